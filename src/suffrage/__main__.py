@@ -1,0 +1,3 @@
+from suffrage.cli import main
+
+main()

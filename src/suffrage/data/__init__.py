@@ -1,0 +1,1 @@
+"""Tables in: the Dataset, its readers and the embedded tables."""

@@ -1,0 +1,105 @@
+"""Columns as a model knows them, and a table turned into the matrix that learners work on."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from suffrage.errors import UserError, listed
+
+Array = NDArray[Any]
+UNSEEN = -1
+EPOCH = np.datetime64(0, "s")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A named column. `values` are the categories that training saw, sorted."""
+
+    name: str
+    kind: Literal["numeric", "nominal", "date"]
+    values: tuple[str, ...] = ()
+
+    @property
+    def nominal(self) -> bool:
+        return self.kind == "nominal"
+
+
+def category_text(value: object) -> str:
+    """A category's name. pandas turns whole numbers into floats beside a gap, so 1.0 is 1."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """Any table as a DataFrame with text names: x0, x1 and so on where it has none."""
+    if not isinstance(X, pd.DataFrame):
+        from sklearn.utils import check_array
+
+        if isinstance(X, list | tuple):
+            X = np.array(X, dtype=object)  # or one text column would turn every number into text
+        X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
+    names = list(X.columns.map(str)) if has_names(X) else [f"x{i}" for i in range(X.shape[1])]
+    frame = X.set_axis(names, axis=1)
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()].unique()
+        raise UserError(f"more than one column is called {listed(twice)}; rename them")
+    return frame
+
+
+def has_names(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
+
+
+def find_columns(frame: pd.DataFrame) -> tuple[Column, ...]:
+    return tuple(_find_column(name, cells) for name, cells in frame.items())
+
+
+def _find_column(name: str, cells: pd.Series) -> Column:
+    content = pd.api.types.infer_dtype(cells, skipna=True)
+    if content == "complex":
+        raise UserError(f"Complex data not supported, as in column {name!r}")
+    if content in ("integer", "floating", "mixed-integer-float", "decimal"):
+        return Column(name, "numeric")
+    if content in ("datetime64", "datetime", "date"):
+        return Column(name, "date")
+    return Column(name, "nominal", tuple(sorted(set(_categories(cells)[1]))))
+
+
+def _categories(cells: pd.Series) -> tuple[Array, list[str]]:
+    if cells.dtype == object:
+        cells = cells.map(category_text, na_action="ignore")
+    codes, values = pd.factorize(cells)
+    return codes, [category_text(value) for value in values]
+
+
+def encode(frame: pd.DataFrame, columns: tuple[Column, ...]) -> Array:
+    """Floats: numbers as they are, dates as seconds since 1970, categories as their position.
+
+    A missing value is NaN, and a category that training never saw is UNSEEN.
+    """
+    matrix = np.empty((len(frame), len(columns)), order="F")
+    for index, column in enumerate(columns):
+        matrix[:, index] = _encode_column(frame[column.name], column)
+    return matrix
+
+
+def _encode_column(cells: pd.Series, column: Column) -> Array:
+    if column.nominal:
+        codes, values = _categories(cells)
+        position = {value: index for index, value in enumerate(column.values)}
+        return np.array([*(position.get(value, UNSEEN) for value in values), np.nan])[codes]
+    try:
+        if column.kind == "date":
+            moments = pd.to_datetime(cells, utc=True, format="ISO8601").dt.tz_localize(None)
+            return np.asarray((moments.to_numpy() - EPOCH) / np.timedelta64(1, "s"))
+        numbers: Array = pd.to_numeric(cells).to_numpy(dtype=float, na_value=np.nan)
+    except (ValueError, TypeError) as error:
+        cause = str(error).splitlines()[0]
+        raise UserError(f"column {column.name!r} was {column.kind} in training: {cause}") from None
+    if np.isinf(numbers).any():
+        raise UserError(f"column {column.name!r} holds infinity; put a number there or leave it empty")
+    return numbers

@@ -1,0 +1,42 @@
+"""A labelled table, as every reader returns it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from suffrage.data.columns import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows `X` with labels `y`. No protocol separates rows that share a value of `groups`.
+
+    `notes` are what the reader wants the user to know, such as columns that it left out.
+    `recipe` says how the features were made, if the rows came from recordings.
+    """
+
+    name: str
+    X: pd.DataFrame
+    y: pd.Series
+    groups: Array | None = None
+    notes: tuple[str, ...] = ()
+    recipe: Any = None
+
+    @cached_property
+    def classes(self) -> Array:
+        return np.asarray(pd.factorize(np.asarray(self.y), sort=True)[1])
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the content: the same wherever the table is stored and whatever it is called."""
+        parts = [self.X, pd.Series(np.asarray(self.y))]
+        if self.groups is not None:
+            parts.append(pd.Series(self.groups))
+        digest = hashlib.sha256(repr([(str(n), t.kind) for n, t in self.X.dtypes.items()]).encode())
+        for part in parts:
+            digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
+        return digest.hexdigest()[:16]

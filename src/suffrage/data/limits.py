@@ -1,0 +1,21 @@
+"""How large a table may be. Past these, fitting would run out of memory or time."""
+
+from suffrage.errors import UserError
+
+MAX_CELLS = 100_000_000
+MAX_COLUMNS = 50_000
+MAX_CLASSES = 1_000
+
+
+def check_size(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise UserError(f"{columns:,} columns is past the limit of {MAX_COLUMNS:,}; use fewer")
+    if rows * columns > MAX_CELLS:
+        raise UserError(f"{rows:,} rows x {columns:,} columns is past the limit of {MAX_CELLS:,} cells; use a sample")
+
+
+def check_classes(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise UserError(
+            f"{count:,} classes is past the limit of {MAX_CLASSES:,}; is this the right column for --target?"
+        )

@@ -1,0 +1,121 @@
+"""The conditions that rules and trees are made of."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.model.thresholds import threshold_text
+
+INF = math.inf
+_PLAIN = re.compile(r"[\w.\-/%+]+")
+_KEYWORDS = {"if", "then", "else", "and", "or", "not", "in", "is", "missing"}
+
+
+def quoted(name: object) -> str:
+    """A user's name or value, in quotes if it could be taken for a part of the rule."""
+    text = str(name)
+    plain = _PLAIN.fullmatch(text) and text.lower() not in _KEYWORDS
+    return text if plain else json.dumps(text, ensure_ascii=False)
+
+
+def _either(parts: list[str], name: str, missing: bool) -> str:
+    if missing:
+        parts = [*parts, f"{name} is missing"]
+    return parts[0] if len(parts) == 1 else f"({' or '.join(parts)})"
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """Holds where low < value <= high for one of `spans`, and on a missing value if `missing`."""
+
+    column: int
+    spans: tuple[tuple[float, float], ...]
+    missing: bool = False
+
+    @property
+    def size(self) -> int:
+        return max(1, sum(math.isfinite(bound) for span in self.spans for bound in span))
+
+    def holds(self, values: Array) -> Array:
+        result: Array = np.isnan(values) if self.missing else np.zeros(len(values), dtype=bool)
+        for low, high in self.spans:
+            result |= (values > low) & (values <= high)
+        return result
+
+    def text(self, column: Column) -> str:
+        name = quoted(column.name)
+        parts = []
+        for low, high in self.spans:
+            upper = f"{name} <= {threshold_text(high, column)}" if high < INF else ""
+            if low == -INF:
+                parts.append(upper or f"{name} is not missing")
+            else:
+                lower = threshold_text(low, column)
+                parts.append(f"{lower} < {upper}" if upper else f"{name} > {lower}")
+        return _either(parts, name, self.missing)
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """Holds on the categories at these positions in the column, and so never on an unseen one."""
+
+    column: int
+    values: tuple[int, ...]
+    missing: bool = False
+
+    @property
+    def size(self) -> int:
+        return 1
+
+    def holds(self, values: Array) -> Array:
+        result: Array = np.isin(values, self.values)
+        return result | np.isnan(values) if self.missing else result
+
+    def text(self, column: Column) -> str:
+        name = quoted(column.name)
+        values = ", ".join(quoted(column.values[value]) for value in self.values)
+        test = f"{name} = {values}" if len(self.values) == 1 else f"{name} in {{{values}}}"
+        return _either([test] if self.values else [], name, self.missing)
+
+
+Condition = Ranges | OneOf
+
+
+def at_most(column: int, threshold: float, missing: bool = False) -> Ranges:
+    return Ranges(column, ((-INF, float(threshold)),), missing)
+
+
+def above(column: int, threshold: float, missing: bool = False) -> Ranges:
+    return Ranges(column, ((float(threshold), INF),), missing)
+
+
+def all_hold(conditions: Iterable[Condition], matrix: Array) -> Array:
+    result = np.ones(len(matrix), dtype=bool)
+    for condition in conditions:
+        result &= condition.holds(matrix[:, condition.column])
+    return result
+
+
+def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """The same conjunction with one condition a column, in the order of the columns."""
+    by_column: dict[int, Condition] = {}
+    for new in conditions:
+        old = by_column.setdefault(new.column, new)
+        missing = old.missing and new.missing
+        if isinstance(old, OneOf) and isinstance(new, OneOf):
+            values = tuple(sorted(set(old.values) & set(new.values)))
+            by_column[new.column] = OneOf(new.column, values, missing)
+        elif isinstance(old, Ranges) and isinstance(new, Ranges):
+            overlaps = [(max(a, c), min(b, d)) for a, b in old.spans for c, d in new.spans]
+            spans = tuple((low, high) for low, high in overlaps if low < high)
+            by_column[new.column] = Ranges(new.column, spans, missing)
+    return tuple(by_column[column] for column in sorted(by_column))
+
+
+def conjunction_text(conditions: Iterable[Condition], columns: Sequence[Column]) -> str:
+    return " AND ".join(condition.text(columns[condition.column]) for condition in conditions)

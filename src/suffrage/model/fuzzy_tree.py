@@ -1,0 +1,132 @@
+"""A tree in which a row goes down several branches at once, each by a share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.model.conditions import OneOf, quoted
+from suffrage.model.thresholds import threshold_text
+
+
+@dataclass(frozen=True)
+class FuzzySplit:
+    """A node with a child for each fuzzy set, or for each group of categories.
+
+    Set i has its peak at peaks[i] and falls to zero at the peaks beside it, so memberships sum to 1.
+    Two equal peaks make a crisp cut. A missing or unseen value goes down each branch by `priors`.
+    """
+
+    column: int
+    peaks: tuple[float, ...] = ()
+    groups: tuple[tuple[int, ...], ...] = ()
+    words: tuple[str, ...] = ()
+    priors: tuple[float, ...] = ()
+
+    @property
+    def n_branches(self) -> int:
+        return len(self.peaks or self.groups)
+
+    def known_memberships(self, values: Array) -> Array:
+        """Rows by branches, with zeros in a row whose value says nothing."""
+        if self.groups:
+            return np.column_stack([np.isin(values, group) for group in self.groups]).astype(float)
+        if self.peaks[0] == self.peaks[-1]:
+            return np.column_stack([values <= self.peaks[0], values > self.peaks[0]]).astype(float)
+        sets = [np.interp(values, self.peaks, height) for height in np.eye(len(self.peaks))]
+        return np.nan_to_num(np.column_stack(sets))
+
+    def memberships(self, values: Array) -> Array:
+        shares = self.known_memberships(values)
+        shares[shares.sum(axis=1) == 0] = self.priors
+        return shares
+
+    def branch_text(self, branch: int, column: Column) -> str:
+        name = quoted(column.name)
+        if self.groups:
+            return OneOf(self.column, self.groups[branch]).text(column)
+        peaks = [threshold_text(peak, column) for peak in self.peaks]
+        if self.words:
+            return f"{name} is {self.words[branch]}"
+        fading = f" (fading out at {peaks[1 - branch]})" if peaks[0] != peaks[1] else ""
+        return f"{name} {'>' if branch else '<='} {peaks[branch]}{fading}"
+
+
+@dataclass(frozen=True)
+class FuzzyLeaf:
+    """The total membership of each class's training rows."""
+
+    weights: tuple[float, ...]
+
+
+FuzzyNode = FuzzySplit | FuzzyLeaf
+
+
+@dataclass(frozen=True)
+class FuzzyTree:
+    """`nodes` in prefix order. The prediction is the sum of the leaves' class shares, by membership."""
+
+    nodes: tuple[FuzzyNode, ...]
+
+    @property
+    def n_rules(self) -> int:
+        return sum(isinstance(node, FuzzyLeaf) for node in self.nodes)
+
+    @property
+    def n_conditions(self) -> int:
+        return len(self.nodes) - self.n_rules
+
+    def _leaves(self, matrix: Array) -> Iterator[tuple[FuzzyLeaf, Array, Array]]:
+        waiting = [(np.arange(len(matrix)), np.ones(len(matrix)))]
+        for node in self.nodes:
+            rows, weights = waiting.pop()
+            if isinstance(node, FuzzyLeaf):
+                yield node, rows, weights
+            else:
+                branches = node.memberships(matrix[rows, node.column]).T * weights
+                waiting += [(rows[branch > 0], branch[branch > 0]) for branch in branches[::-1]]
+
+    def shares(self, matrix: Array) -> Array:
+        last = self.nodes[-1]
+        assert isinstance(last, FuzzyLeaf)
+        total = np.zeros((len(matrix), len(last.weights)))
+        for leaf, rows, weights in self._leaves(matrix):
+            total[rows] += np.outer(weights, leaf.weights) / sum(leaf.weights)
+        return total
+
+    def fire(self, matrix: Array) -> Array:
+        """The leaf that gives each row the most of its predicted class."""
+        predicted = self.shares(matrix).argmax(axis=1)
+        fired, strongest = np.zeros(len(matrix), dtype=int), np.zeros(len(matrix))
+        for position, (leaf, rows, weights) in enumerate(self._leaves(matrix)):
+            given = weights * np.array(leaf.weights)[predicted[rows]] / sum(leaf.weights)
+            better = given > strongest[rows]
+            fired[rows[better]], strongest[rows[better]] = position, given[better]
+        return fired
+
+    def _rules(self, columns: Sequence[Column], classes: Sequence[object]) -> Iterator[tuple[str, FuzzyLeaf]]:
+        waiting: list[tuple[str, ...]] = [()]
+        for node in self.nodes:
+            path = waiting.pop()
+            if isinstance(node, FuzzyLeaf):
+                head = f"IF {' AND '.join(path)} THEN" if path else "ALWAYS"
+                yield f"{head} {quoted(classes[int(np.argmax(node.weights))])}", node
+            else:
+                branches = reversed(range(node.n_branches))
+                waiting += [(*path, node.branch_text(branch, columns[node.column])) for branch in branches]
+
+    def rule_texts(self, columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
+        return [rule for rule, _ in self._rules(columns, classes)]
+
+    def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
+        lines = [
+            f"{rule}  [support {sum(leaf.weights):.1f}, precision {max(leaf.weights) / sum(leaf.weights):.1%}]"
+            for rule, leaf in self._rules(columns, classes)
+        ]
+        worded = {node.column: node for node in self.nodes if isinstance(node, FuzzySplit) and node.words}
+        for index, node in sorted(worded.items()):
+            peaks = (threshold_text(peak, columns[index]) for peak in node.peaks)
+            meanings = ", ".join(f"{word} at {peak}" for word, peak in zip(node.words, peaks, strict=True))
+            lines.append(f"WHERE {quoted(columns[index].name)} is {meanings}")
+        return "\n".join(lines)

@@ -1,0 +1,117 @@
+"""A fitted model: plain immutable data that predicts, prints and saves itself."""
+
+import json
+from dataclasses import asdict, dataclass, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column, as_frame, encode, has_names
+from suffrage.errors import UserError, listed
+from suffrage.files import write_whole
+from suffrage.model.fuzzy_tree import FuzzyTree
+from suffrage.model.rule_list import RuleList
+from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, to_plain
+from suffrage.model.tree import Tree
+
+Structure = RuleList | Tree | FuzzyTree
+
+
+def encode_like(X: Any, columns: tuple[Column, ...], named: bool, owner: str) -> Array:
+    """X as training encoded it. Columns match by name where both have names, and else by position."""
+    frame = as_frame(X)
+    names = [column.name for column in columns]
+    if named and has_names(X):
+        if absent := [name for name in names if name not in frame]:
+            raise UserError(f"the table lacks columns that the model was fitted on: {listed(absent)}")
+    elif frame.shape[1] == len(names):
+        frame = frame.set_axis(names, axis=1)
+    else:
+        raise UserError(f"X has {frame.shape[1]} features, but {owner} is expecting {len(names)} features as input")
+    return encode(frame, columns)
+
+
+@dataclass(frozen=True)
+class Model:
+    """What `load_model` returns, and what a fitted classifier holds as `model_`."""
+
+    columns: tuple[Column, ...]
+    classes: tuple[str | bool | int | float, ...]
+    structure: Structure
+    named: bool = True
+    recipe: dict[str, Any] | None = None
+
+    @property
+    def classes_(self) -> Array:
+        return np.array(self.classes)
+
+    @property
+    def n_rules_(self) -> int:
+        return self.structure.n_rules
+
+    @property
+    def n_conditions_(self) -> int:
+        return self.structure.n_conditions
+
+    def _encode(self, X: Any) -> Array:
+        return encode_like(X, self.columns, self.named, "the model")
+
+    def predict_proba(self, X: Any) -> Array:
+        return self.structure.shares(self._encode(X))
+
+    def predict(self, X: Any) -> Array:
+        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+
+    def explain(self, X: Any) -> Array:
+        """The rule that fired for each row; in a fuzzy tree, the one that weighed most."""
+        texts = np.array(self.structure.rule_texts(self.columns, self.classes), dtype=object)
+        return np.asarray(texts[self.structure.fire(self._encode(X))])
+
+    def describe(self) -> str:
+        return self.structure.text(self.columns, self.classes)
+
+    def with_recipe(self, recipe: Any) -> "Model":
+        if is_dataclass(recipe) and not isinstance(recipe, type):
+            recipe = asdict(recipe)
+        return self if recipe is None else replace(self, recipe=recipe)
+
+    def to_json(self) -> str:
+        document = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": to_plain(self)}
+        return json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
+
+    def save(self, path: str | Path, recipe: Any = None) -> None:
+        """Write JSON. Pass the data's `recipe` so that the model can classify recordings."""
+        write_whole(path, self.with_recipe(recipe).to_json())
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a saved model. No code in the file is ever run."""
+    if not Path(path).is_file():
+        raise UserError(f"no such model file: {path}; write one with `suffrage fit DATA --out {path}`")
+    try:
+        document = json.loads(Path(path).read_bytes())
+        if document["format"] != FORMAT:
+            raise ValueError("it has another format")
+        version = document["format_version"]
+        if version <= FORMAT_VERSION:
+            return _checked(from_plain(document["model"], Model))
+    except (ValueError, LookupError, TypeError, ArithmeticError, AssertionError, RecursionError) as error:
+        raise UserError(f"{path} is damaged or is not a suffrage model ({error}); fit it again") from None
+    raise UserError(f"{path} has the newer format {version}; upgrade suffrage, which reads {FORMAT_VERSION}")
+
+
+def _checked(model: Model) -> Model:
+    """Use every part once, so that damage shows on loading and not as a wrong prediction."""
+    structure = model.structure
+    model.describe()
+    shares = structure.shares(np.full((1, len(model.columns)), np.nan))
+    whole = shares.shape == (1, len(model.classes)) and np.isclose(shares.sum(), 1)
+    if not isinstance(structure, FuzzyTree):
+        whole &= all(np.argmax(outcome.shares) == outcome.label for outcome in structure.outcomes)
+        structure.rule_texts(model.columns, model.classes)
+    if isinstance(structure, Tree):
+        whole &= len(structure.nodes) == 2 * structure.n_rules - 1
+    if not whole:
+        raise ValueError("its parts do not fit together")
+    return model

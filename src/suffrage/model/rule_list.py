@@ -1,0 +1,54 @@
+"""An ordered list of rules, in which the first that matches decides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.model.conditions import Condition, all_hold, conjunction_text, quoted
+from suffrage.model.outcomes import Outcome
+
+Conjunction = tuple[Condition, ...]
+
+
+def first_match(rules: Sequence[Conjunction], matrix: Array) -> Array:
+    """For each row, the position of the first rule that holds, or len(rules) if none does."""
+    fired = np.full(len(matrix), len(rules))
+    for position in reversed(range(len(rules))):
+        fired[all_hold(rules[position], matrix)] = position
+    return fired
+
+
+@dataclass(frozen=True)
+class RuleList:
+    """`outcomes` has one more entry than `rules`: the default."""
+
+    rules: tuple[Conjunction, ...]
+    outcomes: tuple[Outcome, ...]
+
+    @property
+    def n_rules(self) -> int:
+        return len(self.outcomes)
+
+    @property
+    def n_conditions(self) -> int:
+        return sum(condition.size for rule in self.rules for condition in rule)
+
+    def fire(self, matrix: Array) -> Array:
+        return first_match(self.rules, matrix)
+
+    def shares(self, matrix: Array) -> Array:
+        return np.asarray(np.array([outcome.shares for outcome in self.outcomes])[self.fire(matrix)])
+
+    def rule_texts(self, columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
+        heads = [f"IF {conjunction_text(rule, columns)} THEN" for rule in self.rules]
+        heads.append("ELSE" if self.rules else "ALWAYS")
+        return [f"{head} {quoted(classes[o.label])}" for head, o in zip(heads, self.outcomes, strict=True)]
+
+    def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
+        lines = []
+        for position, rule in enumerate(self.rule_texts(columns, classes)):
+            chain = "ELSE " if 0 < position < len(self.rules) else ""
+            lines.append(f"{chain}{rule}  {self.outcomes[position].support_text()}")
+        return "\n".join(lines)
