@@ -1,0 +1,1 @@
+"""Scores, and the bitsets and compiled counting behind them."""

@@ -1,0 +1,108 @@
+"""Each column cut into a few bins: intervals of a number, or categories."""
+
+import heapq
+from dataclasses import dataclass
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.fitness.entropy import best_cut, passes_mdl
+from suffrage.model.conditions import INF, Condition, OneOf, Ranges
+from suffrage.model.thresholds import threshold_between
+
+MOST_CATEGORIES = 256
+
+
+def supervised_cuts(values: Array, y: Array, n_classes: int, most: int) -> list[int]:
+    """Up to `most` positions in sorted `values`, by Fayyad and Irani's method, the most useful first."""
+    ones = np.ones(len(values))
+    cuts: list[int] = []
+    offers: list[tuple[float, int, int, int]] = []
+
+    def offer(start: int, stop: int) -> None:
+        size, saving = best_cut(values[start:stop], y[start:stop], ones[start:stop], n_classes, 1)
+        parts = (y[start : start + size], y[start + size : stop])
+        sides = np.array([np.bincount(part, minlength=n_classes) for part in parts])
+        if size and passes_mdl(sides.sum(axis=0), sides):
+            heapq.heappush(offers, (-saving, start, start + size, stop))
+
+    offer(0, len(values))
+    while offers and len(cuts) < most:
+        _, start, cut, stop = heapq.heappop(offers)
+        cuts.append(cut)
+        offer(start, cut)
+        offer(cut, stop)
+    return cuts
+
+
+def quantile_cuts(values: Array, n_bins: int) -> list[int]:
+    """Positions in sorted `values` that make bins as equal as ties allow."""
+    gaps = np.flatnonzero(values[1:] > values[:-1]) + 1
+    if len(gaps) < n_bins:
+        return list(gaps)
+    wanted = np.arange(1, n_bins) * len(values) / n_bins
+    after = np.searchsorted(gaps, wanted).clip(1, len(gaps) - 1)
+    nearest = np.where(wanted - gaps[after - 1] <= gaps[after] - wanted, after - 1, after)
+    return list(np.unique(gaps[nearest]))
+
+
+def sorted_known(values: Array, y: Array) -> tuple[Array, Array]:
+    """The values that are not missing, in order, with their labels."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    return values[order], y[order]
+
+
+@dataclass(frozen=True)
+class Bins:
+    """A numeric column's `cuts`, or a nominal column's `groups`. One more bin, the last, is for missing."""
+
+    column: int
+    cuts: tuple[float, ...] = ()
+    groups: tuple[tuple[int, ...], ...] = ()
+
+    @property
+    def size(self) -> int:
+        return (len(self.groups) or len(self.cuts) + 1) + 1
+
+    def bin_of(self, values: Array) -> Array:
+        missing = np.isnan(values)
+        if self.groups:
+            lookup = np.empty(sum(map(len, self.groups)), dtype=int)
+            for position, group in enumerate(self.groups):
+                lookup[list(group)] = position
+            bins = lookup[np.where(missing, 0, values).astype(int)]
+        else:
+            bins = np.searchsorted(self.cuts, values)
+        return np.where(missing, self.size - 1, bins).astype(np.int16)
+
+    def condition(self, allowed: Array) -> Condition:
+        """The condition that holds on the bins flagged in `allowed`."""
+        chosen, missing = np.flatnonzero(allowed[:-1]), bool(allowed[-1])
+        if self.groups:
+            return OneOf(self.column, tuple(sorted(v for i in chosen for v in self.groups[i])), missing)
+        edges = (-INF, *self.cuts, INF)
+        runs = np.split(chosen, np.flatnonzero(np.diff(chosen) > 1) + 1) if len(chosen) else []
+        return Ranges(self.column, tuple((edges[run[0]], edges[run[-1] + 1]) for run in runs), missing)
+
+
+def category_bins(index: int, values: Array, most: int = MOST_CATEGORIES) -> Bins:
+    """A bin for each category, except that the rarest share one if there are more than `most`."""
+    counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=1)
+    ranked = np.argsort(-counts, kind="stable").tolist()
+    own = [(value,) for value in sorted(ranked[: most - 1])]
+    return Bins(index, groups=tuple(own + ([tuple(ranked[most - 1 :])] if len(ranked) >= most else [])))
+
+
+def bins_at(index: int, column: Column, values: Array, positions: list[int]) -> Bins:
+    """Bins that cut sorted `values` before each of `positions`."""
+    cuts = (threshold_between(values[p - 1], values[p], column) for p in sorted(set(positions)))
+    return Bins(index, cuts=tuple(cuts))
+
+
+def find_bins(index: int, column: Column, values: Array, y: Array, n_classes: int, most: int) -> Bins:
+    """Supervised cuts and the quartiles. Without those, columns that matter only together would vanish."""
+    if column.nominal:
+        return category_bins(index, values)
+    values, y = sorted_known(values, y)
+    positions = supervised_cuts(values, y, n_classes, most - 1) + quantile_cuts(values, min(most, 4))
+    return bins_at(index, column, values, list(dict.fromkeys(positions))[: most - 1])

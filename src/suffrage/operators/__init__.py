@@ -1,0 +1,1 @@
+"""Genetic operators, one file a role."""

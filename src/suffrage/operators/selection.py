@@ -1,0 +1,38 @@
+"""Choosing the parents. None of these changes the population."""
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.evolution import Population, fitness_of
+from suffrage.fitness.coverage import cast_votes
+from suffrage.fitness.rule_scores import confusion_counts
+from suffrage.operators.individuals import RuleSpace, labels_of
+
+
+def _wheel(population: Population) -> Array:
+    """Fitness as the widths of a roulette's slots: shifted if any is negative, and nothing for NaN."""
+    fitness = np.array(fitness_of(population))
+    finite = np.isfinite(fitness)
+    return np.where(finite, fitness - fitness[finite].min(initial=0), 0.0)
+
+
+def universal_suffrage(
+    population: Population, k: int, *, space: RuleSpace, rng: np.random.Generator, min_lift: float = 2.0
+) -> Population:
+    """Draw k examples. Each votes by roulette for a rule of its class that covers it, or seeds a new one.
+
+    Giordana and Neri (1995), as Santos (2008) lists it. To stand, a rule must cover `min_lift` times as
+    large a share of its own class as of the others. Otherwise the rule with no condition, which every voter
+    can vote for, drives out rules that are as fit, such as the two halves of XOR. 0 lets every rule stand.
+    """
+    rows = space.rows
+    voters = rng.integers(len(rows.y), size=k)
+    votes = np.empty(k, dtype=np.int64)
+    covers, labels = space.cover(population), labels_of(population)
+    tp, fp, fn, tn = confusion_counts(rows.count(covers), labels, rows.totals)
+    covers[tp * (fp + tn) < min_lift * fp * (tp + fn)] = 0
+    cast_votes(covers, labels, _wheel(population), rows.slots[voters], rows.y[voters], rng.random(k), votes)
+    return [
+        population[vote] if vote >= 0 else space.seed(voter, rng)
+        for voter, vote in zip(voters.tolist(), votes.tolist(), strict=True)
+    ]

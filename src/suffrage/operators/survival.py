@@ -1,0 +1,28 @@
+"""Who makes up the next generation."""
+
+from typing import Any
+
+import numpy as np
+
+from suffrage.evolution import Population
+
+
+def elitism(
+    parents: Population,
+    children: Population,
+    *,
+    rng: np.random.Generator,
+    generation_gap: float = 1.0,
+    per_class: bool = False,
+) -> Population:
+    """Keep the fittest, or each class's fittest, and let children replace `generation_gap` of the rest."""
+    best: dict[Any, Any] = {}
+    for individual in (*parents, *children):
+        niche = individual.label if per_class else None
+        if niche not in best or individual.fitness.wvalues > best[niche].fitness.wvalues:
+            best[niche] = individual
+    elite = {id(individual) for individual in best.values()}
+    places = max(0, len(parents) - len(best))
+    young = [child for child in children if id(child) not in elite][: round(generation_gap * places)]
+    old = [parent for parent in parents if id(parent) not in elite]
+    return [*best.values(), *young, *(old[i] for i in rng.permutation(len(old))[: places - len(young)])]

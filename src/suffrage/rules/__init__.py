@@ -1,0 +1,1 @@
+"""The rule learners and their toolboxes."""

@@ -1,0 +1,51 @@
+"""From a population of single rules to a classifier."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.estimator import Training
+from suffrage.evolution import Population
+from suffrage.fitness.bitsets import Rows
+from suffrage.fitness.coverage import take_new_rows
+from suffrage.fitness.rule_scores import confusion_counts, laplace
+from suffrage.model.outcomes import count_classes, make_outcome
+from suffrage.model.rule_list import RuleList, first_match
+from suffrage.model.tidy import tidy
+from suffrage.operators.individuals import labels_of
+from suffrage.rules.bit_space import BitSpace
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The positions of the rules that are `kept`, in deciding order, and the class for all other rows."""
+
+    kept: list[int]
+    default: int
+    accuracy: float
+
+
+def rank_rules(covers: Array, labels: Array, rows: Rows, *, ordered: bool = False) -> Ranking:
+    """Keep the rules that add coverage: most precise first by Laplace's estimate, unless `ordered`."""
+    order = np.arange(len(covers))
+    if not ordered:
+        order = np.argsort(-laplace(*confusion_counts(rows.count(covers), labels, rows.totals)), kind="stable")
+    left, taken = rows.everyone.copy(), np.zeros(len(covers), dtype=np.int64)
+    take_new_rows(covers, labels, order, rows.starts, left, taken)
+    kept = order[taken[order] > 0].tolist()
+    rest = rows.count(left[None])[0]
+    default = int(rest.argmax() if rest.any() else labels[kept[-1]])
+    return Ranking(kept, default, float((taken.sum() + rest[default]) / len(rows.y)))
+
+
+def assemble(rules: Population, space: BitSpace, training: Training, *, ordered: bool = False) -> RuleList:
+    """The rule list that a population of bit strings stands for."""
+    ranking = rank_rules(space.cover(rules), labels_of(rules), space.rows, ordered=ordered)
+    kept = [rules[position] for position in ranking.kept]
+    conjunctions, labels = tidy(
+        [space.decode(rule) for rule in kept], [*(rule.label for rule in kept), ranking.default], training.matrix
+    )
+    fired = first_match(conjunctions, training.matrix)
+    counts = count_classes(fired, training.y, len(labels), training.n_classes)
+    return RuleList(tuple(conjunctions), tuple(map(make_outcome, labels, counts)))

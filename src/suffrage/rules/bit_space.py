@@ -1,0 +1,66 @@
+"""Rules as bit strings: a bit for each value or interval of each attribute, and one for missing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.estimator import Training
+from suffrage.evolution import Population
+from suffrage.fitness.bitsets import Rows, pack
+from suffrage.fitness.coverage import cover_bit_strings
+from suffrage.fitness.intervals import Bins, find_bins
+from suffrage.model.rule_list import Conjunction
+from suffrage.operators.individuals import BitRule
+from suffrage.operators.seeding import seed_rule
+
+
+@dataclass(frozen=True)
+class BitSpace:
+    """Attribute a owns bits `boundaries[a]` up to `boundaries[a + 1]`; the last of them is for missing."""
+
+    rows: Rows
+    bins: tuple[Bins, ...]
+    boundaries: Array
+    bin_of_cell: Array
+    rows_of_bit: Array
+
+    @classmethod
+    def of(cls, training: Training, max_intervals: int = 16) -> "BitSpace":
+        bins = tuple(
+            find_bins(index, column, training.matrix[:, index], training.y, training.n_classes, max_intervals)
+            for index, column in enumerate(training.columns)
+        )
+        cells = np.column_stack([b.bin_of(training.matrix[:, b.column]) for b in bins])
+        return cls._build(Rows.of(training.y, training.n_classes), bins, cells)
+
+    @classmethod
+    def _build(cls, rows: Rows, bins: tuple[Bins, ...], cells: Array) -> "BitSpace":
+        bitsets = [pack(rows.arrange(cells[:, b.column], -1) == np.arange(b.size)[:, None]) for b in bins]
+        return cls(rows, bins, np.cumsum([0, *(b.size for b in bins)]), cells, np.concatenate(bitsets))
+
+    @property
+    def length(self) -> int:
+        return len(self.rows_of_bit)
+
+    def strings(self, rules: Population) -> Array:
+        return np.frombuffer(bytearray().join(rules), dtype=np.uint8).reshape(len(rules), self.length)
+
+    def cover(self, rules: Population) -> Array:
+        covers = np.empty((len(rules), self.rows.n_words), dtype=np.uint64)
+        cover_bit_strings(self.strings(rules), self.rows_of_bit, self.rows.everyone, covers)
+        return covers
+
+    def seed(self, example: int, rng: np.random.Generator) -> BitRule:
+        example_bits = self.boundaries[:-1] + self.bin_of_cell[example]
+        return seed_rule(example_bits, int(self.rows.y[example]), self.length, rng)
+
+    def decode(self, rule: BitRule) -> Conjunction:
+        bits = np.array(rule, dtype=bool)
+        conditions = []
+        for bins, start, stop in zip(self.bins, self.boundaries, self.boundaries[1:], strict=False):
+            if not bits[start:stop].all():
+                # Where training had no missing value, that bit is only drift.
+                bits[stop - 1] &= self.rows_of_bit[stop - 1].any()
+                conditions.append(bins.condition(bits[start:stop]))
+        return tuple(conditions)

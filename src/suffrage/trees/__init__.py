@@ -1,0 +1,1 @@
+"""The evolved trees and their toolboxes, the fuzzy trees, and scikit-learn's."""
