@@ -1,0 +1,44 @@
+"""The command line. It parses and prints; each command imports what it needs only when it runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from suffrage.cli import models, studies
+from suffrage.errors import UserError
+
+app = typer.Typer(
+    help="Evolve classifiers that a person can read.\n\nExample: suffrage fit iris",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (models.fit, models.predict, models.show, studies.compare, studies.reproduce, studies.ui):
+    app.command()(command)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status: 0, 1 if a run failed, 2 for a user's mistake, or 130 after Ctrl-C."""
+    try:
+        return int(app(list(arguments) or ["--help"], prog_name="suffrage", standalone_mode=False) or 0)
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except BrokenPipeError:  # as when the output goes to `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except UserError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except typer.TyperException as error:
+        message = f"{error.format_message().rstrip('.')}. See --help."
+    print("error:", " ".join(message.split()), file=sys.stderr)
+    return 2
+
+
+def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

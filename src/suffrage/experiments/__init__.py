@@ -1,0 +1,1 @@
+"""Protocols, grids, MLflow, statistics and reports."""

@@ -1,0 +1,57 @@
+"""One model for a user's data, with an honest estimate of how it does on new rows."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from suffrage.errors import UserError
+from suffrage.estimator import ReadableClassifier
+from suffrage.experiments.progress import say
+from suffrage.experiments.results import Result
+from suffrage.experiments.runner import check_runs
+from suffrage.experiments.runs import Run, execute, fit_timed
+from suffrage.experiments.store import Store
+from suffrage.model.model import Model
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """`model` is fitted on every row, and is None for a black box. `result` follows the run's protocol."""
+
+    run: Run
+    model: Model | None
+    result: Result
+    never_predicted: list[str]
+
+
+def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
+    check_runs([run])
+    if out and not isinstance(run.estimator(), ReadableClassifier):
+        raise UserError(f"{run.competitor.method} has no readable model to save; drop --out")
+    if out and (out.is_dir() or not out.resolve().parent.is_dir()):
+        raise UserError(f"cannot write {out}: --out needs a file's name in a folder that exists")
+    data = run.data
+    estimator, seconds = fit_timed(run, np.arange(len(data.y)))
+    model = estimator.model_.with_recipe(data.recipe) if isinstance(estimator, ReadableClassifier) else None
+    if model and out:
+        model.save(out)
+        say(f"Saved {out}")
+    if run.protocol.name == "train":
+        result = execute(run, (estimator, seconds))
+    else:
+        say("Cross-validating...")
+        result = execute(run)
+    predicted = set(estimator.predict(data.X))
+    return Fitted(run, model, result, [str(label) for label in data.classes if label not in predicted])
+
+
+def log_fit(fitted: Fitted, store: Store) -> str:
+    """Log to the experiment "fit", and return the run's id."""
+    from suffrage.experiments.tracking import Experiment
+
+    files, result = {}, fitted.result
+    if fitted.model:
+        files = {"model/model.json": fitted.model.to_json(), "model.txt": fitted.model.describe() + "\n"}
+        result = replace(result, model_text=fitted.model.describe())
+    return Experiment(store, "fit").log(fitted.run, result, {}, files).run_id

@@ -1,0 +1,79 @@
+"""The methods by name, and a method with its parameters as one competitor in a study."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sklearn.base import clone
+
+import suffrage
+from suffrage.errors import UserError, unknown
+from suffrage.estimator import TableClassifier
+
+METHODS = {
+    "suffrage-ga": "SuffrageGAClassifier",
+    "soft-tree": "SoftTreeClassifier",
+    "fuzzy-id3": "FuzzyID3Classifier",
+    "cart": "CartClassifier",
+    "forest": "ForestClassifier",
+}
+
+
+def new_estimator(method: str) -> Any:
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    return getattr(suffrage, METHODS[method])()
+
+
+def value_text(value: Any) -> str:
+    """A parameter's value in a form that is the same in every process."""
+    if isinstance(value, type) or (callable(value) and hasattr(value, "__qualname__")):
+        return str(value.__name__)
+    if hasattr(value, "func") and hasattr(value, "keywords"):
+        arguments = [*map(value_text, value.args), *(f"{k}={value_text(v)}" for k, v in value.keywords.items())]
+        return f"{value_text(value.func)}({', '.join(arguments)})"
+    text = " ".join(str(value).split())
+    return type(value).__name__ if " at 0x" in text else text
+
+
+@dataclass(frozen=True)
+class Competitor:
+    """A method with the `params` that the user gave. `template` is the user's own estimator, if any."""
+
+    method: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+    template: Any = None
+    name: str = ""
+
+    @property
+    def label(self) -> str:
+        settings = ", ".join(f"{key}={value_text(value)}" for key, value in sorted(self.params.items()))
+        return self.name or (f"{self.method} ({settings})" if settings else self.method)
+
+    def build(self, seed: int, positive: tuple[Any, ...] = ()) -> Any:
+        """A new estimator with checked parameters, in which every unset random_state is `seed`."""
+        estimator = new_estimator(self.method) if self.template is None else clone(self.template)
+        valid = estimator.get_params()
+        for key in self.params:
+            if key not in valid:
+                raise unknown(f"{self.method} parameter", key, valid)
+        estimator.set_params(**self.params)
+        unset = [key for key, value in estimator.get_params().items() if value is None]
+        estimator.set_params(**{key: seed for key in unset if key.rpartition("__")[2] == "random_state"})
+        if positive and "positive_class" in unset:
+            estimator.set_params(positive_class=list(positive))
+        if isinstance(estimator, TableClassifier):
+            try:
+                estimator.check_parameters()
+            except UserError as error:
+                raise UserError(f"{self.method}: {error}") from None
+        return estimator
+
+
+def share_settings(methods: list[str], settings: Mapping[str, Any]) -> list[Competitor]:
+    """Give each setting to the methods that have it. A setting that none has is a mistake."""
+    valid = {method: new_estimator(method).get_params() for method in methods}
+    for key in settings:
+        if not any(key in params for params in valid.values()):
+            raise unknown("parameter", key, sorted({name for params in valid.values() for name in params}))
+    return [Competitor(method, {k: v for k, v in settings.items() if k in valid[method]}) for method in valid]

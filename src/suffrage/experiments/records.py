@@ -1,0 +1,81 @@
+"""A run as the store keeps it."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from suffrage.experiments.identity import versions
+from suffrage.experiments.methods import value_text
+from suffrage.experiments.results import Result
+from suffrage.experiments.runs import Run
+
+KEY, LEARNER, WANTED, SETTINGS = "suffrage.key", "suffrage.learner", "suffrage.wanted_at", "suffrage.params"
+_OWN_PARAMS = ("dataset", "method", "competitor", "protocol", "seed", "data_digest")
+
+
+@dataclass
+class Record:
+    """`params`, `tags` and `metrics` are MLflow's. The full `result` is fetched when it is first used."""
+
+    run_id: str
+    status: str
+    params: dict[str, str]
+    tags: dict[str, str]
+    metrics: dict[str, float]
+    fetch: Callable[[], Result] = field(repr=False)
+
+    @cached_property
+    def result(self) -> Result:
+        return self.fetch()
+
+    @property
+    def finished(self) -> bool:
+        return self.status == "FINISHED"
+
+    @property
+    def dataset(self) -> str:
+        return self.params["dataset"]
+
+    @property
+    def competitor(self) -> str:
+        return self.params["competitor"]
+
+    @property
+    def protocol(self) -> str:
+        return self.params["protocol"]
+
+    @property
+    def seed(self) -> int:
+        return int(self.params["seed"])
+
+    def summary(self) -> dict[str, Any]:
+        """The record that --json prints."""
+        figures = ("accuracy", "balanced_accuracy", "n_rules", "n_conditions", "fit_seconds")
+        return {
+            **{name: self.params[name] for name in ("dataset", "method", "competitor", "protocol")},
+            "params": json.loads(self.tags[SETTINGS]),
+            "seed": self.seed,
+            **dict.fromkeys(figures),
+            **{name: value for name, value in sorted(self.metrics.items()) if "/" not in name},
+            "status": self.status.lower(),
+            **({"error": self.tags["error"]} if "error" in self.tags else {}),
+            "run_id": self.run_id,
+        }
+
+
+def run_params(run: Run) -> dict[str, str]:
+    """What the user filters and groups by: the run's coordinates, then every effective parameter."""
+    own = (run.data.name, run.competitor.method, run.competitor.label, run.protocol.label, run.seed, run.data.digest)
+    params = dict(zip(_OWN_PARAMS, map(str, own), strict=True))
+    for name, value in run.estimator().get_params().items():
+        key = re.sub(r"[^\w.-]", "_", name)  # a pipeline's step may have any name, but an MLflow key may not
+        params[f"estimator.{key}" if key in _OWN_PARAMS else key] = value_text(value)[:2000]
+    return params
+
+
+def run_tags(run: Run) -> dict[str, str]:
+    settings = json.dumps(dict(run.competitor.params), default=value_text, skipkeys=True)
+    return {SETTINGS: settings} | {f"version.{name}": number for name, number in versions().items()}

@@ -1,0 +1,104 @@
+"""A run: a pure function of data, method, parameters, protocol and seed."""
+
+import time
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from suffrage.data.columns import Array, category_text
+from suffrage.data.dataset import Dataset
+from suffrage.estimator import ReadableClassifier, TableClassifier, class_position
+from suffrage.experiments.methods import Competitor
+from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.results import Fold, Result
+from suffrage.model.outcomes import count_classes
+from suffrage.parameters import SEED, check_value
+from suffrage.randomness import seeded_globals
+
+
+@dataclass(frozen=True)
+class Run:
+    """`positive` names the classes that must not be missed."""
+
+    data: Dataset
+    competitor: Competitor
+    protocol: Protocol
+    seed: int = 0
+    positive: tuple[Any, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.data.name} | {self.competitor.label} | {self.protocol.label} | seed {self.seed}"
+
+    def estimator(self) -> Any:
+        return self.competitor.build(self.seed, self.positive)
+
+    def check(self) -> None:
+        """Raise UserError for whatever can be known to fail without fitting."""
+        check_value("seed", self.seed, SEED)
+        estimator = self.estimator()
+        if isinstance(estimator, TableClassifier):
+            estimator.check_against(list(self.data.X.columns), self.data.classes)
+        self.positive_positions()
+
+    def positive_positions(self) -> list[int]:
+        given = self.estimator().get_params().get("positive_class")
+        labels = self.positive if given is None else np.atleast_1d(np.array(given, dtype=object))
+        return sorted({class_position(label, self.data.classes) for label in labels})
+
+
+@cache
+def _warm_up(method: str) -> None:
+    """Load or compile a learner's kernels, so that the first fold's time is like the others'."""
+    estimator = Competitor(method).build(0)
+    if "generations" in estimator.get_params():
+        estimator.set_params(generations=2)
+    estimator.fit(np.arange(40).reshape(20, 2), np.arange(20) // 10)
+
+
+def fit_timed(run: Run, rows: Array) -> tuple[Any, float]:
+    estimator = run.estimator()
+    if run.competitor.template is None and isinstance(estimator, ReadableClassifier):
+        _warm_up(run.competitor.method)
+    X, y = run.data.X.iloc[rows], run.data.y.iloc[rows]
+    with seeded_globals(run.seed):
+        started = time.perf_counter()
+        estimator.fit(X, y)
+        return estimator, time.perf_counter() - started
+
+
+def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
+    """Fit and test on each split. `fitted` spares the fit where the caller has made it already."""
+    data = run.data
+    classes = pd.Index(data.classes)
+    y = classes.get_indexer(data.y)
+    folds, logbooks, model_text, majority_right = [], [], "", 0
+    for train, test in run.protocol.splits(data, run.seed):
+        estimator, seconds = fitted or fit_timed(run, train)
+        with seeded_globals(run.seed):
+            predicted = classes.get_indexer(np.ravel(estimator.predict(data.X.iloc[test])))
+        if (predicted < 0).any():
+            raise ValueError(f"{run.competitor.method} predicted a label that is not a class of {data.name}")
+        confusion = count_classes(y[test], predicted, len(classes), len(classes))
+        learner = estimator[-1] if hasattr(estimator, "steps") else estimator
+        size = (getattr(learner, name, None) for name in ("n_rules_", "n_conditions_"))
+        folds.append(Fold(confusion.tolist(), len(train), seconds, *size))
+        majority_right += int(confusion[np.bincount(y[train]).argmax()].sum())
+        logbooks += [learner.logbook_] if hasattr(learner, "logbook_") else []
+        model_text = model_text or (learner.describe() if isinstance(learner, ReadableClassifier) else "")
+    baseline = majority_right / int(np.sum([fold.confusion for fold in folds]))
+    names = [category_text(label) for label in classes]
+    return Result(names, folds, baseline, _mean_curves(logbooks), model_text, run.positive_positions())
+
+
+def _mean_curves(logbooks: list[Any]) -> dict[str, list[float]]:
+    """A fold that stopped early keeps its last value."""
+    longest = max(map(len, logbooks), default=0)
+    names = [name for name in logbooks[0][0] if name != "gen"] if logbooks else []
+    return {
+        name: np.mean([np.pad(log.select(name), (0, longest - len(log)), "edge") for log in logbooks], axis=0).tolist()
+        for name in names
+    }

@@ -1,0 +1,69 @@
+"""Santos's experiment: GA rules against fuzzy trees, on four tables under three protocols."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from suffrage.data.table import EMBEDDED, read_table
+from suffrage.experiments.methods import METHODS, Competitor
+from suffrage.experiments.overview import dataset_table
+from suffrage.experiments.protocols import TITLES, Protocol
+from suffrage.experiments.records import Record
+from suffrage.experiments.runner import run_all
+from suffrage.experiments.runs import Run
+from suffrage.experiments.store import Store
+from suffrage.experiments.tables import Table, percent
+
+PROTOCOLS = ("train", "cv", "split")
+
+
+def reproduce_thesis(
+    out: Path, *, seed: int = 0, store: str | None = None, jobs: int | None = None, tables: Sequence[str] = EMBEDDED
+) -> tuple[list[Record], list[Table]]:
+    """Run the experiment, write its tables and plot to `out`, and keep them in MLflow too."""
+    datasets = [read_table(name) for name in tables]
+    competitors = [Competitor(method) for method in METHODS]
+    # The largest table goes first, so that no core is left alone with a long run at the end.
+    runs = [Run(data, c, Protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
+    records = run_all("thesis", runs, store=store, jobs=jobs)
+    found = {(r.dataset, r.protocol, r.competitor): r for r in records if r.finished}
+
+    def row(table: str, protocol: str, metric: str) -> list[float | None]:
+        cells = (found.get((table, protocol, competitor.label)) for competitor in competitors)
+        return [record.metrics.get(metric) if record else None for record in cells]
+
+    labels = [competitor.label for competitor in competitors]
+    accuracy = [[TITLES[p], t, *map(percent, row(t, p, "accuracy"))] for p in PROTOCOLS for t in tables]
+    size = [[t, *("-" if n is None else f"{n:.1f}" for n in row(t, "cv", "n_conditions"))] for t in tables]
+    note = f"Computed by suffrage with seed {seed}. These are not the thesis's own figures."
+    written = {
+        "datasets": dataset_table(datasets),
+        "accuracy": Table("Accuracy %", ["protocol", "table", *labels], accuracy, n_labels=2, note=note),
+        "size": Table("Conditions in a model, mean over the folds", ["table", *labels], size),
+    }
+    for stem, table in written.items():
+        table.write(out, stem)
+    curves = [found[key] for table in tables if (key := (table, "cv", "suffrage-ga")) in found]
+    _plot_generations(curves, out / "generations.png")
+
+    from suffrage.experiments.tracking import Experiment
+
+    files = [f"{stem}.{suffix}" for stem in written for suffix in ("md", "csv", "tex")]
+    Experiment(Store.find(store), "thesis").attach("tables and plot", out, [*files, "generations.png"])
+    return records, list(written.values())
+
+
+def _plot_generations(records: list[Record], path: Path) -> None:
+    figure = Figure(figsize=(7.5, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for record in records:
+        curve = [100 * share for share in record.result.curves["train_accuracy"]]
+        (line,) = axes.plot(curve, label=record.dataset)
+        axes.plot(len(curve) - 1, 100 * record.metrics["accuracy"], "o", color=line.get_color())
+    axes.plot([], [], "o", color="grey", label="held-out accuracy at the end")
+    axes.set(title="suffrage-ga: accuracy against generations", xlabel="generation")
+    axes.set_ylabel("accuracy on the training folds, % (mean of 10)")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
+    figure.savefig(path, dpi=130)

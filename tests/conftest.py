@@ -1,0 +1,58 @@
+import os
+import shutil
+from types import SimpleNamespace
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    from suffrage.experiments.store import Store
+    from suffrage.experiments.tracking import connect
+
+    place = Store.find(tmp_path_factory.mktemp("template"))
+    connect(place)
+    return place.database
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch, empty_database):
+    """./mlruns in a scratch working folder. Copying a database saves seconds over creating one."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mlruns").mkdir()
+    shutil.copy(empty_database, tmp_path / "mlruns")
+    return tmp_path / "mlruns"
+
+
+@pytest.fixture
+def client(store):
+    from suffrage.experiments.store import Store
+    from suffrage.experiments.tracking import connect
+
+    return connect(Store.find(store))
+
+
+@pytest.fixture
+def cli(store, capsys):
+    from suffrage.cli import run
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return call

@@ -1,0 +1,66 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import StratifiedKFold
+
+from helpers import mixed_table
+from suffrage import Dataset, read_table
+from suffrage.experiments.methods import METHODS, Competitor
+from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.runner import run_all
+from suffrage.experiments.runs import Run, execute
+from suffrage.experiments.thesis import reproduce_thesis
+
+IRIS = read_table("iris")
+
+
+def test_cross_validation_uses_the_stated_folds():
+    theirs = StratifiedKFold(10, shuffle=True, random_state=3).split(IRIS.X, IRIS.y)
+    assert [list(test) for _, test in Protocol("cv").splits(IRIS, 3)] == [list(test) for _, test in theirs]
+
+
+def test_the_split_is_stratified_and_disjoint():
+    ((train, test),) = Protocol("split").splits(IRIS, 0)
+    assert list(IRIS.y[train].value_counts()) == [33, 33, 33]
+    assert sorted([*train, *test]) == list(range(150))
+
+
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "forest"])
+def test_nothing_is_learnt_from_a_test_fold(method):
+    X, y = mixed_table()
+    ((_, test),) = Protocol("split").splits(Dataset("t", X, y), 0)
+    spoilt = X.copy()
+    spoilt.loc[test, ["heat", "noise", "colour"]] = [1e6, -1e6, "purple"]
+    clean, other = (execute(Run(Dataset("t", x, y), Competitor(method), Protocol("split"))) for x in (X, spoilt))
+    assert clean.model_text == other.model_text and clean.curves == other.curves
+    assert clean.folds[0].confusion != other.folds[0].confusion
+
+
+def test_figures_follow_from_the_confusion_matrix():
+    data = Dataset("t", pd.DataFrame({"x": range(100)}), pd.Series(np.repeat(["a", "b"], [80, 20])))
+    metrics = execute(Run(data, Competitor("dummy", template=DummyClassifier()), Protocol("cv"))).metrics()
+    assert (metrics["accuracy"], metrics["balanced_accuracy"], metrics["majority_accuracy"]) == (0.8, 0.5, 0.8)
+
+
+def test_a_logged_run_holds_everything(client):
+    (record,) = run_all("e", [Run(IRIS, Competitor("suffrage-ga", {"generations": 4}), Protocol("cv"))], jobs=1)
+    logged = client.get_run(record.run_id).data
+    expected = {"seed": "0", "generations": "4", "population_size": "200", "data_digest": IRIS.digest}
+    assert expected.items() <= logged.params.items()
+    assert logged.tags["version.numpy"] == np.__version__
+    folds = [point.value for point in client.get_metric_history(record.run_id, "fold/accuracy")]
+    assert len(folds) == 10 and np.mean(folds) == pytest.approx(logged.metrics["accuracy"])
+    for curve in ("best_fitness", "train_accuracy"):
+        assert len(client.get_metric_history(record.run_id, f"generation/{curve}")) == 5
+    assert {"model.txt", "confusion.csv"} <= {file.path for file in client.list_artifacts(record.run_id)}
+
+
+def test_the_thesis_study_writes_its_tables_and_plot(store, tmp_path):
+    records, tables = reproduce_thesis(tmp_path / "out", jobs=1, tables=["iris"])
+    assert len(records) == 3 * len(METHODS) and all(record.metrics["accuracy"] > 0.85 for record in records)
+    written = pd.read_csv(tmp_path / "out" / "accuracy.csv").set_index("protocol")
+    (ga,) = (r for r in records if (r.competitor, r.protocol) == ("suffrage-ga", "cv"))
+    assert written.loc["cross-validation", "suffrage-ga"] == round(100 * ga.metrics["accuracy"], 1) >= 92
+    assert {"accuracy.md", "accuracy.tex", "generations.png"} <= {file.name for file in (tmp_path / "out").iterdir()}
+    assert tables[0].rows == [["iris", "150", "4", "0", "3", "33.3"]]

@@ -1,0 +1,43 @@
+"""Small tables and individuals that several test files use."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from suffrage.estimator import Training
+from suffrage.operators.individuals import BitRule
+from suffrage.rules.bit_space import BitSpace
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the third-party test data is not beside the checkout")
+
+
+def mixed_table(n=300, seed=0):
+    """Numbers, text and gaps. A part is faulty if it is hot and not green."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "heat": rng.uniform(0, 100, n).round(1),
+            "colour": rng.choice(["red", "green", "blue"], n),
+            "noise": rng.normal(size=n).round(3),
+            "shift": rng.choice(["day", "night"], n),
+        }
+    )
+    y = pd.Series(np.where((X.heat > 50) & (X.colour != "green"), "faulty", "fine"), name="state")
+    X.loc[rng.random(n) < 0.1, "noise"] = np.nan
+    X.loc[rng.random(n) < 0.1, "shift"] = None
+    return X, y
+
+
+def bit_space(X, y):
+    return BitSpace.of(Training.of(X, y))
+
+
+def rule(bits, label=0, fitness=None):
+    made = BitRule(bits, label)
+    if fitness is not None:
+        made.fitness.values = (fitness,)
+    return made

@@ -1,0 +1,99 @@
+"""What every classifier promises."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.utils.estimator_checks import check_estimator
+
+from helpers import mixed_table
+from suffrage import UserError, load_model
+from suffrage.experiments.methods import METHODS, new_estimator
+
+READABLE = [method for method in METHODS if method != "forest"]
+
+
+def quick(method, **params):
+    estimator = new_estimator(method).set_params(random_state=0, **params)
+    smaller = {"suffrage-ga": {"population_size": 60, "generations": 20}, "forest": {"n_estimators": 10}}
+    return estimator.set_params(**smaller.get(method, {}))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("method", METHODS)
+def test_passes_scikit_learns_checks(method):
+    results = check_estimator(quick(method), on_fail=None)
+    assert len(results) > 40
+    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_takes_text_columns_and_gaps_as_they_are(method):
+    X, y = mixed_table()
+    before = X.copy()
+    model = quick(method).fit(X, y)
+    new_X, new_y = mixed_table(seed=1)
+    assert model.score(new_X, new_y) > 0.85
+    pd.testing.assert_frame_equal(X, before)
+    new_X.loc[:20, "colour"], new_X.loc[10:30, "heat"] = "unseen", np.nan
+    shares = model.predict_proba(new_X)
+    np.testing.assert_allclose(shares.sum(axis=1), 1)
+    assert list(model.classes_[shares.argmax(axis=1)]) == list(model.predict(new_X[new_X.columns[::-1]]))
+
+
+@pytest.mark.parametrize("labels", [(3, -7), (True, False), ("01", "1"), (2.0, 5.0)])
+@pytest.mark.parametrize("method", READABLE)
+def test_returns_labels_as_given_before_and_after_saving(method, labels, tmp_path):
+    X, y = mixed_table()
+    y = y.map({"faulty": labels[0], "fine": labels[1]})
+    model = quick(method).fit(X, y)
+    model.save(tmp_path / "model.json")
+    loaded = load_model(tmp_path / "model.json")
+    assert loaded == model.model_
+    for predictions in (model.predict(X), loaded.predict(X), pickle.loads(pickle.dumps(model)).predict(X)):
+        assert {(type(label), label) for label in predictions.tolist()} == {(type(label), label) for label in labels}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_copes_with_columns_that_say_nothing(method):
+    X = pd.DataFrame({"same": [1.0] * 9, "empty": np.nan, "word": "a", "none": None})
+    assert list(quick(method).fit(X, list("aaaaaaabb")).predict(X)) == ["a"] * 9
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "cause"),
+    [
+        ([[1], [2]], ["a", "a"], "one class"),
+        ([[1], [2]], ["a", None], "no label"),
+        ([[1], [2]], [0.5, 1.7], "continuous"),
+        ([[1], [np.inf]], ["a", "b"], "infinity"),
+        (pd.DataFrame([[1, 2], [3, 4]], columns=["x", "x"]), ["a", "b"], "more than one column"),
+    ],
+)
+def test_bad_tables_get_a_clear_error(X, y, cause):
+    with pytest.raises(UserError, match=cause):
+        quick("cart").fit(X, y)
+
+
+def test_one_seed_gives_one_result_in_any_process_without_mlflow():
+    script = """
+import sys
+from helpers import mixed_table
+from suffrage.experiments.methods import METHODS, Competitor
+X, y = mixed_table()
+y[::7] = "fine"
+for method in METHODS:
+    model = Competitor(method).build(0).fit(X, y)
+    print(model.predict_proba(X).tolist(), getattr(model, "model_", None))
+assert "mlflow" not in sys.modules
+"""
+    from helpers import ROOT
+
+    outputs = {
+        subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "tests", env={"PYTHONHASHSEED": salt})
+        for salt in "12"
+    }
+    assert len(outputs) == 1
