@@ -23,6 +23,6 @@ install: .venv/installed .venv/kernels
 	touch $@
 
 # numba keeps a cached kernel when only a function that it calls from another file has changed.
-.venv/kernels: $(shell grep -rl --include='*.py' '@kernel' src) | .venv/installed
+.venv/kernels: $(shell grep -rl --include='*.py' -e @kernel -e @helper src) | .venv/installed
 	find src -name '*.nb[ic]' -delete
 	touch $@

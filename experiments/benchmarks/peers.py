@@ -72,7 +72,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tables", nargs="+", default=SUITE)
-    parser.add_argument("--methods", nargs="+", default=["suffrage-ga", *WEKA, "cart", "forest"])
+    parser.add_argument("--methods", nargs="+", default=["rule-list", *WEKA, "cart", "forest"])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--folds", type=int, default=10, help="run only the first so many")
     parser.add_argument("--weka", default="/usr/share/java/weka.jar")

@@ -10,6 +10,7 @@ _EXPORTS = {
     "ForestClassifier": "trees.classic",
     "FuzzyID3Classifier": "trees.fuzzy_id3",
     "Model": "model.model",
+    "RuleListClassifier": "rules.rule_list",
     "SoftTreeClassifier": "trees.soft_tree",
     "SuffrageGAClassifier": "rules.suffrage_ga",
     "UserError": "errors",

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from suffrage.data.columns import Array, Column, as_frame, category_text, encode, find_columns, has_names
 from suffrage.data.limits import check_classes, check_size
-from suffrage.errors import UserError, unknown
+from suffrage.errors import UserError, listed, unknown
 from suffrage.model.model import Model, Structure, encode_like
 from suffrage.parameters import check_value
 
@@ -70,6 +70,15 @@ def class_position(label: object, classes: Array) -> int:
     return names.index(category_text(label))
 
 
+def positive_positions(labels: Any, classes: Array) -> list[int]:
+    """Where one positive label, or several, stand among the classes."""
+    several = isinstance(labels, list | tuple | set | frozenset | np.ndarray)
+    positions = sorted({class_position(label, classes) for label in (labels if several else [labels])})
+    if not 0 < len(positions) < len(classes):
+        raise UserError(f"the positive classes must be some, but not all, of: {listed(classes)}")
+    return positions
+
+
 def class_weights(class_weight: Any, training: Training) -> Array:
     """A weight for each class, scaled so that the rows weigh one on average."""
     totals = np.bincount(training.y)
@@ -107,6 +116,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(weights := getattr(self, "class_weight", None), Mapping):
             for label in weights:
                 class_position(label, classes)
+        if (positive := getattr(self, "positive_class", None)) is not None:
+            positive_positions(positive, classes)
 
     def _fit(self, training: Training) -> None:
         raise NotImplementedError

@@ -82,6 +82,22 @@ def evolve(
     return population, logbook
 
 
+def evaluation_budget(n_words: int) -> float:
+    """How many models to score at most, on bitsets of this length. Past 100,000 rows the work stays level."""
+    return float(min(6e6 / n_words**0.5, 2.5e8 / n_words))
+
+
+def stalled(patience: int, max_evaluations: float, tolerance: float = 0.001) -> Callable[[Any], bool]:
+    """A `stop` for when `patience` generations gain under `tolerance` of the best fitness, or the budget is spent."""
+
+    def stop(logbook: Any) -> bool:
+        now, then = (logbook[max(0, len(logbook) - back)]["best_fitness"] for back in (1, 1 + patience))
+        idle = len(logbook) > patience and now - then <= tolerance * abs(now)
+        return bool(idle or logbook[-1]["evaluations"] >= max_evaluations)
+
+    return stop
+
+
 def _vary(
     toolbox: Any, children: Population, crossover_rate: float, mutation_rate: float, rng: np.random.Generator
 ) -> None:

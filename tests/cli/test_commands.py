@@ -56,6 +56,10 @@ def test_bad_input_gets_one_line_and_leaves_no_store(cli, plant, command, argume
     assert not Path("new").exists()
 
 
+def test_fit_says_when_a_class_is_never_predicted(cli, plant):
+    assert "never predicts faulty" in cli("fit", "plant.csv", "--set", "max_rules=1", "--no-validate").err
+
+
 def test_fit_does_not_overwrite_its_data(cli, plant):
     before = Path("plant.csv").read_bytes()
     assert cli("fit", "plant.csv", "--out", "plant.csv").status == 2

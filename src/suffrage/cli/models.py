@@ -14,7 +14,7 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL.json", help="A model that `f
 
 def fit(
     data: Annotated[str, Argument(help="A table file, or an embedded table such as iris.")],
-    method: Annotated[str, Option(help="The learner.")] = "suffrage-ga",
+    method: Annotated[str, Option(help="The learner.")] = "rule-list",
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
     validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
     target: options.Target = None,
@@ -28,7 +28,7 @@ def fit(
     Example: suffrage fit plant.csv --target fault --out model.json
     """
     from suffrage.data.table import read_table
-    from suffrage.errors import UserError
+    from suffrage.errors import UserError, listed
     from suffrage.experiments.fitting import fit_and_test, log_fit
     from suffrage.experiments.methods import Competitor
     from suffrage.experiments.progress import say
@@ -49,6 +49,9 @@ def fit(
         print(held_out_text(fitted.result), flush=True)
     else:
         print(f"Accuracy on the training rows, not held out: {fitted.result.metrics()['accuracy']:.1%}", flush=True)
+    if fitted.never_predicted:
+        advice = "If that matters, try rule-list with --set class_weight=balanced."
+        say(f"note: the model never predicts {listed(fitted.never_predicted)}. {advice}")
     say(f"Logged run {log_fit(fitted, place)} in {place.shown}")
 
 

@@ -12,6 +12,7 @@ from suffrage.estimator import TableClassifier
 
 METHODS = {
     "suffrage-ga": "SuffrageGAClassifier",
+    "rule-list": "RuleListClassifier",
     "soft-tree": "SoftTreeClassifier",
     "fuzzy-id3": "FuzzyID3Classifier",
     "cart": "CartClassifier",

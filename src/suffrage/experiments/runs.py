@@ -10,7 +10,7 @@ import pandas as pd
 
 from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
-from suffrage.estimator import ReadableClassifier, TableClassifier, class_position
+from suffrage.estimator import ReadableClassifier, TableClassifier, positive_positions
 from suffrage.experiments.methods import Competitor
 from suffrage.experiments.protocols import Protocol
 from suffrage.experiments.results import Fold, Result
@@ -46,8 +46,8 @@ class Run:
 
     def positive_positions(self) -> list[int]:
         given = self.estimator().get_params().get("positive_class")
-        labels = self.positive if given is None else np.atleast_1d(np.array(given, dtype=object))
-        return sorted({class_position(label, self.data.classes) for label in labels})
+        labels = (self.positive or None) if given is None else given
+        return [] if labels is None else positive_positions(labels, self.data.classes)
 
 
 @cache

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.fitness.compiled import kernel, popcount
+from suffrage.fitness.compiled import helper, kernel, popcount
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def pack(flags: Array) -> Array:
     return np.packbits(flags, axis=-1, bitorder="little").view(np.uint64)
 
 
-@kernel
+@helper
 def count_both(first: Array, second: Array, start: int, stop: int) -> int:
     """The rows in both bitsets, within a run of words."""
     total = 0
@@ -70,7 +70,7 @@ def count_both(first: Array, second: Array, start: int, stop: int) -> int:
     return total
 
 
-@kernel
+@helper
 def has_row(bitset: Array, slot: int) -> bool:
     return bool((bitset[slot >> 6] >> np.uint64(slot & 63)) & np.uint64(1))
 

@@ -1,26 +1,33 @@
-"""How kernels are compiled, and the bit instructions that numba lacks."""
+"""How kernels are compiled, and the bit instruction that numba lacks.
+
+A kernel allocates nothing: its caller passes in every array that it writes. That lets numba drop reference
+counting, which would cost more than most of these calls do.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _compile: Any = numba.njit
+_register: Any = register_jitable
 _intrinsic: Any = intrinsic
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that allocates nothing: its caller passes in every array that it writes.
-
-    That lets numba drop reference counting, which would cost more than most of these calls do.
-    """
-    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+    """Compile a function that Python calls."""
     try:
-        return cast(Function, _compile(cache=True, **options)(function))
+        return cast(Function, _compile(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
     except RuntimeError:  # nowhere to write a cache
-        return cast(Function, _compile(**options)(function))
+        return cast(Function, _compile(no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Mark a function that only kernels call. It compiles faster, since it needs no way in from Python."""
+    return cast(Function, _register(**_OPTIONS)(function))
 
 
 def _popcount(_context: Any, _word: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from suffrage.data.columns import Array
-from suffrage.fitness.compiled import kernel
+from suffrage.fitness.compiled import helper, kernel
 
 
 def total_entropy(weights: Array) -> Array:
@@ -35,7 +35,7 @@ def best_cut(values: Array, y: Array, weights: Array, n_classes: int, least: flo
     return _best_cut(values, y, weights, float(least), np.zeros(n_classes), np.bincount(y, weights, n_classes))
 
 
-@kernel
+@helper
 def _total_entropy(weights: Array) -> float:
     total, spread = 0.0, 0.0
     for weight in weights:

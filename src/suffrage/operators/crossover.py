@@ -17,3 +17,25 @@ def uniform(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, 
         for gene in np.flatnonzero(swap):
             first[gene], second[gene] = second[gene], first[gene]
     return first, second
+
+
+def deal_conditions(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, Any]:
+    """For rules that are lists of conditions: both keep what they share, and the rest is dealt at random."""
+    shared, rest = sorted(set(first) & set(second)), sorted(set(first) ^ set(second))
+    to_first = (rng.random(len(rest)) < 0.5).tolist()
+    first[:] = shared + [gene for gene, dealt in zip(rest, to_first, strict=True) if dealt]
+    second[:] = shared + [gene for gene, dealt in zip(rest, to_first, strict=True) if not dealt]
+    return first, second
+
+
+def exchange_rules(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, Any]:
+    """For rule lists: each takes in some of the other's rules, about as far down as they stood there."""
+
+    def enriched(own: list[Any], other: list[Any]) -> list[Any]:
+        known, taken = set(own), rng.random(len(other)) < rng.uniform(0.3, 1)
+        placed = [((i + 0.5) / len(own), rule) for i, rule in enumerate(own)]
+        placed += [(i / len(other), rule) for i, rule in enumerate(other) if taken[i] and rule not in known]
+        return [rule for _, rule in sorted(placed)]
+
+    first[:], second[:] = enriched(first, second), enriched(second, first)
+    return first, second

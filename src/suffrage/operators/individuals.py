@@ -19,6 +19,15 @@ class BitRule(bytearray):
         self.fitness = Fitness()
 
 
+class Genes(list[Any]):
+    """Any individual that is a list: a rule's conditions, a list's rules, a tree's nodes or its thresholds."""
+
+    def __init__(self, genes: Iterable[Any] = (), label: int = 0) -> None:
+        super().__init__(genes)
+        self.label = label
+        self.fitness = Fitness()
+
+
 class RuleSpace(Protocol):
     """What operators on single rules need to know of the training rows."""
 

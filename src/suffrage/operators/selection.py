@@ -36,3 +36,15 @@ def universal_suffrage(
         population[vote] if vote >= 0 else space.seed(voter, rng)
         for voter, vote in zip(voters.tolist(), votes.tolist(), strict=True)
     ]
+
+
+def tournament(population: Population, k: int, *, rng: np.random.Generator, size: int = 3) -> Population:
+    """Each parent is the best of `size` individuals drawn at random."""
+    entrants = rng.integers(len(population), size=(k, size))
+    winners = entrants[np.arange(k), np.nan_to_num(fitness_of(population), nan=-np.inf)[entrants].argmax(axis=1)]
+    return [population[winner] for winner in winners]
+
+
+def everyone(population: Population, k: int, *, rng: np.random.Generator) -> Population:
+    """Each individual in turn, in a random order. It leaves all selection to survival."""
+    return [population[i] for i in np.resize(rng.permutation(len(population)), k)]

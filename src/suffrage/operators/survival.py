@@ -26,3 +26,15 @@ def elitism(
     young = [child for child in children if id(child) not in elite][: round(generation_gap * places)]
     old = [parent for parent in parents if id(parent) not in elite]
     return [*best.values(), *young, *(old[i] for i in rng.permutation(len(old))[: places - len(young)])]
+
+
+def best_of_each_line(parents: Population, children: Population) -> Population:
+    """A child replaces only the parent that it was cloned from, which has its `label`, and only if it is as fit.
+
+    This is deterministic crowding (Mahfoud 1992): one early success cannot crowd out the other lines.
+    """
+    best = {parent.label: parent for parent in parents}
+    for child in children:
+        if child.fitness.wvalues >= best[child.label].fitness.wvalues:
+            best[child.label] = child
+    return list(best.values())

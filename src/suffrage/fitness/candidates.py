@@ -1,0 +1,198 @@
+"""The conditions that a search may use, each stored as the bitset of the rows on which it holds."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.fitness.bitsets import Rows
+from suffrage.fitness.compiled import kernel
+from suffrage.fitness.entropy import total_entropy
+from suffrage.fitness.intervals import Bins, category_bins, sorted_known
+from suffrage.model.conditions import Condition
+from suffrage.model.outcomes import count_classes
+
+MOST_BINS_FOR_ALL_SETS = 6
+MOST_BINS = 64
+PLAIN_SHARE = 0.1
+CLASS_SHARE = 0.95
+MERIT_POWER = 0.85
+MOST_ROWS_FOR_CUTS = 50_000
+
+
+class Table(NamedTuple):
+    """Candidates as kernels see them. They come in pairs, so that candidate c ^ 1 is the opposite of c.
+
+    Candidates `family[c, 0]` up to `family[c, 1]` differ from c only in threshold or set, and c + 2 is the
+    next threshold. `draws` lists candidates to pick from at random, the cheaper ones more often.
+    """
+
+    bits: Array
+    cost: Array
+    cost_for_class: Array
+    family: Array
+    ordered: Array
+    draws: Array
+    starts: Array
+    everyone: Array
+    class_of_word: Array
+
+
+@dataclass(frozen=True)
+class Candidates:
+    table: Table
+    rows: Rows
+    firsts: Array
+    bins: list[Bins]
+    allowed: list[Array]
+
+    def condition(self, candidate: int) -> Condition:
+        column = int(np.searchsorted(self.firsts, candidate, side="right")) - 1
+        return self.bins[column].condition(self.allowed[column][candidate - self.firsts[column]])
+
+
+def boundary_cuts(values: Array, y: Array, most: int) -> Array:
+    """Values to cut after: where the class changes, thinned to `most`, and where each class begins and ends."""
+    values, y = sorted_known(values, y)
+    gaps = np.flatnonzero(values[1:] > values[:-1])
+    # A gap is of no use if the values on both sides of it have one and the same class.
+    changes = np.concatenate([[0], np.cumsum(y[1:] != y[:-1])])
+    begins, lasts = np.concatenate([[0], gaps + 1]), np.concatenate([gaps, [len(values) - 1]])
+    useful = gaps[changes[lasts[1:]] > changes[begins[:-1]]]
+    if len(useful) > most:
+        ends = np.concatenate(
+            [np.unique(y, return_index=True)[1] - 1, len(y) - 1 - np.unique(y[::-1], return_index=True)[1]]
+        )
+        spread = useful[np.linspace(0, len(useful) - 1, most).astype(int)]
+        edges = np.intersect1d(values[ends[ends >= 0]], values[useful])
+        return np.union1d(values[spread], edges[:: 1 + len(edges) // most])
+    return np.asarray(values[useful])
+
+
+def _thresholds(bins: Bins, has_missing: bool) -> list[Array]:
+    """One family for `at most`, and with missing values another that takes them in, and one for them alone."""
+    at_most = np.tri(len(bins.cuts), bins.size, dtype=bool)
+    missing = np.arange(bins.size) == bins.size - 1
+    return [at_most, at_most | missing, missing[None]] if has_missing else [at_most]
+
+
+def _value_sets(counts: Array) -> Array:
+    """Every way to split a few bins in two. Of many, each alone and the runs in order of a class's share."""
+    present = np.flatnonzero(counts.any(axis=1))
+    n = len(present)
+    if n <= MOST_BINS_FOR_ALL_SETS:
+        sets = (np.arange(1, 2 ** (n - 1))[:, None] >> np.arange(n) & 1).astype(bool)
+    else:
+        shares = counts[present] / counts[present].sum(axis=1, keepdims=True)
+        classes = np.argsort(-counts.sum(axis=0), kind="stable")[:8]
+        ranks = np.argsort(np.argsort(shares[:, classes], axis=0, kind="stable"), axis=0).T
+        sizes = np.unique(np.linspace(1, n - 1, 16).astype(int))
+        sets = np.vstack([np.eye(n, dtype=bool), *(rank < sizes[:, None] for rank in ranks)])
+        sets = np.unique(sets ^ sets[:, -1:], axis=0)
+    flags = np.zeros((len(sets), len(counts)), dtype=bool)
+    flags[:, present] = sets
+    return flags
+
+
+@kernel
+def _fill(bin_of_row: Array, slots: Array, allowed: Array, by_bin: Array, bits: Array) -> None:
+    """Fill the zeroed `bits`. Each candidate is made from the one of its kind before it, by what differs."""
+    for row in range(len(slots)):
+        by_bin[bin_of_row[row], slots[row] >> 6] |= np.uint64(1) << np.uint64(slots[row] & 63)
+    for candidate in range(len(allowed)):
+        if candidate >= 2:
+            for word in range(bits.shape[1]):
+                bits[candidate, word] = bits[candidate - 2, word]
+        for position in range(len(by_bin)):
+            if allowed[candidate, position] != (candidate >= 2 and allowed[candidate - 2, position]):
+                for word in range(bits.shape[1]):
+                    bits[candidate, word] ^= by_bin[position, word]
+
+
+def find_candidates(matrix: Array, columns: tuple[Column, ...], rows: Rows, most_cuts: int) -> Candidates:
+    """A candidate's cost is what it takes to name it, in nats: its column, and then its threshold or set."""
+    sample = _spread_sample(rows)
+    all_bins, all_allowed, bins_of_rows, costs, sizes, ordered = [], [], [], [], [], []
+    for index, column in enumerate(columns):
+        values = matrix[:, index]
+        if np.isnan(values).all():
+            continue
+        if column.nominal:
+            bins = category_bins(index, values, MOST_BINS)
+        else:
+            bins = Bins(index, cuts=tuple(boundary_cuts(values[sample], rows.y[sample], most_cuts).tolist()))
+        bin_of_row = bins.bin_of(values)
+        counts = count_classes(bin_of_row.astype(int), rows.y, bins.size, len(rows.totals))
+        families = [_value_sets(counts)] if column.nominal else _thresholds(bins, counts[-1].any())
+        halves = np.vstack(families)
+        if not len(halves):
+            continue
+        allowed = np.stack([halves, ~halves], axis=1).reshape(-1, bins.size)
+        allowed[:, -1] &= counts[-1].any()
+        cost = np.full(len(allowed), math.log(len(allowed)))
+        if column.nominal:
+            n = np.count_nonzero(counts.any(axis=1))
+            cost = np.log([float((n - 1) * math.comb(int(n), int(size))) for size in allowed.sum(axis=1)])
+        all_bins.append(bins)
+        all_allowed.append(allowed)
+        bins_of_rows.append(bin_of_row)
+        costs.append(cost)
+        sizes += [2 * len(family) for family in families]
+        ordered += [not column.nominal] * len(allowed)
+    firsts = np.cumsum([0, *map(len, all_allowed)])
+    bits = np.zeros((firsts[-1], rows.n_words), dtype=np.uint64)
+    for bins, allowed, bin_of_row, first in zip(all_bins, all_allowed, bins_of_rows, firsts, strict=False):
+        by_bin = np.zeros((bins.size, rows.n_words), dtype=np.uint64)
+        _fill(bin_of_row, rows.slots, allowed, by_bin, bits[first : first + len(allowed)])
+    edges = np.cumsum([0, *sizes])
+    cost, cost_for_class = _informed_costs(np.concatenate([[], *costs]), rows.count(bits), rows.totals)
+    table = Table(
+        bits,
+        cost,
+        cost_for_class,
+        np.repeat(np.column_stack([edges[:-1], edges[1:]]), np.diff(edges), axis=0),
+        np.array(ordered, dtype=bool),
+        _draws(cost),
+        rows.starts,
+        rows.everyone,
+        np.repeat(np.arange(len(rows.totals)), np.diff(rows.starts)),
+    )
+    return Candidates(table, rows, firsts, all_bins, all_allowed)
+
+
+def _informed_costs(plain_cost: Array, counts: Array, totals: Array) -> tuple[Array, Array]:
+    """Make a candidate cheaper as it says more by itself, which guards against chance fits.
+
+    Returns its cost anywhere, and its cost in a rule for each class, which is less if it speaks for that class.
+    A share of the plain prior stays, for conditions that matter only together with others.
+    """
+
+    def gain(inside: Array, overall: Array) -> Array:
+        return np.asarray(total_entropy(overall) - total_entropy(inside) - total_entropy(overall - inside))
+
+    def against_rest(some: Array) -> Array:
+        return np.stack([some, some.sum(axis=-1, keepdims=True) - some], axis=-1)
+
+    def prior(merit: Array) -> Array:
+        shares = np.exp(-plain_cost)[:, None] * merit**MERIT_POWER
+        return np.asarray(shares / shares.sum(axis=0))
+
+    anywhere = PLAIN_SHARE * prior(np.ones(1)) + (1 - PLAIN_SHARE) * prior(1 + gain(counts, totals)[:, None])
+    speaks_for = counts * totals.sum() > counts.sum(axis=1, keepdims=True) * totals
+    for_class = prior(1 + speaks_for * gain(against_rest(counts), against_rest(totals)))
+    return -np.log(anywhere[:, 0]), -np.log((1 - CLASS_SHARE) * anywhere + CLASS_SHARE * for_class)
+
+
+def _draws(cost: Array) -> Array:
+    return np.repeat(np.arange(len(cost)), np.ceil(4 * len(cost) * np.exp(-cost)).astype(int))
+
+
+def _spread_sample(rows: Rows) -> Array:
+    """Every row or, from a long table, evenly spaced rows of each class, so that a rare class stays whole."""
+    share = MOST_ROWS_FOR_CUTS // len(rows.totals)
+    if len(rows.y) <= MOST_ROWS_FOR_CUTS:
+        return np.arange(len(rows.y))
+    members = (np.flatnonzero(rows.y == label) for label in range(len(rows.totals)))
+    return np.concatenate([some[:: 1 + len(some) // share] for some in members])

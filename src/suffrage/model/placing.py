@@ -1,0 +1,77 @@
+"""Moving thresholds from the search's coarse candidates to their best places between training values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.model.conditions import INF, Ranges, all_hold
+from suffrage.model.rule_list import Conjunction, first_match
+from suffrage.model.thresholds import threshold_between
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """Row i is worth `weights[i] * merit[outcome, y[i]]` in an outcome."""
+
+    y: Array
+    weights: Array
+    merit: Array
+
+    def gains(self, rows: Array, inside: Array | int, outside: Array) -> Array:
+        """What each of `rows` gains by going to the outcome `inside` and not to `outside`."""
+        y = self.y[rows]
+        return np.asarray(self.weights[rows] * (self.merit[inside, y] - self.merit[outside, y]))
+
+
+def best_threshold(values: Array, gains: Array, current: float, limits: tuple[float, float], column: Column) -> float:
+    """The threshold within `limits` that puts the most `gains` at or below it, in the widest such gap.
+
+    Rows with nothing at stake do not narrow a gap, so it leaves the widest margin that the others allow.
+    """
+    known = (values > limits[0]) & (values <= limits[1])
+    at_stake = known & (gains != 0)
+    order = np.argsort(values[at_stake], kind="stable")
+    stops, totals = values[at_stake][order], np.cumsum(gains[at_stake][order])
+    gaps = np.flatnonzero(stops[1:] > stops[:-1])
+    if len(gaps) and (most := totals[gaps].max()) >= gains[at_stake & (values <= current)].sum() - 1e-6:
+        gap = gaps[np.argmax((stops[gaps + 1] - stops[gaps]) * (totals[gaps] > most - 1e-6))]
+        return threshold_between(stops[gap], stops[gap + 1], column)
+    below, over = values[known & (values <= current)], values[known & (values > current)]
+    return threshold_between(below.max(), over.min(), column) if len(below) and len(over) else current
+
+
+def place_bounds(condition: Ranges, values: Array, gains: Array, column: Column) -> Ranges:
+    """The interval with its bounds moved. `gains` is what each row gains if the condition holds on it."""
+    if len(condition.spans) != 1:
+        return condition
+    ((low, high),) = condition.spans
+    if high < INF:
+        high = best_threshold(values, gains, high, (low, INF), column)
+    if low > -INF:
+        low = best_threshold(values, -gains, low, (-INF, high), column)
+    return replace(condition, spans=((low, high),))
+
+
+def place_in_list(
+    rules: Sequence[Conjunction], matrix: Array, columns: Sequence[Column], stakes: Stakes
+) -> list[Conjunction]:
+    """The rules with every bound placed, last rule first."""
+    placed, fired = list(rules), first_match(rules, matrix)
+    fallback = np.full(len(matrix), len(rules))
+    for position in reversed(range(len(rules))):
+        reach = np.flatnonzero(fired >= position)
+        gains = stakes.gains(reach, position, fallback[reach])
+        rule = list(rules[position])
+        values = [matrix[:, condition.column][reach] for condition in rule]
+        holds = [condition.holds(cells) for condition, cells in zip(rule, values, strict=True)]
+        for index, condition in enumerate(rule):
+            if isinstance(condition, Ranges):
+                others = np.logical_and.reduce([reach >= 0, *holds[:index], *holds[index + 1 :]])
+                column = columns[condition.column]
+                rule[index] = place_bounds(condition, values[index][others], gains[others], column)
+                holds[index] = rule[index].holds(values[index])
+        placed[position] = tuple(rule)
+        fallback[all_hold(rule, matrix)] = position
+    return placed

@@ -1,0 +1,127 @@
+"""Compiled steps on one rule, which is a row of candidates' numbers that ends at the first -1."""
+
+import math
+
+from suffrage.data.columns import Array
+from suffrage.fitness.bitsets import count_both, has_row
+from suffrage.fitness.candidates import Table
+from suffrage.fitness.compiled import helper, kernel
+from suffrage.fitness.draws import below
+
+LONGEST = 12
+END = -1
+
+
+@helper
+def length_of(rule: Array) -> int:
+    length = 0
+    while rule[length] != END:
+        length += 1
+    return length
+
+
+@helper
+def cost_of(table: Table, rule: Array, label: int) -> float:
+    cost = 0.0
+    for index in range(length_of(rule)):
+        cost += table.cost_for_class[rule[index], label]
+    return cost
+
+
+@helper
+def cover_rule(table: Table, rule: Array, within: Array, cover: Array) -> None:
+    """Fill `cover` with the rows of `within` on which the rule holds."""
+    for word in range(len(cover)):
+        cover[word] = within[word]
+    for index in range(length_of(rule)):
+        holds = table.bits[rule[index]]
+        for word in range(len(cover)):
+            cover[word] &= holds[word]
+
+
+@kernel
+def cover_rules(table: Table, rules: Array, covers: Array) -> None:
+    for index in range(len(rules)):
+        cover_rule(table, rules[index], table.everyone, covers[index])
+
+
+@helper
+def remove_condition(rule: Array, index: int) -> None:
+    last = length_of(rule) - 1
+    rule[index] = rule[last]
+    rule[last] = END
+
+
+@helper
+def add_condition(table: Table, rule: Array, candidate: int) -> bool:
+    """Add a candidate, in place of any that bounds the same column from the same side, if there is room."""
+    length = length_of(rule)
+    for index in range(length):
+        same_side = table.family[rule[index], 0] == table.family[candidate, 0] and (rule[index] ^ candidate) & 1 == 0
+        if rule[index] == candidate or (same_side and table.ordered[candidate]):
+            rule[index] = candidate
+            return True
+    if length == LONGEST:
+        return False
+    rule[length], rule[length + 1] = candidate, END
+    return True
+
+
+@helper
+def random_candidate(table: Table, dice: Array) -> int:
+    return int(table.draws[below(dice, len(table.draws))])
+
+
+@kernel
+def nudged(table: Table, candidate: int, dice: Array) -> int:
+    """A nearby threshold, or another set of the same column's values."""
+    first, stop = table.family[candidate, 0], table.family[candidate, 1]
+    if table.ordered[candidate]:
+        moved = candidate + 2 * (1 + below(dice, 1 << below(dice, 4))) * (2 * below(dice, 2) - 1)
+        if first <= moved < stop:
+            return moved
+    return int(first + below(dice, stop - first))
+
+
+@helper
+def count_sides(table: Table, stake: Array, holds: Array, label: int) -> tuple[int, int]:
+    """The rows of `stake` in `holds`: those of class `label`, and the others."""
+    first, stop = table.starts[label], table.starts[label + 1]
+    others = count_both(stake, holds, 0, first) + count_both(stake, holds, stop, len(stake))
+    return count_both(stake, holds, first, stop), others
+
+
+@helper
+def best_condition(
+    table: Table, stake: Array, label: int, example: int, tries: int, bad_weight: float, dice: Array
+) -> tuple[int, int, int]:
+    """Of `tries` random candidates and the best one's neighbours, the one with the highest FOIL gain.
+
+    It holds on the row at `example`, unless that is -1. Returns it, or -1, with the good and bad rows it keeps.
+    """
+    all_good, all_bad = count_sides(table, stake, stake, label)
+    before = math.log((all_good + 0.5) / (all_good + bad_weight * all_bad + 1))
+    best, best_gain, best_good, best_bad = END, 0.0, 0, 0
+    for attempt in range(tries + 2 + tries // 4 if all_good and all_bad else 0):
+        candidate = random_candidate(table, dice) if attempt < tries or best == END else nudged(table, best, dice)
+        good, bad = count_sides(table, stake, table.bits[candidate], label)
+        if good * all_bad < bad * all_good:
+            candidate, good, bad = candidate ^ 1, all_good - good, all_bad - bad
+        if example < 0 or has_row(table.bits[candidate], example):
+            gain = good * (math.log((good + 0.5) / (good + bad_weight * bad + 1)) - before)
+            if gain > best_gain:
+                best, best_gain, best_good, best_bad = candidate, gain, good, bad
+    return best, best_good, best_bad
+
+
+@kernel
+def seed_rules(table: Table, examples: Array, tries: int, stake: Array, rules: Array, dice: Array) -> None:
+    """Fill `rules`: for each example, a rule that covers it, grown until it is fairly pure."""
+    for index in range(len(examples)):
+        rule, label = rules[index], table.class_of_word[examples[index] >> 6]
+        rule[0] = END
+        for _ in range(LONGEST):
+            cover_rule(table, rule, table.everyone, stake)
+            candidate, good, bad = best_condition(table, stake, label, examples[index], tries, 1.0, dice)
+            if candidate == END or not add_condition(table, rule, candidate) or good > (2 + below(dice, 30)) * bad:
+                break

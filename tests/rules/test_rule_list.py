@@ -1,0 +1,136 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import gammaln
+
+from helpers import mixed_table
+from suffrage import RuleListClassifier, UserError, read_table
+from suffrage.estimator import Training
+from suffrage.evolution import clone
+from suffrage.fitness.candidates import find_candidates
+from suffrage.fitness.objective import PRIOR, make_objective
+from suffrage.goal import Goal
+from suffrage.model.conditions import Ranges
+from suffrage.model.rule_list import first_match
+from suffrage.rules.list_space import ListSpace
+from suffrage.rules.list_state import RULES
+from suffrage.rules.pool import ConditionSpace, breed_pool, from_rows, pool_toolbox
+from suffrage.rules.rule_list import list_toolbox
+
+SEGMENT = read_table("segment-test")
+
+
+def fit(X, y, **params):
+    return RuleListClassifier(random_state=0, **params).fit(X, y)
+
+
+def search(X, y, rng, caps=(50, 500), **aim):
+    goal = Goal.of(Training.of(X, y), **aim)
+    candidates = find_candidates(goal.training.matrix, goal.training.columns, goal.rows, 16)
+    objective = make_objective(goal.rows.totals, goal.weights, "blend", 1.0, goal.misses)
+    pool = breed_pool(pool_toolbox(ConditionSpace(candidates.table, goal.rows), rng), 32, rng)
+    return goal, candidates, ListSpace(candidates.table, objective, pool, *caps, rng)
+
+
+def test_each_candidates_bitset_is_its_condition_and_its_neighbour_is_its_opposite(rng):
+    X, y = mixed_table()
+    goal, candidates, _ = search(X.assign(many=rng.choice(list("abcdefghijk"), len(y))), y, rng)
+    for number, bits in enumerate(candidates.table.bits):
+        condition = candidates.condition(number)
+        assert np.array_equal(goal.rows.unpack(bits), condition.holds(goal.training.matrix[:, condition.column]))
+        assert np.array_equal(bits ^ candidates.table.bits[number ^ 1], goal.rows.everyone)
+
+
+@pytest.mark.parametrize("aim", [{}, {"positive_class": "window", "min_recall": 0.9}])
+def test_incremental_scoring_agrees_with_numpy_after_thousands_of_edits(aim, rng):
+    goal, candidates, space = search(SEGMENT.X, SEGMENT.y, rng, **aim)
+    space.anneal(space.draw(0, rng), effort=5)
+    state, objective, n = space.state, space.objective, space.state.size[RULES]
+    rules = from_rows(state.rules[:n])
+    counts = goal.count(first_match([tuple(map(candidates.condition, r)) for r in rules], goal.training.matrix), n + 1)
+    assert n > 2 and np.array_equal(state.counts[: n + 1], counts)
+    alpha = PRIOR / counts.shape[1]
+    log_loss = (
+        gammaln(counts.sum(1) + PRIOR) - gammaln(PRIOR) - (gammaln(counts + alpha) - gammaln(alpha)).sum(1)
+    ).sum()
+    errors = counts[goal.decide(counts) == 1, 0].sum() if aim else counts.sum() - counts.max(1).sum()
+    cost = sum(space.table.cost_for_class[list(rule), c.argmax()].sum() for rule, c in zip(rules, counts, strict=False))
+    expected = objective.log * log_loss + objective.error * errors + objective.price * cost
+    assert state.losses[: n + 1].sum() + state.alarm_loss[0] == pytest.approx(expected)
+    assert space.evaluate([rules]) == [pytest.approx(-expected)]
+
+
+def test_caps_hold_after_every_operator(rng):
+    *_, space = search(SEGMENT.X, SEGMENT.y, rng, caps=(4, 6))
+    toolbox = list_toolbox(space, rng)
+    drawn = toolbox.population(6)
+    mutated = [toolbox.mutate(clone(rules))[0] for rules in drawn]
+    mated = [child for pair in zip(drawn, mutated[::-1], strict=True) for child in toolbox.mate(*map(clone, pair))]
+    assert all(len(rules) <= 4 and sum(map(len, rules)) <= 6 for rules in drawn + mutated + mated)
+    assert all(after >= before for before, after in zip(space.evaluate(drawn), space.evaluate(mutated), strict=True))
+
+
+@pytest.mark.parametrize(("rules", "conditions"), [(1, None), (4, None), (None, 3), (5, 5)])
+def test_the_fitted_model_is_within_its_caps(rules, conditions):
+    model = fit(SEGMENT.X, SEGMENT.y, max_rules=rules, max_conditions=conditions)
+    assert model.n_rules_ <= (rules or 99) and model.n_conditions_ <= (conditions or 99)
+
+
+def test_no_rule_or_condition_is_redundant():
+    model = fit(SEGMENT.X, SEGMENT.y, penalty=0.3)
+    rules, labels = list(model.model_.structure.rules), [o.label for o in model.model_.structure.outcomes]
+    matrix = SEGMENT.X.to_numpy(float)
+
+    def predict(rules, labels):
+        return np.array(labels)[first_match(rules, matrix)].tolist()
+
+    for i, rule in enumerate(rules):
+        assert len({condition.column for condition in rule}) == len(rule)
+        assert predict(rules[:i] + rules[i + 1 :], labels[:i] + labels[i + 1 :]) != predict(rules, labels)
+        for j in range(len(rule)):
+            assert predict([*rules[:i], rule[:j] + rule[j + 1 :], *rules[i + 1 :]], labels) != predict(rules, labels)
+
+
+def test_finds_a_value_set_and_uses_missing_values(rng):
+    X = pd.DataFrame({"part": rng.choice(list("abcdefghijkl"), 600), "load": rng.random(600)})
+    assert fit(X, X.part.isin(list("bdfhk"))).describe().count("part in {") == 1
+    gaps = X.assign(load=X.load.mask(X.part < "e")).drop(columns="part")
+    model = fit(gaps, X.part < "e")
+    assert model.score(gaps, X.part < "e") == 1 and model.n_conditions_ == 1 and "missing" in model.describe()
+
+
+def test_recovers_a_rare_planted_rule_under_label_noise(rng):
+    X = rng.random((40_000, 8))
+    truth = (X[:, 0] > 0.9) & (X[:, 1] > 0.4) & (X[:, 1] <= 0.6)
+    model = fit(X, truth ^ (rng.random(len(X)) < 0.01), max_rules=10)
+    conditions = [condition for rule in model.model_.structure.rules for condition in rule]
+    assert all(isinstance(c, Ranges) and c.column in (0, 1) for c in conditions) and model.n_conditions_ == 3
+    assert np.mean(model.predict(X) != truth) < 0.0005
+
+
+def overlapping(rng):
+    y = rng.choice(["common", "rare", "other"], 900, p=[0.7, 0.1, 0.2])
+    return rng.normal(size=(900, 3)) + 1.2 * np.column_stack([y == "rare", y == "other", y == "rare"]), y
+
+
+def test_class_weight_buys_recall(rng):
+    X, y = overlapping(rng)
+    recalls = [np.mean(fit(X, y, class_weight=w).predict(X[y == "rare"]) == "rare") for w in (None, {"rare": 20})]
+    assert recalls[0] + 0.25 < recalls[1]
+
+
+@pytest.mark.parametrize("positive", ["rare", ["rare", "other"]])
+def test_min_recall_is_met_and_a_lower_one_buys_fewer_false_alarms(positive, rng):
+    X, y = overlapping(rng)
+    is_positive, false_alarms = np.isin(y, positive), []
+    for min_recall in (1.0, 0.8):
+        model = fit(X, y, positive_class=positive, min_recall=min_recall)
+        alarm = np.isin(model.predict(X), positive)
+        assert alarm[is_positive].mean() >= min_recall
+        false_alarms.append(alarm[~is_positive].mean())
+    assert false_alarms[1] < false_alarms[0] < 0.9
+
+
+def test_an_unknown_positive_class_is_refused():
+    with pytest.raises(UserError, match="Did you mean 'window'"):
+        fit(SEGMENT.X, SEGMENT.y, positive_class="windows")
