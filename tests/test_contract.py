@@ -18,7 +18,12 @@ READABLE = [method for method in METHODS if method != "forest"]
 
 def quick(method, **params):
     estimator = new_estimator(method).set_params(random_state=0, **params)
-    smaller = {"suffrage-ga": {"population_size": 60, "generations": 20}, "forest": {"n_estimators": 10}}
+    smaller = {
+        "threshold-tree": {"population_size": 40, "generations": 20},
+        "evolved-tree": {"population_size": 3, "generations": 3},
+        "suffrage-ga": {"population_size": 60, "generations": 20},
+        "forest": {"n_estimators": 10},
+    }
     return estimator.set_params(**smaller.get(method, {}))
 
 

@@ -128,6 +128,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         self.check_parameters()
         training = Training.of(X, y)
+        self.check_against([column.name for column in training.columns], training.classes)
         self.classes_, self.columns_ = training.classes, training.columns
         self.n_features_in_ = len(training.columns)
         if hasattr(self, "feature_names_in_"):

@@ -57,7 +57,7 @@ class Goal:
         """What each row is worth in each outcome. A positive row that is caught must stay caught."""
         y, right = self.rows.y, np.eye(len(self.weights))[decisions]
         if self.misses >= 0:
-            return Stakes(y, np.where(y == 0, 1.0, np.where(right[fired, 1], len(y), 0.01)), right)
+            return Stakes(y, np.where(y == 0, 1.0, np.where(right[fired, 1], len(y), 0.01)), right, lean=True)
         weighted = self.count(fired, len(decisions)) * self.weights + 1 / len(self.weights)
         log_shares = np.log(weighted / weighted.sum(axis=1, keepdims=True))
         return Stakes(y, self.weights[y], objective.error * right + objective.log * log_shares)

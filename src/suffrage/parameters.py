@@ -64,6 +64,7 @@ _CONSTRAINTS: dict[str, Constraint] = {
     "effort": _number(0, open_below=True),
     "patience": _whole(1),
     "max_evaluations": _optional(_whole(1)),
+    "target_fitness": _optional(_number(-math.inf)),
     "pool_size": _whole(0, 100_000),
     "max_rules": _optional(_whole(1)),
     "max_conditions": _optional(_whole(1)),

@@ -8,7 +8,8 @@ import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.fitness.bitsets import Rows
-from suffrage.fitness.compiled import kernel
+from suffrage.fitness.compiled import helper, kernel
+from suffrage.fitness.draws import below
 from suffrage.fitness.entropy import total_entropy
 from suffrage.fitness.intervals import Bins, category_bins, sorted_known
 from suffrage.model.conditions import Condition
@@ -196,3 +197,19 @@ def _spread_sample(rows: Rows) -> Array:
         return np.arange(len(rows.y))
     members = (np.flatnonzero(rows.y == label) for label in range(len(rows.totals)))
     return np.concatenate([some[:: 1 + len(some) // share] for some in members])
+
+
+@helper
+def random_candidate(table: Table, dice: Array) -> int:
+    return int(table.draws[below(dice, len(table.draws))])
+
+
+@kernel
+def nudged(table: Table, candidate: int, dice: Array) -> int:
+    """A nearby threshold, or another set of the same column's values."""
+    first, stop = table.family[candidate, 0], table.family[candidate, 1]
+    if table.ordered[candidate]:
+        moved = candidate + 2 * (1 + below(dice, 1 << below(dice, 4))) * (2 * below(dice, 2) - 1)
+        if first <= moved < stop:
+            return moved
+    return int(first + below(dice, stop - first))

@@ -106,3 +106,17 @@ def find_bins(index: int, column: Column, values: Array, y: Array, n_classes: in
     values, y = sorted_known(values, y)
     positions = supervised_cuts(values, y, n_classes, most - 1) + quantile_cuts(values, min(most, 4))
     return bins_at(index, column, values, list(dict.fromkeys(positions))[: most - 1])
+
+
+def category_ranks(values: Array, target: Array, weights: Array, n_values: int) -> Array:
+    """Each category's rank by its share of `target` rows. The best split in two is a cut in that order."""
+    known = ~np.isnan(values)
+    codes = values[known].astype(int)
+    overall = np.average(target, weights=weights)
+    hits = np.bincount(codes, (weights * target)[known], n_values) + overall
+    return np.argsort(np.argsort(hits / (np.bincount(codes, weights[known], n_values) + 1), kind="stable"))
+
+
+def ranked(values: Array, ranks: Array) -> Array:
+    """Categories as their ranks. A missing value stays missing."""
+    return np.where(np.isnan(values), np.nan, ranks[np.nan_to_num(values).astype(int)])

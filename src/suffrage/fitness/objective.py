@@ -46,7 +46,10 @@ def make_objective(totals: Array, weights: Array, loss: str, penalty: float, mis
     else:
         # The Dirichlet-multinomial log loss, which charges a rule for having little behind it.
         class_terms, total_terms = (gammaln(steps + a) - gammaln(a) for a in (PRIOR / len(totals), PRIOR))
-    error = error if misses < 0 else NATS_PER_ERROR
+    if misses >= 0:
+        # Each bound is drawn tight against a positive row, and will miss about one new one in as many as there
+        # were. So the rarer they are, the more false alarms a condition must remove.
+        error, penalty = NATS_PER_ERROR, penalty * float(np.clip(totals[0] / totals[1], 1, 5))
     return Objective(weights.astype(float), class_terms, total_terms, log, error, gini, PRICE * penalty, int(misses))
 
 

@@ -14,24 +14,17 @@ Node = Condition | None
 Path = tuple[tuple[Condition, bool], ...]
 
 
-def rows_by_node(nodes: Sequence[Node], matrix: Array, rows: Array | None = None) -> Iterator[Array]:
-    """The rows that reach each node of the tree that starts at nodes[0]."""
-    waiting = [np.arange(len(matrix)) if rows is None else rows]
+def leaf_of_rows(nodes: Sequence[Node], matrix: Array, rows: Array | None = None) -> Array:
+    """The leaf that each row ends in, counted from the left."""
+    rows = np.arange(len(matrix)) if rows is None else rows
+    fired, waiting, leaf = np.zeros(len(rows), dtype=int), [np.arange(len(rows))], 0
     for node in nodes:
-        if not waiting:
-            return
         here = waiting.pop()
-        yield here
-        if node is not None:
-            holds = node.holds(matrix[here, node.column])
+        if node is None:
+            fired[here], leaf = leaf, leaf + 1
+        else:
+            holds = node.holds(matrix[rows[here], node.column])
             waiting += [here[~holds], here[holds]]
-
-
-def leaf_of_rows(nodes: Sequence[Node], matrix: Array) -> Array:
-    fired = np.zeros(len(matrix), dtype=int)
-    leaves = (rows for node, rows in zip(nodes, rows_by_node(nodes, matrix), strict=False) if node is None)
-    for leaf, rows in enumerate(leaves):
-        fired[rows] = leaf
     return fired
 
 

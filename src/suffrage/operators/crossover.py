@@ -39,3 +39,28 @@ def exchange_rules(first: Any, second: Any, *, rng: np.random.Generator) -> tupl
 
     first[:], second[:] = enriched(first, second), enriched(second, first)
     return first, second
+
+
+def one_point(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, Any]:
+    """Swap the tails after a random cut. A single gene has nowhere to cut, and stays."""
+    if (length := min(len(first), len(second))) > 1:
+        cut = rng.integers(1, length)
+        first[cut:], second[cut:] = second[cut:], first[cut:]
+    return first, second
+
+
+def swap_subtrees(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, Any]:
+    """For trees in prefix order, with negative leaves: swap a random subtree of each."""
+
+    def subtree(tree: list[int]) -> slice:
+        splits = [index for index, node in enumerate(tree) if node >= 0]
+        start = stop = splits[rng.integers(len(splits))] if splits else 0
+        unread = 1
+        while unread:
+            unread += 1 if tree[stop] >= 0 else -1
+            stop += 1
+        return slice(start, stop)
+
+    mine, theirs = subtree(first), subtree(second)
+    first[mine], second[theirs] = second[theirs], first[mine]
+    return first, second

@@ -1,5 +1,7 @@
 """Mutations. As in DEAP, each changes its individual in place and returns it in a tuple."""
 
+from typing import Any
+
 import numpy as np
 
 from suffrage.operators.individuals import BitRule
@@ -10,3 +12,10 @@ def flip_bits(rule: BitRule, *, rng: np.random.Generator) -> tuple[BitRule]:
     bits = np.frombuffer(rule, np.uint8)
     bits ^= rng.random(len(rule)) < 1 / len(rule)
     return (rule,)
+
+
+def redraw_threshold(thresholds: Any, *, space: Any, rng: np.random.Generator) -> tuple[Any]:
+    """Draw one of a threshold vector's entries again."""
+    node = int(rng.integers(len(thresholds)))
+    thresholds[node] = space.draw(node, rng)
+    return (thresholds,)

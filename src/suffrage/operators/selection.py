@@ -48,3 +48,9 @@ def tournament(population: Population, k: int, *, rng: np.random.Generator, size
 def everyone(population: Population, k: int, *, rng: np.random.Generator) -> Population:
     """Each individual in turn, in a random order. It leaves all selection to survival."""
     return [population[i] for i in np.resize(rng.permutation(len(population)), k)]
+
+
+def roulette(population: Population, k: int, *, rng: np.random.Generator) -> Population:
+    """Each parent is drawn with a chance in proportion to fitness, or evenly if all of it is zero."""
+    wheel = _wheel(population)
+    return [population[i] for i in rng.choice(len(wheel), k, p=wheel / wheel.sum() if wheel.any() else None)]

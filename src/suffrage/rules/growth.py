@@ -4,7 +4,7 @@ import math
 
 from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import count_both, has_row
-from suffrage.fitness.candidates import Table
+from suffrage.fitness.candidates import Table, nudged, random_candidate
 from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.draws import below
 
@@ -65,22 +65,6 @@ def add_condition(table: Table, rule: Array, candidate: int) -> bool:
         return False
     rule[length], rule[length + 1] = candidate, END
     return True
-
-
-@helper
-def random_candidate(table: Table, dice: Array) -> int:
-    return int(table.draws[below(dice, len(table.draws))])
-
-
-@kernel
-def nudged(table: Table, candidate: int, dice: Array) -> int:
-    """A nearby threshold, or another set of the same column's values."""
-    first, stop = table.family[candidate, 0], table.family[candidate, 1]
-    if table.ordered[candidate]:
-        moved = candidate + 2 * (1 + below(dice, 1 << below(dice, 4))) * (2 * below(dice, 2) - 1)
-        if first <= moved < stop:
-            return moved
-    return int(first + below(dice, stop - first))
 
 
 @helper

@@ -4,21 +4,11 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import has_row
-from suffrage.fitness.candidates import Table
+from suffrage.fitness.candidates import Table, nudged, random_candidate
 from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.draws import accepts, below, chance, draw_row
 from suffrage.fitness.objective import Objective
-from suffrage.rules.growth import (
-    END,
-    LONGEST,
-    add_condition,
-    best_condition,
-    cover_rule,
-    length_of,
-    nudged,
-    random_candidate,
-    remove_condition,
-)
+from suffrage.rules.growth import END, LONGEST, add_condition, best_condition, cover_rule, length_of, remove_condition
 from suffrage.rules.list_state import (
     CONDITIONS,
     RIGHT,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from suffrage.evolution import Population
+from suffrage.evolution import Population, pace
 from suffrage.fitness.candidates import Table
 from suffrage.fitness.draws import new_dice
 from suffrage.fitness.objective import Objective
@@ -13,7 +13,6 @@ from suffrage.rules.list_search import anneal, prune
 from suffrage.rules.list_state import RULES, load, new_state
 from suffrage.rules.pool import Rule, as_rows, from_rows
 
-FULL_PACE_WORDS = 32
 STEPS, STEPS_PER_CONDITION = 300, 25
 
 
@@ -35,8 +34,6 @@ class ListSpace:
         self.table, self.objective, self.pool = table, objective, pool
         self.state = new_state(table, max_rules, max_conditions)
         self.evaluations = 0
-        # A step costs more on a long table, whose clearer signal also needs fewer steps.
-        self._pace = min(1.0, (FULL_PACE_WORDS / len(table.everyone)) ** 0.33)
         self._pool_rows, self._dice = as_rows(list(pool)), new_dice(rng)
         self._best = np.empty_like(self.state.rules)
 
@@ -64,7 +61,7 @@ class ListSpace:
 
     def anneal(self, rules: Genes, *, effort: float = 1.0) -> tuple[Genes]:
         """Local search, for longer on a longer list. The result is never worse than the start."""
-        steps = round(effort * self._pace * (STEPS + STEPS_PER_CONDITION * sum(map(len, rules))))
+        steps = round(effort * pace(len(self.table.everyone)) * (STEPS + STEPS_PER_CONDITION * sum(map(len, rules))))
         self._load(rules)
         self.evaluations += steps
         n = anneal(self.table, self.objective, self.state, self._pool_rows, steps, self._best, self._dice)

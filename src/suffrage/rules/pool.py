@@ -11,7 +11,7 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.evolution import Population, evolve, new_toolbox
 from suffrage.fitness.bitsets import Rows
-from suffrage.fitness.candidates import Table
+from suffrage.fitness.candidates import Table, nudged
 from suffrage.fitness.draws import new_dice
 from suffrage.fitness.rule_scores import confusion_counts, precision_recall
 from suffrage.operators.crossover import deal_conditions
@@ -19,7 +19,7 @@ from suffrage.operators.individuals import Genes, labels_of
 from suffrage.operators.niching import same_class_pairs
 from suffrage.operators.selection import universal_suffrage
 from suffrage.operators.survival import elitism
-from suffrage.rules.growth import END, LONGEST, cover_rules, nudged, seed_rules
+from suffrage.rules.growth import END, LONGEST, cover_rules, seed_rules
 
 Rule = tuple[int, ...]
 SEEDING_TRIES = 32

@@ -8,18 +8,10 @@ import numpy as np
 from suffrage.data.columns import Array, Column
 from suffrage.estimator import ReadableClassifier, Training
 from suffrage.fitness.entropy import best_cut
+from suffrage.fitness.intervals import category_ranks, ranked
 from suffrage.model.fuzzy_tree import FuzzySplit, FuzzyTree
 from suffrage.model.thresholds import threshold_between
 from suffrage.trees.fuzzy_growth import Limits, grow_fuzzy_tree
-
-
-def category_ranks(values: Array, target: Array, weights: Array, n_values: int) -> Array:
-    """Each category's rank by its share of `target` rows. The best split in two is a cut in that order."""
-    known = ~np.isnan(values)
-    codes = values[known].astype(int)
-    overall = np.average(target, weights=weights)
-    hits = np.bincount(codes, (weights * target)[known], n_values) + overall
-    return np.argsort(np.argsort(hits / (np.bincount(codes, weights[known], n_values) + 1), kind="stable"))
 
 
 def _band_round(values: Array, weights: Array, cut: int, band: float, column: Column) -> tuple[float, float]:
@@ -77,7 +69,7 @@ class SoftTreeClassifier(ReadableClassifier):
             known = np.count_nonzero(~np.isnan(values))
             if column.nominal and known:
                 ranks = category_ranks(values, commonest, weights, len(column.values))
-                values = np.where(np.isnan(values), np.nan, ranks[np.nan_to_num(values).astype(int)])
+                values = ranked(values, ranks)
             order = np.argsort(values, kind="stable")[:known]
             values = values[order]
             cut, saving = best_cut(values, y[order], weights[order], training.n_classes, self.min_leaf)

@@ -1,0 +1,64 @@
+"""From the best individual to a Tree: idle splits removed, thresholds placed, leaves labelled."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.fitness.objective import Objective
+from suffrage.goal import Goal
+from suffrage.model.conditions import Ranges
+from suffrage.model.placing import Stakes, place_bounds
+from suffrage.model.tree import Node, Tree, leaf_of_rows
+
+
+def _simplified(nodes: Sequence[Node], decisions: Sequence[int], matrix: Array) -> tuple[list[Node], list[int]]:
+    """Without the splits that have an empty side, or that lead only to one decision."""
+    remaining, undecided = iter(nodes), iter(decisions)
+
+    def rebuild(rows: Array) -> tuple[list[Node], list[int]]:
+        if (node := next(remaining)) is None:
+            return [None], [next(undecided)]
+        holds = node.holds(matrix[rows, node.column])
+        inside, outside = rebuild(rows[holds]), rebuild(rows[~holds])
+        if holds.all() or not holds.any():
+            return inside if holds.any() else outside
+        if len(set(inside[1] + outside[1])) == 1:
+            return inside
+        return [node, *inside[0], *outside[0]], inside[1] + outside[1]
+
+    return rebuild(np.arange(len(matrix)))
+
+
+def _placed(nodes: Sequence[Node], goal: Goal, stakes: Stakes) -> list[Node]:
+    """With each threshold placed for the leaves below it, from the bottom up."""
+    matrix, remaining = goal.training.matrix, iter(nodes)
+
+    def place(rows: Array, first_leaf: int) -> list[Node]:
+        if (node := next(remaining)) is None:
+            return [None]
+        values = matrix[rows, node.column]
+        holds = node.holds(values)
+        inside = place(rows[holds], first_leaf)
+        outside = place(rows[~holds], first_leaf + inside.count(None))
+        if isinstance(node, Ranges):
+            if_inside = first_leaf + leaf_of_rows(inside, matrix, rows)
+            if_outside = first_leaf + inside.count(None) + leaf_of_rows(outside, matrix, rows)
+            gains = stakes.gains(rows, if_inside, if_outside)
+            node = place_bounds(node, values, gains, goal.training.columns[node.column], stakes.lean)
+        return [node, *inside, *outside]
+
+    return place(np.arange(len(matrix)), 0)
+
+
+def finish_tree(nodes: Sequence[Node], goal: Goal, objective: Objective | None) -> Tree:
+    """Without an `objective`, a threshold only moves to the middle of the gap that it is in."""
+    matrix = goal.training.matrix
+    decisions = goal.decide(goal.count(leaf_of_rows(nodes, matrix), nodes.count(None))).tolist()
+    nodes, decisions = _simplified(nodes, decisions, matrix)
+    if objective is None:
+        stakes = Stakes(goal.rows.y, np.zeros(len(matrix)), np.zeros((len(decisions), len(goal.weights))))
+    else:
+        stakes = goal.stakes(leaf_of_rows(nodes, matrix), decisions, objective)
+    nodes, decisions = _simplified(_placed(nodes, goal, stakes), decisions, matrix)
+    return Tree(tuple(nodes), goal.outcomes(leaf_of_rows(nodes, matrix), decisions))
