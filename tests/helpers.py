@@ -5,10 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 
 from suffrage.estimator import Training
 from suffrage.operators.individuals import BitRule
 from suffrage.rules.bit_space import BitSpace
+from suffrage.signal.simulation import MATERIALS, RATE, simulate_clip, strike
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -41,3 +43,24 @@ def rule(bits, label=0, fitness=None):
     if fitness is not None:
         made.fitness.values = (fitness,)
     return made
+
+
+def write_sounds(folder, per_class=8, seed=0, materials=("steel", "pebble")):
+    """Simulated clips, one subfolder a class."""
+    rng = np.random.default_rng(seed)
+    for name in materials:
+        (folder / name).mkdir(parents=True)
+        for number in range(per_class):
+            soundfile.write(folder / name / f"{number}.wav", simulate_clip(MATERIALS[name], rng), RATE)
+    return folder
+
+
+def write_long(path, onsets, seconds, material="steel", rate=RATE, peak=0.2):
+    rng = np.random.default_rng(1)
+    samples = rng.normal(0, 0.02, int(seconds * rate))
+    for onset in onsets:
+        start = int(onset * rate)
+        samples[start : start + 4000] += peak * strike(MATERIALS[material], 4000, rng, rate)[: len(samples) - start]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples, rate)
+    return path

@@ -10,7 +10,7 @@ from suffrage.experiments.methods import METHODS, Competitor
 from suffrage.experiments.protocols import Protocol
 from suffrage.experiments.runner import run_all
 from suffrage.experiments.runs import Run, execute
-from suffrage.experiments.thesis import reproduce_thesis
+from suffrage.experiments.thesis import THESIS_METHODS, reproduce_thesis
 
 IRIS = read_table("iris")
 
@@ -58,7 +58,7 @@ def test_a_logged_run_holds_everything(client):
 
 def test_the_thesis_study_writes_its_tables_and_plot(store, tmp_path):
     records, tables = reproduce_thesis(tmp_path / "out", jobs=1, tables=["iris"])
-    assert len(records) == 3 * len(METHODS) and all(record.metrics["accuracy"] > 0.85 for record in records)
+    assert len(records) == 3 * len(THESIS_METHODS) and all(record.metrics["accuracy"] > 0.85 for record in records)
     written = pd.read_csv(tmp_path / "out" / "accuracy.csv").set_index("protocol")
     (ga,) = (r for r in records if (r.competitor, r.protocol) == ("suffrage-ga", "cv"))
     assert written.loc["cross-validation", "suffrage-ga"] == round(100 * ga.metrics["accuracy"], 1) >= 92

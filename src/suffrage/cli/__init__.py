@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from suffrage.cli import models, studies
+from suffrage.cli import models, sounds, studies
 from suffrage.errors import UserError
 
 app = typer.Typer(
@@ -16,7 +16,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (models.fit, models.predict, models.show, studies.compare, studies.reproduce, studies.ui):
+for command in (
+    *(models.fit, models.predict, models.show),
+    *(sounds.features, sounds.scan),
+    *(studies.compare, studies.reproduce, studies.ui),
+):
     app.command()(command)
 
 

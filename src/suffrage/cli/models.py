@@ -1,7 +1,5 @@
 """The commands that make and use one model."""
 
-import csv
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -13,12 +11,19 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL.json", help="A model that `f
 
 
 def fit(
-    data: Annotated[str, Argument(help="A table file, or an embedded table such as iris.")],
+    data: Annotated[str, Argument(help="A table file, a folder of recordings, or an embedded table such as iris.")],
     method: Annotated[str, Option(help="The learner.")] = "rule-list",
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
     validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
     target: options.Target = None,
     drop: options.Drop = None,
+    group: options.Group = None,
+    positive: options.Positive = None,
+    features: options.Features = None,
+    channel: options.Channel = None,
+    window: options.Window = None,
+    sensitivity: options.Sensitivity = None,
+    dead_time: options.DeadTime = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
     store: options.StorePlace = None,
@@ -27,23 +32,39 @@ def fit(
 
     Example: suffrage fit plant.csv --target fault --out model.json
     """
-    from suffrage.data.table import read_table
     from suffrage.errors import UserError, listed
     from suffrage.experiments.fitting import fit_and_test, log_fit
     from suffrage.experiments.methods import Competitor
     from suffrage.experiments.progress import say
     from suffrage.experiments.protocols import Protocol
     from suffrage.experiments.runs import Run
+    from suffrage.experiments.sources import read_source
     from suffrage.experiments.store import Store
-    from suffrage.experiments.summaries import held_out_text
+    from suffrage.experiments.summaries import alarm_text, held_out_text
 
     if out and out.exists() and Path(data).exists() and out.samefile(data):
         raise UserError(f"--out would overwrite the data, {data}; name another file")
     place = Store.find(store)
     place.check_reachable()
     competitor = Competitor(method, options.parse_settings(settings))
-    dataset = read_table(data, target, drop=drop or ())
-    fitted = fit_and_test(Run(dataset, competitor, Protocol("cv" if validate else "train"), seed), out=out)
+    reading = options.given(
+        target=target,
+        drop=drop,
+        group=group,
+        features=features,
+        channel=channel,
+        window=window,
+        sensitivity=sensitivity,
+        dead_time=dead_time,
+    )
+    dataset = read_source(data, **reading)
+    fitted = fit_and_test(
+        Run(dataset, competitor, Protocol("cv" if validate else "train"), seed, tuple(positive or ())), out=out
+    )
+    if fitted.result.positive and validate:
+        print(alarm_text(fitted.result, dataset.groups is not None), end="\n\n")
+    elif fitted.result.positive:
+        say("note: recall on the training rows promises nothing about new ones; drop --no-validate to estimate it.")
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n")
     if validate:
         print(held_out_text(fitted.result), flush=True)
@@ -55,27 +76,39 @@ def fit(
     say(f"Logged run {log_fit(fitted, place)} in {place.shown}")
 
 
-def predict(model: ModelFile, data: Annotated[str, Argument(help="A table with the model's columns.")]) -> None:
-    """Print a CSV with a prediction for each row.
+def predict(
+    model: ModelFile,
+    data: Annotated[str, Argument(help="A table with the model's columns, a recording, or a folder of them.")],
+    explain: Annotated[bool, Option("--explain", help="Add the rule that fired.")] = False,
+    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
+    keep: Annotated[list[str] | None, Option(metavar="COLUMN", help="Copy an input column. May be repeated.")] = None,
+) -> None:
+    """Print a CSV with a prediction for each row, in the rows' order.
 
-    Example: suffrage predict model.json new.csv > predictions.csv
+    Example: suffrage predict model.json new.csv --keep id --explain > predictions.csv
     """
-    from suffrage.data.table import EMBEDDED, read_frame, read_table
-    from suffrage.files import spreadsheet_text
+    from suffrage.cli.output import print_csv
+    from suffrage.experiments.predictions import predict_source
+    from suffrage.model.model import load_model
+
+    table = predict_source(load_model(model), data, keep=keep or (), explain=explain, proba=proba)
+    print_csv(table.columns, table.itertuples(index=False))
+
+
+def show(
+    model: ModelFile,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw it, to a .png, .svg or .pdf file.")] = None,
+) -> None:
+    """Print a saved model.
+
+    Example: suffrage show model.json --plot model.png
+    """
     from suffrage.model.model import load_model
 
     loaded = load_model(model)
-    predictions = loaded.predict(read_table(data).X if data in EMBEDDED else read_frame(Path(data)))
-    csv.writer(sys.stdout, lineterminator="\n").writerows(
-        [spreadsheet_text(str(p))] for p in ("prediction", *predictions)
-    )
+    text = loaded.describe()
+    if plot:
+        from suffrage.model.drawing import draw_model
 
-
-def show(model: ModelFile) -> None:
-    """Print a saved model.
-
-    Example: suffrage show model.json
-    """
-    from suffrage.model.model import load_model
-
-    print(load_model(model).describe())
+        draw_model(loaded, plot)
+    print(text)

@@ -9,6 +9,17 @@ from suffrage.errors import UserError
 
 Target = Annotated[str | None, Option(metavar="COLUMN", help="The column to predict. Default: the last.")]
 Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")]
+Group = Annotated[
+    str | None, Option(metavar="COLUMN", help="Keep rows that share this column's value in one fold; or `duplicates`.")
+]
+Positive = Annotated[
+    list[str] | None, Option(metavar="CLASS", help="A class that must not be missed. May be repeated.")
+]
+Features = Annotated[str | None, Option(help="For recordings: basic, Mendoza's three, or full, the default.")]
+Channel = Annotated[int | None, Option(min=0, help="For recordings: the channel, counted from 0. Default: the first.")]
+Window = Annotated[float | None, Option(help="For recordings: seconds in a window. Default: a clip's length, or 0.05.")]
+Sensitivity = Annotated[float | None, Option(help="1 finds impacts 8 dB over the background, and 2 finds 4 dB.")]
+DeadTime = Annotated[float | None, Option(help="Of impacts within this many seconds, only the loudest counts.")]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set a method's parameter. May be repeated.")
 ]
@@ -32,3 +43,8 @@ def parse_settings(settings: list[str] | None) -> dict[str, Any]:
         except tomllib.TOMLDecodeError:
             parsed[key] = {"none": None, "true": True, "false": False}.get(text.lower(), text)
     return parsed
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set."""
+    return {name: value for name, value in options.items() if value is not None}

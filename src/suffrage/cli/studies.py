@@ -26,11 +26,18 @@ def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> No
 
 
 def compare(
-    data: Annotated[list[str], Argument(help="Table files, or embedded tables such as iris.")],
+    data: Annotated[list[str], Argument(help="Table files, folders of recordings, or embedded tables such as iris.")],
     method: Annotated[list[str] | None, Option(help="A learner. May be repeated. Default: all.")] = None,
     protocol: Annotated[list[str] | None, Option(help="train, cv or split. Default: cv.")] = None,
     target: options.Target = None,
     drop: options.Drop = None,
+    group: options.Group = None,
+    positive: options.Positive = None,
+    features: options.Features = None,
+    channel: options.Channel = None,
+    window: options.Window = None,
+    sensitivity: options.Sensitivity = None,
+    dead_time: options.DeadTime = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
     experiment: Annotated[str, Option(help="The MLflow experiment to log to.")] = "compare",
@@ -42,22 +49,39 @@ def compare(
 
     Example: suffrage compare plant.csv --method suffrage-ga --method cart
     """
-    from suffrage.data.table import read_table
     from suffrage.experiments.methods import METHODS, share_settings
     from suffrage.experiments.overview import run_tables
     from suffrage.experiments.protocols import Protocol
     from suffrage.experiments.runner import run_all
     from suffrage.experiments.runs import Run
+    from suffrage.experiments.sources import read_source
 
     competitors = share_settings(method or list(METHODS), options.parse_settings(settings))
-    datasets = [read_table(source, target, drop=drop or ()) for source in data]
-    runs = [Run(d, c, Protocol(p), seed) for d in datasets for p in protocol or ["cv"] for c in competitors]
+    reading = options.given(
+        target=target,
+        drop=drop,
+        group=group,
+        features=features,
+        channel=channel,
+        window=window,
+        sensitivity=sensitivity,
+        dead_time=dead_time,
+    )
+    datasets = [read_source(source, **reading) for source in data]
+    runs = [
+        Run(d, c, Protocol(p), seed, tuple(positive or ()))
+        for d in datasets
+        for p in protocol or ["cv"]
+        for c in competitors
+    ]
     records = run_all(experiment, runs, store=store, jobs=jobs)
     _finish(records, run_tables(records), as_json)
 
 
 def reproduce(
-    study: Annotated[Literal["thesis"], Argument(help="thesis: Santos (2008).")],
+    study: Annotated[
+        Literal["thesis", "impacts"], Argument(help="Santos (2008), or Mendoza (2000) on simulated sounds.")
+    ],
     out: Annotated[Path | None, Option(help="The folder for tables and plots. Default: results/STUDY.")] = None,
     seed: options.Seed = 0,
     store: options.StorePlace = None,
@@ -68,11 +92,14 @@ def reproduce(
 
     Example: suffrage reproduce thesis
     """
+    from suffrage.experiments.impacts import reproduce_impacts
     from suffrage.experiments.progress import say
     from suffrage.experiments.thesis import reproduce_thesis
 
     out = out or Path("results", study)
-    records, tables = reproduce_thesis(out, seed=seed, store=store, jobs=jobs)
+    records, tables = (reproduce_thesis if study == "thesis" else reproduce_impacts)(
+        out, seed=seed, store=store, jobs=jobs
+    )
     say(f"Tables and plots are in {out}. `suffrage ui` shows the runs.")
     _finish(records, tables, as_json)
 

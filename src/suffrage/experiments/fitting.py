@@ -43,7 +43,11 @@ def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
         say("Cross-validating...")
         result = execute(run)
     predicted = set(estimator.predict(data.X))
-    return Fitted(run, model, result, [str(label) for label in data.classes if label not in predicted])
+    # With a positive class the other classes are one side, and it is no loss if one name stands for them all.
+    sides = [[label] for label in data.classes]
+    if result.positive:
+        sides = [*(sides[position] for position in result.positive), list(np.delete(data.classes, result.positive))]
+    return Fitted(run, model, result, [str(label) for side in sides if predicted.isdisjoint(side) for label in side])
 
 
 def log_fit(fitted: Fitted, store: Store) -> str:

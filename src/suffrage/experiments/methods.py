@@ -13,6 +13,8 @@ from suffrage.estimator import TableClassifier
 METHODS = {
     "suffrage-ga": "SuffrageGAClassifier",
     "rule-list": "RuleListClassifier",
+    "threshold-tree": "ThresholdTreeClassifier",
+    "evolved-tree": "EvolvedTreeClassifier",
     "soft-tree": "SoftTreeClassifier",
     "fuzzy-id3": "FuzzyID3Classifier",
     "cart": "CartClassifier",

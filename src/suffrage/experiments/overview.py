@@ -6,10 +6,13 @@ from suffrage.data.columns import find_columns
 from suffrage.data.dataset import Dataset
 from suffrage.experiments.protocols import TITLES
 from suffrage.experiments.records import Record
+from suffrage.experiments.summaries import BARELY, barely_beats_alarm
 from suffrage.experiments.tables import Table, percent
 
 _FIGURES = {
     "recall": ("recall %", percent),
+    "recall_low": ("95% from", percent),
+    "recall_high": ("to", percent),
     "false_alarm_rate": ("false alarms %", percent),
     "accuracy": ("accuracy %", percent),
     "balanced_accuracy": ("balanced %", percent),
@@ -43,6 +46,11 @@ def run_tables(records: Sequence[Record]) -> list[Table]:
             header,
             [[*labels, *(_mean_text(runs, name) for name in names)] for labels, runs in rows.items()],
             n_labels=2,
+            note="\n".join(
+                f"On {table}, {method} {BARELY}."
+                for (table, method), runs in rows.items()
+                if all(barely_beats_alarm(run.metrics) for run in runs)
+            ),
         )
         for protocol, rows in cells.items()
     ]

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 
 import numpy as np
+from scipy.special import betaincinv
 
 from suffrage.data.columns import Array
 
@@ -43,7 +44,10 @@ class Result:
 
     def metrics(self) -> dict[str, float]:
         """Rates over all test rows together; size and seconds as means of a fold."""
-        return self._figures(self.folds) | {"majority_accuracy": self.baseline}
+        figures = self._figures(self.folds) | {"majority_accuracy": self.baseline}
+        if "recall" in figures:
+            figures["recall_low"], figures["recall_high"] = exact_interval(figures["recall"], self.positive_units)
+        return figures
 
     def fold_metrics(self) -> list[dict[str, float]]:
         return [self._figures([fold]) for fold in self.folds]
@@ -77,3 +81,10 @@ def confusion_figures(confusion: Array, positive: list[int]) -> dict[str, float]
             if support[side].any():
                 figures[name] = alarms[side].sum() / support[side].sum()
     return {name: float(value) for name, value in figures.items()}
+
+
+def exact_interval(share: float, n: float) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval for a share of n independent cases."""
+    hits, misses = share * n, (1 - share) * n
+    low = betaincinv(hits, misses + 1, 0.025) if hits else 0.0
+    return float(low), float(betaincinv(hits + 1, misses, 0.975) if misses else 1.0)

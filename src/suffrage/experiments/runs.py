@@ -76,7 +76,9 @@ def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
     classes = pd.Index(data.classes)
     y = classes.get_indexer(data.y)
     folds, logbooks, model_text, majority_right = [], [], "", 0
+    tested = np.zeros(len(y), dtype=bool)
     for train, test in run.protocol.splits(data, run.seed):
+        tested[test] = True
         estimator, seconds = fitted or fit_timed(run, train)
         with seeded_globals(run.seed):
             predicted = classes.get_indexer(np.ravel(estimator.predict(data.X.iloc[test])))
@@ -91,7 +93,17 @@ def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
         model_text = model_text or (learner.describe() if isinstance(learner, ReadableClassifier) else "")
     baseline = majority_right / int(np.sum([fold.confusion for fold in folds]))
     names = [category_text(label) for label in classes]
-    return Result(names, folds, baseline, _mean_curves(logbooks), model_text, run.positive_positions())
+    positive = run.positive_positions()
+    units = _independent_cases(np.flatnonzero(tested & np.isin(y, positive)), data.groups)
+    return Result(names, folds, baseline, _mean_curves(logbooks), model_text, positive, units)
+
+
+def _independent_cases(rows: Array, groups: Array | None) -> float:
+    """Rows, or with groups their effective number (Kish's), which is lower where a few groups hold most rows."""
+    if groups is None or not len(rows):
+        return float(len(rows))
+    sizes = pd.Series(groups[rows]).value_counts().to_numpy()
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 
 def _mean_curves(logbooks: list[Any]) -> dict[str, list[float]]:

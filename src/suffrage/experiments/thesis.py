@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
 from suffrage.data.table import EMBEDDED, read_table
-from suffrage.experiments.methods import METHODS, Competitor
+from suffrage.experiments.methods import Competitor
 from suffrage.experiments.overview import dataset_table
 from suffrage.experiments.protocols import TITLES, Protocol
 from suffrage.experiments.records import Record
@@ -14,8 +12,10 @@ from suffrage.experiments.runner import run_all
 from suffrage.experiments.runs import Run
 from suffrage.experiments.store import Store
 from suffrage.experiments.tables import Table, percent
+from suffrage.plotting import new_figure
 
 PROTOCOLS = ("train", "cv", "split")
+THESIS_METHODS = ("suffrage-ga", "rule-list", "evolved-tree", "soft-tree", "fuzzy-id3", "cart", "forest")
 
 
 def reproduce_thesis(
@@ -23,7 +23,7 @@ def reproduce_thesis(
 ) -> tuple[list[Record], list[Table]]:
     """Run the experiment, write its tables and plot to `out`, and keep them in MLflow too."""
     datasets = [read_table(name) for name in tables]
-    competitors = [Competitor(method) for method in METHODS]
+    competitors = [Competitor(method) for method in THESIS_METHODS]
     # The largest table goes first, so that no core is left alone with a long run at the end.
     runs = [Run(data, c, Protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
     records = run_all("thesis", runs, store=store, jobs=jobs)
@@ -55,15 +55,14 @@ def reproduce_thesis(
 
 
 def _plot_generations(records: list[Record], path: Path) -> None:
-    figure = Figure(figsize=(7.5, 4.5), layout="constrained")
-    axes = figure.subplots()
-    for record in records:
-        curve = [100 * share for share in record.result.curves["train_accuracy"]]
-        (line,) = axes.plot(curve, label=record.dataset)
-        axes.plot(len(curve) - 1, 100 * record.metrics["accuracy"], "o", color=line.get_color())
-    axes.plot([], [], "o", color="grey", label="held-out accuracy at the end")
-    axes.set(title="suffrage-ga: accuracy against generations", xlabel="generation")
-    axes.set_ylabel("accuracy on the training folds, % (mean of 10)")
-    axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
-    figure.savefig(path, dpi=130)
+    with new_figure(path, (7.5, 4.5)) as figure:
+        axes = figure.subplots()
+        for record in records:
+            curve = [100 * share for share in record.result.curves["train_accuracy"]]
+            (line,) = axes.plot(curve, label=record.dataset)
+            axes.plot(len(curve) - 1, 100 * record.metrics["accuracy"], "o", color=line.get_color())
+        axes.plot([], [], "o", color="grey", label="held-out accuracy at the end")
+        axes.set(title="suffrage-ga: accuracy against generations", xlabel="generation")
+        axes.set_ylabel("accuracy on the training folds, % (mean of 10)")
+        axes.grid(alpha=0.3)
+        axes.legend(loc="lower right")

@@ -1,0 +1,104 @@
+"""Features of one window. Each name ends in its unit, where it has one; `fs` is full scale.
+
+Loudness is a feature, so a window is never normalised. Saved models rely on these definitions.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pywt
+from scipy.signal.windows import tukey
+
+from suffrage.data.columns import Array
+from suffrage.errors import unknown
+from suffrage.signal.recipe import FEATURE_SETS
+
+FLOOR = 1e-12  # -120 dB, which keeps silence finite
+WAVELET_LEVELS = 6
+# The nominal centres of the third-octave bands, in Hz. The first is 1000 x 10^(-10/10).
+THIRD_OCTAVES = [
+    round(step * scale) for scale in (100, 1000, 10_000) for step in (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)
+]
+
+
+def extract_features(samples: Array, rate: int, features: str = "full") -> dict[str, float]:
+    """`basic` is Mendoza's three, and `full` adds to them."""
+    if features not in FEATURE_SETS:
+        raise unknown("feature set", features, FEATURE_SETS)
+    samples = np.array(samples, dtype=float)
+    found = _basic(samples, rate)
+    if features == "full":
+        wave = samples - samples.mean()
+        for group in (_shape, _spectrum, _wavelet_levels):
+            found.update(group(wave, rate))
+    return {name: float(value) for name, value in found.items()}
+
+
+def _decibels(power: float) -> float:
+    return float(10 * np.log10(max(power, FLOOR)))
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole > 0 else 0.0
+
+
+def _power_spectrum(samples: Array) -> Array:
+    """One-sided, and scaled so that it sums to the sum of squares, by Parseval's theorem."""
+    power = np.abs(np.fft.rfft(samples)) ** 2 / len(samples)
+    power[1 : (len(samples) + 1) // 2] *= 2
+    return np.asarray(power)
+
+
+def _basic(samples: Array, rate: int) -> dict[str, float]:
+    return {
+        "peak_fs": np.abs(samples).max(),
+        "energy_fs2s": _power_spectrum(samples).sum() / rate,
+        "wavelet_peak_fs": np.abs(pywt.dwt(samples, "db2")[1]).max(),
+    }
+
+
+def _shape(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
+    power = wave**2
+    mean_power, peak = power.mean(), int(power.argmax())
+    yield "rms_db", _decibels(mean_power)
+    yield "crest_factor", np.sqrt(_share(power[peak], mean_power))
+    yield "kurtosis", _share((power**2).mean(), mean_power**2)
+    yield "zero_crossings_hz", np.count_nonzero(np.diff(wave > 0)) * rate / len(wave)
+    # After the peak, the energy of exp(-t / tau) has its centre at tau / 2.
+    yield "decay_time_ms", 2000 / rate * _share(power[peak:] @ np.arange(len(wave) - peak), power[peak:].sum())
+    # The slope from sample to sample weighs high frequencies, where a sharp click stands out of ringing.
+    slope = np.diff(wave, prepend=wave[0]) ** 2
+    yield "slope_crest_factor", np.sqrt(_share(slope.max(), slope.mean()))
+    yield "slope_kurtosis", _share((slope**2).mean(), slope.mean() ** 2)
+
+
+def _spectrum(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
+    # A short taper stops the window's edges from leaking into quiet bands, and spares the impact itself.
+    power, hertz = _power_spectrum(wave * tukey(len(wave), 0.1)), np.fft.rfftfreq(len(wave), 1 / rate)
+    total, below = power.sum(), np.cumsum(power)
+    centroid = _share(power @ hertz, total)
+    yield "peak_frequency_hz", hertz[power.argmax()]
+    yield "centroid_hz", centroid
+    yield "spread_hz", np.sqrt(_share(power @ (hertz - centroid) ** 2, total))
+    for percent in (15, 50, 85):
+        yield f"rolloff_{percent}_hz", hertz[np.searchsorted(below, below[-1] * percent / 100)]
+    yield "flatness_db", _decibels(_share(np.exp(np.log(power + FLOOR * total + 1e-300).mean()), power.mean()))
+    edges = 1000 * 10 ** ((np.arange(len(THIRD_OCTAVES) + 1) - 10.5) / 10)
+    bands = {
+        centre: power[(hertz >= low) & (hertz < high)].sum()
+        for centre, (low, high) in zip(THIRD_OCTAVES, pairwise(edges), strict=True)
+        if high - low >= 2 * rate / len(wave) and centre < rate / 2  # a narrower band has too few lines
+    }
+    for centre, energy in bands.items():
+        yield f"band_{centre}hz_db", _decibels(energy / len(wave))
+        yield f"share_{centre}hz_db", _decibels(_share(energy, total))
+    for (_, lower), (centre, energy) in pairwise(bands.items()):
+        yield f"step_{centre}hz_db", _decibels(_share(energy, total)) - _decibels(_share(lower, total))
+
+
+def _wavelet_levels(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
+    smooth, total = wave, (wave**2).sum()
+    for level in range(1, min(WAVELET_LEVELS, pywt.dwt_max_level(len(wave), "db2")) + 1):
+        smooth, detail = pywt.dwt(smooth, "db2", mode="periodization")
+        yield f"wavelet_{level}_share_db", _decibels(_share((detail**2).sum(), total))

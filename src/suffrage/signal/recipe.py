@@ -1,0 +1,45 @@
+"""How a recording becomes rows. A model keeps its recipe, so that new sounds are measured as the old were."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from suffrage.errors import UserError, unknown
+
+FEATURE_SETS = ("basic", "full")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A window is `window` samples at `rate`, and starts `pre_roll` samples before the impact's peak.
+
+    `channel` counts from 0. A higher `sensitivity` finds fainter impacts, and of two that are within
+    `dead_time` seconds only the louder counts.
+    """
+
+    features: str
+    rate: int
+    window: int
+    pre_roll: int
+    channel: int = 0
+    sensitivity: float = 1.0
+    dead_time: float = 0.05
+
+    def __post_init__(self) -> None:
+        if self.features not in FEATURE_SETS:
+            raise unknown("feature set", self.features, FEATURE_SETS)
+        whole = all(type(n) is int and n >= 0 for n in (self.rate, self.window, self.pre_roll, self.channel))
+        if not (whole and self.rate and self.pre_roll < self.window <= 10 * self.rate):
+            raise UserError("the channel counts from 0, and a window must outlast its pre-roll and be at most 10 s")
+        if not 0 < self.sensitivity <= 100:
+            raise UserError(f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
+        if not 0 <= self.dead_time <= 60:
+            raise UserError(f"dead time must be from 0 to 60 seconds, not {self.dead_time}")
+
+    @classmethod
+    def of_model(cls, saved: dict[str, Any] | None) -> "Recipe":
+        if saved is None:
+            raise UserError("this model was not fitted on recordings, or was saved without its recipe")
+        try:
+            return cls(**saved)
+        except TypeError:
+            raise UserError("the model's feature recipe is damaged; fit it again") from None
