@@ -10,6 +10,7 @@ _EXPORTS = {
     "EvolvedTreeClassifier": "trees.evolved_tree",
     "ForestClassifier": "trees.classic",
     "FuzzyID3Classifier": "trees.fuzzy_id3",
+    "Grid": "experiments.grid",
     "Model": "model.model",
     "RuleListClassifier": "rules.rule_list",
     "SoftTreeClassifier": "trees.soft_tree",
@@ -18,6 +19,7 @@ _EXPORTS = {
     "UserError": "errors",
     "load_model": "model.model",
     "read_table": "data.table",
+    "write_report": "experiments.report",
 }
 __all__ = list(_EXPORTS)
 

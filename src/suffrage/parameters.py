@@ -65,6 +65,8 @@ _CONSTRAINTS: dict[str, Constraint] = {
     "patience": _whole(1),
     "max_evaluations": _optional(_whole(1)),
     "target_fitness": _optional(_number(-math.inf)),
+    "folds": _whole(2, 10_000),
+    "repeats": _whole(1, 1000),
     "pool_size": _whole(0, 100_000),
     "max_rules": _optional(_whole(1)),
     "max_conditions": _optional(_whole(1)),

@@ -19,7 +19,7 @@ app = typer.Typer(
 for command in (
     *(models.fit, models.predict, models.show),
     *(sounds.features, sounds.scan),
-    *(studies.compare, studies.reproduce, studies.ui),
+    *(studies.compare, studies.grid, studies.report, studies.reproduce, studies.ui),
 ):
     app.command()(command)
 

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import tomllib
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -33,6 +34,8 @@ AsJson = Annotated[bool, Option("--json", help="Print a JSON list with one recor
 
 def parse_settings(settings: list[str] | None) -> dict[str, Any]:
     """Values are read as in a grid file, except that text needs no quotes."""
+    from suffrage.experiments.calls import resolve_setting
+
     parsed = {}
     for setting in settings or []:
         key, equals, text = (part.strip() for part in setting.partition("="))
@@ -42,7 +45,7 @@ def parse_settings(settings: list[str] | None) -> dict[str, Any]:
             parsed[key] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             parsed[key] = {"none": None, "true": True, "false": False}.get(text.lower(), text)
-    return parsed
+    return {key: resolve_setting(key, value, Path()) for key, value in parsed.items()}
 
 
 def given(**options: Any) -> dict[str, Any]:

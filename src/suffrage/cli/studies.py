@@ -28,7 +28,7 @@ def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> No
 def compare(
     data: Annotated[list[str], Argument(help="Table files, folders of recordings, or embedded tables such as iris.")],
     method: Annotated[list[str] | None, Option(help="A learner. May be repeated. Default: all.")] = None,
-    protocol: Annotated[list[str] | None, Option(help="train, cv or split. Default: cv.")] = None,
+    protocol: Annotated[list[str] | None, Option(help="train, cv, repeated-cv or split. Default: cv.")] = None,
     target: options.Target = None,
     drop: options.Drop = None,
     group: options.Group = None,
@@ -76,6 +76,47 @@ def compare(
     ]
     records = run_all(experiment, runs, store=store, jobs=jobs)
     _finish(records, run_tables(records), as_json)
+
+
+def grid(
+    file: Annotated[Path, Argument(metavar="GRID.toml", help="Data sets x methods x parameters x protocols x seeds.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Check the file and count the runs.")] = False,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    store: options.StorePlace = None,
+    jobs: options.Jobs = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run a study. Running it again does only what is missing or failed.
+
+    Example: suffrage grid experiments/crossovers.toml --jobs 4
+    """
+    from suffrage.experiments.grid import Grid
+    from suffrage.experiments.overview import run_tables
+    from suffrage.experiments.runner import count_runs
+
+    study = Grid.from_file(file)
+    if dry_run:
+        count = count_runs(study.runs())
+        print(json.dumps({"runs": count}) if as_json else f"{count} runs")
+        return
+    records = study.run(jobs=jobs, scheduler=scheduler, store=store)
+    _finish(records, run_tables(records), as_json)
+
+
+def report(
+    experiment: Annotated[str, Argument(help="A grid's name, or thesis or compare.")],
+    metric: Annotated[str, Option(help="Such as balanced_accuracy, recall or n_conditions.")] = "accuracy",
+    baseline: Annotated[str | None, Option(help="The competitor to test against. Default: the grid's first.")] = None,
+    out: Annotated[Path | None, Option(help="The folder to write to. Default: results/EXPERIMENT.")] = None,
+    store: options.StorePlace = None,
+) -> None:
+    """Write an HTML page of tables, significance tests and plots, and print its path.
+
+    Example: suffrage report thesis --baseline soft-tree
+    """
+    from suffrage.experiments.report import write_report
+
+    print(write_report(experiment, out, metric=metric, baseline=baseline, store=store))
 
 
 def reproduce(

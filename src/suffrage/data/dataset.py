@@ -25,6 +25,14 @@ class Dataset:
     groups: Array | None = None
     notes: tuple[str, ...] = ()
     recipe: Any = None
+    test: "Dataset | None" = None
+
+    @cached_property
+    def with_test(self) -> "Dataset":
+        """These rows, followed by those of the separate test set."""
+        parts = [self, self.test] if self.test else [self]
+        X, y = (pd.concat([getattr(part, name) for part in parts], ignore_index=True) for name in "Xy")
+        return Dataset(self.name, X, y)
 
     @cached_property
     def classes(self) -> Array:

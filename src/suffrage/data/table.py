@@ -50,3 +50,15 @@ def read_frame(path: Path) -> pd.DataFrame:
 def read_for_model(source: str, columns: object, named: bool) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     frame = read_table(source).X if source in EMBEDDED else read_frame(Path(source))
     return frame, frame, []
+
+
+def table_of_frame(frame: pd.DataFrame, name: str, target: str | None = None) -> Dataset:
+    target = target or frame.columns[-1]
+    return Dataset(name, frame.drop(columns=target), frame[target])
+
+
+def read_test_table(source: str | Path | pd.DataFrame, data: Dataset) -> Dataset:
+    test = (
+        table_of_frame(source, "", data.y.name) if isinstance(source, pd.DataFrame) else read_table(source, data.y.name)
+    )
+    return Dataset(test.name, test.X[data.X.columns], test.y)

@@ -23,8 +23,7 @@ def serve(store: Store, port: int, experiment: str | None, announce: Callable[[s
     """Call `announce` with a link to the runs table once it opens, and serve until interrupted."""
     if not store.is_server and _listening(port):
         raise UserError(f"port {port} is in use; choose another with --port")
-    if store.database and not store.database.exists():
-        raise UserError(f"there are no runs in {store.shown} yet; try `suffrage reproduce thesis`, or --store")
+    store.check_exists()
 
     from suffrage.experiments.tracking import latest_experiment_id
 

@@ -4,16 +4,25 @@ import sys
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import redirect_stdout
+from pickle import PicklingError
 from queue import SimpleQueue
 from typing import Any
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
+from suffrage.errors import UserError
 from suffrage.experiments.runs import Run
 from suffrage.experiments.worker import Worker, attempt
 
 Outcomes = Generator[tuple[int, Any], None, None]
+
+
+def pickled(run: Run) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(run))
+    except (TypeError, ValueError, PicklingError) as error:
+        raise UserError(f"{run.competitor.label} cannot be sent to a worker ({error}); use one job") from None
 
 
 def in_this_process(runs: Sequence[Run]) -> Outcomes:
@@ -33,9 +42,7 @@ def on_local_workers(runs: Sequence[Run], jobs: int) -> Outcomes:
     def execute(run: Run) -> Any:
         worker = idle.get()
         try:
-            return worker.execute(cloudpickle.dumps(run))
-        except (TypeError, ValueError, cloudpickle.pickle.PicklingError) as error:
-            return f"the run cannot be sent to a worker ({error}); use one job"
+            return worker.execute(pickled(run))
         finally:
             idle.put(worker)
 

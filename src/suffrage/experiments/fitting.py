@@ -8,6 +8,7 @@ import numpy as np
 from suffrage.errors import UserError
 from suffrage.estimator import ReadableClassifier
 from suffrage.experiments.progress import say
+from suffrage.experiments.pyfunc import model_files
 from suffrage.experiments.results import Result
 from suffrage.experiments.runner import check_runs
 from suffrage.experiments.runs import Run, execute, fit_timed
@@ -56,6 +57,6 @@ def log_fit(fitted: Fitted, store: Store) -> str:
 
     files, result = {}, fitted.result
     if fitted.model:
-        files = {"model/model.json": fitted.model.to_json(), "model.txt": fitted.model.describe() + "\n"}
+        files = {**model_files(fitted.model), "model.txt": fitted.model.describe() + "\n"}
         result = replace(result, model_text=fitted.model.describe())
     return Experiment(store, "fit").log(fitted.run, result, {}, files).run_id

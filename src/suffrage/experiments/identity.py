@@ -112,5 +112,4 @@ def learner_digest(run: Run) -> str:
 
 
 def run_key(run: Run, learner: str) -> str:
-    # Names are a part of it, since a run that is stored under one name cannot stand in a report under another.
-    return digest([run.data.digest, run.data.name, learner, run.competitor.label, run.protocol, run.seed])
+    return digest([run.rows.digest, run.data.digest, run.data.name, learner, run.protocol, run.seed])

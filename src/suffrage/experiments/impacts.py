@@ -37,15 +37,13 @@ def reproduce_impacts(
     if not all(record.finished for record in records):
         return records, []
     written = {"errors": _error_table(records[:4]), "methods": _method_table(records)}
-    for stem, table in written.items():
-        table.write(out, stem)
+    files = [name for stem, table in written.items() for name in table.write(out, stem)]
     tree = runs[0].estimator().fit(data.X, data.y)
     draw_model(tree.model_, out / "tree.png", "threshold-tree on 70 simulated impacts")
     _plot_features(data, np.isin(tree.predict(data.X), POSITIVE), out / "features.png")
 
     from suffrage.experiments.tracking import Experiment
 
-    files = [f"{stem}.{suffix}" for stem in written for suffix in ("md", "csv", "tex")]
     Experiment(Store.find(store), "simulated-impacts").attach(
         "tables and plots", out, [*files, "tree.png", "features.png"]
     )

@@ -1,5 +1,6 @@
 """The methods by name, and a method with its parameters as one competitor in a study."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,8 +36,15 @@ def value_text(value: Any) -> str:
     if hasattr(value, "func") and hasattr(value, "keywords"):
         arguments = [*map(value_text, value.args), *(f"{k}={value_text(v)}" for k, v in value.keywords.items())]
         return f"{value_text(value.func)}({', '.join(arguments)})"
+    if isinstance(value, Mapping) and "call" in value:
+        arguments = [f"{key}={value_text(item)}" for key, item in value.items() if key != "call"]
+        return f"{value_text(value['call'])}({', '.join(arguments)})"
     text = " ".join(str(value).split())
     return type(value).__name__ if " at 0x" in text else text
+
+
+def _described(estimator: Any) -> str:
+    return re.sub(r" at 0x\w+", "", " ".join(repr(estimator).split())).removesuffix("()")
 
 
 @dataclass(frozen=True)
@@ -50,8 +58,9 @@ class Competitor:
 
     @property
     def label(self) -> str:
+        title = self.method if self.template is None else _described(self.template)
         settings = ", ".join(f"{key}={value_text(value)}" for key, value in sorted(self.params.items()))
-        return self.name or (f"{self.method} ({settings})" if settings else self.method)
+        return self.name or (f"{title} ({settings})" if settings else title)
 
     def build(self, seed: int, positive: tuple[Any, ...] = ()) -> Any:
         """A new estimator with checked parameters, in which every unset random_state is `seed`."""
@@ -70,6 +79,11 @@ class Competitor:
                 estimator.check_parameters()
             except UserError as error:
                 raise UserError(f"{self.method}: {error}") from None
+        elif hasattr(estimator, "_parameter_constraints"):
+            try:
+                estimator._validate_params()
+            except ValueError as error:
+                raise UserError(str(error)) from None
         return estimator
 
 

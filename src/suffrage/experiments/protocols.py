@@ -10,35 +10,57 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, train
 from suffrage.data.columns import Array
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError, unknown
+from suffrage.parameters import check_value
 
 Split = tuple[Array, Array]
 
-TITLES = {"train": "training set (not held out)", "cv": "cross-validation", "split": "percentage split"}
+TITLES = {
+    "train": "training set (not held out)",
+    "cv": "cross-validation",
+    "repeated-cv": "repeated cross-validation",
+    "split": "percentage split",
+    "test": "separate test file",
+}
 TRAIN_SHARE = 0.66
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """`train`, `cv` or `split`. Cross-validation has at most `folds` folds."""
+    """One of TITLES. Cross-validation has at most `folds` folds, and `repeated-cv` shuffles `repeats` times."""
 
     name: str = "cv"
     folds: int = 10
+    repeats: int = 10
 
     def __post_init__(self) -> None:
-        if self.name not in TITLES:
+        if str(self.name) not in TITLES:
             raise unknown("protocol", self.name, TITLES)
+        check_value("folds", self.folds)
+        check_value("repeats", self.repeats)
+        for setting, protocols in (("folds", ("cv", "repeated-cv")), ("repeats", ("repeated-cv",))):
+            if getattr(self, setting) != getattr(Protocol, setting) and self.name not in protocols:
+                raise UserError(f"{setting} applies only to {' and '.join(protocols)}")
 
     @property
     def label(self) -> str:
-        return self.name
+        if self == Protocol(self.name):
+            return self.name
+        return f"cv-{self.folds}" if self.name == "cv" else f"{self.name}-{self.repeats}x{self.folds}"
 
     def splits(self, data: Dataset, seed: int) -> list[Split]:
-        """Pairs of training and test rows. None separates a group."""
+        """Pairs of training and test rows. None separates a group. A test file's rows follow the table's."""
         rows, y = np.arange(len(data.y)), np.asarray(data.y)
         if self.name == "train":
             return [(rows, rows)]
+        if self.name == "test":
+            if data.test is None:
+                raise UserError(f"the protocol test needs a test file for {data.name}; give it `test = FILE` in a grid")
+            return [(rows, len(rows) + np.arange(len(data.test.y)))]
         if self.name == "cv":
             splits = _folds(data, self.folds, seed)
+        elif self.name == "repeated-cv":
+            shuffles = np.random.RandomState(seed)
+            splits = [split for _ in range(self.repeats) for split in _folds(data, self.folds, shuffles)]
         elif data.groups is None and pd.Series(y).value_counts().min() > 2:
             train, test = train_test_split(rows, train_size=TRAIN_SHARE, stratify=y, random_state=seed)
             splits = [(np.sort(train), np.sort(test))]
@@ -56,7 +78,7 @@ def _too_few(data: Dataset, units: str, label: object) -> UserError:
     )
 
 
-def _folds(data: Dataset, most: int, seed: int) -> list[Split]:
+def _folds(data: Dataset, most: int, seed: int | np.random.RandomState) -> list[Split]:
     y = pd.Series(np.asarray(data.y))
     if data.groups is None:
         groups, sizes = None, y.value_counts()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from suffrage.experiments.results import Result
 from suffrage.experiments.runs import Run
 
 KEY, LEARNER, WANTED, SETTINGS = "suffrage.key", "suffrage.learner", "suffrage.wanted_at", "suffrage.params"
+LABEL, POSITION = "suffrage.competitor", "suffrage.position"
 _OWN_PARAMS = ("dataset", "method", "competitor", "protocol", "seed", "data_digest")
 
 
@@ -41,7 +42,12 @@ class Record:
 
     @property
     def competitor(self) -> str:
-        return self.params["competitor"]
+        return self.tags[LABEL]
+
+    @property
+    def position(self) -> int:
+        """Where the competitor stood in its grid."""
+        return int(self.tags.get(POSITION, 0))
 
     @property
     def protocol(self) -> str:
@@ -55,7 +61,8 @@ class Record:
         """The record that --json prints."""
         figures = ("accuracy", "balanced_accuracy", "n_rules", "n_conditions", "fit_seconds")
         return {
-            **{name: self.params[name] for name in ("dataset", "method", "competitor", "protocol")},
+            **{name: self.params[name] for name in ("dataset", "method", "protocol")},
+            "competitor": self.competitor,
             "params": json.loads(self.tags[SETTINGS]),
             "seed": self.seed,
             **dict.fromkeys(figures),
@@ -66,9 +73,23 @@ class Record:
         }
 
 
+def current_records(records: Sequence[Record]) -> list[Record]:
+    """Without superseded runs: those on a table's earlier content, or with a competitor's earlier code."""
+    whole = sorted((record for record in records if record.params), key=lambda record: int(record.tags[WANTED]))
+    content = {(r.dataset, r.protocol): r.params["data_digest"] for r in whole}
+    learner = {(r.dataset, r.protocol, r.competitor): r.tags[LEARNER] for r in whole}
+    latest = {
+        (r.dataset, r.protocol, r.competitor, r.seed): r
+        for r in whole
+        if r.params["data_digest"] == content[r.dataset, r.protocol]
+        and r.tags[LEARNER] == learner[r.dataset, r.protocol, r.competitor]
+    }
+    return list(latest.values())
+
+
 def run_params(run: Run) -> dict[str, str]:
     """What the user filters and groups by: the run's coordinates, then every effective parameter."""
-    own = (run.data.name, run.competitor.method, run.competitor.label, run.protocol.label, run.seed, run.data.digest)
+    own = (run.data.name, run.competitor.method, run.competitor.label, run.protocol.label, run.seed, run.rows.digest)
     params = dict(zip(_OWN_PARAMS, map(str, own), strict=True))
     for name, value in run.estimator().get_params().items():
         key = re.sub(r"[^\w.-]", "_", name)  # a pipeline's step may have any name, but an MLflow key may not
@@ -78,4 +99,6 @@ def run_params(run: Run) -> dict[str, str]:
 
 def run_tags(run: Run) -> dict[str, str]:
     settings = json.dumps(dict(run.competitor.params), default=value_text, skipkeys=True)
-    return {SETTINGS: settings} | {f"version.{name}": number for name, number in versions().items()}
+    return {SETTINGS: settings if len(settings) < 8000 else "{}", LABEL: run.competitor.label[:2000]} | {
+        f"version.{name}": number for name, number in versions().items()
+    }

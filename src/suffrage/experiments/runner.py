@@ -1,19 +1,27 @@
 """Doing the runs that an experiment lacks, and logging each once."""
 
-from collections.abc import Sequence
-from contextlib import closing
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import joblib
 from filelock import Timeout
 
 from suffrage.errors import UserError
+from suffrage.experiments.calls import send_by_value
+from suffrage.experiments.cluster import connect_cluster, on_cluster
 from suffrage.experiments.executors import Outcomes, in_this_process, on_local_workers
 from suffrage.experiments.identity import learner_digest, run_key
 from suffrage.experiments.progress import progress, say
-from suffrage.experiments.records import KEY, LEARNER, Record
+from suffrage.experiments.records import KEY, LABEL, LEARNER, POSITION, Record, current_records, run_tags
 from suffrage.experiments.runs import Run
 from suffrage.experiments.store import Store
+
+if TYPE_CHECKING:
+    from suffrage.experiments.tracking import Experiment
 
 
 def check_runs(runs: Sequence[Run]) -> None:
@@ -28,55 +36,99 @@ def check_runs(runs: Sequence[Run]) -> None:
             raise UserError(f"two different data sets are called {run.data.name!r}; rename one")
 
 
-def _executor(runs: Sequence[Run], jobs: int | None) -> Outcomes:
-    jobs = jobs or joblib.cpu_count()
-    return in_this_process(runs) if jobs == 1 else on_local_workers(runs, jobs)
+@dataclass(frozen=True)
+class _Wanted:
+    run: Run
+    tags: dict[str, str]
 
 
-def run_all(
-    name: str, runs: Sequence[Run], *, store: str | Path | None = None, jobs: int | None = None
-) -> list[Record]:
-    """A record for each run, in order. What the experiment `name` already holds is not done again."""
-    if jobs is not None and jobs < 1:
-        raise UserError(f"jobs must be at least 1, not {jobs}")
-    check_runs(runs)
-    place = Store.find(store)
-    place.check_reachable()
+def _by_key(runs: Sequence[Run]) -> dict[str, _Wanted]:
+    """Runs that differ only in what they are called are one run."""
     distinct = {(id(run.competitor), run.positive): run for run in runs}
-    learners = {who: learner_digest(run) for who, run in distinct.items()}
-    keyed = {}
+    learners = {who: (learner_digest(run), str(position)) for position, (who, run) in enumerate(distinct.items())}
+    wanted: dict[str, _Wanted] = {}
+    keys_by_name: dict[str, str] = {}
     for run in runs:
-        learner = learners[id(run.competitor), run.positive]
-        keyed[run_key(run, learner)] = run, learner
+        learner, position = learners[id(run.competitor), run.positive]
+        key = run_key(run, learner)
+        if keys_by_name.setdefault(run.name, key) != key:
+            raise UserError(f"two different competitors are called {run.competitor.label!r}; give each a `label`")
+        wanted.setdefault(key, _Wanted(run, {KEY: key, LEARNER: learner, POSITION: position}))
+    return wanted
 
-    from suffrage.experiments.tracking import Experiment
 
-    experiment = Experiment(place, name)
-    lock = place.lock(f"experiment {name}")
+def count_runs(runs: Sequence[Run]) -> int:
+    return len(_by_key(runs))
+
+
+def _already_done(experiment: "Experiment", wanted: dict[str, _Wanted]) -> dict[str, Record]:
+    kept = []
+    for record in experiment.records():
+        if record.finished or (record.status == "FAILED" and record.tags[KEY] not in wanted):
+            kept.append(record)
+        else:
+            experiment.discard(record)  # cut short while it was logged, or about to be tried again
+    done = {record.tags[KEY]: record for record in kept if record.tags[KEY] in wanted}
+    current = {record.run_id for record in current_records(kept)}
+    for key, record in done.items():
+        tags = run_tags(wanted[key].run)
+        if record.run_id not in current or record.competitor != tags[LABEL]:
+            experiment.mark_wanted(record, tags | wanted[key].tags)
+    return done
+
+
+@contextmanager
+def _alone_in(store: Store, name: str) -> Iterator[None]:
+    lock = store.lock(f"experiment {name}")
     try:
         lock.acquire(blocking=False)
     except Timeout:
         say(f"Another process is running the experiment {name!r}; waiting for it.")
         lock.acquire()
     try:
-        done = {}
-        for record in experiment.records():
-            if record.finished:
-                done[record.tags[KEY]] = record
-            elif record.status != "FAILED" or record.tags[KEY] in keyed:
-                experiment.discard(record)  # cut short while it was logged, or about to be tried again
-        missing = [key for key in keyed if key not in done]
-        say(f"{name}: {len(missing)} runs to do, {len(keyed) - len(missing)} already in {place.shown}")
-        if missing:
-            outcomes = _executor([keyed[key][0] for key in missing], jobs)
-            with closing(outcomes), progress(len(missing)) as advance:
-                for position, outcome in outcomes:
-                    key = missing[position]
-                    run, learner = keyed[key]
-                    done[key] = experiment.log(run, outcome, {KEY: key, LEARNER: learner})
-                    if not done[key].finished:
-                        say(f"failed: {run.name}: {done[key].tags['error']}")
-                    advance()
+        yield
     finally:
         lock.release()
-    return [done[key] for key in keyed]
+
+
+def _executor(runs: Sequence[Run], jobs: int | None, client: Any) -> Outcomes:
+    if client:
+        return on_cluster(runs, client)
+    jobs = jobs or joblib.cpu_count()
+    return in_this_process(runs) if jobs == 1 else on_local_workers(runs, jobs)
+
+
+def run_all(
+    name: str,
+    runs: Sequence[Run],
+    *,
+    store: str | Path | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[Record]:
+    """A record for each run, in order. What the experiment `name` already holds is not done again."""
+    if jobs is not None and (jobs < 1 or scheduler):
+        raise UserError("jobs must be at least 1, and does not apply with a scheduler")
+    check_runs(runs)
+    wanted, place = _by_key(runs), Store.find(store)
+    place.check_reachable()
+    if script := getattr(sys.modules["__main__"], "__file__", None):
+        send_by_value(Path(script).resolve().parent)
+    with connect_cluster(scheduler) if scheduler else nullcontext() as client:
+        from suffrage.experiments.tracking import Experiment
+
+        experiment = Experiment(place, name)
+        with _alone_in(place, name):
+            done = _already_done(experiment, wanted)
+            missing = [item for key, item in wanted.items() if key not in done]
+            say(f"{name}: {len(missing)} runs to do, {len(done)} already in {place.shown}")
+            if missing:
+                outcomes = _executor([item.run for item in missing], jobs, client)
+                with closing(outcomes), progress(len(missing)) as advance:
+                    for position, outcome in outcomes:
+                        item = missing[position]
+                        record = done[item.tags[KEY]] = experiment.log(item.run, outcome, item.tags)
+                        if not record.finished:
+                            say(f"failed: {item.run.name}: {record.tags['error']}")
+                        advance()
+    return [done[key] for key in wanted]

@@ -33,6 +33,11 @@ class Run:
     def name(self) -> str:
         return f"{self.data.name} | {self.competitor.label} | {self.protocol.label} | seed {self.seed}"
 
+    @property
+    def rows(self) -> Dataset:
+        """Every row that the protocol uses."""
+        return self.data.with_test if self.protocol.name == "test" else self.data
+
     def estimator(self) -> Any:
         return self.competitor.build(self.seed, self.positive)
 
@@ -47,7 +52,7 @@ class Run:
     def positive_positions(self) -> list[int]:
         given = self.estimator().get_params().get("positive_class")
         labels = (self.positive or None) if given is None else given
-        return [] if labels is None else positive_positions(labels, self.data.classes)
+        return [] if labels is None else positive_positions(labels, self.rows.classes)
 
 
 @cache
@@ -72,12 +77,12 @@ def fit_timed(run: Run, rows: Array) -> tuple[Any, float]:
 
 def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
     """Fit and test on each split. `fitted` spares the fit where the caller has made it already."""
-    data = run.data
+    data = run.rows
     classes = pd.Index(data.classes)
     y = classes.get_indexer(data.y)
     folds, logbooks, model_text, majority_right = [], [], "", 0
     tested = np.zeros(len(y), dtype=bool)
-    for train, test in run.protocol.splits(data, run.seed):
+    for train, test in run.protocol.splits(run.data, run.seed):
         tested[test] = True
         estimator, seconds = fitted or fit_timed(run, train)
         with seeded_globals(run.seed):
@@ -106,11 +111,12 @@ def _independent_cases(rows: Array, groups: Array | None) -> float:
     return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 
+def mean_curve(curves: list[list[float]]) -> list[float]:
+    """A curve that stopped early keeps its last value."""
+    longest = max(map(len, curves))
+    return list(np.mean([np.pad(curve, (0, longest - len(curve)), "edge") for curve in curves], axis=0).tolist())
+
+
 def _mean_curves(logbooks: list[Any]) -> dict[str, list[float]]:
-    """A fold that stopped early keeps its last value."""
-    longest = max(map(len, logbooks), default=0)
     names = [name for name in logbooks[0][0] if name != "gen"] if logbooks else []
-    return {
-        name: np.mean([np.pad(log.select(name), (0, longest - len(log)), "edge") for log in logbooks], axis=0).tolist()
-        for name in names
-    }
+    return {name: mean_curve([logbook.select(name) for logbook in logbooks]) for name in names}

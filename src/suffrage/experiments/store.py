@@ -51,6 +51,10 @@ class Store:
         parts = urlsplit(self.uri)
         return str(self.database or parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()).rstrip("/")
 
+    def check_exists(self) -> None:
+        if self.database and not self.database.exists():
+            raise UserError(f"there are no runs in {self.shown} yet; try `suffrage reproduce thesis`, or --store")
+
     def check_reachable(self) -> None:
         """MLflow's own client would retry a dead server for minutes."""
         if self.is_server:

@@ -63,10 +63,13 @@ class Table:
         closing = [r"\end{tabular}", r"\end{table}", ""]
         return "\n".join([*opening, r"\hline", header, r"\hline", *rows, r"\hline", *closing])
 
-    def write(self, folder: Path, stem: str) -> None:
+    def write(self, folder: Path, stem: str) -> list[str]:
+        """Write all three forms, and return the files' names."""
         folder.mkdir(parents=True, exist_ok=True)
-        for suffix, text in (("md", self.markdown()), ("csv", self.csv()), ("tex", self.latex())):
-            write_whole(folder / f"{stem}.{suffix}", text)
+        texts = {f"{stem}.md": self.markdown(), f"{stem}.csv": self.csv(), f"{stem}.tex": self.latex()}
+        for name, text in texts.items():
+            write_whole(folder / name, text)
+        return list(texts)
 
 
 def percent(share: float | None) -> str:

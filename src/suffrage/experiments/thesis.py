@@ -42,14 +42,12 @@ def reproduce_thesis(
         "accuracy": Table("Accuracy %", ["protocol", "table", *labels], accuracy, n_labels=2, note=note),
         "size": Table("Conditions in a model, mean over the folds", ["table", *labels], size),
     }
-    for stem, table in written.items():
-        table.write(out, stem)
+    files = [name for stem, table in written.items() for name in table.write(out, stem)]
     curves = [found[key] for table in tables if (key := (table, "cv", "suffrage-ga")) in found]
     _plot_generations(curves, out / "generations.png")
 
     from suffrage.experiments.tracking import Experiment
 
-    files = [f"{stem}.{suffix}" for stem in written for suffix in ("md", "csv", "tex")]
     Experiment(Store.find(store), "thesis").attach("tables and plot", out, [*files, "generations.png"])
     return records, list(written.values())
 

@@ -57,7 +57,11 @@ def connect(store: Store) -> Any:
 
 def latest_experiment_id(store: Store, name: str | None = None) -> str:
     """The experiment of that name, or else the one that was made last."""
-    experiments = connect(store).search_experiments(order_by=["creation_time DESC"])
+    return _experiment_id(connect(store), name)
+
+
+def _experiment_id(client: Any, name: str | None) -> str:
+    experiments = client.search_experiments(order_by=["creation_time DESC"])
     ids = {experiment.name: str(experiment.experiment_id) for experiment in experiments}
     if name and name not in ids:
         raise unknown("experiment", name, ids)
@@ -67,11 +71,11 @@ def latest_experiment_id(store: Store, name: str | None = None) -> str:
 class Experiment:
     """One MLflow experiment in a store."""
 
-    def __init__(self, store: Store, name: str) -> None:
+    def __init__(self, store: Store, name: str, *, create: bool = True) -> None:
         self.store, self.name = store, name
         self.client = connect(store)
         with _explained(store), store.lock("create"):
-            self.id = self._find_or_create()
+            self.id = self._find_or_create() if create else _experiment_id(self.client, name)
 
     def _find_or_create(self) -> str:
         found = self.client.get_experiment_by_name(self.name)
@@ -141,11 +145,11 @@ class Experiment:
         with _explained(self.store):
             self.client.delete_run(record.run_id)
 
-    def mark_wanted(self, record: Record) -> None:
+    def mark_wanted(self, record: Record, tags: Mapping[str, str]) -> None:
         """Say that an old run is the current one again, as when a change to a file is undone."""
-        record.tags[WANTED] = str(time.time_ns())
+        record.tags |= {**tags, WANTED: str(time.time_ns())}
         with _explained(self.store):
-            self.client.log_batch(record.run_id, tags=[RunTag(WANTED, record.tags[WANTED])])
+            self.client.log_batch(record.run_id, tags=[RunTag(key, record.tags[key]) for key in (*tags, WANTED)])
 
     def attach(self, name: str, folder: Path, files: list[str]) -> None:
         """Keep `files` as the artifacts of the experiment's one run called `name`."""

@@ -1,0 +1,182 @@
+"""A study: data sets x methods x parameters x protocols x seeds."""
+
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields, replace
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sklearn.base import is_classifier
+
+from suffrage.data.dataset import Dataset
+from suffrage.data.table import EMBEDDED, read_test_table, table_of_frame
+from suffrage.errors import UserError, unknown
+from suffrage.experiments.calls import forget_loaded_modules, is_reference, load_reference, resolve_setting
+from suffrage.experiments.methods import Competitor
+from suffrage.experiments.progress import say_notes
+from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.records import Record
+from suffrage.experiments.runner import check_runs, run_all
+from suffrage.experiments.runs import Run
+from suffrage.experiments.sources import SOUND_OPTIONS, TABLE_OPTIONS, is_folder, read_source
+from suffrage.parameters import SEED, check_value
+
+MOST_RUNS = 100_000
+_DATASET_KEYS = tuple(dict.fromkeys(("path", "data", "name", "test", "positive", *TABLE_OPTIONS, *SOUND_OPTIONS)))
+
+
+@contextmanager
+def _entry(where: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{where}: {error}") from None
+
+
+def _check_keys(entry: Mapping[str, Any], valid: Sequence[str]) -> None:
+    for key in entry:
+        if key not in valid:
+            raise unknown("key", key, valid)
+
+
+def _several(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The same entries as a grid file. `name` is the MLflow experiment, and paths are relative to `folder`.
+
+    In a script, a data set may also be a DataFrame or a Dataset, and a method any scikit-learn classifier,
+    alone or as the `data` or `method` of a dictionary.
+
+    >>> len(Grid("depths", ["iris"], [{"method": "cart", "max_depth": [2, 3]}, "soft-tree"], seeds=[0, 1]).runs())
+    6
+    """
+
+    name: str
+    datasets: Sequence[Any]
+    methods: Sequence[Any]
+    protocols: Sequence[Any] = ("cv",)
+    seeds: Sequence[int] = (0,)
+    folder: Path = field(default_factory=Path)
+
+    @classmethod
+    def from_file(cls, path: str | Path) -> "Grid":
+        path = Path(path)
+        if not path.is_file():
+            raise UserError(f"no such grid file: {path}")
+        with _entry(str(path)):
+            try:
+                content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            except ValueError as error:
+                raise UserError(f"this is not TOML in UTF-8: {error}") from None
+            _check_keys(content, [f.name for f in fields(cls) if f.name != "folder"])
+        return cls(**{"name": path.stem, "datasets": [], "methods": [], **content}, folder=path.parent)
+
+    def runs(self) -> list[Run]:
+        """Every run, checked. A mistake raises UserError and names its entry."""
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise UserError("a grid's name must be text")
+        for key in ("datasets", "methods", "protocols", "seeds"):
+            if not _several(getattr(self, key)):
+                raise UserError(f"the grid has no {key}; list at least one")
+        for seed in _several(self.seeds):
+            check_value("each seed", seed, SEED)
+        forget_loaded_modules()
+        competitors, protocols, datasets = [], [], []
+        for number, entry in enumerate(_several(self.methods), start=1):
+            with _entry(f"method {number}"):
+                competitors += self._competitors(entry)
+        for number, entry in enumerate(_several(self.protocols), start=1):
+            with _entry(f"protocol {number}"):
+                protocols.append(_protocol(entry))
+        for number, entry in enumerate(_several(self.datasets), start=1):
+            with _entry(f"data set {number}"):
+                datasets.append(self._dataset(entry, number))
+        axes: tuple[list[Any], ...] = (datasets, protocols, _several(self.seeds), competitors)
+        _check_count(prod(map(len, axes)))
+        runs = [Run(data, c, protocol, int(seed), positive) for (data, positive), protocol, seed, c in product(*axes)]
+        check_runs(runs)
+        return runs
+
+    def run(
+        self, *, jobs: int | None = None, scheduler: str | None = None, store: str | Path | None = None
+    ) -> list[Record]:
+        """Do the runs that the store lacks, and return a record of each, failed ones too."""
+        return run_all(self.name, self.runs(), store=store, jobs=jobs, scheduler=scheduler)
+
+    def _competitors(self, entry: Any) -> list[Competitor]:
+        settings = dict(entry) if isinstance(entry, Mapping) else {"method": entry}
+        if "method" not in settings:
+            raise UserError(f"it needs the key 'method', but has only {list(settings)}")
+        methods, label = _several(settings.pop("method")), str(settings.pop("label", ""))
+        axes = {key: [resolve_setting(key, v, self.folder) for v in _several(value)] for key, value in settings.items()}
+        if not methods or not all(axes.values()):
+            raise UserError("a list of values is empty")
+        _check_count(prod(map(len, axes.values())))
+        competitors = []
+        for method, values in product(methods, product(*axes.values())):
+            params = dict(zip(axes, values, strict=True))
+            competitor = replace(self._method(method), params=params)
+            if label:  # with the values that tell this entry's competitors apart
+                varied = {key: value for key, value in params.items() if len(axes[key]) > 1}
+                title = label if len(methods) == 1 else f"{label} {competitor.method}"
+                competitor = replace(competitor, name=Competitor(title, varied).label)
+            competitor.build(0)
+            competitors.append(competitor)
+        return competitors
+
+    def _method(self, method: Any) -> Competitor:
+        if is_reference(method):
+            method = load_reference(method, self.folder)()
+        if isinstance(method, str):
+            return Competitor(method)
+        if isinstance(method, type) or not hasattr(method, "__sklearn_tags__") or not is_classifier(method):
+            raise UserError(f"{method!r} is neither a method's name nor an instance of a scikit-learn classifier")
+        return Competitor(type(method).__name__, template=method)
+
+    def _dataset(self, entry: Any, number: int) -> tuple[Dataset, tuple[Any, ...]]:
+        options = dict(entry) if isinstance(entry, Mapping) else {"data": entry}
+        _check_keys(options, _DATASET_KEYS)
+        source, test, name = (
+            options.pop("path", options.pop("data", None)),
+            options.pop("test", None),
+            options.pop("name", None),
+        )
+        positive = tuple(_several(options.pop("positive", [])))
+        if "drop" in options:
+            options["drop"] = _several(options["drop"])
+        if isinstance(source, pd.DataFrame):
+            _check_keys(options, TABLE_OPTIONS)
+            data = table_of_frame(source, f"table-{number}", **options)
+            say_notes(data.notes)
+        elif isinstance(source, str | Path):
+            data = read_source(self._path(source), **options)
+        elif isinstance(source, Dataset) and not options:
+            data = source
+        else:
+            raise UserError("it must be an embedded name, a `path`, a DataFrame, or a Dataset without reading options")
+        if isinstance(test, str | Path) and is_folder(self._path(test)):
+            raise UserError("a separate test set must be a table; `suffrage features` makes one from recordings")
+        if test is not None:
+            data = replace(data, test=read_test_table(self._path(test) if isinstance(test, str | Path) else test, data))
+        return replace(data, name=str(name or data.name)), positive
+
+    def _path(self, source: str | Path) -> str | Path:
+        return source if source in EMBEDDED else Path(self.folder) / Path(source).expanduser()
+
+
+def _check_count(count: int) -> None:
+    if count > MOST_RUNS:
+        raise UserError(f"{count:,} runs is past the limit of {MOST_RUNS:,} in a grid; split it")
+
+
+def _protocol(entry: Any) -> Protocol:
+    options = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
+    _check_keys(options, [f.name for f in fields(Protocol)])
+    return Protocol(**options)

@@ -1,0 +1,53 @@
+"""Significance tests for comparing classifiers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from suffrage.data.columns import Array
+
+ALPHA = 0.05
+FEWEST_FOLDS, FEWEST_TABLES, FEWEST_COMPETITORS = 3, 3, 3
+
+
+def corrected_t_test(differences: Array, test_over_train: float) -> float:
+    """The two-sided p of Nadeau and Bengio (2003), who widen the variance since training sets overlap."""
+    mean, variance = differences.mean(), differences.var(ddof=1)
+    if variance < 1e-24:
+        return float(abs(mean) < 1e-12)
+    t = mean / np.sqrt((1 / len(differences) + test_over_train) * variance)
+    return float(2 * stats.t.sf(abs(t), len(differences) - 1))
+
+
+def holm(p_values: list[float]) -> list[float]:
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1)).clip(max=1)
+    return list(adjusted[np.argsort(order)].tolist())
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Friedman's test, the mean `ranks` with 1 the best, and Nemenyi's p-values and critical difference."""
+
+    statistic: float
+    p: float
+    ranks: pd.Series
+    pairs: pd.DataFrame
+    critical_difference: float
+    n_tables: int
+
+
+def rank_competitors(scores: pd.DataFrame) -> Ranking:
+    """`scores` has a row a table and a column a competitor, and higher is better."""
+    from scikit_posthocs import posthoc_nemenyi_friedman
+
+    scores = scores.round(10)  # or the order of a sum would break ties
+    n, k = scores.shape
+    all_tied = (scores.nunique(axis=1) == 1).all()
+    statistic, p = (0.0, 1.0) if all_tied else stats.friedmanchisquare(*scores.to_numpy().T)
+    pairs = pd.DataFrame(posthoc_nemenyi_friedman(scores.to_numpy()).to_numpy(), scores.columns, scores.columns)
+    critical = stats.studentized_range.ppf(1 - ALPHA, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
+    ranks = scores.rank(axis=1, ascending=False).mean().sort_values(kind="stable")
+    return Ranking(float(statistic), float(p), ranks, pairs, float(critical), n)

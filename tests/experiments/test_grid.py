@@ -1,0 +1,148 @@
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from helpers import mixed_table
+from suffrage import Grid, read_table, write_report
+from suffrage.experiments import tracking
+from suffrage.experiments.records import current_records
+from suffrage.experiments.store import Store
+
+GRID = """
+name = "study"
+datasets = ["iris", { path = "plant.csv", target = "state" }]
+protocols = ["split"]
+seeds = [0, 1]
+
+[[methods]]
+method = "cart"
+max_depth = [1, 3]
+"""
+LEARNER = """
+from pathlib import Path
+from sklearn.dummy import DummyClassifier
+
+def strategy():
+    return {strategy!r}
+
+class Mine(DummyClassifier):
+    def fit(self, X, y):
+        if Path("fail").exists():
+            raise RuntimeError("told to fail")
+        self.strategy = strategy()
+        return super().fit(X, y)
+"""
+
+
+@pytest.fixture
+def study(store):
+    Path("study").mkdir()
+    write_plant(0)
+    Path("study/grid.toml").write_text(GRID)
+    return Path("study/grid.toml")
+
+
+def write_plant(seed):
+    X, y = mixed_table(seed=seed)
+    X.assign(state=y).to_csv("study/plant.csv", index=False)
+
+
+def run_ids(cli, study, *more):
+    return [record["run_id"] for record in json.loads(cli("grid", study, "--jobs", 1, "--json", *more).out)]
+
+
+def stored(place=None):
+    return tracking.Experiment(Store.find(place), "study").records()
+
+
+def test_a_dry_run_counts_and_stores_nothing(cli, study):
+    assert cli("grid", study, "--dry-run", "--store", "new").out == "8 runs\n" and not Path("new").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("seeds", "seed", "unknown key 'seed'. Did you mean 'seeds'"),
+        ('"cart"', '"kart"', "method 1: unknown method 'kart'. Did you mean 'cart'"),
+        ("max_depth", "max_dept", "method 1: unknown cart parameter 'max_dept'. Did you mean 'max_depth'"),
+        ("[1, 3]", "[1, -3]", "method 1: cart: max_depth must be"),
+        ("plant.csv", "plants.csv", "data set 2: no such file"),
+        ("target", "traget", "data set 2: unknown key 'traget'. Did you mean 'target'"),
+        ('"split"', '"spilt"', "protocol 1: unknown protocol 'spilt'. Did you mean 'split'"),
+        ('"split"', '"test"', "needs a test file"),
+        ('"cart"', '"absent:Mine"', "method 1: cannot import absent:Mine"),
+        ('"study"', "study", "not TOML"),
+    ],
+)
+def test_a_mistake_fails_at_once_and_names_its_entry(cli, study, old, new, message):
+    study.write_text(GRID.replace(old, new))
+    done = cli("grid", study, "--store", "new")
+    assert done.status == 2 and message in done.err and not Path("new").exists()
+
+
+def test_only_what_changed_is_run_again_and_only_the_latest_counts(cli, study, monkeypatch):
+    monkeypatch.setattr(tracking, "PAGE", 3)
+    first = run_ids(cli, study)
+    assert run_ids(cli, study) == first and len(stored()) == 8
+    write_plant(1)
+    second = run_ids(cli, study)
+    assert second[:4] == first[:4] and set(second[4:]).isdisjoint(first)
+    assert {record.run_id for record in current_records(stored())} == set(second)
+    write_plant(0)
+    assert run_ids(cli, study) == first and {record.run_id for record in current_records(stored())} == set(first)
+
+
+def test_spelling_out_a_default_is_the_same_run(store):
+    (plain,) = Grid("study", ["iris"], ["soft-tree"], ["split"]).run(jobs=1)
+    (spelt,) = Grid("study", ["iris"], [{"method": "soft-tree", "band": 0.3}], ["split"]).run(jobs=1)
+    assert plain.run_id == spelt.run_id and spelt.competitor == "soft-tree (band=0.3)"
+
+
+def test_a_failed_run_is_logged_and_retried_and_edited_code_is_run_afresh(cli, study):
+    study.write_text(GRID + '[[methods]]\nmethod = "mine:Mine"\n')
+    Path("study/mine.py").write_text(LEARNER.format(strategy="prior"))
+    Path("fail").touch()
+    done = cli("grid", study, "--jobs", 1)
+    assert done.status == 1 and "told to fail" in done.err
+    assert sorted(record.status for record in stored()) == ["FAILED"] * 4 + ["FINISHED"] * 8
+    Path("fail").unlink()
+    mended = run_ids(cli, study)
+    assert [record.status for record in stored()] == ["FINISHED"] * 12
+    Path("study/mine.py").write_text(LEARNER.format(strategy="uniform"))
+    assert len(set(run_ids(cli, study)) - set(mended)) == 4
+
+
+def test_a_script_adds_its_own_classifier_frame_and_protocols(store):
+    iris = read_table("iris")
+    frame = iris.X.assign(species=iris.y)
+    datasets = [{"data": frame[::2], "name": "even", "test": frame[1::2]}]
+    methods = [{"method": make_pipeline(StandardScaler(), LogisticRegression()), "logisticregression__C": [0.01, 1]}]
+    records = Grid("study", datasets, methods, ["test", {"name": "repeated-cv", "folds": 3, "repeats": 2}]).run(jobs=1)
+    expected = make_pipeline(StandardScaler(), LogisticRegression()).fit(iris.X[::2], iris.y[::2])
+    assert records[1].metrics["accuracy"] == expected.score(iris.X[1::2], iris.y[1::2])
+    assert [(r.protocol, len(r.result.folds)) for r in records[1:3]] == [("test", 1), ("repeated-cv-2x3", 6)]
+
+
+def test_a_moved_store_works_with_its_artifacts(cli, study):
+    first = run_ids(cli, study)
+    shutil.move("mlruns", "moved here")
+    study.write_text(GRID.replace("[0, 1]", "[0, 1, 2]"))
+    assert set(first) < set(run_ids(cli, study, "--store", "moved here"))
+    assert "IF " in write_report("study", store="moved here").read_text()
+    assert len(list(Path("moved here").rglob("result.json"))) == 12 and not Path("mlruns").exists()
+
+
+def test_mlflow_loads_a_fitted_model_with_no_pickle(cli, study, client, monkeypatch):
+    import mlflow
+
+    run_id = cli("fit", "study/plant.csv", "--method", "cart", "--no-validate").err.split("Logged run ")[1].split()[0]
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", Store.find().uri)
+    table = pd.read_csv("study/plant.csv")
+    assert list(mlflow.pyfunc.load_model(f"runs:/{run_id}/model").predict(table)) == list(table.state)
+    assert {file.path for file in client.list_artifacts(run_id, "model")} == {"model/MLmodel", "model/model.json"}

@@ -1,0 +1,181 @@
+"""Grids in real processes: workers, Dask, servers and signals, all on loopback."""
+
+import json
+import os
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from urllib.request import urlopen
+
+import psutil
+import pytest
+
+GRID = """
+name = "study"
+datasets = ["iris"]
+protocols = ["split"]
+seeds = [0, 1, 2]
+
+[[methods]]
+method = ["cart", "mine:Mine"]
+"""
+# It draws from the global generator, as stock DEAP operators do.
+LEARNER = """
+import os, random, time
+from pathlib import Path
+from sklearn.tree import DecisionTreeClassifier
+
+class Mine(DecisionTreeClassifier):
+    def fit(self, X, y):
+        print("chatter")
+        Path({folder!r}, "started").touch()
+        try:
+            Path({folder!r}, "crash").unlink()
+            os.kill(os.getpid(), 9)
+        except FileNotFoundError:
+            pass
+        while Path({folder!r}, "hold").exists():
+            time.sleep(0.05)
+        rows = random.sample(range(len(y)), 8)
+        return super().fit(X.iloc[rows], y.iloc[rows])
+"""
+
+
+@pytest.fixture(autouse=True)
+def study(store):
+    Path("study").mkdir()
+    Path("study/grid.toml").write_text(GRID)
+    Path("study/mine.py").write_text(LEARNER.format(folder=str(Path.cwd())))
+
+
+@contextmanager
+def started(*arguments, **options):
+    process = subprocess.Popen([sys.executable, "-m", *map(str, arguments)], start_new_session=True, **options)
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def figures(cli, *arguments):
+    done = cli("grid", "study/grid.toml", "--json", *arguments)
+    assert done.status == 0, done.err
+    return [(r["method"], r["seed"], r["accuracy"], r["n_rules"]) for r in json.loads(done.out)]
+
+
+def statuses(folder):
+    with closing(sqlite3.connect(f"{folder}/mlflow.db")) as database:
+        return [status for (status,) in database.execute("SELECT status FROM runs WHERE lifecycle_stage = 'active'")]
+
+
+def test_one_job_two_jobs_and_dask_agree_even_if_a_worker_dies(cli):
+    def afresh(name, *arguments):
+        Path("study/grid.toml").write_text(GRID.replace('"study"', f'"{name}"'))
+        return figures(cli, *arguments)
+
+    expected, port = afresh("one", "--jobs", 1), free_port()
+    Path("crash").touch()
+    assert afresh("two", "--jobs", 2) == expected and not Path("crash").exists()
+    Path("elsewhere").mkdir()
+    address, local = (
+        f"tcp://127.0.0.1:{port}",
+        ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"),
+    )
+    with (
+        started("dask", "scheduler", "--port", port, *local, cwd="elsewhere"),
+        started("dask", "worker", address, "--nworkers", 2, "--nthreads", 1, *local, cwd="elsewhere"),
+    ):
+        wait_for(lambda: listening(port))
+        Path("crash").touch()
+        assert afresh("dask", "--scheduler", address) == expected
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_grid_leaves_no_worker_and_a_rerun_records_each_run_once(cli, how):
+    Path("hold").touch()
+    with started("suffrage", "grid", "study/grid.toml", "--jobs", 2, stderr=subprocess.PIPE) as grid:
+        wait_for(lambda: Path("started").exists() and statuses("mlruns"))
+        workers = psutil.Process(grid.pid).children(recursive=True)
+        os.killpg(grid.pid, how)
+        assert b"Traceback" not in grid.communicate(timeout=60)[1]  # which waits for the workers' end of the pipe too
+        assert grid.returncode == (130 if how == signal.SIGINT else -how) and len(workers) == 2
+        wait_for(lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers))
+    Path("hold").unlink()
+    assert len(figures(cli, "--jobs", 1)) == 6 and statuses("mlruns") == ["FINISHED"] * 6
+
+
+def test_a_run_cut_short_while_logged_is_replaced(cli, client):
+    figures(cli, "--jobs", 1)
+    client.update_run(client.search_runs(["1"])[0].info.run_id, "RUNNING")
+    figures(cli, "--jobs", 1)
+    assert statuses("mlruns") == ["FINISHED"] * 6
+
+
+def test_two_grids_finish_on_a_new_store_whose_creation_was_killed():
+    command = ("suffrage", "grid", "study/grid.toml", "--jobs", 1, "--store", "new")
+    with started(*command):
+        wait_for(Path("new/.new-mlflow.db").exists)
+    with started(*command) as first, started(*command) as second:
+        assert (first.wait(120), second.wait(120)) == (0, 0)
+    assert statuses("new") == ["FINISHED"] * 6
+
+
+def test_a_real_server_up_and_down(cli):
+    port = free_port()
+    address, settings = f"http://127.0.0.1:{port}", os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    down = cli("grid", "study/grid.toml", "--store", address)
+    assert down.status == 2 and "does not answer" in down.err
+    options = (
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+        "--workers",
+        1,
+        "--backend-store-uri",
+        "sqlite:///mlruns/mlflow.db",
+    )
+    with started("mlflow", "server", *options, env=settings):
+        wait_for(lambda: listening(port))
+        assert figures(cli, "--store", address, "--jobs", 1) == figures(cli, "--store", address, "--jobs", 1)
+        assert statuses("mlruns") == ["FINISHED"] * 6
+        assert "IF " in Path(cli("report", "study", "--store", address).out.strip()).read_text()
+
+
+def test_the_dashboard_prints_a_link_to_the_runs_and_stops(cli):
+    figures(cli, "--jobs", 1)
+    port = free_port()
+    with started("suffrage", "ui", "--port", port, stdout=subprocess.PIPE, text=True) as ui:
+        try:
+            link = ui.stdout.readline().strip()
+            assert link == f"http://127.0.0.1:{port}/#/experiments/1/runs?workflowType=machine_learning"
+            with urlopen(f"http://127.0.0.1:{port}/api/2.0/mlflow/experiments/get?experiment_id=1") as answer:
+                assert json.load(answer)["experiment"]["name"] == "study"
+        finally:
+            ui.terminate()
+            ui.wait(60)
+    wait_for(lambda: not listening(port))
