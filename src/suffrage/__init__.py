@@ -17,6 +17,7 @@ _EXPORTS = {
     "SuffrageGAClassifier": "rules.suffrage_ga",
     "ThresholdTreeClassifier": "trees.threshold_tree",
     "UserError": "errors",
+    "evolve": "evolution",
     "load_model": "model.model",
     "read_table": "data.table",
     "write_report": "experiments.report",

@@ -17,9 +17,12 @@ class Fitness(base.Fitness):  # type: ignore[misc]
 
 def clone(individual: Any) -> Any:
     """Copy an individual whose genes are immutable, at a fraction of the cost of DEAP's deep copy."""
-    twin = type(individual)(individual)
+    # Made without __init__, whose checks would take longer than all the rest.
+    kind: Any = type(individual)
+    twin = kind.__new__(kind)
+    twin.extend(individual)
     twin.__dict__.update(individual.__dict__)
-    twin.fitness = Fitness()
+    twin.fitness = object.__new__(type(individual.fitness))
     twin.fitness.wvalues = individual.fitness.wvalues
     return twin
 

@@ -44,6 +44,7 @@ def _is_weighting(value: Any) -> bool:
 
 
 SEED = _whole(0, 2**32 - 1)
+AT_LEAST_ONE = _whole(1)
 _FLAG: Constraint = (lambda value: isinstance(value, bool | np.bool_), "true or false")
 _CONSTRAINTS: dict[str, Constraint] = {
     "random_state": _optional((_is_seed, SEED[1])),
@@ -67,6 +68,7 @@ _CONSTRAINTS: dict[str, Constraint] = {
     "target_fitness": _optional(_number(-math.inf)),
     "folds": _whole(2, 10_000),
     "repeats": _whole(1, 1000),
+    "sharing_radius": _number(0, 1, open_below=True),
     "pool_size": _whole(0, 100_000),
     "max_rules": _optional(_whole(1)),
     "max_conditions": _optional(_whole(1)),

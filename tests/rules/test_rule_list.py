@@ -44,7 +44,8 @@ def test_each_candidates_bitset_is_its_condition_and_its_neighbour_is_its_opposi
 @pytest.mark.parametrize("aim", [{}, {"positive_class": "window", "min_recall": 0.9}])
 def test_incremental_scoring_agrees_with_numpy_after_thousands_of_edits(aim, rng):
     goal, candidates, space = search(SEGMENT.X, SEGMENT.y, rng, **aim)
-    space.anneal(space.draw(0, rng), effort=5)
+    space.effort = 5
+    space.anneal(space.draw(0, rng))
     state, objective, n = space.state, space.objective, space.state.size[RULES]
     rules = from_rows(state.rules[:n])
     counts = goal.count(first_match([tuple(map(candidates.condition, r)) for r in rules], goal.training.matrix), n + 1)

@@ -16,8 +16,9 @@ from suffrage.goal import Goal
 from suffrage.model.tree import leaf_of_rows
 from suffrage.operators.individuals import Genes
 from suffrage.signal.simulation import simulate_impacts
-from suffrage.trees.evolved_tree import TreeSpace, tree_toolbox
-from suffrage.trees.threshold_tree import ThresholdSpace
+from suffrage.trees.evolved_tree import tree_toolbox
+from suffrage.trees.threshold_space import ThresholdSpace
+from suffrage.trees.tree_space import TreeSpace
 
 IRIS, SEGMENT, IMPACTS = read_table("iris"), read_table("segment-test"), simulate_impacts()
 BOTH = pytest.mark.parametrize("learner", [ThresholdTreeClassifier, EvolvedTreeClassifier])

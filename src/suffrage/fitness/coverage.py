@@ -1,7 +1,5 @@
 """Compiled counting for populations of single rules."""
 
-import numpy as np
-
 from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import count_both, has_row
 from suffrage.fitness.compiled import kernel
@@ -61,7 +59,3 @@ def take_new_rows(covers: Array, labels: Array, order: Array, starts: Array, lef
         if own > 0:
             for word in range(len(left)):
                 left[word] &= ~cover[word]
-
-
-def union(covers: Array) -> Array:
-    return np.asarray(np.bitwise_or.reduce(covers, axis=0))

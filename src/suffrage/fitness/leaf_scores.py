@@ -1,8 +1,11 @@
 """A tree's fitness, from its rows by leaf and class and the class that each leaf decides for."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.fitness.rule_scores import confusion_counts
 
 
 def accuracy(counts: Array, decisions: Array) -> float:
@@ -18,6 +21,21 @@ def branch_purity(counts: Array, decisions: Array) -> float:
 def no_false_alarms(counts: Array, decisions: Array) -> float:
     """The share of the negative rows that raise no alarm."""
     return float(counts[decisions == 0, 0].sum() / counts[:, 0].sum())
+
+
+def against_the_rest(score: Callable[..., float], *, positive_only: bool) -> Callable[[Array, Array], float]:
+    """From a function of TP, FP, FN and TN: its value for the positive class, or else its mean over the classes."""
+
+    def tree_score(counts: Array, decisions: Array) -> float:
+        labels = np.arange(counts.shape[1])
+        by_class = np.column_stack(
+            confusion_counts((decisions == labels[:, None]) @ counts, labels, counts.sum(axis=0))
+        )
+        return float(
+            np.mean([score(*row) if row[0] + row[1] else 0 for row in by_class[int(positive_only) :].tolist()])
+        )
+
+    return tree_score
 
 
 LEAF_SCORES = {"accuracy": accuracy, "branch-purity": branch_purity, "false-alarms": no_false_alarms}

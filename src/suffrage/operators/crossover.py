@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from suffrage.operators.individuals import BitRule, RuleSpace
+
 
 def uniform(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, Any]:
     """Swap each gene with chance one half, which makes Santos's child and its complement."""
-    swap = rng.random(len(first)) < 0.5
+    swap = rng.random(min(len(first), len(second))) < 0.5
     if isinstance(first, bytearray):
         mine, theirs = np.frombuffer(first, np.uint8), np.frombuffer(second, np.uint8)
         difference = (mine ^ theirs) & swap
@@ -16,6 +18,16 @@ def uniform(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, 
     else:
         for gene in np.flatnonzero(swap):
             first[gene], second[gene] = second[gene], first[gene]
+    return first, second
+
+
+def generalise_or_specialise(first: BitRule, second: BitRule, *, space: RuleSpace) -> tuple[BitRule, BitRule]:
+    """A parent that covers fewer rows than its class has becomes the OR of the two, and otherwise the AND."""
+    mine, theirs = np.frombuffer(first, np.uint8), np.frombuffer(second, np.uint8)
+    either, both = (mine | theirs).tobytes(), (mine & theirs).tobytes()
+    covered = space.rows.count(space.cover([first, second])).sum(axis=1)
+    for rule, rows in zip((first, second), covered, strict=True):
+        rule[:] = either if rows < space.rows.totals[rule.label] else both
     return first, second
 
 

@@ -1,8 +1,14 @@
 """Keeping rules for different parts of the data alive side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from suffrage.evolution import Population
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.evolution import Population, fitness_of
+from suffrage.fitness.bitsets import count_both
+from suffrage.fitness.compiled import kernel
+from suffrage.operators.individuals import RuleSpace, labels_of
 
 
 def same_class_pairs(parents: Population) -> Iterator[tuple[int, int]]:
@@ -13,3 +19,51 @@ def same_class_pairs(parents: Population) -> Iterator[tuple[int, int]]:
             yield waiting.pop(rule.label), position
         else:
             waiting[rule.label] = position
+
+
+@kernel
+def _crowding(covers: Array, labels: Array, radius: float, crowds: Array) -> None:
+    """Add to `crowds` each rule's similarity to every other of its class, by the rows that both cover."""
+    words = covers.shape[1]
+    for one in range(len(covers)):
+        own = count_both(covers[one], covers[one], 0, words)
+        for other in range(one):
+            if labels[one] == labels[other]:
+                both = count_both(covers[one], covers[other], 0, words)
+                either = own + count_both(covers[other], covers[other], 0, words) - both
+                similarity = max(0.0, 1 - (1 - both / either if either else 0.0) / radius)
+                crowds[one] += similarity
+                crowds[other] += similarity
+
+
+def shared_fitness(population: Population, *, space: RuleSpace, radius: float = 0.5) -> Array:
+    """Fitness over the sum of similarities: 1 for rules that cover the same rows, 0 past `radius` by Jaccard."""
+    crowds, fitness = np.ones(len(population)), np.array(fitness_of(population))
+    _crowding(space.cover(population), labels_of(population), float(radius), crowds)
+    return np.asarray((fitness - fitness.min(initial=0)) / crowds)
+
+
+def select_by_sharing(
+    population: Population, k: int, *, select: Callable[..., Population], space: RuleSpace, radius: float
+) -> Population:
+    """Goldberg and Richardson's fitness sharing: `select` sees shared fitness, and everything else the raw."""
+    raw = fitness_of(population)
+    for rule, value in zip(population, shared_fitness(population, space=space, radius=radius).tolist(), strict=True):
+        rule.fitness.wvalues = (value,)
+    try:
+        return select(population, k)
+    finally:
+        for rule, value in zip(population, raw, strict=True):
+            rule.fitness.wvalues = (value,)
+
+
+def cogin(parents: Population, children: Population, *, space: RuleSpace) -> Population:
+    """Greene and Smith's survival: down the ranking, a rule lives only if it takes an example that none above took."""
+    ranked = sorted((*parents, *children), key=lambda rule: rule.fitness.wvalues, reverse=True)
+    left, starts, survivors = space.rows.everyone.copy(), space.rows.starts, []
+    for rule, cover in zip(ranked, space.cover(ranked), strict=True):
+        own = slice(starts[rule.label], starts[rule.label + 1])
+        if (cover[own] & left[own]).any():
+            left[own] &= ~cover[own]
+            survivors.append(rule)
+    return survivors or ranked[:1]

@@ -7,6 +7,7 @@ from suffrage.evolution import Population, fitness_of
 from suffrage.fitness.coverage import cast_votes
 from suffrage.fitness.rule_scores import confusion_counts
 from suffrage.operators.individuals import RuleSpace, labels_of
+from suffrage.parameters import AT_LEAST_ONE, check_value
 
 
 def _wheel(population: Population) -> Array:
@@ -40,6 +41,7 @@ def universal_suffrage(
 
 def tournament(population: Population, k: int, *, rng: np.random.Generator, size: int = 3) -> Population:
     """Each parent is the best of `size` individuals drawn at random."""
+    check_value("a tournament's size", size, AT_LEAST_ONE)
     entrants = rng.integers(len(population), size=(k, size))
     winners = entrants[np.arange(k), np.nan_to_num(fitness_of(population), nan=-np.inf)[entrants].argmax(axis=1)]
     return [population[winner] for winner in winners]

@@ -39,6 +39,26 @@ def rank_rules(covers: Array, labels: Array, rows: Rows, *, ordered: bool = Fals
     return Ranking(kept, default, float((taken.sum() + rest[default]) / len(rows.y)))
 
 
+def population_figures(rules: Population, space: BitSpace, *, ordered: bool = False) -> dict[str, float]:
+    """For the logbook: the accuracy of the list that the rules stand for, and their diversity."""
+    covers, labels, rows = space.cover(rules), labels_of(rules), space.rows
+    # A row counts as covered only by a rule of its own class.
+    covered = sum(
+        int(
+            np.bitwise_count(
+                np.bitwise_or.reduce(covers[labels == label, rows.starts[label] : rows.starts[label + 1]])
+            ).sum()
+        )
+        for label in np.unique(labels)
+    )
+    return {
+        "train_accuracy": rank_rules(covers, labels, rows, ordered=ordered).accuracy,
+        "distinct_rules": len({(rule.label, bytes(rule)) for rule in rules}),
+        "classes_represented": len(np.unique(labels)),
+        "share_covered": covered / len(rows.y),
+    }
+
+
 def assemble(rules: Population, space: BitSpace, training: Training, *, ordered: bool = False) -> RuleList:
     """The rule list that a population of bit strings stands for."""
     ranking = rank_rules(space.cover(rules), labels_of(rules), space.rows, ordered=ordered)

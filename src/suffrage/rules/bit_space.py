@@ -1,6 +1,7 @@
 """Rules as bit strings: a bit for each value or interval of each attribute, and one for missing."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -54,6 +55,22 @@ class BitSpace:
     def seed(self, example: int, rng: np.random.Generator) -> BitRule:
         example_bits = self.boundaries[:-1] + self.bin_of_cell[example]
         return seed_rule(example_bits, int(self.rows.y[example]), self.length, rng)
+
+    def lengths(self, rules: Population) -> Array:
+        """How many attributes each rule tests, leaving aside bits that no training row has."""
+        open_bits = self.strings(rules).astype(bool) | ~self.rows_of_bit.any(axis=1)
+        return np.asarray((~np.logical_and.reduceat(open_bits, self.boundaries[:-1], axis=1)).sum(axis=1))
+
+    def without(self, cover: Array) -> "BitSpace":
+        """The same bits, on the rows that `cover` leaves."""
+        left = ~self.rows.unpack(cover)
+        return self._build(Rows.of(self.rows.y[left], len(self.rows.totals)), self.bins, self.bin_of_cell[left])
+
+    def fault(self, rule: Any) -> str:
+        """What is wrong with something that an operator returned, or nothing."""
+        if not isinstance(rule, BitRule) or len(rule) != self.length or rule.strip(b"\0\1"):
+            return f"is not a string of {self.length} zeros and ones"
+        return "" if rule.label in range(len(self.rows.totals)) else "has a label that is no class's position"
 
     def decode(self, rule: BitRule) -> Conjunction:
         bits = np.array(rule, dtype=bool)

@@ -1,6 +1,8 @@
 """Whole rule lists as individuals, and the compiled operators on them."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -30,10 +32,11 @@ class ListSpace:
         max_rules: int,
         max_conditions: int,
         rng: np.random.Generator,
+        effort: float = 1.0,
     ) -> None:
         self.table, self.objective, self.pool = table, objective, pool
         self.state = new_state(table, max_rules, max_conditions)
-        self.evaluations = 0
+        self.evaluations, self.effort = 0, effort
         self._pool_rows, self._dice = as_rows(list(pool)), new_dice(rng)
         self._best = np.empty_like(self.state.rules)
 
@@ -51,17 +54,27 @@ class ListSpace:
         Each line leaves another class to the default, since a local search seldom turns a list inside out.
         """
         rules = [rule for rule, label in self.pool.items() if label != line % (len(self.table.starts) - 1)]
-        return self.prune(Genes((rules[i] for i in rng.permutation(len(rules))), line))
+        return self.repair(Genes((rules[i] for i in rng.permutation(len(rules))), line))
 
-    def prune(self, rules: Genes) -> Genes:
+    def fault(self, rules: Any) -> str:
+        numbers = range(len(self.table.bits))
+        sound = all(
+            isinstance(rule, tuple) and all(isinstance(c, Integral) and c in numbers for c in rule) for rule in rules
+        )
+        return "" if sound else f"is not a list of rules, each a tuple of numbers below {len(numbers)}"
+
+    def repair(self, rules: Genes) -> Genes:
+        """Drop the rules that do not pay their way, and any more that the caps call for."""
         self._load([rule for rule in rules if rule])
         self.evaluations += prune(self.table, self.objective, self.state, self._best[-1], np.empty(len(self._best)))
         rules[:] = from_rows(self.state.rules[: self.state.size[RULES]])
         return rules
 
-    def anneal(self, rules: Genes, *, effort: float = 1.0) -> tuple[Genes]:
+    def anneal(self, rules: Genes) -> tuple[Genes]:
         """Local search, for longer on a longer list. The result is never worse than the start."""
-        steps = round(effort * pace(len(self.table.everyone)) * (STEPS + STEPS_PER_CONDITION * sum(map(len, rules))))
+        steps = round(
+            self.effort * pace(len(self.table.everyone)) * (STEPS + STEPS_PER_CONDITION * sum(map(len, rules)))
+        )
         self._load(rules)
         self.evaluations += steps
         n = anneal(self.table, self.objective, self.state, self._pool_rows, steps, self._best, self._dice)

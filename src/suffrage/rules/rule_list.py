@@ -4,19 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.estimator import ReadableClassifier, Training, make_generator
-from suffrage.evolution import evaluation_budget, evolve, fittest, new_toolbox, stalled
+from suffrage.estimator import Training, make_generator
+from suffrage.evolution import evaluation_budget, fittest, stalled
+from suffrage.evolving import EvolvingClassifier
 from suffrage.fitness.candidates import Candidates, find_candidates
 from suffrage.fitness.objective import Objective, make_objective
+from suffrage.fitness.rule_scores import RULE_SCORES
 from suffrage.goal import Goal
 from suffrage.model.conditions import merged
 from suffrage.model.placing import place_in_list
 from suffrage.model.rule_list import RuleList, first_match
 from suffrage.model.tidy import tidy
 from suffrage.operators.crossover import exchange_rules
-from suffrage.operators.individuals import Genes
-from suffrage.operators.selection import everyone
-from suffrage.operators.survival import best_of_each_line
+from suffrage.operators.memetic import anneal, memetic_toolbox
+from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, for_each_rule, is_custom
 from suffrage.rules.list_space import ListSpace
 from suffrage.rules.pool import ConditionSpace, Rule, breed_pool, pool_toolbox
 
@@ -24,21 +25,26 @@ MOST_RULES = 1000
 MOST_CUTS = 48
 
 
-def list_toolbox(space: ListSpace, rng: np.random.Generator, *, effort: float = 1.0) -> Any:
+SLOTS = Slots(
+    {
+        "select": SELECTIONS,
+        "mate": {"exchange-rules": exchange_rules, **CROSSOVERS},
+        "mutate": {"anneal": anneal},
+        "fitness": RULE_SCORES,
+    }
+)
+
+
+def list_toolbox(
+    space: ListSpace,
+    rng: np.random.Generator,
+    *,
+    select: Any = "random",
+    mate: Any = "exchange-rules",
+    mutate: Any = "anneal",
+) -> Any:
     """The toolbox of the second stage."""
-
-    def mate(first: Genes, second: Genes) -> tuple[Genes, ...]:
-        return tuple(map(space.prune, exchange_rules(first, second, rng=rng)))
-
-    toolbox = new_toolbox()
-    toolbox.register("population", lambda n: [space.draw(line, rng) for line in range(n)])
-    toolbox.register("evaluate", space.evaluate)
-    toolbox.register("observe", lambda lists: {"evaluations": space.evaluations})
-    toolbox.register("select", everyone, rng=rng)
-    toolbox.register("mate", mate)
-    toolbox.register("mutate", space.anneal, effort=effort)
-    toolbox.register("survive", best_of_each_line)
-    return toolbox
+    return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate})
 
 
 def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective: Objective) -> RuleList:
@@ -52,22 +58,24 @@ def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective:
     return RuleList(tuple(rules), goal.outcomes(first_match(rules, matrix), labels))
 
 
-class RuleListClassifier(ReadableClassifier):
+class RuleListClassifier(EvolvingClassifier):
     """Evolve a short ordered list of IF-THEN rules.
 
     `penalty` scales the price of a condition, and 0 turns it off. `max_rules`, which counts the default
     rule, and `max_conditions`, for the whole list, are hard caps. With `positive_class`, one label or
     several, the list has at least `min_recall` on the training rows and as few false alarms as it can find.
 
-    `pool_size` rules are bred first. Then `population_size` lists evolve until `patience` generations bring
-    no progress, or until `generations` or `max_evaluations`, which by default suits the table's length.
-    `effort` scales each local search. After `fit`, `logbook_` has a record of each generation.
+    `pool_size` rules are bred first, by `fitness`. Then `population_size` lists evolve until `patience`
+    generations bring no progress, or until `generations` or `max_evaluations`, which by default suits the
+    table's length. `effort` scales each local search. After `fit`, `logbook_` has a record of each generation.
 
     >>> from suffrage import read_table
     >>> iris = read_table("iris")
     >>> RuleListClassifier(max_rules=3, random_state=0).fit(iris.X, iris.y).n_rules_
     3
     """
+
+    _slots = SLOTS
 
     def __init__(
         self,
@@ -86,6 +94,10 @@ class RuleListClassifier(ReadableClassifier):
         max_evaluations: int | None = None,
         crossover_rate: float = 0.8,
         mutation_rate: float = 1.0,
+        select: Any = "random",
+        mate: Any = "exchange-rules",
+        mutate: Any = "anneal",
+        fitness: Any = "precision-recall",
         random_state: Any = None,
     ) -> None:
         self.penalty = penalty
@@ -102,6 +114,10 @@ class RuleListClassifier(ReadableClassifier):
         self.max_evaluations = max_evaluations
         self.crossover_rate = crossover_rate
         self.mutation_rate = mutation_rate
+        self.select = select
+        self.mate = mate
+        self.mutate = mutate
+        self.fitness = fitness
         self.random_state = random_state
 
     def _learn(self, training: Training) -> RuleList:
@@ -112,18 +128,13 @@ class RuleListClassifier(ReadableClassifier):
         table = candidates.table
         if not len(table.bits):
             return finish_list([], candidates, goal, objective)
-        pool = breed_pool(pool_toolbox(ConditionSpace(table, goal.rows), rng), self.pool_size, rng)
+        rules = ConditionSpace(table, goal.rows)
+        score = SLOTS.bind("fitness", self.fitness, {"rng": rng, "space": rules}, str)
+        score = for_each_rule(score) if is_custom(self.fitness) else score
+        pool = breed_pool(pool_toolbox(rules, rng, score), self.pool_size, rng)
         most_rules = min(self.max_rules or MOST_RULES, MOST_RULES) - 1
-        space = ListSpace(table, objective, pool, most_rules, self.max_conditions or 10**9, rng)
-        toolbox = list_toolbox(space, rng, effort=self.effort)
+        space = ListSpace(table, objective, pool, most_rules, self.max_conditions or 10**9, rng, self.effort)
+        toolbox = list_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate)
         budget = self.max_evaluations or self.effort * evaluation_budget(goal.rows.n_words)
-        population, self.logbook_ = evolve(
-            toolbox,
-            toolbox.population(self.population_size),
-            generations=self.generations,
-            crossover_rate=self.crossover_rate,
-            mutation_rate=self.mutation_rate,
-            rng=rng,
-            stop=stalled(self.patience, budget),
-        )
+        population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget))
         return finish_list(fittest(population), candidates, goal, objective)

@@ -1,67 +1,116 @@
-"""Santos's rule miner."""
+"""Santos's rule miner, and the other operators that the thesis describes as parts for it."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator import ReadableClassifier, Training, make_generator
-from suffrage.evolution import Population, evolve, new_toolbox
-from suffrage.fitness.rule_scores import confusion_counts, precision_recall
+from suffrage.estimator import Training, make_generator
+from suffrage.evolution import Population, new_toolbox, stalled
+from suffrage.evolving import EvolvingClassifier
+from suffrage.fitness.rule_scores import RULE_SCORES, confusion_counts
 from suffrage.model.rule_list import RuleList
-from suffrage.operators.crossover import uniform
+from suffrage.operators import crossover, mutation
 from suffrage.operators.individuals import labels_of
-from suffrage.operators.mutation import flip_bits
-from suffrage.operators.niching import same_class_pairs
+from suffrage.operators.niching import cogin, same_class_pairs, select_by_sharing
 from suffrage.operators.selection import universal_suffrage
+from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, for_each_rule, is_custom
 from suffrage.operators.survival import elitism
-from suffrage.rules.assembly import assemble, rank_rules
+from suffrage.rules.assembly import assemble, population_figures
 from suffrage.rules.bit_space import BitSpace
+from suffrage.rules.covering import cover_sequentially
+
+# The selection and the crossover that "auto" means under each kind of niching.
+_USUAL = {
+    "none": ("suffrage", "uniform"),
+    "sharing": ("roulette", "uniform"),
+    "cogin": ("random", "one-point"),
+    "sequential-covering": ("tournament", "uniform"),
+}
+SLOTS = Slots(
+    {
+        "select": {"auto": None, "suffrage": universal_suffrage, **SELECTIONS},
+        "mate": {"auto": None, **CROSSOVERS, "generalise-specialise": crossover.generalise_or_specialise},
+        "mutate": {
+            "flip": mutation.flip_bits,
+            "generalise-specialise": mutation.generalise_or_specialise,
+            "generalise": mutation.generalise,
+            "specialise": mutation.specialise,
+        },
+        "fitness": RULE_SCORES,
+        "niching": {name: name for name in _USUAL},
+    },
+    offers=("rng", "space", "boundaries"),
+)
+COVERING_PATIENCE = 15
 
 
 def suffrage_toolbox(
     space: BitSpace,
     rng: np.random.Generator,
     *,
+    select: Any = "auto",
+    mate: Any = "auto",
+    mutate: Any = "flip",
+    fitness: Any = "precision-recall",
+    niching: Any = "none",
+    penalty: float = 0.0,
+    sharing_radius: float = 0.5,
     generation_gap: float = 1.0,
     class_elites: bool = True,
     class_mating: bool = True,
 ) -> Any:
-    """The toolbox of the thesis's GA."""
-    rows = space.rows
+    """The toolbox of the thesis's GA. The settings are SuffrageGAClassifier's."""
+    bind = partial(
+        SLOTS.bind, context={"rng": rng, "space": space, "boundaries": space.boundaries.tolist()}, fault=space.fault
+    )
+    niching = bind("niching", niching or "none")
+    usual_select, usual_mate = _USUAL["none" if callable(niching) else niching]
+    rows, score = space.rows, bind("fitness", fitness)
+    score = for_each_rule(score) if is_custom(fitness) else score
 
     def evaluate(rules: Population) -> Array:
-        return precision_recall(*confusion_counts(rows.count(space.cover(rules)), labels_of(rules), rows.totals))
-
-    def observe(rules: Population) -> dict[str, float]:
-        return {"train_accuracy": rank_rules(space.cover(rules), labels_of(rules), rows).accuracy}
+        values: Array = score(*confusion_counts(rows.count(space.cover(rules)), labels_of(rules), rows.totals))
+        return values - penalty * space.lengths(rules) if penalty else values
 
     toolbox = new_toolbox()
     toolbox.register("seed", space.seed, rng=rng)
     toolbox.register("population", lambda n: [toolbox.seed(row) for row in rows.sample(n, rng)])
     toolbox.register("evaluate", evaluate)
-    toolbox.register("observe", observe)
-    toolbox.register("select", universal_suffrage, space=space, rng=rng)
-    toolbox.register("mate", uniform, rng=rng)
-    toolbox.register("mutate", flip_bits, rng=rng)
+    toolbox.register("observe", population_figures, space=space)
+    toolbox.register("select", bind("select", select) or bind("select", usual_select))
+    toolbox.register("mate", bind("mate", mate) or bind("mate", usual_mate))
+    toolbox.register("mutate", bind("mutate", mutate))
     toolbox.register("survive", elitism, rng=rng, generation_gap=generation_gap, per_class=class_elites)
     if class_mating:
         toolbox.register("pair", same_class_pairs)
+    if niching == "sharing":
+        toolbox.register("select", select_by_sharing, select=toolbox.select, space=space, radius=sharing_radius)
+    elif niching == "cogin":
+        toolbox.register("survive", cogin, space=space)
+    elif callable(niching):
+        toolbox.register("survive", niching)
     return toolbox
 
 
-class SuffrageGAClassifier(ReadableClassifier):
+class SuffrageGAClassifier(EvolvingClassifier):
     """Evolve single IF-THEN rules by universal suffrage (Santos 2008, after Giordana and Neri's REGAL).
 
-    `generation_gap` is the share of the population that children replace. `class_elites` keeps each
-    class's best rule, and `class_mating` mates only rules of one class. A numeric column is cut into at
-    most `max_intervals`. After `fit`, `logbook_` has a record of each generation.
+    `select`, `mate`, `mutate`, `fitness` and `niching` each take a name or a callable; docs/operators.md
+    lists them. "auto" is the thesis's choice, or the one that goes with the `niching`. `penalty` is taken
+    off a rule's fitness for each attribute that it tests. `generation_gap` is the share of the population
+    that children replace. `class_elites` keeps each class's best rule, and `class_mating` mates only rules
+    of one class. A numeric column is cut into at most `max_intervals`. After `fit`, `logbook_` has a record
+    of each generation, and `population_` the last.
 
     >>> from suffrage import read_table
     >>> iris = read_table("iris")
     >>> SuffrageGAClassifier(random_state=0).fit(iris.X, iris.y).score(iris.X, iris.y) > 0.9
     True
     """
+
+    _slots = SLOTS
 
     def __init__(
         self,
@@ -70,6 +119,13 @@ class SuffrageGAClassifier(ReadableClassifier):
         generations: int = 100,
         crossover_rate: float = 0.8,
         mutation_rate: float = 0.8,
+        select: Any = "auto",
+        mate: Any = "auto",
+        mutate: Any = "flip",
+        fitness: Any = "precision-recall",
+        niching: Any = "none",
+        penalty: float = 0.0,
+        sharing_radius: float = 0.5,
         generation_gap: float = 0.9,
         class_elites: bool = True,
         class_mating: bool = True,
@@ -80,6 +136,13 @@ class SuffrageGAClassifier(ReadableClassifier):
         self.generations = generations
         self.crossover_rate = crossover_rate
         self.mutation_rate = mutation_rate
+        self.select = select
+        self.mate = mate
+        self.mutate = mutate
+        self.fitness = fitness
+        self.niching = niching
+        self.penalty = penalty
+        self.sharing_radius = sharing_radius
         self.generation_gap = generation_gap
         self.class_elites = class_elites
         self.class_mating = class_mating
@@ -88,21 +151,16 @@ class SuffrageGAClassifier(ReadableClassifier):
 
     def _learn(self, training: Training) -> RuleList:
         rng = make_generator(self.random_state)
+        covering = self._choices()["niching"] == "sequential-covering"
+        settings = ("penalty", "sharing_radius", "generation_gap", "class_elites", "class_mating")
+
+        def evolve_on(space: BitSpace) -> tuple[Population, Any]:
+            toolbox = suffrage_toolbox(
+                space, rng, **self._choices(), **{name: getattr(self, name) for name in settings}
+            )
+            stop = stalled(COVERING_PATIENCE, np.inf) if covering else None
+            return self._evolve(toolbox, rng, stop, self.generation_gap)
+
         space = BitSpace.of(training, self.max_intervals)
-        toolbox = suffrage_toolbox(
-            space,
-            rng,
-            generation_gap=self.generation_gap,
-            class_elites=self.class_elites,
-            class_mating=self.class_mating,
-        )
-        self.population_, self.logbook_ = evolve(
-            toolbox,
-            toolbox.population(self.population_size),
-            generations=self.generations,
-            crossover_rate=self.crossover_rate,
-            mutation_rate=self.mutation_rate,
-            generation_gap=self.generation_gap,
-            rng=rng,
-        )
-        return assemble(self.population_, space, training)
+        self.population_, self.logbook_ = cover_sequentially(space, evolve_on) if covering else evolve_on(space)
+        return assemble(self.population_, space, training, ordered=covering)

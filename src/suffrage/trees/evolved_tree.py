@@ -1,91 +1,45 @@
 """Mendoza's future work: a tree whose features, thresholds and shape all evolve."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from suffrage.estimator import ReadableClassifier, Training, make_generator
-from suffrage.evolution import Population, evaluation_budget, evolve, fittest, new_toolbox, pace, stalled
-from suffrage.fitness.candidates import Table, find_candidates
-from suffrage.fitness.draws import new_dice
-from suffrage.fitness.objective import Objective, make_objective
+from suffrage.estimator import Training, make_generator
+from suffrage.evolution import evaluation_budget, fittest, stalled
+from suffrage.evolving import EvolvingClassifier
+from suffrage.fitness.candidates import find_candidates
+from suffrage.fitness.leaf_scores import against_the_rest
+from suffrage.fitness.objective import LOSSES, make_objective
 from suffrage.goal import Goal
 from suffrage.model.tree import Tree
 from suffrage.operators.crossover import swap_subtrees
-from suffrage.operators.individuals import Genes
-from suffrage.operators.selection import everyone
-from suffrage.operators.survival import best_of_each_line
+from suffrage.operators.memetic import anneal, memetic_toolbox
+from suffrage.operators.slots import SELECTIONS, Slots
 from suffrage.trees.finishing import finish_tree
-from suffrage.trees.tree_search import LEAF, anneal, load, new_state
+from suffrage.trees.tree_search import LEAF
+from suffrage.trees.tree_space import TreeSpace
 
 DEEPEST = 32
-STEPS, STEPS_PER_NODE = 1000, 30
 MOST_CUTS, MOST_CUTS_UNPRICED = 48, 256
 
 
-class TreeSpace:
-    """Trees as individuals: candidates' numbers in prefix order, with -1 for a leaf."""
-
-    def __init__(self, table: Table, objective: Objective, max_depth: int, rng: np.random.Generator) -> None:
-        self.table, self.objective = table, objective
-        self.state = new_state(table, max_depth)
-        self.evaluations = 0
-        self._dice, self._best = new_dice(rng), np.empty_like(self.state.nodes)
-
-    def trim(self, tree: Genes) -> Genes:
-        """Cut off whatever lies past the greatest depth or size."""
-        nodes, splits_left = iter(list(tree)), len(self.state.reach) // 2 - 1 + len(self.state.reach) % 2
-
-        def kept(depth: int) -> Iterator[int]:
-            nonlocal splits_left
-            if (node := next(nodes, LEAF)) == LEAF:
-                yield LEAF
-            elif depth < self.state.max_depth and splits_left:
-                splits_left -= 1
-                yield from (node, *kept(depth + 1), *kept(depth + 1))
-            else:
-                unread = 2
-                while unread:
-                    unread += -1 if next(nodes, LEAF) == LEAF else 1
-                yield LEAF
-
-        tree[:] = list(kept(0))
-        return tree
-
-    def _put(self, tree: Sequence[int]) -> tuple[Table, Objective, Any, int]:
-        self.state.nodes[: len(tree)] = tree
-        return self.table, self.objective, self.state, len(tree)
-
-    def evaluate(self, trees: Population) -> list[float]:
-        """Fitness is the loss, negated."""
-        self.evaluations += len(trees)
-        return [-load(*self._put(tree)) for tree in trees]
-
-    def anneal(self, tree: Genes, *, effort: float = 1.0) -> tuple[Genes]:
-        """Local search, for longer on a larger tree. The result is never worse than the start."""
-        steps = round(effort * pace(len(self.table.everyone)) * (STEPS + STEPS_PER_NODE * len(tree)))
-        self.evaluations += steps
-        tree[:] = self._best[: anneal(*self._put(tree), steps, self._best, self._dice)].tolist()
-        return (tree,)
+SLOTS = Slots(
+    {
+        "select": SELECTIONS,
+        "mate": {"subtree": swap_subtrees},
+        "mutate": {"anneal": anneal},
+        "fitness": {name: name for name in ("auto", *LOSSES)},
+    }
+)
 
 
-def tree_toolbox(space: TreeSpace, rng: np.random.Generator, *, effort: float = 1.0) -> Any:
-    def mate(first: Genes, second: Genes) -> tuple[Genes, ...]:
-        return tuple(map(space.trim, swap_subtrees(first, second, rng=rng)))
-
-    toolbox = new_toolbox()
-    toolbox.register("population", lambda n: [space.anneal(Genes([LEAF], line), effort=effort)[0] for line in range(n)])
-    toolbox.register("evaluate", space.evaluate)
-    toolbox.register("observe", lambda trees: {"evaluations": space.evaluations})
-    toolbox.register("select", everyone, rng=rng)
-    toolbox.register("mate", mate)
-    toolbox.register("mutate", space.anneal, effort=effort)
-    toolbox.register("survive", best_of_each_line)
-    return toolbox
+def tree_toolbox(
+    space: TreeSpace, rng: np.random.Generator, *, select: Any = "random", mate: Any = "subtree", mutate: Any = "anneal"
+) -> Any:
+    return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate})
 
 
-class EvolvedTreeClassifier(ReadableClassifier):
+class EvolvedTreeClassifier(EvolvingClassifier):
     """Evolve a small tree, with subtree crossover and annealing as its mutation.
 
     `fitness` is "accuracy", "entropy", "gini", or "blend", which is mostly accuracy with some log loss.
@@ -98,6 +52,8 @@ class EvolvedTreeClassifier(ReadableClassifier):
     >>> EvolvedTreeClassifier(max_depth=2, random_state=0).fit(iris.X, iris.y).n_rules_
     3
     """
+
+    _slots = SLOTS
 
     def __init__(
         self,
@@ -115,6 +71,9 @@ class EvolvedTreeClassifier(ReadableClassifier):
         max_evaluations: int | None = None,
         crossover_rate: float = 0.5,
         mutation_rate: float = 1.0,
+        select: Any = "random",
+        mate: Any = "subtree",
+        mutate: Any = "anneal",
         random_state: Any = None,
     ) -> None:
         self.max_depth = max_depth
@@ -130,6 +89,9 @@ class EvolvedTreeClassifier(ReadableClassifier):
         self.max_evaluations = max_evaluations
         self.crossover_rate = crossover_rate
         self.mutation_rate = mutation_rate
+        self.select = select
+        self.mate = mate
+        self.mutate = mutate
         self.random_state = random_state
 
     def _learn(self, training: Training) -> Tree:
@@ -139,20 +101,17 @@ class EvolvedTreeClassifier(ReadableClassifier):
         closest = self.penalty == 0 and training.matrix.size < 2e6
         cuts = MOST_CUTS_UNPRICED if closest else MOST_CUTS
         candidates = find_candidates(training.matrix, training.columns, goal.rows, cuts)
-        loss = ("blend" if self.penalty else "accuracy") if self.fitness == "auto" else self.fitness
+        fitness = SLOTS.bind("fitness", self.fitness, {"rng": rng, "space": None}, str)
+        loss = fitness if fitness in LOSSES else "blend" if self.penalty else "accuracy"
         objective = make_objective(goal.rows.totals, goal.weights, loss, self.penalty, goal.misses)
         if not len(candidates.table.bits):
             return finish_tree([None], goal, objective)
-        space = TreeSpace(candidates.table, objective, min(self.max_depth or DEEPEST, DEEPEST), rng)
-        toolbox = tree_toolbox(space, rng, effort=self.effort)
-        population, self.logbook_ = evolve(
-            toolbox,
-            toolbox.population(self.population_size),
-            generations=self.generations,
-            crossover_rate=self.crossover_rate,
-            mutation_rate=self.mutation_rate,
-            rng=rng,
-            stop=stalled(self.patience, self.max_evaluations or self.effort * evaluation_budget(goal.rows.n_words)),
-        )
+        space = TreeSpace(candidates.table, objective, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)
+        toolbox = tree_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate)
+        if callable(fitness):  # it chooses among the trees, while the local search keeps its compiled loss
+            score = against_the_rest(fitness, positive_only=goal.misses >= 0)
+            toolbox.register("evaluate", lambda trees: [score(c, goal.decide(c)) for c in map(space.count, trees)])
+        budget = self.max_evaluations or self.effort * evaluation_budget(goal.rows.n_words)
+        population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget))
         nodes = [None if node == LEAF else candidates.condition(node) for node in fittest(population)]
         return finish_tree(nodes, goal, objective)

@@ -1,119 +1,66 @@
 """Mendoza's hybrid: a genetic algorithm finds the thresholds of a tree whose shape is fixed."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.errors import UserError, unknown
-from suffrage.estimator import ReadableClassifier, Training, make_generator
-from suffrage.evolution import Population, evolve, fittest, new_toolbox
-from suffrage.fitness.compiled import kernel
-from suffrage.fitness.entropy import best_cut
-from suffrage.fitness.intervals import category_ranks, ranked, sorted_known
-from suffrage.fitness.leaf_scores import LEAF_SCORES
+from suffrage.estimator import Training, make_generator
+from suffrage.evolution import fittest, new_toolbox
+from suffrage.evolving import EvolvingClassifier
+from suffrage.fitness.leaf_scores import LEAF_SCORES, against_the_rest
 from suffrage.fitness.objective import make_objective
 from suffrage.goal import Goal
-from suffrage.model.conditions import OneOf, at_most
-from suffrage.model.tree import Node, Tree
-from suffrage.operators.crossover import one_point
+from suffrage.model.tree import Tree
 from suffrage.operators.individuals import Genes
 from suffrage.operators.mutation import redraw_threshold
-from suffrage.operators.selection import roulette
+from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, is_custom, mate_if_long_enough
 from suffrage.operators.survival import elitism
 from suffrage.trees.finishing import finish_tree
+from suffrage.trees.threshold_space import ThresholdSpace
 
 MOST_LEVELS = 10
 
 
-@kernel
-def count_leaves(thresholds: Array, values: Array, y: Array, counts: Array) -> None:
-    """Fill the zeroed `counts` with the rows by individual, leaf and class. Node n has children 2n+1 and 2n+2."""
-    for tree in range(len(thresholds)):
-        for row in range(len(values)):
-            node = 0
-            for level in range(values.shape[1]):
-                node = 2 * node + 2 - (values[row, level] <= thresholds[tree, node])
-            counts[tree, node - thresholds.shape[1], y[row]] += 1
-
-
-@dataclass(frozen=True)
-class ThresholdSpace:
-    """A complete tree that tests `columns[level]` on each level. Categories are tested by their `ranks`."""
-
-    goal: Goal
-    columns: tuple[int, ...]
-    ranks: dict[int, Array]
-    values: Array
-
-    @classmethod
-    def of(cls, goal: Goal, names: Sequence[str] | None = None, depth: int = 3) -> "ThresholdSpace":
-        training, y = goal.training, goal.rows.y
-        target = y == (1 if goal.misses >= 0 else goal.rows.totals.argmax())
-        ranks = {
-            index: category_ranks(training.matrix[:, index], target, np.ones(len(y)), len(column.values))
-            for index, column in enumerate(training.columns)
-            if column.values
-        }
-
-        def ordered(index: int) -> Array:
-            return ranked(training.matrix[:, index], ranks[index]) if index in ranks else training.matrix[:, index]
-
-        def merit(index: int) -> tuple[bool, float]:
-            values, labels = sorted_known(ordered(index), y)
-            cut, saving = best_cut(values, labels, np.ones(len(values)), len(goal.weights), 1)
-            return bool(cut) and index not in ranks, saving
-
-        known = [column.name for column in training.columns]
-        columns = list(range(len(known))) if names is None else [known.index(name) for name in names]
-        if names is None and len(columns) > depth:
-            columns = sorted(columns, key=merit, reverse=True)[:depth]
-        return cls(goal, tuple(columns), ranks, np.ascontiguousarray(np.column_stack([ordered(i) for i in columns])))
-
-    @property
-    def length(self) -> int:
-        return int(2 ** len(self.columns) - 1)
-
-    def draw(self, node: int, rng: np.random.Generator) -> float:
-        """A threshold for a node: the value of a random training row, so that it follows the data's spread."""
-        return float(np.nan_to_num(self.values[rng.integers(len(self.values)), (node + 1).bit_length() - 1]))
-
-    def count(self, trees: Population) -> Array:
-        counts = np.zeros((len(trees), self.length + 1, len(self.goal.weights)), dtype=np.int64)
-        count_leaves(np.array(trees, dtype=float), self.values, self.goal.rows.y, counts)
-        return counts
-
-    def decode(self, thresholds: Sequence[float], node: int = 0) -> Iterator[Node]:
-        if node >= self.length:
-            yield None
-            return
-        column = self.columns[(node + 1).bit_length() - 1]
-        if column in self.ranks:
-            yield OneOf(column, tuple(np.flatnonzero(self.ranks[column] <= thresholds[node]).tolist()))
-        else:
-            yield at_most(column, thresholds[node])
-        for child in (2 * node + 1, 2 * node + 2):
-            yield from self.decode(thresholds, child)
+SLOTS = Slots(
+    {
+        "select": SELECTIONS,
+        "mate": CROSSOVERS,
+        "mutate": {"redraw": redraw_threshold},
+        "fitness": {"auto": None, **LEAF_SCORES},
+    }
+)
 
 
 def threshold_toolbox(
-    space: ThresholdSpace, rng: np.random.Generator, *, score: Callable[[Array, Array], float]
+    space: ThresholdSpace,
+    rng: np.random.Generator,
+    *,
+    select: Any = "roulette",
+    mate: Any = "one-point",
+    mutate: Any = "redraw",
+    fitness: Any = "auto",
 ) -> Any:
-    """`score(counts, decisions)` is a tree's fitness, from its rows by leaf and class and each leaf's decision."""
+    """The toolbox of the paper's GA. The settings are ThresholdTreeClassifier's."""
+    bind = partial(SLOTS.bind, context={"rng": rng, "space": space}, fault=space.fault)
+    alarm = space.goal.misses >= 0
+    score = bind("fitness", fitness) or LEAF_SCORES["false-alarms" if alarm else "accuracy"]
+    score = against_the_rest(score, positive_only=alarm) if is_custom(fitness) else score
     toolbox = new_toolbox()
     toolbox.register("individual", lambda: Genes(space.draw(node, rng) for node in range(space.length)))
     toolbox.register("population", lambda n: [toolbox.individual() for _ in range(n)])
     toolbox.register("evaluate", lambda trees: [score(c, space.goal.decide(c)) for c in space.count(trees)])
-    toolbox.register("select", roulette, rng=rng)
-    toolbox.register("mate", one_point, rng=rng)
-    toolbox.register("mutate", redraw_threshold, space=space, rng=rng)
+    toolbox.register("select", bind("select", select))
+    toolbox.register("mate", mate_if_long_enough(bind("mate", mate)))
+    toolbox.register("mutate", bind("mutate", mutate))
     toolbox.register("survive", elitism, rng=rng)
     return toolbox
 
 
-class ThresholdTreeClassifier(ReadableClassifier):
+class ThresholdTreeClassifier(EvolvingClassifier):
     """Evolve the thresholds of a complete tree with one feature a level (Mendoza 2000).
 
     `features` names the levels' columns. By default they are all the columns, or the `max_depth` most
@@ -126,6 +73,8 @@ class ThresholdTreeClassifier(ReadableClassifier):
     >>> set(model.predict(iris.X[iris.y == "Iris-virginica"]))
     {'Iris-virginica'}
     """
+
+    _slots = SLOTS
 
     def __init__(
         self,
@@ -140,6 +89,9 @@ class ThresholdTreeClassifier(ReadableClassifier):
         generations: int = 50,
         crossover_rate: float = 0.8,
         mutation_rate: float = 0.15,
+        select: Any = "roulette",
+        mate: Any = "one-point",
+        mutate: Any = "redraw",
         random_state: Any = None,
     ) -> None:
         self.features = features
@@ -152,6 +104,9 @@ class ThresholdTreeClassifier(ReadableClassifier):
         self.generations = generations
         self.crossover_rate = crossover_rate
         self.mutation_rate = mutation_rate
+        self.select = select
+        self.mate = mate
+        self.mutate = mutate
         self.random_state = random_state
 
     def _names(self) -> list[str] | None:
@@ -174,18 +129,9 @@ class ThresholdTreeClassifier(ReadableClassifier):
         rng = make_generator(self.random_state)
         goal = Goal.of(training, None, self.positive_class, self.min_recall)
         space = ThresholdSpace.of(goal, self._names(), self.max_depth or MOST_LEVELS)
-        default = "accuracy" if self.positive_class is None else "false-alarms"
-        toolbox = threshold_toolbox(space, rng, score=LEAF_SCORES[default if self.fitness == "auto" else self.fitness])
         target = np.inf if self.target_fitness is None else self.target_fitness
-        population, self.logbook_ = evolve(
-            toolbox,
-            toolbox.population(self.population_size),
-            generations=self.generations,
-            crossover_rate=self.crossover_rate,
-            mutation_rate=self.mutation_rate,
-            rng=rng,
-            stop=lambda logbook: logbook[-1]["best_fitness"] >= target,
-        )
+        toolbox = threshold_toolbox(space, rng, **self._choices())
+        population, self.logbook_ = self._evolve(toolbox, rng, lambda logbook: logbook[-1]["best_fitness"] >= target)
         # The paper's tree is the GA's alone. Only a positive class calls for moving thresholds, for a margin.
         margins = make_objective(goal.rows.totals, goal.weights, "accuracy", 0, goal.misses)
         return finish_tree(list(space.decode(fittest(population))), goal, margins if goal.misses >= 0 else None)

@@ -1,0 +1,133 @@
+"""Filling a toolbox's slots by name, or with the user's own callables."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.errors import UserError, listed, unknown
+from suffrage.operators.crossover import one_point, uniform
+from suffrage.operators.selection import everyone, roulette, tournament
+
+Operator = Callable[..., Any]
+
+SELECTIONS: dict[str, Operator] = {"roulette": roulette, "tournament": tournament, "random": everyone}
+CROSSOVERS: dict[str, Operator] = {"uniform": uniform, "one-point": one_point}
+_ARGUMENTS = {
+    "select": ("population", "k"),
+    "mate": ("first", "second"),
+    "mutate": ("individual",),
+    "fitness": ("tp", "fp", "fn", "tn"),
+    "niching": ("parents", "children"),
+}
+
+
+def operator_name(operator: Any) -> str:
+    return (
+        operator_name(operator.func) if isinstance(operator, partial) else getattr(operator, "__name__", repr(operator))
+    )
+
+
+def is_custom(choice: Any) -> bool:
+    return callable(choice["call"] if isinstance(choice, Mapping) and "call" in choice else choice)
+
+
+@dataclass(frozen=True)
+class Slots:
+    """A learner's operators by slot and name, and the names of what an operator may ask it for.
+
+    A choice is a name, a callable, or {"call": either, ...arguments}.
+    """
+
+    named: Mapping[str, Mapping[str, Any]]
+    offers: tuple[str, ...] = field(default=("rng", "space"))
+
+    def find(self, slot: str, choice: Any) -> Any:
+        """The chosen operator, with the user's arguments."""
+        if isinstance(choice, Mapping) and "call" in choice:
+            operator, arguments = self.find(slot, choice["call"]), {k: v for k, v in choice.items() if k != "call"}
+            if arguments and not callable(operator):
+                raise UserError(f"{slot} {choice['call']!r} takes no arguments")
+            return partial(operator, **arguments) if arguments else operator
+        if not callable(choice) and (not isinstance(choice, str) or choice not in self.named[slot]):
+            raise unknown(f"{slot} operator for this learner", choice, self.named[slot])
+        return choice if callable(choice) else self.named[slot][choice]
+
+    def check(self, choices: Mapping[str, Any]) -> None:
+        """Raise UserError for an unknown name, or for an operator that cannot be called as its slot is."""
+        for slot in self.named:
+            operator = self.find(slot, choices[slot])
+            if is_custom(choices[slot]) or (callable(operator) and isinstance(choices[slot], Mapping)):
+                try:
+                    asked = dict.fromkeys(_asked_for(operator, self.offers))
+                    inspect.signature(operator).bind(*_ARGUMENTS[slot], **asked)
+                except (TypeError, ValueError) as error:
+                    raise UserError(
+                        f"{operator_name(operator)} does not fit as {slot} ({error}); it is called with "
+                        f"{listed(_ARGUMENTS[slot])}, and may ask for {listed(self.offers)}"
+                    ) from None
+
+    def bind(self, slot: str, choice: Any, context: Mapping[str, Any], fault: Callable[[Any], str]) -> Any:
+        """The operator with what it asks for from `context`. `fault(individual)` says what is wrong with one."""
+        operator = self.find(slot, choice)
+        if not callable(operator):
+            return operator
+        bound = partial(operator, **{name: context[name] for name in _asked_for(operator, self.offers)})
+        return _guarded(slot, bound, fault) if is_custom(choice) else bound
+
+
+def _asked_for(operator: Operator, offers: tuple[str, ...]) -> list[str]:
+    given = operator.keywords if isinstance(operator, partial) else {}
+    return [name for name in inspect.signature(operator).parameters if name in offers and name not in given]
+
+
+def _guarded(slot: str, operator: Operator, fault: Callable[[Any], str]) -> Operator:
+    """Check what a user's operator returns, before it reaches kernels that trust their input."""
+    name = f"the {slot} operator {operator_name(operator)}"
+
+    def call(*arguments: Any) -> Any:
+        try:
+            result = operator(*arguments)
+        except Exception as error:
+            raise UserError(f"{name} failed with {type(error).__name__}: {error}") from error
+        if wrong := _what_is_wrong(slot, result, fault):
+            raise UserError(f"{name} {wrong}")
+        return result
+
+    return call
+
+
+def _what_is_wrong(slot: str, result: Any, fault: Callable[[Any], str]) -> str:
+    if slot == "fitness":
+        return "" if isinstance(result, Real) and math.isfinite(result) else f"returned {result!r}, not a finite number"
+    count = {"mate": 2, "mutate": 1}.get(slot)
+    if type(result) not in (tuple, list) or not result or len(result) != (count or len(result)):
+        wanted = f"a tuple of {count}, as in DEAP" if count else "a list of individuals"
+        return f"must return {wanted}, but returned {repr(result)[:40]}"
+    for individual in result:
+        if not hasattr(individual, "fitness"):
+            return f"returned a plain {type(individual).__name__}; change the individual in place and return it"
+        if wrong := fault(individual):
+            return f"returned an individual that {wrong}"
+    return ""
+
+
+def for_each_rule(score: Operator) -> Operator:
+    """Turn a function of one rule's confusion counts into one of arrays. A rule that covers nothing gets 0."""
+
+    def scores(*counts: Array) -> Array:
+        rules = zip(*(column.tolist() for column in counts), strict=True)
+        return np.array([score(tp, fp, fn, tn) if tp + fp else 0.0 for tp, fp, fn, tn in rules])
+
+    return scores
+
+
+def mate_if_long_enough(mate: Operator) -> Operator:
+    """DEAP's point crossovers fail on a single gene, which a list or a tree that is still growing may have."""
+    return lambda first, second: mate(first, second) if min(len(first), len(second)) > 1 else (first, second)

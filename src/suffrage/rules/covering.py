@@ -1,0 +1,41 @@
+"""Sequential covering: evolve, keep the best rule, remove what it covers, and repeat."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from deap import tools
+
+from suffrage.evolution import Population, fittest
+from suffrage.operators.individuals import labels_of
+from suffrage.rules.assembly import population_figures
+from suffrage.rules.bit_space import BitSpace
+
+MOST_ROUNDS = 100
+
+
+def cover_sequentially(
+    space: BitSpace, evolve_on: Callable[[BitSpace], tuple[Population, Any]]
+) -> tuple[Population, Any]:
+    """The rules in the order they were kept, and one logbook whose generations run on through the rounds.
+
+    Its accuracy and diversity are those of the rules kept so far, on all the rows.
+    """
+    rules: Population = []
+    logbook, left, spent = tools.Logbook(), space, 0
+    while len(rules) < MOST_ROUNDS and np.count_nonzero(left.rows.totals) > 1:
+        population, round_log = evolve_on(left)
+        # Only a rule that is right on most of what it covers can go into the list.
+        covers = left.cover(population)
+        counts = left.rows.count(covers)
+        own = counts[np.arange(len(counts)), labels_of(population)]
+        sound = [rule for rule, fit in zip(population, (counts >= own[:, None]).sum(axis=1) == 1, strict=True) if fit]
+        rules.append(fittest(sound or population))
+        figures = population_figures(rules, space, ordered=True)
+        for record in round_log:
+            logbook.record(**record | figures | {"gen": len(logbook), "evaluations": spent + record["evaluations"]})
+        spent = logbook[-1]["evaluations"]
+        if not sound:
+            break
+        left = left.without(left.cover(rules[-1:])[0])
+    return rules, logbook
