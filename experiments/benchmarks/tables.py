@@ -10,7 +10,7 @@ SUITE = [*THESIS, "breast-w", "credit-g", "diabetes", "ionosphere", "splice", "t
 
 
 def load(folder, name):
-    data = read_table(folder / f"{name}.arff", drop=["Instance_name"] if name == "splice" else [])
+    data = read_table(folder / f"{name}.arff")  # which leaves out splice's identifier
     return data.X, data.y
 
 

@@ -174,6 +174,10 @@ class ReadableClassifier(TableClassifier):
         """The text of the rule that fired, for each row."""
         return self._fitted_model().explain(X)
 
+    def to_sql(self) -> str:
+        """A SQL CASE expression that decides as the model does."""
+        return self._fitted_model().to_sql()
+
     def save(self, path: str | Path, recipe: Any = None) -> None:
         """Write JSON for `load_model`. Pass the data's `recipe` if it came from recordings."""
         self._fitted_model().save(path, recipe)

@@ -1,9 +1,9 @@
 """The commands that make and use one model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from suffrage.cli import options
 
@@ -11,6 +11,7 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL.json", help="A model that `f
 
 
 def fit(
+    context: Context,
     data: Annotated[str, Argument(help="A table file, a folder of recordings, or an embedded table such as iris.")],
     method: Annotated[str, Option(help="The learner.")] = "rule-list",
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
@@ -19,6 +20,12 @@ def fit(
     drop: options.Drop = None,
     group: options.Group = None,
     positive: options.Positive = None,
+    keep: options.Keep = None,
+    categorical: options.Categorical = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
     features: options.Features = None,
     channel: options.Channel = None,
     window: options.Window = None,
@@ -38,7 +45,6 @@ def fit(
     from suffrage.experiments.progress import say
     from suffrage.experiments.protocols import Protocol
     from suffrage.experiments.runs import Run
-    from suffrage.experiments.sources import read_source
     from suffrage.experiments.store import Store
     from suffrage.experiments.summaries import alarm_text, held_out_text
 
@@ -47,17 +53,8 @@ def fit(
     place = Store.find(store)
     place.check_reachable()
     competitor = Competitor(method, options.parse_settings(settings))
-    reading = options.given(
-        target=target,
-        drop=drop,
-        group=group,
-        features=features,
-        channel=channel,
-        window=window,
-        sensitivity=sensitivity,
-        dead_time=dead_time,
-    )
-    dataset = read_source(data, **reading)
+
+    dataset = options.read_data(data, context.params)
     fitted = fit_and_test(
         Run(dataset, competitor, Protocol("cv" if validate else "train"), seed, tuple(positive or ())), out=out
     )
@@ -82,6 +79,10 @@ def predict(
     explain: Annotated[bool, Option("--explain", help="Add the rule that fired.")] = False,
     proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
     keep: Annotated[list[str] | None, Option(metavar="COLUMN", help="Copy an input column. May be repeated.")] = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
 ) -> None:
     """Print a CSV with a prediction for each row, in the rows' order.
 
@@ -91,12 +92,14 @@ def predict(
     from suffrage.experiments.predictions import predict_source
     from suffrage.model.model import load_model
 
-    table = predict_source(load_model(model), data, keep=keep or (), explain=explain, proba=proba)
+    reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order)
+    table = predict_source(load_model(model), data, keep=keep or (), explain=explain, proba=proba, **reading)
     print_csv(table.columns, table.itertuples(index=False))
 
 
 def show(
     model: ModelFile,
+    form: Annotated[Literal["text", "sql"], Option("--format", help="Rules, or a SQL CASE expression.")] = "text",
     plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw it, to a .png, .svg or .pdf file.")] = None,
 ) -> None:
     """Print a saved model.
@@ -106,7 +109,7 @@ def show(
     from suffrage.model.model import load_model
 
     loaded = load_model(model)
-    text = loaded.describe()
+    text = loaded.to_sql() if form == "sql" else loaded.describe()
     if plot:
         from suffrage.model.drawing import draw_model
 

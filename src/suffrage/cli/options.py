@@ -1,15 +1,27 @@
 """The options that several commands share."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from suffrage.errors import UserError
 
+if TYPE_CHECKING:
+    from suffrage.data.dataset import Dataset
+
 Target = Annotated[str | None, Option(metavar="COLUMN", help="The column to predict. Default: the last.")]
 Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")]
+Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Keep a column that looks like an identifier.")]
+Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as categories.")]
+Header = Annotated[
+    bool | None, Option("--header/--no-header", help="Whether the first row holds names, if that is unclear.")
+]
+Sheet = Annotated[str | None, Option(help="A workbook's sheet, if several hold a table.")]
+Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, '.' or ',', if that is unclear.")]
+DateOrder = Annotated[str | None, Option(help="dmy or mdy, if that is unclear.")]
 Group = Annotated[
     str | None, Option(metavar="COLUMN", help="Keep rows that share this column's value in one fold; or `duplicates`.")
 ]
@@ -51,3 +63,11 @@ def parse_settings(settings: list[str] | None) -> dict[str, Any]:
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user set."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def read_data(source: str, arguments: Mapping[str, Any]) -> "Dataset":
+    """Read DATA with those of a command's `arguments` that say how."""
+    from suffrage.experiments.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
+
+    chosen = {name: arguments[name] for name in (*TABLE_OPTIONS, *SOUND_OPTIONS)}
+    return read_source(source, **{name: value for name, value in chosen.items() if value not in (None, ())})

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from suffrage.cli import options
 
@@ -26,6 +26,7 @@ def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> No
 
 
 def compare(
+    context: Context,
     data: Annotated[list[str], Argument(help="Table files, folders of recordings, or embedded tables such as iris.")],
     method: Annotated[list[str] | None, Option(help="A learner. May be repeated. Default: all.")] = None,
     protocol: Annotated[list[str] | None, Option(help="train, cv, repeated-cv or split. Default: cv.")] = None,
@@ -33,6 +34,12 @@ def compare(
     drop: options.Drop = None,
     group: options.Group = None,
     positive: options.Positive = None,
+    keep: options.Keep = None,
+    categorical: options.Categorical = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
     features: options.Features = None,
     channel: options.Channel = None,
     window: options.Window = None,
@@ -54,20 +61,10 @@ def compare(
     from suffrage.experiments.protocols import Protocol
     from suffrage.experiments.runner import run_all
     from suffrage.experiments.runs import Run
-    from suffrage.experiments.sources import read_source
 
     competitors = share_settings(method or list(METHODS), options.parse_settings(settings))
-    reading = options.given(
-        target=target,
-        drop=drop,
-        group=group,
-        features=features,
-        channel=channel,
-        window=window,
-        sensitivity=sensitivity,
-        dead_time=dead_time,
-    )
-    datasets = [read_source(source, **reading) for source in data]
+
+    datasets = [options.read_data(source, context.params) for source in data]
     runs = [
         Run(d, c, Protocol(p), seed, tuple(positive or ()))
         for d in datasets

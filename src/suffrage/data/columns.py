@@ -19,12 +19,12 @@ class Column:
     """A named column. `values` are the categories that training saw, sorted."""
 
     name: str
-    kind: Literal["numeric", "nominal", "date"]
+    kind: Literal["numeric", "nominal", "boolean", "date"]
     values: tuple[str, ...] = ()
 
     @property
     def nominal(self) -> bool:
-        return self.kind == "nominal"
+        return self.kind in ("nominal", "boolean")
 
 
 def category_text(value: object) -> str:
@@ -32,6 +32,12 @@ def category_text(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value)
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    if cells.dtype == "str":
+        return cells
+    return cells.astype(object).map(category_text, na_action="ignore").astype("str")
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -66,13 +72,11 @@ def _find_column(name: str, cells: pd.Series) -> Column:
         return Column(name, "numeric")
     if content in ("datetime64", "datetime", "date"):
         return Column(name, "date")
-    return Column(name, "nominal", tuple(sorted(set(_categories(cells)[1]))))
+    return Column(name, "boolean" if content == "boolean" else "nominal", tuple(sorted(set(_categories(cells)[1]))))
 
 
 def _categories(cells: pd.Series) -> tuple[Array, list[str]]:
-    if cells.dtype == object:
-        cells = cells.map(category_text, na_action="ignore")
-    codes, values = pd.factorize(cells)
+    codes, values = pd.factorize(as_text(cells) if cells.dtype == object else cells)
     return codes, [category_text(value) for value in values]
 
 

@@ -16,7 +16,7 @@ class Dataset:
     """Rows `X` with labels `y`. No protocol separates rows that share a value of `groups`.
 
     `notes` are what the reader wants the user to know, such as columns that it left out.
-    `recipe` says how the features were made, if the rows came from recordings.
+    `recipe` says how the features were made, for a saved model to make them alike.
     """
 
     name: str

@@ -1,7 +1,10 @@
 """How large a table may be. Past these, fitting would run out of memory or time."""
 
+from pathlib import Path
+
 from suffrage.errors import UserError
 
+MAX_BYTES = 2_000_000_000
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 50_000
 MAX_CLASSES = 1_000
@@ -19,3 +22,8 @@ def check_classes(count: int) -> None:
         raise UserError(
             f"{count:,} classes is past the limit of {MAX_CLASSES:,}; is this the right column for --target?"
         )
+
+
+def check_file(path: Path) -> None:
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise UserError(f"{size / 1e9:.1f} GB is past the limit of {MAX_BYTES / 1e9:.0f} GB for a table; use a sample")

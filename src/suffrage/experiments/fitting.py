@@ -7,7 +7,7 @@ import numpy as np
 
 from suffrage.errors import UserError
 from suffrage.estimator import ReadableClassifier
-from suffrage.experiments.progress import say
+from suffrage.experiments.progress import say, say_notes
 from suffrage.experiments.pyfunc import model_files
 from suffrage.experiments.results import Result
 from suffrage.experiments.runner import check_runs
@@ -33,6 +33,7 @@ def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
     if out and (out.is_dir() or not out.resolve().parent.is_dir()):
         raise UserError(f"cannot write {out}: --out needs a file's name in a folder that exists")
     data = run.data
+    say_notes(data.notes)
     estimator, seconds = fit_timed(run, np.arange(len(data.y)))
     model = estimator.model_.with_recipe(data.recipe) if isinstance(estimator, ReadableClassifier) else None
     if model and out:

@@ -1,8 +1,7 @@
 """A study: data sets x methods x parameters x protocols x seeds."""
 
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import product
 from math import prod
@@ -13,11 +12,11 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from suffrage.data.dataset import Dataset
-from suffrage.data.table import EMBEDDED, read_test_table, table_of_frame
+from suffrage.data.formats import EMBEDDED, naming
+from suffrage.data.new_rows import read_test_table
 from suffrage.errors import UserError, unknown
 from suffrage.experiments.calls import forget_loaded_modules, is_reference, load_reference, resolve_setting
 from suffrage.experiments.methods import Competitor
-from suffrage.experiments.progress import say_notes
 from suffrage.experiments.protocols import Protocol
 from suffrage.experiments.records import Record
 from suffrage.experiments.runner import check_runs, run_all
@@ -27,14 +26,6 @@ from suffrage.parameters import SEED, check_value
 
 MOST_RUNS = 100_000
 _DATASET_KEYS = tuple(dict.fromkeys(("path", "data", "name", "test", "positive", *TABLE_OPTIONS, *SOUND_OPTIONS)))
-
-
-@contextmanager
-def _entry(where: str) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{where}: {error}") from None
 
 
 def _check_keys(entry: Mapping[str, Any], valid: Sequence[str]) -> None:
@@ -70,7 +61,7 @@ class Grid:
         path = Path(path)
         if not path.is_file():
             raise UserError(f"no such grid file: {path}")
-        with _entry(str(path)):
+        with naming(str(path)):
             try:
                 content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
             except ValueError as error:
@@ -90,13 +81,13 @@ class Grid:
         forget_loaded_modules()
         competitors, protocols, datasets = [], [], []
         for number, entry in enumerate(_several(self.methods), start=1):
-            with _entry(f"method {number}"):
+            with naming(f"method {number}"):
                 competitors += self._competitors(entry)
         for number, entry in enumerate(_several(self.protocols), start=1):
-            with _entry(f"protocol {number}"):
+            with naming(f"protocol {number}"):
                 protocols.append(_protocol(entry))
         for number, entry in enumerate(_several(self.datasets), start=1):
-            with _entry(f"data set {number}"):
+            with naming(f"data set {number}"):
                 datasets.append(self._dataset(entry, number))
         axes: tuple[list[Any], ...] = (datasets, protocols, _several(self.seeds), competitors)
         _check_count(prod(map(len, axes)))
@@ -149,12 +140,9 @@ class Grid:
             options.pop("name", None),
         )
         positive = tuple(_several(options.pop("positive", [])))
-        if "drop" in options:
-            options["drop"] = _several(options["drop"])
+        options |= {key: _several(options[key]) for key in ("drop", "keep", "categorical") if key in options}
         if isinstance(source, pd.DataFrame):
-            _check_keys(options, TABLE_OPTIONS)
-            data = table_of_frame(source, f"table-{number}", **options)
-            say_notes(data.notes)
+            data = replace(read_source(source, **options), name=f"table-{number}")
         elif isinstance(source, str | Path):
             data = read_source(self._path(source), **options)
         elif isinstance(source, Dataset) and not options:
@@ -164,7 +152,12 @@ class Grid:
         if isinstance(test, str | Path) and is_folder(self._path(test)):
             raise UserError("a separate test set must be a table; `suffrage features` makes one from recordings")
         if test is not None:
-            data = replace(data, test=read_test_table(self._path(test) if isinstance(test, str | Path) else test, data))
+            data = replace(
+                data,
+                test=read_test_table(
+                    self._path(test) if isinstance(test, str | Path) else test, data, options.get("decimal")
+                ),
+            )
         return replace(data, name=str(name or data.name)), positive
 
     def _path(self, source: str | Path) -> str | Path:

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from suffrage.data.table import read_for_model
+from suffrage.data.cells import Conventions
+from suffrage.data.new_rows import read_new_rows
 from suffrage.errors import unknown
 from suffrage.experiments.progress import say_notes
 from suffrage.experiments.sources import is_folder
@@ -18,14 +19,25 @@ BATCH = 64
 
 
 def predict_source(
-    model: Model, source: str, *, keep: Sequence[str] = (), explain: bool = False, proba: bool = False
+    model: Model,
+    source: str,
+    *,
+    keep: Sequence[str] = (),
+    explain: bool = False,
+    proba: bool = False,
+    header: bool | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
 ) -> pd.DataFrame:
     """A row for each of the source's rows or impacts, in order."""
-    if is_folder(source) or Path(source).suffix.lower() in (".wav", ".wave", ".flac"):
+    if is_folder(source) or Path(source).suffix.lower() in (".wav", ".wave", ".flac", ".m4a", ".mp3"):
         X, notes = _measure(model, Path(source))
         shown, keep = X, ["file", "time", *keep]
     else:
-        X, shown, notes = read_for_model(source, model.columns, model.named)
+        conventions = Conventions(decimal, date_order, usual_date_order=(model.recipe or {}).get("date_order"))
+        rows = read_new_rows(source, model.columns, conventions, named=model.named, header=header, sheet=sheet)
+        X, shown, notes = rows.X, rows.written, rows.notes
     for name in keep:
         if name not in shown:
             raise unknown("column", name, shown.columns)

@@ -15,7 +15,7 @@ from suffrage.experiments.calls import send_by_value
 from suffrage.experiments.cluster import connect_cluster, on_cluster
 from suffrage.experiments.executors import Outcomes, in_this_process, on_local_workers
 from suffrage.experiments.identity import learner_digest, run_key
-from suffrage.experiments.progress import progress, say
+from suffrage.experiments.progress import progress, say, say_notes
 from suffrage.experiments.records import KEY, LABEL, LEARNER, POSITION, Record, current_records, run_tags
 from suffrage.experiments.runs import Run
 from suffrage.experiments.store import Store
@@ -112,6 +112,7 @@ def run_all(
     check_runs(runs)
     wanted, place = _by_key(runs), Store.find(store)
     place.check_reachable()
+    say_notes(dict.fromkeys(f"{run.data.name}: {note}" for run in runs for note in run.data.notes))
     if script := getattr(sys.modules["__main__"], "__file__", None):
         send_by_value(Path(script).resolve().parent)
     with connect_cluster(scheduler) if scheduler else nullcontext() as client:

@@ -4,30 +4,31 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from suffrage.data.dataset import Dataset
-from suffrage.data.table import EMBEDDED, read_table
-from suffrage.errors import UserError, unknown
-from suffrage.experiments.progress import say_notes
+import pandas as pd
 
-TABLE_OPTIONS = ("target", "drop", "group")
+from suffrage.data.dataset import Dataset
+from suffrage.data.formats import EMBEDDED, naming
+from suffrage.data.screening import check_target
+from suffrage.data.table import read_table
+from suffrage.errors import UserError, unknown
+
+TABLE_OPTIONS = ("target", "drop", "keep", "categorical", "group", "header", "sheet", "decimal", "date_order")
 SOUND_OPTIONS = ("features", "drop", "group", "channel", "window", "sensitivity", "dead_time")
 
 
-def is_folder(source: str | Path) -> bool:
-    return source not in EMBEDDED and Path(source).is_dir()
+def is_folder(source: Any) -> bool:
+    return isinstance(source, str | Path) and source not in EMBEDDED and Path(source).is_dir()
 
 
-def read_source(source: str | Path, **options: Any) -> Dataset:
-    """Read it, and tell the user what the reader noticed."""
+def read_source(source: str | Path | pd.DataFrame, **options: Any) -> Dataset:
+    """Read data to learn from."""
     valid, kind = (SOUND_OPTIONS, "recordings") if is_folder(source) else (TABLE_OPTIONS, "a table")
-    for name in options:
-        if name not in valid and (source in EMBEDDED or Path(source).exists()):
-            raise UserError(f"{source}: {name} does not apply to {kind}; leave it out")
-    if is_folder(source):
-        data = _read_sounds(Path(source), **options)
-    else:
-        data = read_table(source, **{name: options[name] for name in options if name in valid})
-    say_notes(f"{data.name}: {note}" for note in data.notes)
+    own = {name: value for name, value in options.items() if name in valid}
+    data = _read_sounds(Path(source), **own) if is_folder(source) else read_table(source, **own)
+    with naming(data.name):
+        for name in options.keys() - own:
+            raise UserError(f"{name} does not apply to {kind}; leave it out")
+        check_target(data.y, declared=is_folder(source) or data.y.name in options.get("categorical", ()))
     return data
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from suffrage.data.table import EMBEDDED, read_table
+from suffrage.data.formats import EMBEDDED
+from suffrage.data.table import read_table
 from suffrage.experiments.methods import Competitor
 from suffrage.experiments.overview import dataset_table
 from suffrage.experiments.protocols import TITLES, Protocol

@@ -12,6 +12,7 @@ from suffrage.errors import UserError, listed
 from suffrage.files import write_whole
 from suffrage.model.fuzzy_tree import FuzzyTree
 from suffrage.model.rule_list import RuleList
+from suffrage.model.sql import case_expression
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, to_plain
 from suffrage.model.tree import Tree
 
@@ -70,6 +71,10 @@ class Model:
 
     def describe(self) -> str:
         return self.structure.text(self.columns, self.classes)
+
+    def to_sql(self) -> str:
+        """A CASE expression that decides as the model does. A fuzzy tree has none."""
+        return case_expression(self.structure, self.columns, self.classes)
 
     def with_recipe(self, recipe: Any) -> "Model":
         if is_dataclass(recipe) and not isinstance(recipe, type):

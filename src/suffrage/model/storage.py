@@ -35,6 +35,8 @@ def from_plain(value: Any, expected: Any) -> Any:
             kinds = get_args(option)
             kinds = kinds[:1] * len(value) if kinds[-1] is Ellipsis else kinds
             return tuple(from_plain(item, kind) for item, kind in zip(value, kinds, strict=True))
+        elif expected is int and type(value) is int and value < 0:
+            break  # it is a position or a count
         elif (origin is Literal and value in get_args(option)) or type(value) is (origin or option):
             return value
     if float in options and (type(value) is int or value in ("inf", "-inf")):

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array
 from suffrage.data.dataset import Dataset
-from suffrage.data.delimited import read_delimited
+from suffrage.data.formats import naming, read_raw
 from suffrage.errors import UserError, listed, unknown
 from suffrage.signal.audio import Recording
 from suffrage.signal.recipe import Recipe
@@ -102,7 +103,10 @@ def read_recordings(
 
 def _manifest_groups(folder: Path, names: list[Path], column: str | None) -> Array | None:
     path = next((p for p in folder.iterdir() if p.name.lower() == "manifest.csv"), folder / "manifest.csv")
-    manifest = read_delimited(path).rename(columns=str.lower) if column or path.exists() else pd.DataFrame()
+    with naming(path):
+        manifest = read_raw(path, header=True).frame.rename(columns=str.lower) if path.exists() else pd.DataFrame()
+    if column and not path.exists():
+        raise UserError(f"groups of recordings come from {path}, which does not exist")
     if column and column.lower() not in manifest:
         raise unknown(f"column of {path}", column, manifest.columns)
     if (column := (column or "group").lower()) not in manifest:
@@ -112,9 +116,9 @@ def _manifest_groups(folder: Path, names: list[Path], column: str | None) -> Arr
     listings: dict[tuple[str, ...], set[str]] = {}
     for file, group in zip(files, manifest[column], strict=True):
         if pd.notna(group):
-            listings.setdefault(PureWindowsPath(file).parts, set()).add(group)
+            listings.setdefault(PureWindowsPath(normalize("NFC", file)).parts, set()).add(group)
     groups = []
-    for name in names:
+    for name in (Path(normalize("NFC", str(name))) for name in names):
         found = next((listings[k] for k in (name.parts, (folder.name, *name.parts), (name.name,)) if k in listings), ())
         if len(found) != 1:
             raise UserError(f"{path} must give one {column} for {name.as_posix()}, in a row that names it under `file`")

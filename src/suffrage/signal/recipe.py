@@ -37,7 +37,7 @@ class Recipe:
 
     @classmethod
     def of_model(cls, saved: dict[str, Any] | None) -> "Recipe":
-        if saved is None:
+        if saved is None or "rate" not in saved:
             raise UserError("this model was not fitted on recordings, or was saved without its recipe")
         try:
             return cls(**saved)

@@ -8,6 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from suffrage.data.columns import Array
+from suffrage.data.limits import check_size
 from suffrage.estimator import ReadableClassifier, TableClassifier, Training
 from suffrage.fitness.intervals import category_bins
 from suffrage.model.conditions import Condition, OneOf, at_most
@@ -33,6 +34,7 @@ def _features(training: Training) -> list[Feature]:
 
 
 def _one_hot(matrix: Array, features: Sequence[Feature]) -> Array:
+    check_size(len(matrix), len(features))
     encoded = np.empty((len(matrix), len(features)), dtype=np.float32, order="F")
     for position, feature in enumerate(features):
         encoded[:, position] = (

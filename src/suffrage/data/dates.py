@@ -1,0 +1,49 @@
+"""Dates as people and spreadsheets write them."""
+
+import pandas as pd
+
+from suffrage.errors import UserError
+
+_TIME = r"(?:(?:T|,? +)\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AaPp][Mm])? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
+_YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
+_YEAR_LAST = r"(?:\d\d?[-/]\d\d?[-/](?:\d{4}|\d\d)|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d)"
+_NAMED = rf"(?:\d\d?[- ]{_MONTH}[- ,]+(?:\d{{4}}|\d\d)|{_MONTH} \d\d?,? \d{{4}})"
+_YEAR_AND_MONTH = r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
+
+
+def is_date(cells: pd.Series) -> pd.Series:
+    return cells.str.fullmatch(rf"(?:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_TIME}|{_YEAR_AND_MONTH})")
+
+
+def _day_and_month(cells: pd.Series) -> pd.DataFrame:
+    """The first two numbers of the dates that end in their year."""
+    return cells.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]").dropna().astype(int)
+
+
+def shown_orders(cells: pd.Series) -> set[str]:
+    """The orders, dmy or mdy, that some of these dates can only be read in."""
+    pairs = _day_and_month(cells)
+    return {order for order, day in (("dmy", 0), ("mdy", 1)) if (pairs[day] > 12).any()}
+
+
+def to_dates(name: str, cells: pd.Series, given: str | None, elsewhere: set[str]) -> pd.Series:
+    """The order is the one `given`, or the one that the column shows, or the one shown `elsewhere`."""
+    pairs, orders = _day_and_month(cells), {given} if given else shown_orders(cells) or elsewhere
+    doubtful = cells[pairs.index[pairs[0] != pairs[1]]]
+    if len(orders) != 1 and len(doubtful):
+        raise UserError(
+            f"line {doubtful.index[0]}: day and month are ambiguous in the dates of column {name!r}, such as "
+            f"{doubtful.iloc[0]!r}; say which is first with --date-order dmy or mdy"
+        )
+    # Put the year first, so that the parser has nothing to guess. Two-digit years are read as Excel reads them.
+    parts = cells.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(.*)").dropna()
+    year = parts[2].where(
+        parts[2].str.len() == 4, (parts[2] < "30").map({True: "20", False: "19"}).astype(str) + parts[2]
+    )
+    month, day = (parts[1], parts[0]) if "dmy" in orders else (parts[0], parts[1])
+    texts = (year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + parts[3]).reindex(cells.index).fillna(cells)
+    moments = pd.to_datetime(texts, format="mixed", utc=True, errors="coerce").dt.tz_localize(None)
+    if len(wrong := cells[moments.isna() | (texts.str.extract(r"^\d{4}[-/.](\d\d)")[0] > "12")]):
+        raise UserError(f"line {wrong.index[0]}: {wrong.iloc[0]!r} in column {name!r} is no real date; correct it")
+    return moments

@@ -1,0 +1,82 @@
+"""Reading new rows as the training rows were read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from suffrage.data.cells import Conventions, convert_columns
+from suffrage.data.columns import Column, as_frame, as_text, category_text, find_columns
+from suffrage.data.dataset import Dataset
+from suffrage.data.formats import RawTable, locate, naming, read_raw
+from suffrage.data.screening import as_labels
+from suffrage.data.spelling import folded, is_word, match_names
+from suffrage.errors import UserError, listed
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """`X` has the training columns, and `written` every column as the file has it."""
+
+    X: pd.DataFrame
+    written: pd.DataFrame
+    notes: list[str]
+
+
+def read_new_rows(
+    source: str | Path | pd.DataFrame,
+    columns: Sequence[Column],
+    conventions: Conventions,
+    *,
+    named: bool = True,
+    header: bool | None = None,
+    sheet: str | None = None,
+) -> NewRows:
+    """Columns match by name, in any order. Those of a model that was not `named` match by position."""
+    names = [column.name for column in columns]
+    if header is None and named:
+        header = not all(re.fullmatch(r"column\d+", name) for name in names)
+    path = None if isinstance(source, pd.DataFrame) else locate(source)
+    with naming(source if path else "the table"):
+        raw = read_raw(path, header, sheet) if path else RawTable.of_frame(source)
+        if not header and not raw.typed and set(names) <= set(raw.frame.iloc[0]):
+            raw = read_raw(locate(source), True, sheet)
+        frame = raw.frame
+        found = match_names(names, frame.columns)
+        if not named and len(found) < len(names) and frame.shape[1] - len(names) in (0, 1):
+            found = dict(zip(names, frame.columns, strict=False))
+        if absent := [name for name in names if name not in found]:
+            raise UserError(f"it lacks columns that the model was fitted on: {listed(absent)}")
+        X = frame[[found[name] for name in names]].set_axis(names, axis=1)
+        texts = {c.name: c.kind for c in columns if not c.nominal and pd.api.types.infer_dtype(X[c.name]) == "string"}
+        typed, _ = convert_columns(X[list(texts)].astype("str"), texts, replace(conventions, separator=raw.separator))
+        notes = list(raw.notes)
+        categories = {c.name: _known_categories(X[c.name], c, notes) for c in columns if c.nominal}
+        return NewRows(pd.DataFrame({**dict(X.items()), **dict(typed.items()), **categories}), frame, notes)
+
+
+def _known_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.Series:
+    """A spreadsheet changes the case of true and false, and may write 1 as 1.0. It is still that category."""
+    texts = as_text(cells)
+    known, spelling = set(column.values), {}
+    by_word = {folded(value): value for value in column.values if is_word(value)}
+    for value in set(texts.dropna().unique()) - known:
+        plain = re.sub(r"^(-?\d+)\.0$", r"\1", value)
+        spelling[value] = plain if plain in known else by_word.get(folded(value), value)
+    if unseen := sorted(set(spelling.values()) - known):
+        notes.append(f"training never saw {listed(unseen, 5)} in column {column.name!r}; they fail its conditions")
+    return texts.map(lambda value: spelling.get(value, value), na_action="ignore")
+
+
+def read_test_table(source: str | Path | pd.DataFrame, data: Dataset, decimal: str | None = None) -> Dataset:
+    """A separate test set for `data`. Rows with no label are left out."""
+    target, order = str(data.y.name), data.recipe.get("date_order") if isinstance(data.recipe, dict) else None
+    columns = [*find_columns(as_frame(data.X)), Column(target, "nominal", tuple(map(category_text, data.classes)))]
+    rows = read_new_rows(source, columns, Conventions(decimal, usual_date_order=order)).X.dropna(subset=target)
+    if rows.empty:
+        raise UserError(f"the test set of {data.name} has no rows with a label")
+    labels = {category_text(label): label for label in data.classes}
+    y = as_labels(rows[target]).map(lambda label: labels.get(label, label))
+    return Dataset(data.name, rows.drop(columns=target), y)

@@ -1,0 +1,65 @@
+"""Numbers as people and spreadsheets write them."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from suffrage.errors import UserError
+
+_EXPONENT = r"(?:[eE][+-]?\d+)?"
+_WRITTEN_WITH = {
+    ".": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:,\d\d)*,\d{{3}}|[ ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}",
+    ",": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}",
+}
+_PLAIN = rf"[+-]?(?:\d+\.?\d*|\.\d+){_EXPONENT}"
+_EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+# A currency before the number, or a unit after it. Letters that touch a whole number make a code, such as 2a.
+_UNIT = r"^(?P<sign>[+-]?)(?P<before>[$€£¥] ?)?(?P<number>[+-]?[\d.,' ]*\d)(?P<after> ?[%$€£¥°][CF]?| [^\W\d]\S{0,7})?$"
+
+
+def is_plain(cells: pd.Series, *, codes_too: bool) -> bool:
+    """Whether all are numbers as a program writes them. A leading zero may make a code, as in 01."""
+    return bool(cells.str.fullmatch(_PLAIN).all() and (codes_too or not cells.str.match(r"0\d").any()))
+
+
+def bare_numbers(cells: pd.Series) -> pd.Series:
+    """The cells with signs put in front, and without a unit that they all share."""
+    if cells.str.fullmatch(_PLAIN).all() or not cells.str.contains(r"[0-9０-９]").any():  # noqa: RUF001
+        return cells
+    cells = cells.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-").str.replace("\u2019", "'")
+    cells = cells.str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
+    parts = cells.str.extract(_UNIT)
+    units = (parts["before"].fillna("") + parts["after"].fillna("")).str.strip()
+    if units[units != ""].nunique() == 1 and (units != "").mean() > 0.5:
+        return (parts["sign"] + parts["number"]).fillna(cells)
+    return cells
+
+
+def is_number(bare: pd.Series, marks: Iterable[str] = ".,") -> pd.Series:
+    return bare.str.fullmatch("|".join(f"(?:{_WRITTEN_WITH[mark]})" for mark in marks))
+
+
+def shown_marks(bare: pd.Series) -> set[str]:
+    """The decimal marks that some of these numbers can only be read with."""
+    point, comma = (is_number(bare, mark) for mark in ".,")
+    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def to_numbers(name: str, bare: pd.Series, given: str | None, elsewhere: set[str], separator: str) -> pd.Series:
+    """The decimal mark is the one `given`, or the one that the column shows, or the one shown `elsewhere`."""
+    marks = {given} if given else shown_marks(bare)
+    if not marks:
+        doubtful = bare[bare.str.fullmatch(_EITHER_WAY)]
+        usual = not len(doubtful) or (separator != ";" and not doubtful.str.contains(",").any())
+        marks = elsewhere if len(elsewhere) == 1 else {"."} if usual else set()
+        if not marks:
+            raise UserError(
+                f"line {doubtful.index[0]}: {doubtful.iloc[0]!r} in column {name!r} may hold a decimal mark or a "
+                "thousands mark; say which with --decimal ',' or --decimal '.'"
+            )
+    mark = max(marks, key=lambda mark: (is_number(bare, mark).sum(), mark))
+    if len(wrong := bare[~is_number(bare, mark)]):
+        raise UserError(
+            f"line {wrong.index[0]}: column {name!r} has the decimal mark {mark!r}, but holds {wrong.iloc[0]!r}"
+        )
+    return bare.str.replace("[ ',]" if mark == "." else "[ '.]", "", regex=True).str.replace(",", ".").astype(float)

@@ -1,0 +1,94 @@
+"""The printed text and the SQL decide exactly as the model does."""
+
+import json
+import re
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from suffrage.experiments.methods import Competitor
+
+NAMES = ['it\'s "x"', "a AND b", "é (kg)", "when", "on"]
+WORDS = ["O'Neil", 'say "hi"', "01", "x, y}", "missing", "'); DROP TABLE t; --"]
+LEARNERS = {
+    "rule-list": {"penalty": 0.3, "generations": 1},
+    "suffrage-ga": {"generations": 5, "population_size": 40},
+    "evolved-tree": {"penalty": 0.3, "generations": 1, "population_size": 2},
+    "threshold-tree": {"generations": 2, "features": NAMES},
+    "cart": {},
+}
+
+
+def table(rng, n, scale, words):
+    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 60, n) * rng.choice([24, 7]), "h")
+    columns = [rng.normal(size=n).round(2) * scale, rng.integers(-3, 4, n) * 1.0, rng.choice(words, n), dates]
+    X = pd.DataFrame(dict(zip(NAMES, [*columns, pd.array(rng.random(n) < 0.5)], strict=True)))
+    return X.mask(rng.random(X.shape) < 0.12)
+
+
+def by_sql(expression, X):
+    with closing(sqlite3.connect(":memory:")) as database:
+        X.to_sql("t", database, index=False)
+        return [label for (label,) in database.execute(f"SELECT {expression} FROM t ORDER BY rowid")]
+
+
+WORD = r'"(?:[^"\\]|\\.)*"|[\w.\-/%+]+'
+BOUND = r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?|[-+.\de]+"
+TEST = re.compile(
+    rf"(?:(?P<low>{BOUND}) < )?(?P<name>{WORD}) (?:<= (?P<high>{BOUND})|> (?P<over>{BOUND})"
+    rf"|is (?P<state>missing|not missing)|= (?P<one>{WORD})|in \{{(?P<set>(?:(?:{WORD})(?:, )?)+)\}})"
+)
+
+
+def unquoted(word):
+    return json.loads(word) if word.startswith('"') else word
+
+
+def by_text(text, row):
+    """Read the rules as the manual says that a person should."""
+
+    def holds(test):
+        value = row[unquoted(test["name"])]
+        if test["state"] or pd.isna(value):
+            return test["state"] == ("missing" if pd.isna(value) else "not missing")
+        if test["one"] or test["set"]:
+            return str(value) in map(unquoted, re.findall(WORD, test["one"] or test["set"]))
+        bound, low = pd.Timestamp if isinstance(value, pd.Timestamp) else float, test["low"] or test["over"]
+        return (not low or value > bound(low)) and (not test["high"] or value <= bound(test["high"]))
+
+    depth = 0
+    for line in text.splitlines():
+        if len(line) - len(line.lstrip()) == depth:
+            test, label = re.fullmatch(r" *(?:ELSE |ALWAYS )?(?:IF (.*) THEN ?)?(.*?)(?:  \[support.*)?", line).groups()
+            if not test or eval(TEST.sub(lambda found: str(holds(found)), test).replace("AND", "and")):
+                if label:
+                    return unquoted(label)
+                depth += 4
+
+
+@pytest.mark.parametrize("method", LEARNERS)
+@settings(max_examples=15)
+@given(seed=st.integers(0, 999), exponent=st.sampled_from([-9, -4, 0, 5, 12]))
+def test_text_and_sql_decide_as_the_model_does(method, seed, exponent):
+    rng, scale = np.random.default_rng(seed), 10.0**exponent
+    X = table(rng, 150, scale, WORDS)
+    signs = [
+        X[NAMES[0]].abs() > 0.5 * scale,
+        X[NAMES[1]].isna(),
+        X[NAMES[2]].isin(WORDS[:3]),
+        X[NAMES[3]] > X[NAMES[3]].median(),
+    ]
+    y = np.array(WORDS[:3])[(np.sum(signs, axis=0) + X[NAMES[4]].fillna(False).to_numpy(int)) % 3]
+    model = Competitor(method, LEARNERS[method]).build(seed).fit(X, y)
+    new = pd.concat([X[:30], table(rng, 60, scale, [*WORDS, "unseen"])], ignore_index=True)
+    # Rows that lie exactly on a threshold.
+    bounds = re.findall(rf'x\\"" (?:<=|>) ({BOUND})', model.describe())[:30]
+    new.loc[range(30, 30 + len(bounds)), NAMES[0]] = [float(bound) for bound in bounds]
+    expected = list(model.predict(new))
+    assert by_sql(model.to_sql(), new) == expected
+    assert [by_text(model.describe(), row) for row in new.to_dict("records")] == expected
