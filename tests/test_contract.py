@@ -63,6 +63,13 @@ def test_returns_labels_as_given_before_and_after_saving(method, labels, tmp_pat
 
 
 @pytest.mark.parametrize("method", METHODS)
+def test_copes_with_hundreds_of_categories(method, rng):
+    numbers = np.r_[rng.integers(10, size=1700), np.arange(300)]
+    X = pd.DataFrame({"part": [f"p{number}" for number in numbers]})
+    assert new_estimator(method).set_params(random_state=0).fit(X, numbers % 2).score(X, numbers % 2) > 0.85
+
+
+@pytest.mark.parametrize("method", METHODS)
 def test_copes_with_columns_that_say_nothing(method):
     X = pd.DataFrame({"same": [1.0] * 9, "empty": np.nan, "word": "a", "none": None})
     assert list(quick(method).fit(X, list("aaaaaaabb")).predict(X)) == ["a"] * 9

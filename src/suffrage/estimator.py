@@ -118,6 +118,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 class_position(label, classes)
         if (positive := getattr(self, "positive_class", None)) is not None:
             positive_positions(positive, classes)
+        elif getattr(self, "min_recall", 1) != 1:
+            raise UserError("min_recall needs a positive class; name one with --positive or positive_class")
 
     def _fit(self, training: Training) -> None:
         raise NotImplementedError

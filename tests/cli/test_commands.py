@@ -43,6 +43,7 @@ def test_compare_gives_a_setting_to_the_methods_that_have_it(cli, plant):
         ("plant.csv --set generation=3", "Did you mean 'generations'"),
         ("plant.csv --set mutation_rate=2", "mutation_rate must be"),
         ("plant.csv --set generations", "KEY=VALUE"),
+        ("plant.csv --set min_recall=0.9", "needs a positive class"),
         ("plant.csv --seed -1", "seed must be"),
         ("plant.csv --nonsense", "--nonsense"),
     ],

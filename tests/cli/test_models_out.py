@@ -43,6 +43,13 @@ def test_predict_names_a_missing_column(predict):
     assert (done.status, done.out) == (2, "") and done.err.endswith("fitted on: day\n")
 
 
+def test_predict_refuses_another_unit(cli):
+    Path("t.csv").write_text("mass,y\n" + "1 kg,light\n90 kg,heavy\n" * 3)
+    cli("fit", "t.csv", "--method", "cart", "--no-validate", "--out", "m.json")
+    Path("new.csv").write_text("mass\n900 g\n")
+    assert "is in g, but was in kg" in cli("predict", "m.json", "new.csv").err
+
+
 def test_explain_and_proba(predict):
     table = pd.read_csv(io.StringIO(predict("code,day\n1,2024-01-14\n", "--explain", "--proba").out))
     assert "day <= 2024-02-07" in table.rule[0] and table.rule[0].endswith("THEN b")

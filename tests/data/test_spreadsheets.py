@@ -42,6 +42,7 @@ VARIANTS = {
     "Windows line ends": CLEAN.replace("\n", "\r\n"),
     "a title": "Wear report\n\n" + CLEAN,
     "a padded title": "Wear report,,,\nExported,2024-04-01,,\n,,,\n" + CLEAN,
+    "a comment": "# made by me, on Monday, in haste, at home\n" + CLEAN,
     "Excel's hint": "sep=,\n" + CLEAN,
     "units": "load,made,site,state\nkg,,,\n" + BODY,
     "units in cells": respelt(r"(\.\d+),", r"\1 kg,"),
@@ -184,3 +185,28 @@ def test_limits(read, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(UserError, match="past the limit"):
         read(CLEAN, reader=read_source)
+
+
+def test_odd_first_and_last_rows_are_data(read):
+    assert len(read("name,mass,y\nAl,1,a\nBo,2,b\nSum,9,a\n").y) == 3
+    with pytest.raises(UserError, match=r"line 2.*'unknown'"):
+        read("p,q,y\nunknown,unknown,a\n" + "".join(f"{n},{n * n},{'ab'[n % 2]}\n" for n in range(5, 20)))
+    assert "lines with no values: 3" in read("x,y\n1,a\n,\n2,b\n").notes[0]
+
+
+def test_none_among_a_few_numbers_is_an_answer(read):
+    assert list(column(read, "none", "1", "2", "NA")) == ["none", "1", "2", "NA"]
+
+
+def test_a_count_is_no_identifier(read):
+    assert list(read("num_bytes,y\n" + "".join(f"{n * n},{'ab'[n % 2]}\n" for n in range(40))).X) == ["num_bytes"]
+
+
+def test_two_digit_years_are_read_as_excel_reads_them(read):
+    for cells in (["13-Jan-29", "14-Jan-30"], ["13/01/29", "14/01/30"]):
+        assert list(column(read, *cells).dt.year) == [2029, 1930]
+
+
+def test_one_columns_comma_does_not_rescale_another_between_commas(read):
+    with pytest.raises(UserError, match=r"'1\.100'.*--decimal"):
+        read('p,q,y\n1.100,"0,5",a\n2.250,"0,7",b\n')

@@ -118,6 +118,19 @@ def test_a_failed_run_is_logged_and_retried_and_edited_code_is_run_afresh(cli, s
     assert len(set(run_ids(cli, study)) - set(mended)) == 4
 
 
+def test_an_edited_helper_that_an_operator_imports_is_noticed(cli, study):
+    study.write_text(
+        GRID.replace('"cart"\nmax_depth = [1, 3]', '"suffrage-ga"\ngenerations = 1\nfitness = "ops:score"')
+    )
+    Path("study/ops.py").write_text("def score(*counts):\n    import assistant\n    return assistant.pick(*counts)\n")
+    ids = []
+    for body in ("tp", "tp", "tp - fp"):
+        Path("study/assistant.py").write_text(f"def pick(tp, fp, fn, tn):\n    return {body}\n")
+        ids.append(set(run_ids(cli, study)))
+    assert ids[0] == ids[1] and ids[1].isdisjoint(ids[2])
+    assert {record.status for record in stored()} == {"FINISHED"}
+
+
 def test_a_script_adds_its_own_classifier_frame_and_protocols(store):
     iris = read_table("iris")
     frame = iris.X.assign(species=iris.y)

@@ -73,7 +73,7 @@ def test_sharing_divides_fitness_by_the_sum_of_similarities():
     population = [*twins, rule([1, 1, 0, 0, 0], 0, 5.0), rule([0, 0, 1, 0, 0], 0, 2.0), rule([1, 1, 1, 0, 0], 1, 7.0)]
     # The third is a third away from the twins, and so a third alike. The fourth is past the radius.
     expected = [6 / (7 / 3), 6 / (7 / 3), 5 / (5 / 3), 2, 7]
-    assert shared_fitness(population, space=letters()) == approx(expected)
+    assert shared_fitness(population, space=letters(), radius=0.5) == approx(expected)
     seen = select_by_sharing(
         population, 1, select=lambda p, k: [r.fitness.values[0] for r in p], space=letters(), radius=0.5
     )

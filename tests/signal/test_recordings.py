@@ -80,6 +80,13 @@ def test_sensitivity_and_dead_time(tmp_path):
     assert (count(faint), count(faint, sensitivity=2), count(close), count(close, dead_time=0.2)) == (0, 1, 2, 1)
 
 
+def test_a_long_window_is_cleared_of_the_impacts_beside_it(tmp_path):
+    recording = Recording.open(write_long(tmp_path / "a.wav", [1.0, 1.2], 2))
+    (_, first), (_, second) = detect(recording, Recipe("basic", 44_100, 30_000, 15_000))
+    assert not first[23_800:].any() and not second[:14_000].any()
+    assert first[15_000:23_000].any() and second[15_000:].any()
+
+
 def test_memory_does_not_grow_with_length(tmp_path):
     peaks = []
     for seconds in (50, 200):

@@ -19,12 +19,12 @@ class Column:
     """A named column. `values` are the categories that training saw, sorted."""
 
     name: str
-    kind: Literal["numeric", "nominal", "boolean", "date"]
+    kind: Literal["numeric", "nominal", "date"]
     values: tuple[str, ...] = ()
 
     @property
     def nominal(self) -> bool:
-        return self.kind in ("nominal", "boolean")
+        return self.kind == "nominal"
 
 
 def category_text(value: object) -> str:
@@ -72,7 +72,7 @@ def _find_column(name: str, cells: pd.Series) -> Column:
         return Column(name, "numeric")
     if content in ("datetime64", "datetime", "date"):
         return Column(name, "date")
-    return Column(name, "boolean" if content == "boolean" else "nominal", tuple(sorted(set(_categories(cells)[1]))))
+    return Column(name, "nominal", tuple(sorted(set(_categories(cells)[1]))))
 
 
 def _categories(cells: pd.Series) -> tuple[Array, list[str]]:

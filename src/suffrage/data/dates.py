@@ -36,13 +36,12 @@ def to_dates(name: str, cells: pd.Series, given: str | None, elsewhere: set[str]
             f"line {doubtful.index[0]}: day and month are ambiguous in the dates of column {name!r}, such as "
             f"{doubtful.iloc[0]!r}; say which is first with --date-order dmy or mdy"
         )
-    # Put the year first, so that the parser has nothing to guess. Two-digit years are read as Excel reads them.
-    parts = cells.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(.*)").dropna()
-    year = parts[2].where(
-        parts[2].str.len() == 4, (parts[2] < "30").map({True: "20", False: "19"}).astype(str) + parts[2]
-    )
+    # With four digits and the year first, the parser has nothing to guess. Centuries are as in Excel.
+    short = rf"^(\d\d?[-/. ](?:\d\d?|{_MONTH})[-/., ]+)(\d\d)(?!\d)"
+    full = cells.str.replace(short, lambda found: f"{found[1]}{20 if found[2] < '30' else 19}{found[2]}", regex=True)
+    parts = full.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)").dropna()
     month, day = (parts[1], parts[0]) if "dmy" in orders else (parts[0], parts[1])
-    texts = (year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + parts[3]).reindex(cells.index).fillna(cells)
+    texts = (parts[2] + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + parts[3]).reindex(cells.index).fillna(full)
     moments = pd.to_datetime(texts, format="mixed", utc=True, errors="coerce").dt.tz_localize(None)
     if len(wrong := cells[moments.isna() | (texts.str.extract(r"^\d{4}[-/.](\d\d)")[0] > "12")]):
         raise UserError(f"line {wrong.index[0]}: {wrong.iloc[0]!r} in column {name!r} is no real date; correct it")

@@ -11,7 +11,7 @@ from suffrage.data.cells import is_measure, with_values
 from suffrage.data.delimited import Row
 from suffrage.data.limits import check_size
 from suffrage.data.numbers import is_number
-from suffrage.errors import UserError
+from suffrage.errors import UserError, listed
 
 TOP = 200  # the rows that are looked at to find the header
 _CHUNK = 20_000
@@ -88,7 +88,13 @@ def _is_header(grid: pd.DataFrame) -> bool:
 
 
 def _count_titles(grid: pd.DataFrame) -> int:
-    """Rows above the table are at most half full, or are less than full and end at an empty row."""
+    """Rows above the table are # comments, or at most half full, or are less than full and end at an empty row."""
+    if comments := int(np.argmin(grid.iloc[:TOP, 0].str.match("#.").to_numpy(bool))):
+        below = grid.iloc[comments:]
+        if _measured(below.iloc[1:]):  # the last comment may be the header itself, as NumPy writes it
+            is_header = _reads_as_data(below) and grid.iloc[comments - 1].count() == below.iloc[0].count()
+            if not _reads_as_data(grid):
+                return comments - is_header
     filled, lines = grid.iloc[:TOP].notna().sum(axis=1).to_numpy(), grid.index[:TOP]
     full = filled.max()
     sparse = int(np.argmax(filled > full / 2))
@@ -99,12 +105,13 @@ def _count_titles(grid: pd.DataFrame) -> int:
 def find_table(rows: Iterable[Row], header: bool | None, *, padded: bool = False) -> tuple[pd.DataFrame, list[str]]:
     """The cells under their names, indexed by line, and notes. Unless `padded`, a short line is an error."""
     grid, lengths = _grid(rows)
-    titles = _count_titles(grid)
+    filled, titles = grid.index, _count_titles(grid)
     if header is None:
         header = _is_header(grid.iloc[titles:])
     elif titles and header and _reads_as_data(grid.iloc[titles:]):
         titles = 0  # the header is the sparse row, with some names missing
-    if not header:  # a sparse row may be data, and only a lone cell is surely a title
+    if not header and not grid.iloc[:titles, 0].str.startswith("#").all():
+        # A sparse row may be data, and only a lone cell is surely a title.
         titles = int(np.argmax(grid.notna().sum(axis=1).to_numpy() > min(1, grid.shape[1] - 1)))
     notes = [f"passed over {titles} rows above the table"] if titles else []
     grid = grid.iloc[titles:].dropna(axis=1, how="all")
@@ -118,6 +125,9 @@ def find_table(rows: Iterable[Row], header: bool | None, *, padded: bool = False
     grid = _without_footer(grid, lengths < lengths[top], notes)
     if not padded:
         _refuse_ragged(grid, lengths, top)
+    inside = lengths.loc[top : filled[-1]]
+    if len(empty := inside[inside > 0].index.difference(filled)):
+        notes.append(f"passed over lines with no values: {listed(empty, 5)}")
     if names.duplicated().any():
         raise UserError(f"more than one column is called {names[names.duplicated()].iloc[0]!r}; rename them")
     return grid.mask(grid == "?").set_axis(list(names), axis=1), notes
@@ -128,14 +138,22 @@ def _reads_as_data(grid: pd.DataFrame) -> bool:
     return bool(measured) and not _words_in(grid.iloc[0], measured)
 
 
+def _continues_header(body: pd.DataFrame) -> bool:
+    """Whether the first row has only words above the numbers, and nothing that the other rows hold."""
+    if not (measured := _measured(body.iloc[1:])):
+        return False
+    first, words = body.iloc[0], _words_in(body.iloc[0], measured)
+    if words < first[measured].count() or _telling(body.iloc[1:TOP]).eq(_telling(body[:1]).iloc[0]).any(axis=None):
+        return False
+    return words > 1 or (words == first.count() == 1 and bool(re.fullmatch(r"\D{1,8}", first.dropna().iloc[0])))
+
+
 def _take_header(grid: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
     names, body = grid.iloc[0], grid.iloc[1:]
     if (repeats := body.eq(names).all(axis=1)).any() and body.shape[1] > 1:
         notes.append(f"passed over {repeats.sum()} repeats of the header")
         body = body[~repeats]
-    measured = _measured(body.iloc[1:])
-    words = _words_in(body.iloc[0], measured) if measured else 0
-    if words > max(1, len(measured) / 2) or (words and words == body.iloc[0].count()):
+    if _continues_header(body):
         # Either units under the names, or names under the titles of groups of columns.
         if names.iloc[1:].isna().any() or not names.is_unique:
             names = body.iloc[0].fillna(names)
@@ -144,11 +162,20 @@ def _take_header(grid: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, pd
     return body, names
 
 
+def _sums_up(grid: pd.DataFrame) -> bool:
+    """Whether the last row is more than a row that happens to be called Total."""
+    last, body = grid.iloc[-1], grid.iloc[:-1]
+    if (last.isna() & body.notna().all()).any() or _words_in(last, _measured(body)):
+        return True
+    numbers = _telling(grid).apply(lambda cells: pd.to_numeric(cells.str.replace(",", "."), errors="coerce"))
+    return bool(np.isclose(numbers.iloc[:-1].sum(), numbers.iloc[-1], rtol=1e-3).any())
+
+
 def _without_footer(grid: pd.DataFrame, short: pd.Series, notes: list[str]) -> pd.DataFrame:
     while len(grid) > 1:
         cells, line = grid.iloc[-1].dropna(), grid.index[-1]
         first = cells.iloc[0]
-        total = re.fullmatch(r"(grand |sub)?totals?:?|sum:?", first, re.IGNORECASE)
+        total = re.fullmatch(r"(grand |sub)?totals?:?|sum:?", first, re.IGNORECASE) and _sums_up(grid)
         apart = short[line] or line > grid.index[-2] + 1
         remark = len(cells) == 1 < grid.shape[1] and apart and " " in first
         if not (total or remark) or grid[cells.index[0]].eq(first).sum() > 1:

@@ -72,9 +72,9 @@ def _known_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.
 
 def read_test_table(source: str | Path | pd.DataFrame, data: Dataset, decimal: str | None = None) -> Dataset:
     """A separate test set for `data`. Rows with no label are left out."""
-    target, order = str(data.y.name), data.recipe.get("date_order") if isinstance(data.recipe, dict) else None
+    target, learnt = str(data.y.name), data.recipe if isinstance(data.recipe, dict) else {}
     columns = [*find_columns(as_frame(data.X)), Column(target, "nominal", tuple(map(category_text, data.classes)))]
-    rows = read_new_rows(source, columns, Conventions(decimal, usual_date_order=order)).X.dropna(subset=target)
+    rows = read_new_rows(source, columns, Conventions(decimal, learnt=learnt)).X.dropna(subset=target)
     if rows.empty:
         raise UserError(f"the test set of {data.name} has no rows with a label")
     labels = {category_text(label): label for label in data.classes}

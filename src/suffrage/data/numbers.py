@@ -22,17 +22,17 @@ def is_plain(cells: pd.Series, *, codes_too: bool) -> bool:
     return bool(cells.str.fullmatch(_PLAIN).all() and (codes_too or not cells.str.match(r"0\d").any()))
 
 
-def bare_numbers(cells: pd.Series) -> pd.Series:
-    """The cells with signs put in front, and without a unit that they all share."""
+def split_unit(cells: pd.Series) -> tuple[pd.Series, str]:
+    """The cells with signs put in front, and apart from them any unit that they all share."""
     if cells.str.fullmatch(_PLAIN).all() or not cells.str.contains(r"[0-9０-９]").any():  # noqa: RUF001
-        return cells
+        return cells, ""
     cells = cells.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-").str.replace("\u2019", "'")
     cells = cells.str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
     parts = cells.str.extract(_UNIT)
     units = (parts["before"].fillna("") + parts["after"].fillna("")).str.strip()
     if units[units != ""].nunique() == 1 and (units != "").mean() > 0.5:
-        return (parts["sign"] + parts["number"]).fillna(cells)
-    return cells
+        return (parts["sign"] + parts["number"]).fillna(cells), units.max()
+    return cells, ""
 
 
 def is_number(bare: pd.Series, marks: Iterable[str] = ".,") -> pd.Series:
@@ -51,7 +51,9 @@ def to_numbers(name: str, bare: pd.Series, given: str | None, elsewhere: set[str
     if not marks:
         doubtful = bare[bare.str.fullmatch(_EITHER_WAY)]
         usual = not len(doubtful) or (separator != ";" and not doubtful.str.contains(",").any())
-        marks = elsewhere if len(elsewhere) == 1 else {"."} if usual else set()
+        # Between commas 1.100 is normally a fraction, whatever another column does.
+        at_odds = separator == "," and elsewhere == {","} and doubtful.str.contains(".", regex=False).any()
+        marks = set() if at_odds else elsewhere if len(elsewhere) == 1 else {"."} if usual else set()
         if not marks:
             raise UserError(
                 f"line {doubtful.index[0]}: {doubtful.iloc[0]!r} in column {name!r} may hold a decimal mark or a "

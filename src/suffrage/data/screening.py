@@ -7,11 +7,11 @@ import pandas as pd
 
 from suffrage.data.columns import as_text
 from suffrage.data.limits import check_classes
-from suffrage.data.numbers import bare_numbers, is_number
+from suffrage.data.numbers import is_number, split_unit
 from suffrage.errors import UserError
 
 FEWEST_TO_TELL = 20  # with fewer distinct values than this, a column is taken at face value
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|num|number|index|key|serial|row|record|code)([\W_]|$))|[a-z](Id|ID)$|^#")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|number|key|serial|code)\W*$|^id[\W_]|^(index|row)$)|[a-z](Id|ID)$|^#")
 
 
 def why_left_out(name: str, cells: pd.Series) -> str | None:
@@ -50,7 +50,7 @@ def check_target(y: pd.Series, *, declared: bool = False) -> None:
     labels = pd.Series(as_text(y).unique())
     if len(labels) < 2:
         raise UserError(f"{name} needs rows of at least two classes, but has only {labels[0]!r}; see --target")
-    numbers = is_number(bare_numbers(labels)).mean() > 0.9
+    numbers = is_number(split_unit(labels)[0]).mean() > 0.9
     thin = len(labels) > len(y) / 2
     if numbers and not _whole(labels):
         suspect = len(labels) > 10 or (thin and len(labels) > 4)

@@ -52,10 +52,10 @@ def read_table(
         if target in (*drop, *grouping):
             raise UserError(f"{target!r} is the target, so it cannot be dropped or be the group; see --target")
         frame = _labelled(frame, target, notes)
-        X, y, order = frame.drop(columns=[target, *drop, *grouping]), frame[target], None
+        X, y, recipe = frame.drop(columns=[target, *drop, *grouping]), frame[target], None
         if not raw.typed:
             conventions = Conventions(decimal, date_order, raw.separator)
-            X, order = convert_columns(X, dict.fromkeys(categorical, "nominal"), conventions)
+            X, recipe = convert_columns(X, dict.fromkeys(categorical, "nominal"), conventions)
         X = _screened(X, keep, categorical, notes)
         if not raw.typed:
             for name in X.select_dtypes("str").columns.difference(categorical):
@@ -64,8 +64,7 @@ def read_table(
         if target in categorical or not in_memory:
             y = as_text(y) if target in categorical else as_labels(y)
         groups = _groups(frame[grouping[0]]) if grouping else _repeats(X, bool(group), notes)
-    recipe = {"date_order": order} if order else None
-    return Dataset(path.stem, X.reset_index(drop=True), y.reset_index(drop=True), groups, tuple(notes), recipe)
+    return Dataset(path.stem, X.reset_index(drop=True), y.reset_index(drop=True), groups, tuple(notes), recipe or None)
 
 
 def _labelled(frame: pd.DataFrame, target: str, notes: list[str]) -> pd.DataFrame:

@@ -15,7 +15,8 @@ from suffrage.experiments.identity import is_users
 
 _REFERENCE = re.compile(r"[\w.]+:[\w.]+")
 _SLOTS = ("select", "mate", "mutate", "fitness", "niching")
-_loaded: set[str] = set()
+# For each folder that was searched: the modules that were loaded before, and whether it was on the path.
+_searched: dict[Path, tuple[set[str], bool]] = {}
 
 
 def is_reference(value: Any) -> bool:
@@ -24,8 +25,12 @@ def is_reference(value: Any) -> bool:
 
 def forget_loaded_modules() -> None:
     """So that a module that was edited, or another folder's of the same name, is read afresh."""
-    while _loaded:
-        sys.modules.pop(_loaded.pop(), None)
+    while _searched:
+        folder, (modules, on_path) = _searched.popitem()
+        for name in set(send_by_value(folder)) - modules:
+            del sys.modules[name]
+        if not on_path and str(folder) in sys.path:
+            sys.path.remove(str(folder))
 
 
 def send_by_value(folder: Path) -> list[str]:
@@ -42,7 +47,10 @@ def send_by_value(folder: Path) -> list[str]:
 def load_reference(reference: str, folder: Path) -> Any:
     """Import `module:name`, looking in `folder` first."""
     module_name, _, name = reference.partition(":")
-    folder, before, no_bytecode = folder.resolve(), set(sys.modules), sys.dont_write_bytecode
+    folder, no_bytecode = folder.resolve(), sys.dont_write_bytecode
+    _searched.setdefault(folder, (set(sys.modules), str(folder) in sys.path))
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # it stays, last, for imports inside the user's functions
     sys.path.insert(0, str(folder))
     sys.dont_write_bytecode = True  # Python takes a file for unchanged if an edit kept its size and its second
     importlib.invalidate_caches()
@@ -53,7 +61,7 @@ def load_reference(reference: str, folder: Path) -> Any:
     finally:
         sys.dont_write_bytecode = no_bytecode
         sys.path.remove(str(folder))
-    _loaded.update(set(send_by_value(folder)) - before)
+    send_by_value(folder)
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:

@@ -34,6 +34,8 @@ def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
         raise UserError(f"cannot write {out}: --out needs a file's name in a folder that exists")
     data = run.data
     say_notes(data.notes)
+    if run.positive and "positive_class" not in run.estimator().get_params():
+        say_notes([f"{run.competitor.method} is only scored on --positive; rule-list and evolved-tree aim for it"])
     estimator, seconds = fit_timed(run, np.arange(len(data.y)))
     model = estimator.model_.with_recipe(data.recipe) if isinstance(estimator, ReadableClassifier) else None
     if model and out:

@@ -1,6 +1,8 @@
 """What makes two runs the same run: data, method, effective parameters, protocol, seed and code."""
 
+import dis
 import hashlib
+import importlib
 import inspect
 import platform
 import sys
@@ -87,11 +89,17 @@ def _members(owner: Any) -> dict[str, Any]:
     return {k: v for k, v in vars(owner).items() if not k.startswith("__") or isinstance(v, FunctionType)}
 
 
+def _imported(name: str) -> ModuleType | None:
+    """The module that a function imports when it runs."""
+    try:
+        return importlib.import_module(name)
+    except (ImportError, ValueError):  # relative, or one that the function can do without
+        return None
+
+
 def _definition(value: type | FunctionType, inner: Any) -> Any:
-    if isinstance(value, FunctionType):
-        closure = [cell.cell_contents for cell in value.__closure__ or ()]
-    module = sys.modules.get(value.__module__)
-    if not is_users(module):
+    closure = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
+    if not is_users(sys.modules.get(value.__module__)):
         package = sys.modules.get(value.__module__.partition(".")[0])
         made_from = inner(closure) if isinstance(value, FunctionType) else None
         return value.__module__, value.__qualname__, getattr(package, "__version__", ""), made_from
@@ -101,8 +109,8 @@ def _definition(value: type | FunctionType, inner: Any) -> Any:
     bodies = [(c.co_code, c.co_names, [k for k in c.co_consts if not isinstance(k, CodeType)]) for c in codes]
     names = {name for code in codes for name in code.co_names}
     used = {name: value.__globals__[name] for name in names if name in value.__globals__}
-    imported_inside = [sys.modules[name] for name in sorted(names - set(used)) if name in sys.modules]
-    own_imports = [imported for imported in imported_inside if is_users(imported)]
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    own_imports = [_imported(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
     return inner((bodies, value.__defaults__, value.__kwdefaults__, closure, used, own_imports))
 
 

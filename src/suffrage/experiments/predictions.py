@@ -35,7 +35,7 @@ def predict_source(
         X, notes = _measure(model, Path(source))
         shown, keep = X, ["file", "time", *keep]
     else:
-        conventions = Conventions(decimal, date_order, usual_date_order=(model.recipe or {}).get("date_order"))
+        conventions = Conventions(decimal, date_order, learnt=model.recipe or {})
         rows = read_new_rows(source, model.columns, conventions, named=model.named, header=header, sheet=sheet)
         X, shown, notes = rows.X, rows.written, rows.notes
     for name in keep:
@@ -84,12 +84,16 @@ def scan_recording(
     # An inner generator, so that bad input is refused before the caller prints anything.
     def rows() -> Iterator[tuple[float, Any, str]]:
         marks: dict[str, list[float]] = {str(label): [] for label in model.classes}
+        found = False
         while batch := list(islice(impacts, BATCH)):
+            found = True
             X = pd.DataFrame([features for _, features in batch])
             for (time, _), label, rule in zip(batch, model.predict(X).tolist(), model.explain(X), strict=True):
                 if plot:
                     marks[str(label)].append(time)
                 yield round(time, 4), label, rule
+        if not found:
+            say_notes([f"no impact stands out on channel {recipe.channel}; see --sensitivity and --channel"])
         if plot:
             plot_waveform(Recording.open(path, recipe.rate, recipe.channel), marks, plot)
 

@@ -112,10 +112,34 @@ def _fill(bin_of_row: Array, slots: Array, allowed: Array, by_bin: Array, bits: 
                     bits[candidate, word] ^= by_bin[position, word]
 
 
+@dataclass(frozen=True)
+class _ColumnCandidates:
+    """`allowed` flags the bins that each candidate holds on. `families` are the lengths of its runs."""
+
+    bins: Bins
+    bin_of_row: Array
+    allowed: Array
+    cost: Array
+    families: list[int]
+
+
+def _of_column(bins: Bins, values: Array, rows: Rows) -> _ColumnCandidates:
+    bin_of_row = bins.bin_of(values)
+    counts = count_classes(bin_of_row.astype(int), rows.y, bins.size, len(rows.totals))
+    families = [_value_sets(counts)] if bins.groups else _thresholds(bins, counts[-1].any())
+    halves = np.vstack(families)
+    allowed = np.stack([halves, ~halves], axis=1).reshape(-1, bins.size)
+    allowed[:, -1] &= counts[-1].any()
+    n = int(np.count_nonzero(counts.any(axis=1)))
+    choices = ((n - 1) * math.comb(n, size) if bins.groups else len(allowed) for size in allowed.sum(axis=1).tolist())
+    return _ColumnCandidates(
+        bins, bin_of_row, allowed, np.array(list(map(math.log, choices))), [2 * len(f) for f in families]
+    )
+
+
 def find_candidates(matrix: Array, columns: tuple[Column, ...], rows: Rows, most_cuts: int) -> Candidates:
     """A candidate's cost is what it takes to name it, in nats: its column, and then its threshold or set."""
-    sample = _spread_sample(rows)
-    all_bins, all_allowed, bins_of_rows, costs, sizes, ordered = [], [], [], [], [], []
+    sample, found = _spread_sample(rows), []
     for index, column in enumerate(columns):
         values = matrix[:, index]
         if np.isnan(values).all():
@@ -124,43 +148,28 @@ def find_candidates(matrix: Array, columns: tuple[Column, ...], rows: Rows, most
             bins = category_bins(index, values, MOST_BINS)
         else:
             bins = Bins(index, cuts=tuple(boundary_cuts(values[sample], rows.y[sample], most_cuts).tolist()))
-        bin_of_row = bins.bin_of(values)
-        counts = count_classes(bin_of_row.astype(int), rows.y, bins.size, len(rows.totals))
-        families = [_value_sets(counts)] if column.nominal else _thresholds(bins, counts[-1].any())
-        halves = np.vstack(families)
-        if not len(halves):
-            continue
-        allowed = np.stack([halves, ~halves], axis=1).reshape(-1, bins.size)
-        allowed[:, -1] &= counts[-1].any()
-        cost = np.full(len(allowed), math.log(len(allowed)))
-        if column.nominal:
-            n = np.count_nonzero(counts.any(axis=1))
-            cost = np.log([float((n - 1) * math.comb(int(n), int(size))) for size in allowed.sum(axis=1)])
-        all_bins.append(bins)
-        all_allowed.append(allowed)
-        bins_of_rows.append(bin_of_row)
-        costs.append(cost)
-        sizes += [2 * len(family) for family in families]
-        ordered += [not column.nominal] * len(allowed)
-    firsts = np.cumsum([0, *map(len, all_allowed)])
+        if len((own := _of_column(bins, values, rows)).allowed):
+            found.append(own)
+    firsts = np.cumsum([0, *(len(own.allowed) for own in found)])
     bits = np.zeros((firsts[-1], rows.n_words), dtype=np.uint64)
-    for bins, allowed, bin_of_row, first in zip(all_bins, all_allowed, bins_of_rows, firsts, strict=False):
-        by_bin = np.zeros((bins.size, rows.n_words), dtype=np.uint64)
-        _fill(bin_of_row, rows.slots, allowed, by_bin, bits[first : first + len(allowed)])
-    edges = np.cumsum([0, *sizes])
-    cost, cost_for_class = _informed_costs(np.concatenate([[], *costs]), rows.count(bits), rows.totals)
+    for own, first in zip(found, firsts, strict=False):
+        by_bin = np.zeros((own.bins.size, rows.n_words), dtype=np.uint64)
+        _fill(own.bin_of_row, rows.slots, own.allowed, by_bin, bits[first : first + len(own.allowed)])
+    edges = np.cumsum([0, *(size for own in found for size in own.families)])
+    plain_cost = np.concatenate([[], *(own.cost for own in found)])
+    cost, cost_for_class = _informed_costs(plain_cost, rows.count(bits), rows.totals)
     table = Table(
-        bits,
-        cost,
-        cost_for_class,
-        np.repeat(np.column_stack([edges[:-1], edges[1:]]), np.diff(edges), axis=0),
-        np.array(ordered, dtype=bool),
-        _draws(cost),
-        rows.starts,
-        rows.everyone,
-        np.repeat(np.arange(len(rows.totals)), np.diff(rows.starts)),
+        bits=bits,
+        cost=cost,
+        cost_for_class=cost_for_class,
+        family=np.repeat(np.column_stack([edges[:-1], edges[1:]]), np.diff(edges), axis=0),
+        ordered=np.repeat(np.array([not own.bins.groups for own in found], dtype=bool), np.diff(firsts)),
+        draws=_draws(cost),
+        starts=rows.starts,
+        everyone=rows.everyone,
+        class_of_word=np.repeat(np.arange(len(rows.totals)), np.diff(rows.starts)),
     )
-    return Candidates(table, rows, firsts, all_bins, all_allowed)
+    return Candidates(table, rows, firsts, [own.bins for own in found], [own.allowed for own in found])
 
 
 def _informed_costs(plain_cost: Array, counts: Array, totals: Array) -> tuple[Array, Array]:

@@ -33,6 +33,10 @@ def make_outcome(label: int, counts: Array, weights: Array | float = 1.0) -> Out
     return Outcome(int(label), tuple(counts.tolist()), tuple((shares / shares.sum()).tolist()))
 
 
+def shares_of(outcomes: Sequence[Outcome], fired: Array) -> Array:
+    return np.asarray(np.array([outcome.shares for outcome in outcomes])[fired])
+
+
 def count_classes(fired: Array, y: Array, n_outcomes: int, n_classes: int) -> Array:
     """Rows by outcome and class."""
     cells = np.bincount(fired * n_classes + y, minlength=n_outcomes * n_classes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Condition, all_hold, conjunction_text, quoted
-from suffrage.model.outcomes import Outcome
+from suffrage.model.outcomes import Outcome, shares_of
 
 Conjunction = tuple[Condition, ...]
 
@@ -39,7 +39,7 @@ class RuleList:
         return first_match(self.rules, matrix)
 
     def shares(self, matrix: Array) -> Array:
-        return np.asarray(np.array([outcome.shares for outcome in self.outcomes])[self.fire(matrix)])
+        return shares_of(self.outcomes, self.fire(matrix))
 
     def rule_texts(self, columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
         heads = [f"IF {conjunction_text(rule, columns)} THEN" for rule in self.rules]

@@ -27,9 +27,13 @@ def _test(condition: Condition, column: Column) -> str:
     name = '"' + column.name.replace('"', '""') + '"'
     if isinstance(condition, OneOf):
         values = [column.values[position] for position in condition.values]
-        literals = [value.upper() if column.kind == "boolean" else _literal(value) for value in values]
-        parts = [f"{name} IN ({', '.join(literals)})"] if literals else []
+        if sorted(map(str.lower, column.values)) == ["false", "true"]:  # stored as booleans, as numbers or as text
+            name = f"LOWER(CAST({name} AS VARCHAR(32)))"
+            values = [form for value in values for form in (value.lower(), "1" if value.lower() == "true" else "0")]
+        parts = [f"{name} IN ({', '.join(map(_literal, values))})"] if values else []
     else:
+        if column.kind == "date":
+            name = f"REPLACE(CAST({name} AS VARCHAR(32)), 'T', ' ')"
         parts = []
         for low, high in condition.spans:
             bounds = [f"{name} {sign} {_bound(at, column)}" for sign, at in ((">", low), ("<=", high)) if abs(at) < INF]

@@ -7,7 +7,7 @@ import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Condition, conjunction_text, merged, quoted
-from suffrage.model.outcomes import Outcome
+from suffrage.model.outcomes import Outcome, shares_of
 from suffrage.model.rule_list import RuleList
 
 Node = Condition | None
@@ -47,7 +47,7 @@ class Tree:
         return leaf_of_rows(self.nodes, matrix)
 
     def shares(self, matrix: Array) -> Array:
-        return np.asarray(np.array([outcome.shares for outcome in self.outcomes])[self.fire(matrix)])
+        return shares_of(self.outcomes, self.fire(matrix))
 
     def walk(self) -> Iterator[tuple[Node, Path]]:
         """Each node, with the conditions above it and whether they held."""

@@ -36,7 +36,7 @@ def _crowding(covers: Array, labels: Array, radius: float, crowds: Array) -> Non
                 crowds[other] += similarity
 
 
-def shared_fitness(population: Population, *, space: RuleSpace, radius: float = 0.5) -> Array:
+def shared_fitness(population: Population, *, space: RuleSpace, radius: float) -> Array:
     """Fitness over the sum of similarities: 1 for rules that cover the same rows, 0 past `radius` by Jaccard."""
     crowds, fitness = np.ones(len(population)), np.array(fitness_of(population))
     _crowding(space.cover(population), labels_of(population), float(radius), crowds)

@@ -52,25 +52,38 @@ def detect(recording: Recording, recipe: Recipe, block_frames: int = BLOCK_FRAME
     """Each impact's peak and window. A block is read with all the context that its frames need."""
     hop = max(1, round(HOP * recipe.rate))
     dead = max(2, round(recipe.dead_time * recipe.rate / hop))
-    margin = max(BACKGROUND_FRAMES, dead, recipe.window // hop + 8)
+    margin = BACKGROUND_FRAMES + dead + recipe.window // hop + 8
     n_frames = max(1, recording.length // hop - 1)
     for first in range(0, n_frames, block_frames):
         start, stop = max(0, first - margin), min(n_frames, first + block_frames + margin)
         samples = recording.read(start * hop, (stop + 1) * hop)
-        for frame in _loud_frames(_levels(samples, hop), dead, recipe.sensitivity):
+        frames = _loud_frames(_levels(samples, hop), dead, recipe.sensitivity)
+        nears = np.maximum(0, frames - min(dead // 2, 5)) * hop
+        peaks = [
+            start * hop + near + _peak(samples[near : (f + 2) * hop]) for near, f in zip(nears, frames, strict=True)
+        ]
+        for index, frame in enumerate(frames):
             if first <= start + frame < first + block_frames:
-                near = max(0, frame - min(dead // 2, 5)) * hop
-                around = samples[near : (frame + 2) * hop]
-                peak = start * hop + near + _peak(around)
-                yield peak, _window(recording, recipe, peak)
+                yield (
+                    int(peaks[index]),
+                    _window(recording, recipe, peaks[index], peaks[max(0, index - 1) : index + 2], hop),
+                )
 
 
 def _peak(samples: Array) -> int:
     return int(np.abs(samples - np.median(samples)).argmax())
 
 
-def _window(recording: Recording, recipe: Recipe, peak: int) -> Array:
-    return recording.read(peak - recipe.pre_roll, peak - recipe.pre_roll + recipe.window)
+def _window(recording: Recording, recipe: Recipe, peak: int, neighbours: list[int], rise: int) -> Array:
+    """A window that is longer than the dead time may hold another impact. That part of it is silenced."""
+    start = int(peak) - recipe.pre_roll
+    window = recording.read(start, start + recipe.window)
+    for other in neighbours:
+        if peak < other < start + recipe.window:
+            window[max(other - rise, peak + 1) - start :] = 0
+        elif start <= other < peak:
+            window[: max(0, recipe.pre_roll - rise)] = 0
+    return window
 
 
 def loudest(recording: Recording) -> int:
