@@ -27,7 +27,8 @@ def test_a_sine():
     assert found["zero_crossings_hz"] == approx(2000, rel=0.01)
     assert [found["peak_frequency_hz"], found["centroid_hz"], found["rolloff_50_hz"]] == approx([1000] * 3, abs=1)
     assert found["share_1000hz_db"] == approx(0, abs=0.01) and found["share_4000hz_db"] < -80
-    assert found["flatness_db"] < -60
+    assert found["flatness_db"] < -60 and found["octave_1000_flatness_db"] < -30
+    assert found["octave_1000_centroid_hz"] == approx(1000, abs=1)
 
 
 def test_two_tones():
@@ -39,6 +40,19 @@ def test_two_tones():
 
 def test_a_damped_mode():
     assert extract_features(tone(4000) * np.exp(-TIME / 0.01), RATE)["decay_time_ms"] == approx(10, rel=0.02)
+
+
+def test_the_attack_is_the_three_milliseconds_round_the_peak():
+    found = extract_features(tone(8000) * np.exp(-(((TIME - 0.1) / 0.0003) ** 2)), RATE)
+    assert found["attack_centroid_hz"] == approx(8000, rel=0.01)
+    assert (found["attack_share_db"], found["attack_8000hz_db"]) == approx((0, 0), abs=0.01)
+    assert extract_features(tone(8000), RATE)["attack_share_db"] == approx(10 * np.log10(0.003 / 0.2), abs=1.5)
+
+
+def test_wavelet_levels_of_the_highest_tone():
+    found = extract_features(0.5 * (-1.0) ** np.arange(N), RATE)
+    assert (found["wavelet_1_peak_fs"], found["wavelet_1_kurtosis"]) == approx((0.5 * 2**0.5, 1))
+    assert found["wavelet_2_peak_fs"] == approx(0, abs=1e-9)
 
 
 def test_a_click_and_a_ramp_in_the_wavelet_detail():
@@ -54,6 +68,7 @@ def test_white_noise(rng):
     found = extract_features(rng.normal(0, 0.1, 200_000), RATE)
     assert found["kurtosis"] == approx(3, abs=0.05) and found["centroid_hz"] == approx(RATE / 4, rel=0.01)
     assert found["flatness_db"] == approx(-10 * np.euler_gamma / np.log(10), abs=0.1)
+    assert (found["wavelet_3_kurtosis"], found["octave_8000_flatness_db"]) == approx((3, -2.51), abs=0.1)
     assert [found[f"wavelet_{k}_share_db"] for k in range(1, 7)] == approx(-3.01 * np.arange(1, 7), abs=0.3)
 
 

@@ -16,6 +16,8 @@ from suffrage.signal.recipe import FEATURE_SETS
 
 FLOOR = 1e-12  # -120 dB, which keeps silence finite
 WAVELET_LEVELS = 6
+OCTAVES = (125, 250, 500, 1000, 2000, 4000, 8000, 16_000)
+ATTACK = 0.003  # seconds, a quarter of them before the peak
 # The nominal centres of the third-octave bands, in Hz. The first is 1000 x 10^(-10/10).
 THIRD_OCTAVES = [
     round(step * scale) for scale in (100, 1000, 10_000) for step in (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)
@@ -30,7 +32,7 @@ def extract_features(samples: Array, rate: int, features: str = "full") -> dict[
     found = _basic(samples, rate)
     if features == "full":
         wave = samples - samples.mean()
-        for group in (_shape, _spectrum, _wavelet_levels):
+        for group in (_shape, _spectrum, _octaves, _attack, _wavelet_levels):
             found.update(group(wave, rate))
     return {name: float(value) for name, value in found.items()}
 
@@ -39,8 +41,8 @@ def _decibels(power: float) -> float:
     return float(10 * np.log10(max(power, FLOOR)))
 
 
-def _share(part: float, whole: float) -> float:
-    return part / whole if whole > 0 else 0.0
+def _share(part: float | Array, whole: float) -> float:
+    return float(part / whole) if whole > 0 else 0.0
 
 
 def _power_spectrum(samples: Array) -> Array:
@@ -73,9 +75,24 @@ def _shape(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
     yield "slope_kurtosis", _share((slope**2).mean(), slope.mean() ** 2)
 
 
+def _tapered_spectrum(wave: Array, rate: int, taper: float = 0.1) -> tuple[Array, Array]:
+    """Power by frequency. The taper stops the edges from leaking into quiet bands, and spares the impact itself."""
+    return _power_spectrum(wave * tukey(len(wave), taper)), np.fft.rfftfreq(len(wave), 1 / rate)
+
+
+def _flatness(power: Array) -> float:
+    return _decibels(_share(np.exp(np.log(power + FLOOR * power.sum() + 1e-300).mean()), power.mean()))
+
+
+def _octave_lines(hertz: Array) -> Iterator[tuple[int, Array]]:
+    """Each octave that has at least two of the spectrum's lines, and which they are."""
+    for centre in OCTAVES:
+        if (lines := (hertz >= centre / 2**0.5) & (hertz < centre * 2**0.5)).sum() > 1:
+            yield centre, lines
+
+
 def _spectrum(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
-    # A short taper stops the window's edges from leaking into quiet bands, and spares the impact itself.
-    power, hertz = _power_spectrum(wave * tukey(len(wave), 0.1)), np.fft.rfftfreq(len(wave), 1 / rate)
+    power, hertz = _tapered_spectrum(wave, rate)
     total, below = power.sum(), np.cumsum(power)
     centroid = _share(power @ hertz, total)
     yield "peak_frequency_hz", hertz[power.argmax()]
@@ -83,7 +100,7 @@ def _spectrum(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
     yield "spread_hz", np.sqrt(_share(power @ (hertz - centroid) ** 2, total))
     for percent in (15, 50, 85):
         yield f"rolloff_{percent}_hz", hertz[np.searchsorted(below, below[-1] * percent / 100)]
-    yield "flatness_db", _decibels(_share(np.exp(np.log(power + FLOOR * total + 1e-300).mean()), power.mean()))
+    yield "flatness_db", _flatness(power)
     edges = 1000 * 10 ** ((np.arange(len(THIRD_OCTAVES) + 1) - 10.5) / 10)
     bands = {
         centre: power[(hertz >= low) & (hertz < high)].sum()
@@ -97,8 +114,29 @@ def _spectrum(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
         yield f"step_{centre}hz_db", _decibels(_share(energy, total)) - _decibels(_share(lower, total))
 
 
+def _octaves(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
+    """Where in each octave a part rings, and how purely."""
+    power, hertz = _tapered_spectrum(wave, rate)
+    for centre, lines in _octave_lines(hertz):
+        yield f"octave_{centre}_centroid_hz", _share(power[lines] @ hertz[lines], power[lines].sum())
+        yield f"octave_{centre}_flatness_db", _flatness(power[lines])
+
+
+def _attack(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
+    """The moment of contact, which is brighter for a harder and lighter part."""
+    length, peak = max(4, round(ATTACK * rate)), int(np.abs(wave).argmax())
+    contact = np.pad(wave, (length // 4, length))[peak : peak + length]
+    power, hertz = _tapered_spectrum(contact, rate, 0.3)
+    yield "attack_share_db", _decibels(_share((contact**2).sum(), (wave**2).sum()))
+    yield "attack_centroid_hz", _share(power @ hertz, power.sum())
+    for centre, lines in _octave_lines(hertz):
+        yield f"attack_{centre}hz_db", _decibels(_share(power[lines].sum(), power.sum()))
+
+
 def _wavelet_levels(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
     smooth, total = wave, (wave**2).sum()
     for level in range(1, min(WAVELET_LEVELS, pywt.dwt_max_level(len(wave), "db2")) + 1):
         smooth, detail = pywt.dwt(smooth, "db2", mode="periodization")
         yield f"wavelet_{level}_share_db", _decibels(_share((detail**2).sum(), total))
+        yield f"wavelet_{level}_kurtosis", _share((detail**4).mean(), (detail**2).mean() ** 2)
+        yield f"wavelet_{level}_peak_fs", np.abs(detail).max()
