@@ -61,6 +61,8 @@ def test_a_model_of_a_table_with_no_header_predicts_a_single_row(cli):
     cli("fit", "t.csv", "--method", "cart", "--no-validate", "--out", "m.json")
     Path("new.csv").write_text("7.0,y\n")
     assert cli("predict", "m.json", "new.csv").out == "prediction\nb\n"
+    Path("new.csv").write_text(",y,b\n")
+    assert cli("predict", "m.json", "new.csv", "--keep", "column2").out == "column2,prediction\ny,b\n"
 
 
 @pytest.mark.parametrize("method", ["rule-list", "evolved-tree", "soft-tree", "fuzzy-id3"])

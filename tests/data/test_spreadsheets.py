@@ -45,6 +45,7 @@ VARIANTS = {
     "a comment": "# made by me, on Monday, in haste, at home\n" + CLEAN,
     "Excel's hint": "sep=,\n" + CLEAN,
     "units": "load,made,site,state\nkg,,,\n" + BODY,
+    "units and dashes": "load,made,site,state\nkg,-,-,-\n" + BODY,
     "units in cells": respelt(r"(\.\d+),", r"\1 kg,"),
     "empty rows": CLEAN.replace("worn\n", "worn\n\n,,,\n"),
     "a total": CLEAN + "Total,,,\n",

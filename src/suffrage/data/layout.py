@@ -17,10 +17,6 @@ TOP = 200  # the rows that are looked at to find the header
 _CHUNK = 20_000
 
 
-def position_name(position: int) -> str:
-    return f"column{position + 1}"
-
-
 def _grid(rows: Iterable[Row]) -> tuple[pd.DataFrame, pd.Series]:
     """Trimmed cells by line, with NaN for an empty one, and how many cells each line had."""
     rows, chunks, width = iter(rows), [], 0
@@ -115,7 +111,9 @@ def find_table(rows: Iterable[Row], header: bool | None, *, padded: bool = False
         titles = int(np.argmax(grid.notna().sum(axis=1).to_numpy() > min(1, grid.shape[1] - 1)))
     notes = [f"passed over {titles} rows above the table"] if titles else []
     grid = grid.iloc[titles:].dropna(axis=1, how="all")
-    names = pd.Series([position_name(i) for i in range(grid.shape[1])], grid.columns)
+    if not header and not padded:  # columns are known only by their places, so an empty one must keep its own
+        grid = grid.reindex(columns=range(grid.columns.max() + 1)).astype("str")
+    names = pd.Series([f"column{position + 1}" for position in grid.columns], grid.columns)
     top = grid.index[0]
     if header:
         grid, given = _take_header(grid, notes)
@@ -142,10 +140,10 @@ def _continues_header(body: pd.DataFrame) -> bool:
     """Whether the first row has only words above the numbers, and nothing that the other rows hold."""
     if not (measured := _measured(body.iloc[1:])):
         return False
-    first, words = body.iloc[0], _words_in(body.iloc[0], measured)
+    first, words = with_values(body.iloc[0].astype("str")).reindex(body.columns), _words_in(body.iloc[0], measured)
     if words < first[measured].count() or _telling(body.iloc[1:TOP]).eq(_telling(body[:1]).iloc[0]).any(axis=None):
         return False
-    return words > 1 or (words == first.count() == 1 and bool(re.fullmatch(r"\D{1,8}", first.dropna().iloc[0])))
+    return words > 1 or (words == 1 and bool(first.dropna().astype("str").str.fullmatch(r"\D{1,8}").all()))
 
 
 def _take_header(grid: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
