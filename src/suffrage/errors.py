@@ -1,6 +1,7 @@
 """The error for a user's mistake, and the wording that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -20,3 +21,12 @@ def unknown(kind: str, name: object, valid: Iterable[object]) -> UserError:
     near = get_close_matches(str(name), names, n=1, cutoff=0.5)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return UserError(f"unknown {kind} {name!r}.{hint} Choose from: {listed(names, 24)}")
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the name of a file or an entry before any message about it."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{source}: {error}") from None

@@ -1,7 +1,5 @@
 """Any supported file as a frame, before its columns are given roles."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,15 +32,6 @@ class RawTable:
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> "RawTable":
         return cls(frame.set_axis(frame.columns.map(str), axis=1).set_axis(range(1, len(frame) + 1)), typed=True)
-
-
-@contextmanager
-def naming(source: object) -> Iterator[None]:
-    """Put the file's name before any message about it."""
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{source}: {error}") from None
 
 
 def locate(source: str | Path) -> Path:

@@ -10,10 +10,10 @@ import pandas as pd
 from suffrage.data.cells import Conventions, convert_columns
 from suffrage.data.columns import Column, as_frame, as_text, category_text, find_columns
 from suffrage.data.dataset import Dataset
-from suffrage.data.formats import RawTable, locate, naming, read_raw
+from suffrage.data.formats import RawTable, locate, read_raw
 from suffrage.data.screening import as_labels
 from suffrage.data.spelling import folded, is_word, match_names
-from suffrage.errors import UserError, listed
+from suffrage.errors import UserError, listed, naming
 
 
 @dataclass(frozen=True)

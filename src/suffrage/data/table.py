@@ -9,10 +9,10 @@ import pandas as pd
 from suffrage.data.cells import Conventions, convert_columns
 from suffrage.data.columns import Array, as_frame, as_text
 from suffrage.data.dataset import Dataset
-from suffrage.data.formats import RawTable, locate, naming, read_raw
+from suffrage.data.formats import RawTable, locate, read_raw
 from suffrage.data.screening import as_labels, why_left_out
 from suffrage.data.spelling import match_names, one_spelling
-from suffrage.errors import UserError, listed, unknown
+from suffrage.errors import UserError, listed, naming, unknown
 
 DUPLICATES = "duplicates"
 
@@ -60,9 +60,10 @@ def read_table(
         if not raw.typed:
             for name in X.select_dtypes("str").columns.difference(categorical):
                 X[name] = one_spelling(X[name], notes)
-            y = y if target in categorical else one_spelling(y, notes)
-        if target in categorical or not in_memory:
-            y = as_text(y) if target in categorical else as_labels(y)
+        if target in categorical:
+            y = as_text(y)
+        elif not in_memory:
+            y = as_labels(y if raw.typed else one_spelling(y, notes))
         groups = _groups(frame[grouping[0]]) if grouping else _repeats(X, bool(group), notes)
     return Dataset(path.stem, X.reset_index(drop=True), y.reset_index(drop=True), groups, tuple(notes), recipe or None)
 

@@ -60,6 +60,6 @@ def log_fit(fitted: Fitted, store: Store) -> str:
 
     files, result = {}, fitted.result
     if fitted.model:
-        files = {**model_files(fitted.model), "model.txt": fitted.model.describe() + "\n"}
         result = replace(result, model_text=fitted.model.describe())
+        files = {**model_files(fitted.model), "model.txt": f"{result.model_text}\n"}
     return Experiment(store, "fit").log(fitted.run, result, {}, files).run_id

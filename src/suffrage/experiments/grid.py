@@ -12,9 +12,9 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from suffrage.data.dataset import Dataset
-from suffrage.data.formats import EMBEDDED, naming
+from suffrage.data.formats import EMBEDDED
 from suffrage.data.new_rows import read_test_table
-from suffrage.errors import UserError, unknown
+from suffrage.errors import UserError, naming, unknown
 from suffrage.experiments.calls import forget_loaded_modules, is_reference, load_reference, resolve_setting
 from suffrage.experiments.methods import Competitor
 from suffrage.experiments.protocols import Protocol

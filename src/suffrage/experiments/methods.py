@@ -8,7 +8,7 @@ from typing import Any
 from sklearn.base import clone
 
 import suffrage
-from suffrage.errors import UserError, unknown
+from suffrage.errors import UserError, naming, unknown
 from suffrage.estimator import TableClassifier
 
 METHODS = {
@@ -75,10 +75,8 @@ class Competitor:
         if positive and "positive_class" in unset:
             estimator.set_params(positive_class=list(positive))
         if isinstance(estimator, TableClassifier):
-            try:
+            with naming(self.method):
                 estimator.check_parameters()
-            except UserError as error:
-                raise UserError(f"{self.method}: {error}") from None
         elif hasattr(estimator, "_parameter_constraints"):
             try:
                 estimator._validate_params()

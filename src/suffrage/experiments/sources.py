@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from suffrage.data.dataset import Dataset
-from suffrage.data.formats import EMBEDDED, naming
+from suffrage.data.formats import EMBEDDED
 from suffrage.data.screening import check_target
 from suffrage.data.table import read_table
-from suffrage.errors import UserError, unknown
+from suffrage.errors import UserError, naming, unknown
 
 TABLE_OPTIONS = ("target", "drop", "keep", "categorical", "group", "header", "sheet", "decimal", "date_order")
 SOUND_OPTIONS = ("features", "drop", "group", "channel", "window", "sensitivity", "dead_time")

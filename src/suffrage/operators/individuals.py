@@ -8,6 +8,7 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.evolution import Fitness, Population
 from suffrage.fitness.bitsets import Rows
+from suffrage.fitness.rule_scores import confusion_counts
 
 
 class BitRule(bytearray):
@@ -43,3 +44,8 @@ class RuleSpace(Protocol):
 
 def labels_of(rules: Population) -> Array:
     return np.array([rule.label for rule in rules], dtype=np.int64)
+
+
+def confusion_of(rules: Population, space: RuleSpace) -> tuple[Array, Array, Array, Array]:
+    """Each rule's TP, FP, FN and TN on the training rows."""
+    return confusion_counts(space.rows.count(space.cover(rules)), labels_of(rules), space.rows.totals)

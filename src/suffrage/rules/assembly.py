@@ -43,18 +43,14 @@ def population_figures(rules: Population, space: BitSpace, *, ordered: bool = Fa
     """For the logbook: the accuracy of the list that the rules stand for, and their diversity."""
     covers, labels, rows = space.cover(rules), labels_of(rules), space.rows
     # A row counts as covered only by a rule of its own class.
-    covered = sum(
-        int(
-            np.bitwise_count(
-                np.bitwise_or.reduce(covers[labels == label, rows.starts[label] : rows.starts[label + 1]])
-            ).sum()
-        )
-        for label in np.unique(labels)
-    )
+    covered, present = 0, np.unique(labels)
+    for label in present:
+        own = covers[labels == label, rows.starts[label] : rows.starts[label + 1]]
+        covered += int(np.bitwise_count(np.bitwise_or.reduce(own)).sum())
     return {
         "train_accuracy": rank_rules(covers, labels, rows, ordered=ordered).accuracy,
         "distinct_rules": len({(rule.label, bytes(rule)) for rule in rules}),
-        "classes_represented": len(np.unique(labels)),
+        "classes_represented": len(present),
         "share_covered": covered / len(rows.y),
     }
 

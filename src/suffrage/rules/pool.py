@@ -13,9 +13,9 @@ from suffrage.evolution import Population, evolve, new_toolbox
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.candidates import Table, nudged
 from suffrage.fitness.draws import new_dice
-from suffrage.fitness.rule_scores import confusion_counts, precision_recall
+from suffrage.fitness.rule_scores import precision_recall
 from suffrage.operators.crossover import deal_conditions
-from suffrage.operators.individuals import Genes, labels_of
+from suffrage.operators.individuals import Genes, confusion_of
 from suffrage.operators.niching import same_class_pairs
 from suffrage.operators.selection import universal_suffrage
 from suffrage.operators.survival import elitism
@@ -68,7 +68,7 @@ def pool_toolbox(
     rows, dice = space.rows, new_dice(rng)
 
     def evaluate(rules: Population) -> Array:
-        return score(*confusion_counts(rows.count(space.cover(rules)), labels_of(rules), rows.totals))
+        return score(*confusion_of(rules, space))
 
     def nudge(rule: Genes) -> tuple[Genes]:
         if rule:

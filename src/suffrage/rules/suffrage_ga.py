@@ -9,10 +9,10 @@ from suffrage.data.columns import Array
 from suffrage.estimator import Training, make_generator
 from suffrage.evolution import Population, new_toolbox, stalled
 from suffrage.evolving import EvolvingClassifier
-from suffrage.fitness.rule_scores import RULE_SCORES, confusion_counts
+from suffrage.fitness.rule_scores import RULE_SCORES
 from suffrage.model.rule_list import RuleList
 from suffrage.operators import crossover, mutation
-from suffrage.operators.individuals import labels_of
+from suffrage.operators.individuals import confusion_of
 from suffrage.operators.niching import cogin, same_class_pairs, select_by_sharing
 from suffrage.operators.selection import universal_suffrage
 from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, for_each_rule, is_custom
@@ -71,7 +71,7 @@ def suffrage_toolbox(
     score = for_each_rule(score) if is_custom(fitness) else score
 
     def evaluate(rules: Population) -> Array:
-        values: Array = score(*confusion_counts(rows.count(space.cover(rules)), labels_of(rules), rows.totals))
+        values: Array = score(*confusion_of(rules, space))
         return values - penalty * space.lengths(rules) if penalty else values
 
     toolbox = new_toolbox()

@@ -10,8 +10,8 @@ import pandas as pd
 
 from suffrage.data.columns import Array
 from suffrage.data.dataset import Dataset
-from suffrage.data.formats import naming, read_raw
-from suffrage.errors import UserError, listed, unknown
+from suffrage.data.formats import read_raw
+from suffrage.errors import UserError, listed, naming, unknown
 from suffrage.signal.audio import Recording
 from suffrage.signal.recipe import Recipe
 from suffrage.signal.windows import LONGEST_CLIP, find_impacts, is_clip, loudest, measure_loudest
