@@ -13,6 +13,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--database-servers", action="store_true", help="also run SQL on PostgreSQL and MariaDB")
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

@@ -1,4 +1,4 @@
-"""The benchmarks' tables, read from a folder of the UCI ARFF files."""
+"""The benchmarks' tables, read from a folder of the UCI ARFF files. Folds are plain, as the peers' are."""
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
@@ -10,7 +10,7 @@ SUITE = [*THESIS, "breast-w", "credit-g", "diabetes", "ionosphere", "splice", "t
 
 
 def load(folder, name):
-    data = read_table(folder / f"{name}.arff")  # which leaves out splice's identifier
+    data = read_table(folder / f"{name}.arff", group="none")  # which leaves out splice's identifier
     return data.X, data.y
 
 

@@ -176,9 +176,9 @@ class ReadableClassifier(TableClassifier):
         """The text of the rule that fired, for each row."""
         return self._fitted_model().explain(X)
 
-    def to_sql(self) -> str:
-        """A SQL CASE expression that decides as the model does."""
-        return self._fitted_model().to_sql()
+    def to_sql(self, dialect: str = "sqlite") -> str:
+        """A CASE expression for sqlite, postgresql, duckdb or mysql that decides as the model does."""
+        return self._fitted_model().to_sql(dialect)
 
     def save(self, path: str | Path, recipe: Any = None) -> None:
         """Write JSON for `load_model`. Pass the data's `recipe` if it came from recordings."""

@@ -67,6 +67,7 @@ _CONSTRAINTS: dict[str, Constraint] = {
     "max_evaluations": _optional(_whole(1)),
     "target_fitness": _optional(_number(-math.inf)),
     "folds": _whole(2, 10_000),
+    "share": _number(0.01, 0.99),
     "repeats": _whole(1, 1000),
     "sharing_radius": _number(0, 1, open_below=True),
     "pool_size": _whole(0, 100_000),

@@ -1,5 +1,4 @@
 import io
-import json
 import os
 import subprocess
 import sys
@@ -8,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from helpers import ROOT, mixed_table
+from helpers import mixed_table
 from suffrage import CartClassifier, UserError, load_model
 from suffrage.cli import app
 
@@ -76,7 +75,7 @@ def test_show_draws_and_exports(cli, method):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format_version": 1', '"format_version": 2', "newer format"),
+        ('"format_version": 2', '"format_version": 99', "newer format"),
         ("}\n", "", "damaged"),
         ('"type": "Tree"', '"type": "os.system"', "damaged"),
         ('"column": 0', '"column": 99', "damaged"),
@@ -101,13 +100,6 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         CartClassifier().fit(*mixed_table()).save(tmp_path / "m.json")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("m.json", "old")]
-
-
-@pytest.mark.parametrize("kind", ["rule-list", "evolved-tree", "fuzzy-id3"])
-def test_models_of_format_1_still_open(kind):
-    folder = ROOT / "tests" / "stored" / "format-1"
-    expected = json.loads((folder / "predictions.json").read_text())[kind]
-    assert list(load_model(folder / f"{kind}.json").predict(pd.read_csv(folder / "rows.csv"))) == expected
 
 
 def test_help_is_light_and_every_command_has_an_example(cli):

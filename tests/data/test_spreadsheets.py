@@ -10,7 +10,7 @@ from suffrage.experiments.protocols import Protocol
 from suffrage.experiments.sources import read_source
 
 CLEAN = "load,made,site,state\n" + "".join(
-    f"{1000 + 37.25 * i},2024-03-{i + 1:02},{['Köln', 'São Paulo'][i % 2]},{['fine', 'worn', 'fine'][i % 3]}\n"
+    f"{1000 + 37.25 * i},2024-03-{i * 7 % 24 + 1:02},{['Köln', 'São Paulo'][i % 2]},{['fine', 'worn', 'fine'][i % 3]}\n"
     for i in range(24)
 )
 BODY = CLEAN.partition("\n")[2]
@@ -72,6 +72,11 @@ def test_a_variant_reads_as_the_clean_table(read, variant):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(read, encoding):
     assert read(CLEAN, encoding).digest == read(CLEAN).digest
+
+
+@pytest.mark.parametrize("text", ["✓", "é", "Â£", "€", "東"])
+def test_valid_utf_8_is_read_as_that(read, text):
+    assert list(read(f"x,y\n1,{text}\n2,b\n").y) == [text, "b"]
 
 
 def test_workbooks_and_parquet(read, tmp_path):
@@ -163,9 +168,9 @@ def test_identifiers_and_free_text_are_left_out_unless_kept(read, rng):
     assert list(read(text, keep=["serial"]).X) == ["serial", "mass"]
 
 
-def test_repeated_rows_are_counted_and_can_be_kept_in_one_fold(read):
+def test_repeated_rows_are_counted_and_kept_in_one_fold(read):
     assert "repeated rows: 24" in read(CLEAN + BODY).notes[0]
-    for _, test in Protocol("cv").splits(read(CLEAN + BODY, group="duplicates"), 0):
+    for _, test in Protocol("cv").splits(read(CLEAN + BODY), 0):
         assert set(np.bincount(test % 24)) == {0, 2}
 
 

@@ -12,7 +12,7 @@ from suffrage.experiments.runner import run_all
 from suffrage.experiments.runs import Run, execute
 from suffrage.experiments.thesis import THESIS_METHODS, reproduce_thesis
 
-IRIS = read_table("iris")
+IRIS = read_table("iris", group="none")
 
 
 def test_cross_validation_uses_the_stated_folds():

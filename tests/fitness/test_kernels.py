@@ -1,10 +1,15 @@
 """Each compiled kernel against a plain NumPy version."""
 
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.stats import entropy
 
 from helpers import bit_space, mixed_table, rule
+from suffrage.fitness import compiled
 from suffrage.fitness.bitsets import Rows, pack
 from suffrage.fitness.entropy import best_cut
 from suffrage.fitness.intervals import quantile_cuts, supervised_cuts
@@ -65,3 +70,17 @@ def test_cuts_follow_the_classes_or_else_the_quantiles():
 def test_precision_times_recall():
     assert precision_recall(30, 10, 20, 40) == pytest.approx(0.75 * 0.6)
     assert precision_recall(0, 0, 20, 40) == 0
+
+
+def test_a_cached_kernel_is_compiled_again_when_a_helper_in_another_file_changes(tmp_path):
+    folder = tmp_path / "package" / "fitness"
+    folder.mkdir(parents=True)
+    shutil.copy(compiled.__file__, folder)
+    (folder / "outer.py").write_text(
+        "from compiled import kernel\nfrom inner import inner\n"
+        "@kernel\ndef outer():\n    return inner()\nprint(outer())"
+    )
+    for value in (1, 22):
+        (folder / "inner.py").write_text(f"from compiled import helper\n@helper\ndef inner():\n    return {value}")
+        assert int(subprocess.check_output([sys.executable, folder / "outer.py"])) == value
+    assert list(folder.rglob("*.nbi"))

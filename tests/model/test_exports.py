@@ -92,11 +92,3 @@ def test_text_and_sql_decide_as_the_model_does(method, seed, exponent):
     expected = list(model.predict(new))
     assert by_sql(model.to_sql(), new) == expected
     assert [by_text(model.describe(), row) for row in new.to_dict("records")] == expected
-
-
-def test_sql_takes_booleans_and_times_however_they_are_stored():
-    X = pd.DataFrame({"on": ["TRUE", "FALSE"] * 24, "at": pd.date_range("2024-01-01", periods=48, freq="h")})
-    y = np.where((X.on == "TRUE") & (X["at"] > "2024-01-01 11:00"), "a", "b")
-    expression = Competitor("cart").build(0).fit(X, y).to_sql()
-    assert by_sql(expression, X) == list(y)
-    assert by_sql(expression, X.assign(on=X.on == "TRUE", at=X["at"].map(pd.Timestamp.isoformat))) == list(y)

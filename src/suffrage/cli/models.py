@@ -19,6 +19,7 @@ def fit(
     target: options.Target = None,
     drop: options.Drop = None,
     group: options.Group = None,
+    time: options.Time = None,
     positive: options.Positive = None,
     keep: options.Keep = None,
     categorical: options.Categorical = None,
@@ -59,7 +60,7 @@ def fit(
         Run(dataset, competitor, Protocol("cv" if validate else "train"), seed, tuple(positive or ())), out=out
     )
     if fitted.result.positive and validate:
-        print(alarm_text(fitted.result, dataset.groups is not None), end="\n\n")
+        print(alarm_text(fitted.result, dataset.named_groups is not None), end="\n\n")
     elif fitted.result.positive:
         say("note: recall on the training rows promises nothing about new ones; drop --no-validate to estimate it.")
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n")
@@ -100,6 +101,7 @@ def predict(
 def show(
     model: ModelFile,
     form: Annotated[Literal["text", "sql"], Option("--format", help="Rules, or a SQL CASE expression.")] = "text",
+    dialect: Annotated[str | None, Option(help="For SQL: sqlite, the default, postgresql, duckdb or mysql.")] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw it, to a .png, .svg or .pdf file.")] = None,
 ) -> None:
     """Print a saved model.
@@ -109,7 +111,7 @@ def show(
     from suffrage.model.model import load_model
 
     loaded = load_model(model)
-    text = loaded.to_sql() if form == "sql" else loaded.describe()
+    text = loaded.to_sql(dialect or "sqlite") if form == "sql" or dialect else loaded.describe()
     if plot:
         from suffrage.model.drawing import draw_model
 

@@ -23,7 +23,11 @@ Sheet = Annotated[str | None, Option(help="A workbook's sheet, if several hold a
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, '.' or ',', if that is unclear.")]
 DateOrder = Annotated[str | None, Option(help="dmy or mdy, if that is unclear.")]
 Group = Annotated[
-    str | None, Option(metavar="COLUMN", help="Keep rows that share this column's value in one fold; or `duplicates`.")
+    str | None,
+    Option(metavar="COLUMN", help="Keep rows that share this column's value in one fold; or `none`, for plain folds."),
+]
+Time = Annotated[
+    str | None, Option(metavar="COLUMN", help="The clock of a log that is shuffled or counted in numbers; or `none`.")
 ]
 Positive = Annotated[
     list[str] | None, Option(metavar="CLASS", help="A class that must not be missed. May be repeated.")

@@ -30,9 +30,11 @@ def compare(
     data: Annotated[list[str], Argument(help="Table files, folders of recordings, or embedded tables such as iris.")],
     method: Annotated[list[str] | None, Option(help="A learner. May be repeated. Default: all.")] = None,
     protocol: Annotated[list[str] | None, Option(help="train, cv, repeated-cv or split. Default: cv.")] = None,
+    share: Annotated[float | None, Option(help="The share of the rows that `split` trains on. Default: 0.66.")] = None,
     target: options.Target = None,
     drop: options.Drop = None,
     group: options.Group = None,
+    time: options.Time = None,
     positive: options.Positive = None,
     keep: options.Keep = None,
     categorical: options.Categorical = None,
@@ -65,12 +67,12 @@ def compare(
     competitors = share_settings(method or list(METHODS), options.parse_settings(settings))
 
     datasets = [options.read_data(source, context.params) for source in data]
-    runs = [
-        Run(d, c, Protocol(p), seed, tuple(positive or ()))
-        for d in datasets
-        for p in protocol or ["cv"]
-        for c in competitors
+    names = protocol or ["cv" if share is None else "split"]
+    protocols = [
+        Protocol(name, **options.given(share=share) if name == "split" or "split" not in names else {})
+        for name in names
     ]
+    runs = [Run(d, c, p, seed, tuple(positive or ())) for d in datasets for p in protocols for c in competitors]
     records = run_all(experiment, runs, store=store, jobs=jobs)
     _finish(records, run_tables(records), as_json)
 

@@ -1,5 +1,6 @@
 """Telling whether a column of text holds numbers, dates or categories, and converting it."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import pandas as pd
 
 from suffrage.data.dates import is_date, shown_orders, to_dates
+from suffrage.data.notation import PLAIN, Notation
 from suffrage.data.numbers import is_number, is_plain, shown_marks, split_unit, to_numbers
 from suffrage.errors import UserError
 
 # Among numbers or dates these mean missing. Among categories they are categories.
 _NO_VALUE = {
-    "na", "n/a", "n.a.", "nan", "nat", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".",
+    "", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".",
     "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!",
 }  # fmt: skip
 
@@ -24,7 +26,7 @@ class Conventions:
     decimal: str | None = None
     date_order: str | None = None
     separator: str = ""
-    learnt: Mapping[str, Any] = field(default_factory=dict)
+    learnt: Mapping[str, Notation] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ",") or self.date_order not in (None, "dmy", "mdy"):
@@ -63,44 +65,63 @@ def _mostly(cells: pd.Series, fits: pd.Series) -> bool:
 
 def convert_columns(
     cells: pd.DataFrame, kinds: Mapping[str, str], conventions: Conventions
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The typed table, and its units and order of day and month, if it has any. `kinds` overrules inference."""
-    numbers, dates, plain = {}, {}, {}
-    units: dict[str, str] = {}
+) -> tuple[pd.DataFrame, dict[str, Notation]]:
+    """The typed table, and how its numbers and dates were written. `kinds` overrules inference."""
+    numbers, dates, plain, units = {}, {}, {}, {}
     for name, column in cells.items():
         if kinds.get(name, "numeric") == "numeric" and is_plain(column.dropna(), codes_too=name in kinds):
-            plain[name] = column
+            plain[name] = column.dropna()
             continue
         values = with_values(column)
+        if kinds.get(name) == "numeric":  # a flag that training had as 1 and 0
+            values = values.str.replace("(?i)^true$", "1", regex=True).str.replace("(?i)^false$", "0", regex=True)
         bare, unit = split_unit(values) if kinds.get(name, "numeric") == "numeric" else (values, "")
         kind = kinds.get(name) or _kind_of(column, values, bare)
         if kind == "numeric":
-            numbers[name] = bare
-            units |= {name: unit} if unit else {}
-            if unit and unit != (usual := conventions.learnt.get("units", {}).get(name, unit)):
+            numbers[name], units[name] = bare, unit
+            if unit and unit != (usual := conventions.learnt.get(name, PLAIN).unit or unit):
                 raise UserError(f"column {name!r} is in {unit}, but was in {usual} in training; convert it")
             _refuse_strays(name, values[~is_number(bare)], "number", name in kinds)
         elif kind == "date":
             dates[name] = values
             _refuse_strays(name, values[~is_date(values)], "date", name in kinds)
-    if numbers or conventions.decimal or conventions.separator == ";":  # then even 1.234 may not be plain
-        numbers |= {name: column.dropna() for name, column in plain.items()}
-        plain = {}
-    marks = {mark for bare in numbers.values() for mark in shown_marks(bare)}
-    orders = {order for values in dates.values() for order in shown_orders(values)}
-    orders = orders or set(filter(None, [conventions.date_order or conventions.learnt.get("date_order")]))
-    typed = dict(cells.items()) | {name: column.astype(float) for name, column in plain.items()}
-    for name, bare in numbers.items():
-        typed[name] = to_numbers(name, bare, conventions.decimal, marks, conventions.separator)
-    for name, values in dates.items():
-        typed[name] = to_dates(name, values, conventions.date_order, orders)
-    learnt = {"units": units, "date_order": min(orders) if dates and len(orders) == 1 else None}
-    return pd.DataFrame(typed, index=cells.index), {key: value for key, value in learnt.items() if value}
+    converted = _convert_numbers(numbers, plain, units, conventions) | _convert_dates(dates, conventions)
+    typed = dict(cells.items()) | {name: values for name, (values, _) in converted.items()}
+    return pd.DataFrame(typed, index=cells.index), {name: notation for name, (_, notation) in converted.items()}
+
+
+def _convert_numbers(
+    numbers: Mapping[str, pd.Series], plain: Mapping[str, pd.Series], units: Mapping[str, str], conventions: Conventions
+) -> dict[str, tuple[pd.Series, Notation]]:
+    learnt = {name: conventions.learnt.get(name, PLAIN).decimal for name in (*numbers, *plain)}
+    if not (numbers or conventions.decimal or conventions.separator == ";" or "," in learnt.values()):
+        return {name: (cells.astype(float), PLAIN) for name, cells in plain.items()}  # 1.234 has only one reading
+    shown = {name: shown_marks(bare) for name, bare in {**numbers, **plain}.items()}
+    # Training's mark holds unless these rows show that they were saved with the other.
+    elsewhere = {mark for name, marks in shown.items() for mark in marks if mark != learnt[name]}
+    converted = {}
+    for name, bare in {**numbers, **plain}.items():
+        given = conventions.decimal or (learnt[name] if not shown[name] and elsewhere <= {learnt[name]} else None)
+        values, mark = to_numbers(name, bare, given, elsewhere, conventions.separator)
+        evident = conventions.decimal or (elsewhere and (mark == "," or conventions.separator == ";"))
+        decimal: Any = mark if name in numbers or evident else ""
+        converted[name] = values, Notation(decimal, units.get(name, ""))
+    return converted
+
+
+def _convert_dates(dates: Mapping[str, pd.Series], conventions: Conventions) -> dict[str, tuple[pd.Series, Notation]]:
+    learnt = {name: {conventions.learnt.get(name, PLAIN).date_order} & {"dmy", "mdy"} for name in dates}
+    elsewhere = {order for name, cells in dates.items() for order in shown_orders(cells) if order not in learnt[name]}
+    converted = {}
+    for name, cells in dates.items():
+        values, order = to_dates(name, cells, conventions.date_order, elsewhere or set(learnt[name]))
+        converted[name] = values, Notation(date_order=order)
+    return converted
 
 
 def _refuse_strays(name: str, strays: pd.Series, kind: str, from_training: bool) -> None:
     if len(strays):
-        remedy = "" if from_training else f", or use --drop or --categorical {name}"
+        remedy = "" if from_training else f", or use --drop or --categorical {shlex.quote(name)}"
         more = f" (and {len(strays) - 1} more)" if len(strays) > 1 else ""
         raise UserError(
             f"line {strays.index[0]}: column {name!r} holds {kind}s, but {strays.iloc[0][:40]!r}{more} is not one; "

@@ -1,12 +1,16 @@
 """Columns as a model knows them, and a table turned into the matrix that learners work on."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from suffrage.data.cells import Conventions, convert_columns
+from suffrage.data.notation import PLAIN, Notation, notations_of
+from suffrage.data.spelling import PADDING, spellings_of
 from suffrage.errors import UserError, listed
 
 Array = NDArray[Any]
@@ -21,6 +25,7 @@ class Column:
     name: str
     kind: Literal["numeric", "nominal", "date"]
     values: tuple[str, ...] = ()
+    notation: Notation = PLAIN
 
     @property
     def nominal(self) -> bool:
@@ -42,6 +47,8 @@ def as_text(cells: pd.Series) -> pd.Series:
 
 def as_frame(X: Any) -> pd.DataFrame:
     """Any table as a DataFrame with text names: x0, x1 and so on where it has none."""
+    if hasattr(X, "to_pandas"):  # pyarrow and polars
+        X = X.to_pandas()
     if not isinstance(X, pd.DataFrame):
         from sklearn.utils import check_array
 
@@ -57,21 +64,22 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 
 def has_names(X: Any) -> bool:
-    return isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns)
+    return any(isinstance(name, str) for name in getattr(X, "column_names", getattr(X, "columns", ())))
 
 
 def find_columns(frame: pd.DataFrame) -> tuple[Column, ...]:
-    return tuple(_find_column(name, cells) for name, cells in frame.items())
+    notations = notations_of(frame)
+    return tuple(_find_column(name, cells, notations.get(name, PLAIN)) for name, cells in frame.items())
 
 
-def _find_column(name: str, cells: pd.Series) -> Column:
+def _find_column(name: str, cells: pd.Series, notation: Notation) -> Column:
     content = pd.api.types.infer_dtype(cells, skipna=True)
     if content == "complex":
         raise UserError(f"Complex data not supported, as in column {name!r}")
     if content in ("integer", "floating", "mixed-integer-float", "decimal"):
-        return Column(name, "numeric")
+        return Column(name, "numeric", notation=notation)
     if content in ("datetime64", "datetime", "date"):
-        return Column(name, "date")
+        return Column(name, "date", notation=notation)
     return Column(name, "nominal", tuple(sorted(set(_categories(cells)[1]))))
 
 
@@ -80,11 +88,36 @@ def _categories(cells: pd.Series) -> tuple[Array, list[str]]:
     return codes, [category_text(value) for value in values]
 
 
+def parse_text_cells(frame: pd.DataFrame, columns: Sequence[Column], conventions: Conventions) -> pd.DataFrame:
+    """The frame with any text in its columns of numbers and dates read as training's was."""
+    types = dict(frame.dtypes)
+    written = [c for c in columns if not c.nominal and types[c.name].kind in "OU" and _holds_text(frame[c.name])]
+    if not written:
+        return frame
+    rows = frame.reset_index(drop=True) if frame.index.has_duplicates else frame
+    cells = pd.DataFrame({c.name: as_text(rows[c.name]).str.strip(PADDING) for c in written})
+    learnt = replace(conventions, learnt={c.name: c.notation for c in written})
+    typed, _ = convert_columns(cells, {c.name: c.kind for c in written}, learnt)
+    return pd.DataFrame(dict(rows.items()) | dict(typed.items()))
+
+
+def _holds_text(cells: pd.Series) -> bool:
+    return any(isinstance(value, str) for value in cells.dropna().unique())
+
+
+def category_positions(values: Sequence[str], column: Column) -> Array:
+    """Where each text stands among the column's categories, however it is spelt; NaN for a gap, or UNSEEN."""
+    spellings = spellings_of(column.values)
+    positions = (np.nan if v.strip(spellings.padding) in spellings.gaps else spellings.position(v) for v in values)
+    return np.array([UNSEEN if position is None else position for position in positions], dtype=float)
+
+
 def encode(frame: pd.DataFrame, columns: tuple[Column, ...]) -> Array:
     """Floats: numbers as they are, dates as seconds since 1970, categories as their position.
 
     A missing value is NaN, and a category that training never saw is UNSEEN.
     """
+    frame = parse_text_cells(frame, columns, Conventions())
     matrix = np.empty((len(frame), len(columns)), order="F")
     for index, column in enumerate(columns):
         matrix[:, index] = _encode_column(frame[column.name], column)
@@ -94,8 +127,7 @@ def encode(frame: pd.DataFrame, columns: tuple[Column, ...]) -> Array:
 def _encode_column(cells: pd.Series, column: Column) -> Array:
     if column.nominal:
         codes, values = _categories(cells)
-        position = {value: index for index, value in enumerate(column.values)}
-        return np.array([*(position.get(value, UNSEEN) for value in values), np.nan])[codes]
+        return np.asarray(np.append(category_positions(values, column), np.nan)[codes])
     try:
         if column.kind == "date":
             moments = pd.to_datetime(cells, utc=True, format="ISO8601").dt.tz_localize(None)

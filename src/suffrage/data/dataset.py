@@ -15,8 +15,10 @@ from suffrage.data.columns import Array
 class Dataset:
     """Rows `X` with labels `y`. No protocol separates rows that share a value of `groups`.
 
+    `copies` numbers the rows so that copies of a row share a number; they are the groups unless others are
+    named. A log has `times`, each row's rank in time, and protocols then train only on the past.
     `notes` are what the reader wants the user to know, such as columns that it left out.
-    `recipe` says how the features were made, for a saved model to make them alike.
+    `recipe` says how the features of recordings were made, for a saved model to make them alike.
     """
 
     name: str
@@ -26,6 +28,12 @@ class Dataset:
     notes: tuple[str, ...] = ()
     recipe: Any = None
     test: "Dataset | None" = None
+    times: Array | None = None
+    copies: Array | None = None
+
+    @property
+    def named_groups(self) -> Array | None:
+        return None if self.groups is self.copies else self.groups
 
     @cached_property
     def with_test(self) -> "Dataset":
@@ -42,9 +50,9 @@ class Dataset:
     def digest(self) -> str:
         """A hash of the content: the same wherever the table is stored and whatever it is called."""
         parts = [self.X, pd.Series(np.asarray(self.y))]
-        if self.groups is not None:
-            parts.append(pd.Series(self.groups))
-        digest = hashlib.sha256(repr([(str(n), t.kind) for n, t in self.X.dtypes.items()]).encode())
+        structure = {name: rows for name in ("groups", "times", "copies") if (rows := getattr(self, name)) is not None}
+        parts += map(pd.Series, structure.values())
+        digest = hashlib.sha256(repr([(str(n), t.kind) for n, t in self.X.dtypes.items()] + list(structure)).encode())
         for part in parts:
             digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
         return digest.hexdigest()[:16]

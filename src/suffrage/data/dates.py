@@ -1,5 +1,7 @@
 """Dates as people and spreadsheets write them."""
 
+from typing import Any
+
 import pandas as pd
 
 from suffrage.errors import UserError
@@ -27,8 +29,8 @@ def shown_orders(cells: pd.Series) -> set[str]:
     return {order for order, day in (("dmy", 0), ("mdy", 1)) if (pairs[day] > 12).any()}
 
 
-def to_dates(name: str, cells: pd.Series, given: str | None, elsewhere: set[str]) -> pd.Series:
-    """The order is the one `given`, or the one that the column shows, or the one shown `elsewhere`."""
+def to_dates(name: str, cells: pd.Series, given: str | None, elsewhere: set[str]) -> tuple[pd.Series, Any]:
+    """The dates and their order, which is the one `given`, or else shown by the column, or else `elsewhere`."""
     pairs, orders = _day_and_month(cells), {given} if given else shown_orders(cells) or elsewhere
     doubtful = cells[pairs.index[pairs[0] != pairs[1]]]
     if len(orders) != 1 and len(doubtful):
@@ -45,4 +47,8 @@ def to_dates(name: str, cells: pd.Series, given: str | None, elsewhere: set[str]
     moments = pd.to_datetime(texts, format="mixed", utc=True, errors="coerce").dt.tz_localize(None)
     if len(wrong := cells[moments.isna() | (texts.str.extract(r"^\d{4}[-/.](\d\d)")[0] > "12")]):
         raise UserError(f"line {wrong.index[0]}: {wrong.iloc[0]!r} in column {name!r} is no real date; correct it")
-    return moments
+    if len(pairs):
+        return moments, min(orders) if len(orders) == 1 else ""
+    if cells.str.contains(_MONTH).any():
+        return moments, "named"
+    return moments, "" if cells.str.match(r"\d{4}-\d\d-\d\d(?:$|[T ]\d\d:[^AaPp]*$)").all() else "ymd"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 from clevercsv import Detector
 
 from suffrage.data.limits import check_size
@@ -17,10 +17,10 @@ _END = "\ue000"
 
 
 def read_text(path: Path) -> str:
-    content = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9).best()
-    if content is None or "\0" in (text := str(content)):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise UserError("this is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
-    return text.removeprefix("\ufeff")
+    return text
 
 
 def delimited_rows(path: Path) -> tuple[Iterator[Row], str]:

@@ -7,12 +7,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from suffrage.data.cells import Conventions, convert_columns
-from suffrage.data.columns import Column, as_frame, as_text, category_text, find_columns
+from suffrage.data.cells import Conventions
+from suffrage.data.columns import (
+    UNSEEN,
+    Column,
+    as_frame,
+    as_text,
+    category_positions,
+    category_text,
+    find_columns,
+    parse_text_cells,
+)
 from suffrage.data.dataset import Dataset
 from suffrage.data.formats import RawTable, locate, read_raw
 from suffrage.data.screening import as_labels
-from suffrage.data.spelling import folded, is_word, match_names
+from suffrage.data.spelling import match_names
 from suffrage.errors import UserError, listed, naming
 
 
@@ -50,31 +59,29 @@ def read_new_rows(
         if absent := [name for name in names if name not in found]:
             raise UserError(f"it lacks columns that the model was fitted on: {listed(absent)}")
         X = frame[[found[name] for name in names]].set_axis(names, axis=1)
-        texts = {c.name: c.kind for c in columns if not c.nominal and pd.api.types.infer_dtype(X[c.name]) == "string"}
-        typed, _ = convert_columns(X[list(texts)].astype("str"), texts, replace(conventions, separator=raw.separator))
+        X = parse_text_cells(X, columns, replace(conventions, separator=raw.separator))
         notes = list(raw.notes)
         categories = {c.name: _known_categories(X[c.name], c, notes) for c in columns if c.nominal}
-        return NewRows(pd.DataFrame({**dict(X.items()), **dict(typed.items()), **categories}), frame, notes)
+        return NewRows(pd.DataFrame(dict(X.items()) | categories), frame, notes)
 
 
 def _known_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.Series:
-    """A spreadsheet changes the case of true and false, and may write 1 as 1.0. It is still that category."""
+    """The cells in training's spelling, for a classifier that is not ours."""
     texts = as_text(cells)
-    known, spelling = set(column.values), {}
-    by_word = {folded(value): value for value in column.values if is_word(value)}
-    for value in set(texts.dropna().unique()) - known:
-        plain = re.sub(r"^(-?\d+)\.0$", r"\1", value)
-        spelling[value] = plain if plain in known else by_word.get(folded(value), value)
-    if unseen := sorted(set(spelling.values()) - known):
+    distinct = list(texts.dropna().unique())
+    positions = dict(zip(distinct, category_positions(distinct, column), strict=True))
+    unseen = sorted(value for value, position in positions.items() if position == UNSEEN)
+    if unseen:
         notes.append(f"training never saw {listed(unseen, 5)} in column {column.name!r}; they fail its conditions")
-    return texts.map(lambda value: spelling.get(value, value), na_action="ignore")
+    known = {value: column.values[int(position)] for value, position in positions.items() if position >= 0}
+    return texts.map(known | {value: value for value in unseen}).astype("str")
 
 
-def read_test_table(source: str | Path | pd.DataFrame, data: Dataset, decimal: str | None = None) -> Dataset:
+def read_test_table(source: str | Path | pd.DataFrame, data: Dataset) -> Dataset:
     """A separate test set for `data`. Rows with no label are left out."""
-    target, learnt = str(data.y.name), data.recipe if isinstance(data.recipe, dict) else {}
+    target = str(data.y.name)
     columns = [*find_columns(as_frame(data.X)), Column(target, "nominal", tuple(map(category_text, data.classes)))]
-    rows = read_new_rows(source, columns, Conventions(decimal, learnt=learnt)).X.dropna(subset=target)
+    rows = read_new_rows(source, columns, Conventions()).X.dropna(subset=target)
     if rows.empty:
         raise UserError(f"the test set of {data.name} has no rows with a label")
     labels = {category_text(label): label for label in data.classes}

@@ -45,8 +45,10 @@ def shown_marks(bare: pd.Series) -> set[str]:
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
 
-def to_numbers(name: str, bare: pd.Series, given: str | None, elsewhere: set[str], separator: str) -> pd.Series:
-    """The decimal mark is the one `given`, or the one that the column shows, or the one shown `elsewhere`."""
+def to_numbers(
+    name: str, bare: pd.Series, given: str | None, elsewhere: set[str], separator: str
+) -> tuple[pd.Series, str]:
+    """The numbers and their decimal mark, which is the one `given`, or else shown by the column, or `elsewhere`."""
     marks = {given} if given else shown_marks(bare)
     if not marks:
         doubtful = bare[bare.str.fullmatch(_EITHER_WAY)]
@@ -64,4 +66,5 @@ def to_numbers(name: str, bare: pd.Series, given: str | None, elsewhere: set[str
         raise UserError(
             f"line {wrong.index[0]}: column {name!r} has the decimal mark {mark!r}, but holds {wrong.iloc[0]!r}"
         )
-    return bare.str.replace("[ ',]" if mark == "." else "[ '.]", "", regex=True).str.replace(",", ".").astype(float)
+    digits = bare.str.replace("[ ',]" if mark == "." else "[ '.]", "", regex=True)
+    return digits.str.replace(",", ".").astype(float), mark

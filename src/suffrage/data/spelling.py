@@ -1,15 +1,25 @@
 """Names and categories that are typed in more than one way."""
 
+import re
+import shlex
 import unicodedata
 from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
 
 import pandas as pd
 
 from suffrage.errors import listed
 
+PADDING = " \t\r\n\u00a0"
+NO_VALUE = ("", "?")
+_YES, _NO = ("true", "yes", "1", "1.0", "t", "y"), ("false", "no", "0", "0.0", "f", "n")
 
-def folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split()).removesuffix(".")
+
+def folded(text: str) -> str:
+    """Without what typists vary: case, runs of spaces, underscores for spaces, and a final full stop."""
+    lower = unicodedata.normalize("NFC", text).strip(PADDING).casefold()
+    return re.sub("[ _\u00a0]+", " ", lower).removesuffix(".")
 
 
 def match_names(wanted: Collection[str], present: Collection[str]) -> dict[str, str]:
@@ -17,24 +27,89 @@ def match_names(wanted: Collection[str], present: Collection[str]) -> dict[str, 
     exact = set(present)
     loose: dict[str, list[str]] = {}
     for name in exact - set(wanted):
-        loose.setdefault(folded(name), []).append(name)
-    found = {name: [name] if name in exact else loose.get(folded(name), []) for name in wanted}
+        loose.setdefault(_folded_name(name), []).append(name)
+    found = {name: [name] if name in exact else loose.get(_folded_name(name), []) for name in wanted}
     return {name: matches[0] for name, matches in found.items() if len(matches) == 1}
 
 
+def _folded_name(name: str) -> str:
+    return " ".join(folded(unicodedata.normalize("NFKC", name)).split())
+
+
 def is_word(value: str) -> bool:
-    """Short codes are matched exactly, since Aa and AA may be two things."""
-    return len(folded(value)) > 2 or folded(value) == "no"
+    """Codes are matched exactly, since their case may be their meaning: short ones, and genotypes such as AaBb."""
+    plain = folded(value)
+    return (len(plain) > 2 or plain == "no") and not re.fullmatch(r"(?:([a-z])\1[ /]?)+", plain)
+
+
+def _flag_families(values: Collection[str]) -> dict[str, tuple[str, ...]]:
+    """If the values all mean yes or no, each one's family of spellings."""
+    plain = {value: folded(value) for value in values}
+    if not set(plain.values()) <= {*_YES, *_NO} or set(plain.values()).isdisjoint(_YES[:2] + _NO[:2]):
+        return {}
+    return {value: _YES if text in _YES else _NO for value, text in plain.items()}
+
+
+def _number_forms(value: str) -> list[str]:
+    """What a spreadsheet or pandas makes of a code such as 01 or 2.50."""
+    if not re.fullmatch(r"-?\d{1,15}(\.\d+)?", value):
+        return []
+    return [repr(float(value)), repr(float(value)).removesuffix(".0")]
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """Which category a cell means: a position by its `exact` text, or else by its folded text in `loose`.
+
+    Python and SQL both match by these tables. `padding` is trimmed first, and `gaps` mean a missing value.
+    """
+
+    exact: dict[str, int]
+    loose: dict[str, int]
+    padding: str
+    gaps: tuple[str, ...]
+
+    def position(self, cell: str) -> int | None:
+        return self.exact.get(cell.strip(self.padding), self.loose.get(folded(cell)))
+
+
+@lru_cache(maxsize=1024)
+def spellings_of(values: tuple[str, ...]) -> Spellings:
+    """A form that could mean two of the categories means neither."""
+
+    def unambiguous(forms: list[Collection[str]]) -> dict[str, int]:
+        owners: dict[str, set[int]] = {}
+        for position, own in enumerate(forms):
+            for form in own:
+                owners.setdefault(form, set()).add(position)
+        return {form: min(positions) for form, positions in owners.items() if len(positions) == 1}
+
+    flags = _flag_families(values)
+    exact = unambiguous([_number_forms(value) for value in values]) | {value: i for i, value in enumerate(values)}
+    loose = unambiguous([flags.get(value) or [folded(value)] * is_word(value) for value in values])
+    padded = any(value != value.strip(PADDING) for value in values)
+    return Spellings(exact, loose, "" if padded else PADDING, tuple(gap for gap in NO_VALUE if gap not in values))
+
+
+def _has_odd_case(value: str) -> bool:
+    return value not in (value.lower(), value.upper(), value.title(), value.capitalize())
 
 
 def one_spelling(cells: pd.Series, notes: list[str]) -> pd.Series:
-    """Each word in its commonest spelling."""
-    commonest: dict[str, str] = {}
-    changes = {}
-    for value in cells.value_counts().index:
-        if is_word(value) and (usual := commonest.setdefault(folded(value), value)) != value:
-            changes[value] = usual
+    """Each word in its commonest spelling. Spellings stay apart where odd capitals are too common to be slips."""
+    counts = cells.value_counts()
+    flags = _flag_families(counts.index)
+    words: dict[object, list[str]] = {}
+    for value in counts.index:
+        if flags or is_word(value):
+            words.setdefault(flags.get(value) or folded(value), []).append(value)
+    changes: dict[str, str] = {}
+    for usual, *others in (forms for forms in words.values() if len(forms) > 1):
+        odd = [value for value in (usual, *others) if _has_odd_case(value)]
+        if len(odd) < 2 or counts[odd[1:]].sum() < 0.1 * counts[[usual, *others]].sum():
+            changes |= dict.fromkeys(others, usual)
     if changes:
         pairs = listed((f"{old!r} as {new!r}" for old, new in changes.items()), 3)
-        notes.append(f"read {pairs} in column {cells.name!r}; --categorical {cells.name} keeps them apart")
+        hint = f"--categorical {shlex.quote(str(cells.name))}"
+        notes.append(f"read {pairs} in column {cells.name!r}; {hint} keeps them apart")
     return cells.replace(changes) if changes else cells

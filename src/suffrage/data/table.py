@@ -1,5 +1,6 @@
 """From a file, an embedded name or a DataFrame to a Dataset."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,11 +11,14 @@ from suffrage.data.cells import Conventions, convert_columns
 from suffrage.data.columns import Array, as_frame, as_text
 from suffrage.data.dataset import Dataset
 from suffrage.data.formats import RawTable, locate, read_raw
-from suffrage.data.screening import as_labels, why_left_out
+from suffrage.data.logs import clocks_with, find_clocks, moments_of
+from suffrage.data.notation import Notation, notations_of, with_notations
+from suffrage.data.repeats import find_copies, row_patterns
+from suffrage.data.screening import as_labels, is_nested, why_left_out
 from suffrage.data.spelling import match_names, one_spelling
 from suffrage.errors import UserError, listed, naming, unknown
 
-DUPLICATES = "duplicates"
+DUPLICATES, NONE = "duplicates", "none"
 
 
 def read_table(
@@ -25,6 +29,7 @@ def read_table(
     keep: Sequence[str] = (),
     categorical: Sequence[str] = (),
     group: str | None = None,
+    time: str | None = None,
     header: bool | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
@@ -33,7 +38,9 @@ def read_table(
     """Read CSV, TSV, xlsx, Parquet, ARFF or KEEL, or an embedded table. The target is the last column unless named.
 
     Identifiers and free text are left out unless named in `keep`; see the result's `notes`. `categorical`
-    columns are categories whatever they hold. `group` is a column, or "duplicates". `header`, `sheet`,
+    columns are categories whatever they hold. Copies of a row are a group; `group` names a column of groups,
+    or is "none" for no groups or "duplicates" for all equal rows. A table in the order of a date is a log;
+    `time` names the clock of one that is not, or is "none". `header`, `sheet`,
     `decimal` ("." or ",") and `date_order` ("dmy" or "mdy") are needed only where a file is ambiguous.
 
     >>> read_table("iris").X.shape
@@ -48,24 +55,39 @@ def read_table(
             raise UserError("it has one column; separate the values with commas, semicolons or tabs")
         (target,) = _columns(frame, [raw.target or frame.columns[-1] if target is None else target])
         drop, keep, categorical = (_columns(frame, names) for names in (drop, keep, categorical))
-        grouping = _columns(frame, [group]) if group and (group != DUPLICATES or group in frame) else []
-        if target in (*drop, *grouping):
-            raise UserError(f"{target!r} is the target, so it cannot be dropped or be the group; see --target")
+        grouping, timing = _named(frame, group, (DUPLICATES, NONE)), _named(frame, time, (NONE,))
+        if target in (*drop, *grouping, *timing):
+            raise UserError(f"{target!r} is the target, so it cannot be dropped or be the group or time; see --target")
         frame = _labelled(frame, target, notes)
-        X, y, recipe = frame.drop(columns=[target, *drop, *grouping]), frame[target], None
+        X, y = frame.drop(columns=[name for name in (target, *drop, *grouping) if name not in timing]), frame[target]
+        notations: dict[str, Notation] = notations_of(frame)
         if not raw.typed:
             conventions = Conventions(decimal, date_order, raw.separator)
-            X, recipe = convert_columns(X, dict.fromkeys(categorical, "nominal"), conventions)
-        X = _screened(X, keep, categorical, notes)
-        if not raw.typed:
-            for name in X.select_dtypes("str").columns.difference(categorical):
-                X[name] = one_spelling(X[name], notes)
+            X, notations = convert_columns(X, dict.fromkeys(categorical, "nominal"), conventions)
+        X = _without(X, {name: "nested values" for name, cells in X.items() if is_nested(cells)}, notes)
         if target in categorical:
             y = as_text(y)
         elif not in_memory:
             y = as_labels(y if raw.typed else one_spelling(y, notes))
-        groups = _groups(frame[grouping[0]]) if grouping else _repeats(X, bool(group), notes)
-    return Dataset(path.stem, X.reset_index(drop=True), y.reset_index(drop=True), groups, tuple(notes), recipe or None)
+        clocks = clocks_with(timing[0], X) if timing else [] if time else _clocks(X, frame[grouping])
+        times = moments_of(X[clocks[0]]) if clocks else None
+        X = _screened(X, clocks, keep, categorical, notes)
+        if not raw.typed:
+            for name in X.select_dtypes("str").columns.difference(categorical):
+                X[name] = one_spelling(X[name], notes)
+        copies = _copies(X, y, None if grouping else group, bool(clocks), notes)
+        groups = _groups(frame[grouping[0]]) if grouping else copies
+    X, y = with_notations(X.reset_index(drop=True), notations), y.reset_index(drop=True)
+    return Dataset(path.stem, X, y, groups, tuple(notes), times=times, copies=copies)
+
+
+def _named(frame: pd.DataFrame, option: str | None, keywords: Sequence[str]) -> list[str]:
+    """The column that an option names, unless it is a keyword and no column's name."""
+    return _columns(frame, [option]) if option and (option in frame or option.lower() not in keywords) else []
+
+
+def _clocks(X: pd.DataFrame, groups: pd.DataFrame) -> list[str]:
+    return [name for name in find_clocks(pd.concat([groups, X], axis=1)) if name in X]
 
 
 def _labelled(frame: pd.DataFrame, target: str, notes: list[str]) -> pd.DataFrame:
@@ -77,12 +99,15 @@ def _labelled(frame: pd.DataFrame, target: str, notes: list[str]) -> pd.DataFram
     return labelled
 
 
-def _repeats(X: pd.DataFrame, as_groups: bool, notes: list[str]) -> Array | None:
-    """A repeat in a test fold flatters a model that saw the row in training."""
-    codes, distinct = pd.factorize(pd.util.hash_pandas_object(X, index=False))
-    if not as_groups and len(distinct) < len(X):
-        notes.append(f"repeated rows: {len(X) - len(distinct)}; --group duplicates keeps them within one fold")
-    return codes if as_groups else None
+def _copies(X: pd.DataFrame, y: pd.Series, keyword: str | None, is_log: bool, notes: list[str]) -> Array | None:
+    if keyword:
+        return row_patterns(X) if keyword.lower() == DUPLICATES else None
+    copies = None if is_log else find_copies(X, y)  # a reading that comes again later is a new row
+    if copies is not None:
+        notes.append(
+            f"repeated rows: {len(X) - copies.max() - 1}; each stays in its original's fold, unless --group none"
+        )
+    return copies
 
 
 def _columns(frame: pd.DataFrame, names: Sequence[object]) -> list[str]:
@@ -94,16 +119,35 @@ def _columns(frame: pd.DataFrame, names: Sequence[object]) -> list[str]:
     return [found[name] for name in wanted]
 
 
-def _screened(X: pd.DataFrame, keep: Sequence[str], categorical: Sequence[str], notes: list[str]) -> pd.DataFrame:
-    reasons = {n: why for n, cells in X.items() if n not in (*keep, *categorical) and (why := why_left_out(n, cells))}
-    notes += [
-        f"left out column {name!r}, which looks like {why}; --keep {name} keeps it" for name, why in reasons.items()
-    ]
-    X = X.drop(columns=list(reasons))
-    if X.shape[1] == 0:
-        why = f": {listed(reasons)} looks like an identifier or free text; see --keep" if reasons else ""
+def _screened(
+    X: pd.DataFrame, clocks: Sequence[str], keep: Sequence[str], categorical: Sequence[str], notes: list[str]
+) -> pd.DataFrame:
+    if clocks:
+        notes.append(
+            f"this is a log in the order of {clocks[0]!r}, so it is tested on later rows; --time none undoes that"
+        )
+    distinct, alone = X[~pd.Series(row_patterns(X), X.index).duplicated()] if X.shape[1] > 1 else X, X.shape[1] == 1
+    reasons = {
+        name: why
+        for name, cells in distinct.items()
+        if name not in (*keep, *categorical)
+        and (why := "the log's clock" if name in clocks else _why(name, cells, X, alone))
+    }
+    return _without(X, reasons, notes).assign(**{n: as_text(X[n]) for n in categorical if n in X})
+
+
+def _why(name: str, distinct: pd.Series, X: pd.DataFrame, alone: bool) -> str | None:
+    """Copies hide a counter, since it repeats with them. A text column is judged by all its rows."""
+    return why_left_out(name, distinct if distinct.dtype.kind in "fiu" else X[name], alone=alone)
+
+
+def _without(X: pd.DataFrame, reasons: dict[str, str], notes: list[str]) -> pd.DataFrame:
+    for name, why in reasons.items():
+        notes.append(f"left out column {name!r}, which looks like {why}; --keep {shlex.quote(name)} keeps it")
+    if len(reasons) == X.shape[1]:
+        why = f": {listed(f'{name} looks like {why}' for name, why in reasons.items())}; see --keep" if reasons else ""
         raise UserError(f"no column is left to learn from{why}")
-    return X.assign(**{n: as_text(X[n]) for n in categorical if n in X})
+    return X.drop(columns=list(reasons))
 
 
 def _groups(cells: pd.Series) -> Array:

@@ -44,7 +44,7 @@ def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
     if run.protocol.name == "train":
         result = execute(run, (estimator, seconds))
     else:
-        say("Cross-validating...")
+        say("Validating...")
         result = execute(run)
     predicted = set(estimator.predict(data.X))
     # With a positive class the other classes are one side, and it is no loss if one name stands for them all.

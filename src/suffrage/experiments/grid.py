@@ -91,6 +91,8 @@ class Grid:
                 datasets.append(self._dataset(entry, number))
         axes: tuple[list[Any], ...] = (datasets, protocols, _several(self.seeds), competitors)
         _check_count(prod(map(len, axes)))
+        if not any(str(label).lower() == "none" for data, _ in datasets for label in data.classes):
+            competitors[:] = map(_with_no_aim_if_none, competitors)
         runs = [Run(data, c, protocol, int(seed), positive) for (data, positive), protocol, seed, c in product(*axes)]
         check_runs(runs)
         return runs
@@ -152,16 +154,18 @@ class Grid:
         if isinstance(test, str | Path) and is_folder(self._path(test)):
             raise UserError("a separate test set must be a table; `suffrage features` makes one from recordings")
         if test is not None:
-            data = replace(
-                data,
-                test=read_test_table(
-                    self._path(test) if isinstance(test, str | Path) else test, data, options.get("decimal")
-                ),
-            )
+            data = replace(data, test=read_test_table(self._path(test) if isinstance(test, str | Path) else test, data))
         return replace(data, name=str(name or data.name)), positive
 
     def _path(self, source: str | Path) -> str | Path:
         return source if source in EMBEDDED else Path(self.folder) / Path(source).expanduser()
+
+
+def _with_no_aim_if_none(competitor: Competitor) -> Competitor:
+    """TOML has no None, so a grid file writes it as text."""
+    if str(competitor.params.get("positive_class")).lower() == "none" and "positive_class" in competitor.params:
+        return replace(competitor, params={**competitor.params, "positive_class": None})
+    return competitor
 
 
 def _check_count(count: int) -> None:

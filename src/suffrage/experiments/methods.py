@@ -1,7 +1,7 @@
 """The methods by name, and a method with its parameters as one competitor in a study."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,7 @@ import suffrage
 from suffrage.errors import UserError, naming, unknown
 from suffrage.estimator import TableClassifier
 
+AIM = " [positive: "
 METHODS = {
     "suffrage-ga": "SuffrageGAClassifier",
     "rule-list": "RuleListClassifier",
@@ -43,6 +44,10 @@ def value_text(value: Any) -> str:
     return type(value).__name__ if " at 0x" in text else text
 
 
+def aiming_label(label: str, positive: Iterable[str]) -> str:
+    return f"{label}{AIM}{', '.join(positive)}]"
+
+
 def _described(estimator: Any) -> str:
     return re.sub(r" at 0x\w+", "", " ".join(repr(estimator).split())).removesuffix("()")
 
@@ -62,6 +67,15 @@ class Competitor:
         settings = ", ".join(f"{key}={value_text(value)}" for key, value in sorted(self.params.items()))
         return self.name or (f"{title} ({settings})" if settings else title)
 
+    def aims_at(self, positive: tuple[Any, ...]) -> bool:
+        """Whether it trains never to miss a data set's positive classes. Its own `positive_class` wins, None too."""
+        estimator = new_estimator(self.method) if self.template is None else self.template
+        unset = estimator.get_params().get("positive_class", "") is None
+        return bool(positive) and unset and "positive_class" not in self.params
+
+    def label_with(self, positive: tuple[Any, ...]) -> str:
+        return aiming_label(self.label, map(str, positive)) if self.aims_at(positive) else self.label
+
     def build(self, seed: int, positive: tuple[Any, ...] = ()) -> Any:
         """A new estimator with checked parameters, in which every unset random_state is `seed`."""
         estimator = new_estimator(self.method) if self.template is None else clone(self.template)
@@ -72,7 +86,7 @@ class Competitor:
         estimator.set_params(**self.params)
         unset = [key for key, value in estimator.get_params().items() if value is None]
         estimator.set_params(**{key: seed for key in unset if key.rpartition("__")[2] == "random_state"})
-        if positive and "positive_class" in unset:
+        if self.aims_at(positive):
             estimator.set_params(positive_class=list(positive))
         if isinstance(estimator, TableClassifier):
             with naming(self.method):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from suffrage.data.columns import find_columns
 from suffrage.data.dataset import Dataset
 from suffrage.experiments.protocols import TITLES
-from suffrage.experiments.records import Record
+from suffrage.experiments.records import Record, table_names, validation_notes
 from suffrage.experiments.summaries import BARELY, barely_beats_alarm
 from suffrage.experiments.tables import Table, percent
 
@@ -36,9 +36,12 @@ def run_tables(records: Sequence[Record]) -> list[Table]:
     """A table a protocol, with a row for each data set and competitor: the mean over its seeds."""
     finished = [record for record in records if record.finished]
     names = [name for name in _FIGURES if any(name in record.metrics for record in finished)]
+    names_of_tables = table_names(finished)
     cells: dict[str, dict[tuple[str, str], list[Record]]] = {}
     for record in finished:
-        cells.setdefault(record.protocol, {}).setdefault((record.dataset, record.competitor), []).append(record)
+        cells.setdefault(record.protocol, {}).setdefault(
+            (names_of_tables[record.run_id], record.competitor), []
+        ).append(record)
     header = ["table", "method", *(_FIGURES[name][0] for name in names)]
     return [
         Table(
@@ -47,9 +50,12 @@ def run_tables(records: Sequence[Record]) -> list[Table]:
             [[*labels, *(_mean_text(runs, name) for name in names)] for labels, runs in rows.items()],
             n_labels=2,
             note="\n".join(
-                f"On {table}, {method} {BARELY}."
-                for (table, method), runs in rows.items()
-                if all(barely_beats_alarm(run.metrics) for run in runs)
+                validation_notes([run for runs in rows.values() for run in runs])
+                + [
+                    f"On {table}, {method} {BARELY}."
+                    for (table, method), runs in rows.items()
+                    if all(barely_beats_alarm(run.metrics) for run in runs)
+                ]
             ),
         )
         for protocol, rows in cells.items()

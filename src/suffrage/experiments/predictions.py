@@ -35,7 +35,7 @@ def predict_source(
         X, notes = _measure(model, Path(source))
         shown, keep = X, ["file", "time", *keep]
     else:
-        conventions = Conventions(decimal, date_order, learnt=model.recipe or {})
+        conventions = Conventions(decimal, date_order)
         rows = read_new_rows(source, model.columns, conventions, named=model.named, header=header, sheet=sheet)
         X, shown, notes = rows.X, rows.written, rows.notes
     for name in keep:

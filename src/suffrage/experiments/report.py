@@ -3,13 +3,15 @@
 import re
 from base64 import b64encode
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from jinja2 import Environment
 
 from suffrage.errors import UserError, unknown
 from suffrage.experiments import report_plots
-from suffrage.experiments.comparison import METRICS, Comparison, ranking_table
+from suffrage.experiments.comparison import METRICS, Comparison, ranking_table, shared_labels
+from suffrage.experiments.methods import AIM
 from suffrage.experiments.protocols import TITLES
 from suffrage.experiments.records import Record, current_records
 from suffrage.experiments.store import Store
@@ -34,7 +36,7 @@ def _section(records: list[Record], metric: str, baseline: str) -> Section:
     parts: dict[str, Table | str] = {metric: comparison.summary(), "tests": comparison.wins(baseline)}
     pictures = []
     if not isinstance(ranking, str):
-        parts["ranks"] = ranking_table(ranking)
+        parts["ranks"] = ranking_table(ranking, comparison.shown)
         pictures.append(("Critical-difference diagram", report_plots.critical_difference(ranking)))
     elif ranking != parts["tests"]:
         parts["ranks"] = ranking
@@ -50,13 +52,14 @@ def _section(records: list[Record], metric: str, baseline: str) -> Section:
 
 def _choose_baseline(records: list[Record], baseline: str | None) -> str:
     """A competitor's label, or a method that has only one competitor. The default is the grid's first."""
-    labels = {record.competitor: record.params["method"] for record in records}
+    shown = shared_labels(records)
+    labels = {shown[record.run_id]: record.params["method"] for record in records}
     if baseline is None:
-        return min(records, key=lambda record: (record.position, record.competitor)).competitor
+        return shown[min(records, key=lambda record: (record.position, record.competitor)).run_id]
     matches = [baseline] if baseline in labels else [label for label, method in labels.items() if method == baseline]
-    if len(matches) != 1:
+    if len({label.partition(AIM)[0] for label in matches}) != 1:
         raise unknown("baseline", baseline, matches or sorted(labels))
-    return matches[0]
+    return min(matches)
 
 
 def write_report(
@@ -94,6 +97,9 @@ def write_report(
     folder = Path(out or Path("results", re.sub(r"[^\w-]+", "-", experiment)))
     folder.mkdir(parents=True, exist_ok=True)
     write_whole(folder / "report.html", template.render(name=experiment, overview=overview, sections=sections))
+    # An earlier report's tables would pass for this one's.
+    for protocol, stem, suffix in product(protocols, (*METRICS, "tests", "ranks"), ("md", "csv", "tex")):
+        (folder / f"{protocol}-{stem}.{suffix}").unlink(missing_ok=True)
     files = ["report.html"]
     for section in sections:
         for stem, part in section.parts.items():

@@ -8,7 +8,7 @@ from scipy.special import betaincinv
 
 from suffrage.data.columns import Array
 
-RESULT_VERSION = 1
+RESULT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Result:
     """`curves` are means over the folds, by generation. `model_text` is the first fold's model.
 
     `baseline` is the accuracy of each training fold's commonest class. `positive` holds positions in
-    `classes`, and `positive_units` counts the independent cases behind their recall.
+    `classes`, and `positive_units` counts the independent cases behind their recall. `validation` says in
+    words how rows were held out. Fields that version 1 lacks have defaults.
     """
 
     classes: list[str]
@@ -37,6 +38,8 @@ class Result:
     model_text: str = ""
     positive: list[int] = field(default_factory=list)
     positive_units: float = 0.0
+    validation: str = ""
+    fixed_folds: bool = False  # the same under every seed
 
     @property
     def confusion(self) -> Array:
@@ -45,6 +48,8 @@ class Result:
     def metrics(self) -> dict[str, float]:
         """Rates over all test rows together; size and seconds as means of a fold."""
         figures = self._figures(self.folds) | {"majority_accuracy": self.baseline}
+        n_folds, n_train = len(self.folds), sum(fold.n_train for fold in self.folds)
+        figures |= {"n_folds": n_folds, "n_train": n_train / n_folds, "n_test": float(self.confusion.sum() / n_folds)}
         if "recall" in figures:
             figures["recall_low"], figures["recall_high"] = exact_interval(figures["recall"], self.positive_units)
         return figures

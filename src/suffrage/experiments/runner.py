@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 def check_runs(runs: Sequence[Run]) -> None:
     """Raise UserError before anything is started or stored."""
-    for run in {(id(run.data), id(run.competitor), run.seed): run for run in runs}.values():
+    for run in {(id(run.data), id(run.competitor), run.positive, run.seed): run for run in runs}.values():
         run.check()
     for run in {(id(run.data), run.protocol, run.seed): run for run in runs}.values():
         run.protocol.splits(run.data, run.seed)
@@ -47,11 +47,11 @@ def _by_key(runs: Sequence[Run]) -> dict[str, _Wanted]:
     distinct = {(id(run.competitor), run.positive): run for run in runs}
     learners = {who: (learner_digest(run), str(position)) for position, (who, run) in enumerate(distinct.items())}
     wanted: dict[str, _Wanted] = {}
-    keys_by_name: dict[str, str] = {}
+    keys_by_name: dict[tuple[str, ...], str] = {}
     for run in runs:
         learner, position = learners[id(run.competitor), run.positive]
         key = run_key(run, learner)
-        if keys_by_name.setdefault(run.name, key) != key:
+        if keys_by_name.setdefault((run.name, *map(str, run.positive)), key) != key:
             raise UserError(f"two different competitors are called {run.competitor.label!r}; give each a `label`")
         wanted.setdefault(key, _Wanted(run, {KEY: key, LEARNER: learner, POSITION: position}))
     return wanted

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,11 @@ class Run:
 
     @property
     def name(self) -> str:
-        return f"{self.data.name} | {self.competitor.label} | {self.protocol.label} | seed {self.seed}"
+        return f"{self.data.name} | {self.label} | {self.protocol.label} | seed {self.seed}"
+
+    @cached_property
+    def label(self) -> str:
+        return self.competitor.label_with(self.positive)
 
     @property
     def rows(self) -> Dataset:
@@ -48,6 +52,10 @@ class Run:
         if isinstance(estimator, TableClassifier):
             estimator.check_against(list(self.data.X.columns), self.data.classes)
         self.positive_positions()
+
+    def positive_names(self) -> list[str]:
+        """The classes whose recall is scored."""
+        return [category_text(label) for label in self.rows.classes[self.positive_positions()]]
 
     def positive_positions(self) -> list[int]:
         given = self.estimator().get_params().get("positive_class")
@@ -82,7 +90,8 @@ def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
     y = classes.get_indexer(data.y)
     folds, logbooks, model_text, majority_right = [], [], "", 0
     tested = np.zeros(len(y), dtype=bool)
-    for train, test in run.protocol.splits(run.data, run.seed):
+    splits = run.protocol.splits(run.data, run.seed)
+    for train, test in splits:
         tested[test] = True
         estimator, seconds = fitted or fit_timed(run, train)
         with seeded_globals(run.seed):
@@ -100,7 +109,18 @@ def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
     names = [category_text(label) for label in classes]
     positive = run.positive_positions()
     units = _independent_cases(np.flatnonzero(tested & np.isin(y, positive)), data.groups)
-    return Result(names, folds, baseline, _mean_curves(logbooks), model_text, positive, units)
+    validation = run.protocol.describe(run.data, splits)
+    return Result(
+        names,
+        folds,
+        baseline,
+        _mean_curves(logbooks),
+        model_text,
+        positive,
+        units,
+        validation,
+        run.data.times is not None,
+    )
 
 
 def _independent_cases(rows: Array, groups: Array | None) -> float:

@@ -27,7 +27,7 @@ def class_table(result: Result) -> Table:
 def held_out_text(result: Result) -> str:
     metrics = result.metrics()
     return (
-        f"Held-out accuracy {metrics['accuracy']:.1%} by {len(result.folds)}-fold cross-validation; "
+        f"Held-out accuracy {metrics['accuracy']:.1%} by {result.validation}; "
         f"the majority baseline has {result.baseline:.1%}.\n\n{class_table(result).text()}"
     )
 

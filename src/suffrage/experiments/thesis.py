@@ -23,7 +23,7 @@ def reproduce_thesis(
     out: Path, *, seed: int = 0, store: str | None = None, jobs: int | None = None, tables: Sequence[str] = EMBEDDED
 ) -> tuple[list[Record], list[Table]]:
     """Run the experiment, write its tables and plot to `out`, and keep them in MLflow too."""
-    datasets = [read_table(name) for name in tables]
+    datasets = [read_table(name, group="none") for name in tables]
     competitors = [Competitor(method) for method in THESIS_METHODS]
     # The largest table goes first, so that no core is left alone with a long run at the end.
     runs = [Run(data, c, Protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
@@ -37,7 +37,10 @@ def reproduce_thesis(
     labels = [competitor.label for competitor in competitors]
     accuracy = [[TITLES[p], t, *map(percent, row(t, p, "accuracy"))] for p in PROTOCOLS for t in tables]
     size = [[t, *("-" if n is None else f"{n:.1f}" for n in row(t, "cv", "n_conditions"))] for t in tables]
-    note = f"Computed by suffrage with seed {seed}. These are not the thesis's own figures."
+    note = (
+        f"Computed by suffrage with seed {seed}. These are not the thesis's own figures.\n"
+        "The folds are plain, as in the papers (--group none), so a repeated row may be on both sides."
+    )
     written = {
         "datasets": dataset_table(datasets),
         "accuracy": Table("Accuracy %", ["protocol", "table", *labels], accuracy, n_labels=2, note=note),

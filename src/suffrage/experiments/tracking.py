@@ -129,6 +129,7 @@ class Experiment:
             tags["error"], texts = outcome.strip().splitlines()[-1][:500], {"traceback.txt": outcome}
         else:
             status, metrics = "FINISHED", outcome.metrics()
+            tags["validation"] = outcome.validation
             points, texts = _points(outcome, metrics), _texts(outcome)
         with _explained(self.store), tempfile.TemporaryDirectory() as folder:
             info = self.client.create_run(self.id, tags=tags, run_name=run.name[:250]).info
@@ -152,17 +153,15 @@ class Experiment:
             self.client.log_batch(record.run_id, tags=[RunTag(key, record.tags[key]) for key in (*tags, WANTED)])
 
     def attach(self, name: str, folder: Path, files: list[str]) -> None:
-        """Keep `files` as the artifacts of the experiment's one run called `name`."""
+        """Keep `files`, and no others, as the artifacts of the experiment's one run called `name`."""
         with _explained(self.store):
-            found = self.client.search_runs([self.id], f"tags.`suffrage.attachment` = '{name}'", max_results=1)
-            run = (
-                found[0]
-                if found
-                else self.client.create_run(self.id, tags={"suffrage.attachment": name}, run_name=name)
-            )
+            earlier = self.client.search_runs([self.id], f"tags.`suffrage.attachment` = '{name}'")
+            run = self.client.create_run(self.id, tags={"suffrage.attachment": name}, run_name=name)
             for file in files:
                 self.client.log_artifact(run.info.run_id, str(folder / file))
             self.client.set_terminated(run.info.run_id)
+            for old in earlier:
+                self.client.delete_run(old.info.run_id)
 
 
 def _points(result: Result, metrics: dict[str, float]) -> list[Any]:

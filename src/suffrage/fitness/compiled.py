@@ -4,7 +4,10 @@ A kernel allocates nothing: its caller passes in every array that it writes. Tha
 counting, which would cost more than most of these calls do.
 """
 
+import hashlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,8 +20,18 @@ _intrinsic: Any = intrinsic
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "forceinline": True}
 
 
+@cache
+def _sources_digest() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.parent.rglob("*.py")))
+    return hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text or b"@helper" in text)).hexdigest()[
+        :12
+    ]
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
+    # numba names a cache after this, and would not notice by itself that a helper in another file has changed.
+    function.__qualname__ += f"_{_sources_digest()}"
     try:
         return cast(Function, _compile(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
     except RuntimeError:  # nowhere to write a cache

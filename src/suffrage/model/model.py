@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array, Column, as_frame, encode, has_names
+from suffrage.data.spelling import match_names
 from suffrage.errors import UserError, listed
 from suffrage.files import write_whole
 from suffrage.model.fuzzy_tree import FuzzyTree
 from suffrage.model.rule_list import RuleList
 from suffrage.model.sql import case_expression
-from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, to_plain
+from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, migrated, to_plain
 from suffrage.model.tree import Tree
 
 Structure = RuleList | Tree | FuzzyTree
@@ -24,8 +25,10 @@ def encode_like(X: Any, columns: tuple[Column, ...], named: bool, owner: str) ->
     frame = as_frame(X)
     names = [column.name for column in columns]
     if named and has_names(X):
-        if absent := [name for name in names if name not in frame]:
+        found = match_names(names, frame.columns)
+        if absent := [name for name in names if name not in found]:
             raise UserError(f"the table lacks columns that the model was fitted on: {listed(absent)}")
+        frame = frame.rename(columns={theirs: ours for ours, theirs in found.items()})
     elif frame.shape[1] == len(names):
         frame = frame.set_axis(names, axis=1)
     else:
@@ -72,9 +75,9 @@ class Model:
     def describe(self) -> str:
         return self.structure.text(self.columns, self.classes)
 
-    def to_sql(self) -> str:
-        """A CASE expression that decides as the model does. A fuzzy tree has none."""
-        return case_expression(self.structure, self.columns, self.classes)
+    def to_sql(self, dialect: str = "sqlite") -> str:
+        """A CASE expression for sqlite, postgresql, duckdb or mysql that decides as the model does."""
+        return case_expression(self.structure, self.columns, self.classes, dialect)
 
     def with_recipe(self, recipe: Any) -> "Model":
         if is_dataclass(recipe) and not isinstance(recipe, type):
@@ -100,7 +103,7 @@ def load_model(path: str | Path) -> Model:
             raise ValueError("it has another format")
         version = document["format_version"]
         if version <= FORMAT_VERSION:
-            return _checked(from_plain(document["model"], Model))
+            return _checked(from_plain(migrated(document["model"], version), Model))
     except (ValueError, LookupError, TypeError, ArithmeticError, AssertionError, RecursionError) as error:
         raise UserError(f"{path} is damaged or is not a suffrage model ({error}); fit it again") from None
     raise UserError(f"{path} has the newer format {version}; upgrade suffrage, which reads {FORMAT_VERSION}")

@@ -9,7 +9,7 @@ from types import UnionType
 from typing import Any, Literal, get_args, get_origin
 
 FORMAT = "suffrage-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def to_plain(value: Any) -> Any:
@@ -42,3 +42,15 @@ def from_plain(value: Any, expected: Any) -> Any:
     if float in options and (type(value) is int or value in ("inf", "-inf")):
         return float(value)
     raise ValueError(f"unexpected {str(value)[:40]!r}")
+
+
+def migrated(model: dict[str, Any], version: int) -> dict[str, Any]:
+    """An older file's content in today's format."""
+    if version == 1:  # a table's units and date order were in the recipe
+        recipe = model["recipe"] or {}
+        for column in model["columns"]:
+            unit = recipe.get("units", {}).get(column["name"], "")
+            order = recipe.get("date_order", "") if column["kind"] == "date" else ""
+            column["notation"] = {"type": "Notation", "decimal": "", "unit": unit, "date_order": order}
+        model["recipe"] = recipe if "rate" in recipe else None
+    return model

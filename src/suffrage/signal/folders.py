@@ -11,6 +11,7 @@ import pandas as pd
 from suffrage.data.columns import Array
 from suffrage.data.dataset import Dataset
 from suffrage.data.formats import read_raw
+from suffrage.data.repeats import row_patterns
 from suffrage.errors import UserError, listed, naming, unknown
 from suffrage.signal.audio import Recording
 from suffrage.signal.recipe import Recipe
@@ -86,19 +87,20 @@ def read_recordings(
     if loose := [name for name in names if len(name.parts) == 1]:
         raise UserError(f"{folder}: {listed(loose, 3)} lies in no class's subfolder; move it into one")
     recordings = [Recording.open(path, channel=channel) for path in paths]
-    file_groups = _manifest_groups(folder, names, group)
+    ungrouped = (group or "").lower() == "none"
+    file_groups = None if ungrouped else _manifest_groups(folder, names, group)
     recipe = replace(choose_recipe(recordings, features, window), sensitivity=sensitivity, dead_time=dead_time)
     X, notes = measure_files(paths, recipe)
     files, times = (X.index.get_level_values(level).to_numpy() for level in ("file", "time"))
     labels, texts = np.array([name.parts[0] for name in names]), np.array([name.as_posix() for name in names])
-    if file_groups is None and len(X) > len(paths):
+    if file_groups is None and not ungrouped and len(X) > len(paths):
         file_groups = texts
     X.index = pd.MultiIndex.from_arrays([texts[files], times], names=["file", "time"])
     notes += _giveaways(recordings, labels, recipe)
-    groups = None if file_groups is None else file_groups[files]
-    return Dataset(
-        folder.resolve().name, X, pd.Series(labels[files], X.index, name="class"), groups, tuple(notes), recipe
-    )
+    y, patterns = pd.Series(labels[files], X.index, name="class"), row_patterns(X)
+    copies = None if ungrouped or patterns.max() + 1 == len(X) else patterns  # sounds are never equal by chance
+    groups = copies if file_groups is None else file_groups[files]
+    return Dataset(folder.resolve().name, X, y, groups, tuple(notes), recipe, copies=copies)
 
 
 def _manifest_groups(folder: Path, names: list[Path], column: str | None) -> Array | None:

@@ -1,6 +1,7 @@
 """scikit-learn's tree and forest, behind an encoder for text columns."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,29 @@ from suffrage.model.outcomes import count_classes, make_outcome
 from suffrage.model.thresholds import threshold_between
 from suffrage.model.tree import Node, Tree, leaf_of_rows
 
-Feature = int | OneOf  # a numeric column as it is, or a flag for a category
+
+@dataclass(frozen=True)
+class Number:
+    """A numeric column. scikit-learn's trees work in float32, so values that it would merge go in as ranks."""
+
+    column: int
+    midpoints: Array | None = None
+
+    @classmethod
+    def of(cls, column: int, values: Array) -> "Number":
+        distinct = np.unique(values[~np.isnan(values)])
+        # The trees also take values under 1e-7 apart for equal, and sum each column.
+        if np.abs(distinct).max(initial=0) < 1e30 and (np.diff(distinct.astype(np.float32)) > 2e-7).all():
+            return cls(column)
+        return cls(column, distinct[:-1] / 2 + distinct[1:] / 2)
+
+    def encoded(self, values: Array) -> Array:
+        if self.midpoints is not None:
+            values = np.where(np.isnan(values), np.nan, np.searchsorted(self.midpoints, values))
+        return np.asarray(values.clip(-1e30, 1e30), dtype=np.float32)
+
+
+Feature = Number | OneOf  # the second is a flag for a category
 
 
 def _features(training: Training) -> list[Feature]:
@@ -24,7 +47,7 @@ def _features(training: Training) -> list[Feature]:
     for index, column in enumerate(training.columns):
         values = training.matrix[:, index]
         if not column.nominal:
-            features.append(index)
+            features.append(Number.of(index, values))
             continue
         if column.values:
             features += [OneOf(index, group) for group in category_bins(index, values).groups]
@@ -37,9 +60,8 @@ def _one_hot(matrix: Array, features: Sequence[Feature]) -> Array:
     check_size(len(matrix), len(features))
     encoded = np.empty((len(matrix), len(features)), dtype=np.float32, order="F")
     for position, feature in enumerate(features):
-        encoded[:, position] = (
-            matrix[:, feature] if isinstance(feature, int) else feature.holds(matrix[:, feature.column])
-        )
+        values = matrix[:, feature.column]
+        encoded[:, position] = feature.encoded(values) if isinstance(feature, Number) else feature.holds(values)
     return encoded
 
 
@@ -63,12 +85,12 @@ def _as_nodes(tree: Any, features: Sequence[Feature], training: Training) -> lis
             condition: Condition = feature
             holds, fails = fails, holds
         else:
-            values = training.matrix[rows, feature]
-            seen = values.astype(np.float32).astype(float)
+            values = training.matrix[rows, feature.column]
+            seen = feature.encoded(values).astype(float)
             below, over = values[seen <= tree.threshold[at]], values[seen > tree.threshold[at]]
-            column = training.columns[feature]
+            column = training.columns[feature.column]
             threshold = threshold_between(below.max(), over.min(), column) if len(over) else np.inf
-            condition = at_most(feature, threshold, bool(tree.missing_go_to_left[at] and np.isnan(values).any()))
+            condition = at_most(feature.column, threshold, bool(tree.missing_go_to_left[at] and np.isnan(values).any()))
         nodes.append(condition)
         inside = condition.holds(training.matrix[rows, condition.column])
         waiting += [(fails, rows[~inside]), (holds, rows[inside])]

@@ -1,0 +1,72 @@
+"""Telling copies of a row from rows that are alike by chance.
+
+A copy in a test fold flatters a model that saw the row in training. But new rows of a few flags match old ones
+too, and holding all such matches out would hide what the model really knows.
+"""
+
+import numpy as np
+import pandas as pd
+
+from suffrage.data.columns import Array
+
+FEW_VALUES = 20
+RECENT_BLOCKS = 16
+MOST_EXCESS = 1.25  # rows, over the number that chance would put in the same patterns
+# How many rows chance must give a pattern for its repeats to count as independent: in a table that has no
+# more repeats than chance explains, and in one that has.
+EXPECTED_BY_CHANCE, EXPECTED_AMONG_COPIES = 0.1, 20.0
+
+
+def row_patterns(X: pd.DataFrame) -> Array:
+    """A number for each row, which equal rows share."""
+    return np.asarray(pd.factorize(pd.util.hash_pandas_object(X, index=False))[0])
+
+
+def find_copies(X: pd.DataFrame, y: pd.Series) -> Array | None:
+    """A number for each row, which only its copies share. None if no row is a copy."""
+    patterns = row_patterns(X)
+    counts = np.bincount(patterns)
+    if len(counts) == len(X):
+        return None
+    expected = len(X) * _pattern_chances(X.iloc[np.unique(patterns, return_index=True)[1]], counts)
+    excess = len(X) / np.sum(expected / -np.expm1(-expected))  # a Poisson count's mean, given that it is not 0
+    independent = (expected >= (EXPECTED_BY_CHANCE if excess < MOST_EXCESS else EXPECTED_AMONG_COPIES))[patterns]
+    originals = np.where(independent, len(counts) + _originals_of_whole_copies(patterns, y), patterns)
+    copies = np.asarray(pd.factorize(originals)[0])
+    return copies if copies.max() + 1 < len(X) else None
+
+
+def _originals_of_whole_copies(patterns: Array, y: pd.Series) -> Array:
+    """If the whole table was pasted k times, every row's count is a multiple of k, and each k are one row."""
+    cells = pd.DataFrame({"pattern": patterns, "label": np.asarray(y)}).groupby(["pattern", "label"], sort=False)
+    sizes = cells.size().to_numpy()
+    times = np.gcd.reduce(sizes) if len(set(sizes)) > 3 else 1  # equal counts are a designed experiment's replicates
+    return np.asarray((np.cumsum(sizes) - sizes)[cells.ngroup()] + cells.cumcount().to_numpy() // times)
+
+
+def _pattern_chances(distinct: pd.DataFrame, counts: Array) -> Array:
+    """The chance of each distinct row, if blocks of columns were independent of each other."""
+    blocks: list[Array] = []
+    chances = np.ones(len(distinct))
+    for _, cells in distinct.items():
+        chances *= _share_of_steps_used(cells)
+        codes = pd.factorize(cells, use_na_sentinel=False)[0]
+        for position in range(max(0, len(blocks) - RECENT_BLOCKS), len(blocks)):
+            joint = pd.factorize(blocks[position] * (codes.max() + 1) + codes)[0]
+            # Columns that exclude or determine each other, such as one-hot flags, are one variable.
+            if joint.max() <= min(blocks[position].max() + codes.max(), max(FEW_VALUES, len(distinct) / 2)):
+                blocks[position] = joint
+                break
+        else:
+            blocks.append(codes)
+    for codes in blocks:
+        chances *= np.bincount(codes, counts)[codes] / counts.sum()
+    return np.maximum(chances, 1e-300)
+
+
+def _share_of_steps_used(cells: pd.Series) -> float:
+    """A fine measurement could have taken many values between those that it did."""
+    if cells.dtype.kind not in "fiu" or len(values := np.unique(cells.dropna().to_numpy(float))) < FEW_VALUES:
+        return 1.0
+    gaps = np.diff(values / 2)
+    return float(gaps.min() / np.median(gaps))

@@ -1,0 +1,109 @@
+"""SQL engines for the tests. The servers are started in a scratch folder, and listen only on a socket in it."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from suffrage.model.dialects import DIALECTS
+
+AS_USER = {"user": "nobody"} if os.geteuid() == 0 else {}  # the servers refuse to run as root
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
+@contextmanager
+def _server(prepare, serve, connect):
+    with tempfile.TemporaryDirectory() as folder:
+        if AS_USER:
+            shutil.chown(folder, "nobody")
+        subprocess.run(prepare(folder), check=True, cwd=folder, **AS_USER, **QUIET)
+        with subprocess.Popen(serve(folder), cwd=folder, **AS_USER, **QUIET) as process:
+            try:
+                for attempts_left in reversed(range(300)):
+                    try:
+                        connection = connect(folder)
+                        break
+                    except Exception:
+                        if not attempts_left:
+                            raise
+                        time.sleep(0.1)
+                with closing(connection):
+                    yield connection
+            finally:
+                process.terminate()
+
+
+def _postgresql():
+    import psycopg
+
+    programs = Path(shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))).parent
+    hostile = ["-c", "DateStyle=German", "-c", "TimeZone=Asia/Tokyo", "-c", "listen_addresses=", "-c", "fsync=off"]
+    return _server(
+        lambda folder: [programs / "initdb", "-D", f"{folder}/data", "-U", "test", "-E", "UTF8", "--locale=C"],
+        lambda folder: [programs / "postgres", "-D", f"{folder}/data", "-k", folder, *hostile],
+        lambda folder: psycopg.connect(host=folder, user="test", dbname="postgres", autocommit=True),
+    )
+
+
+def _mysql():
+    import pymysql
+
+    def connect(folder):
+        connection = pymysql.connect(unix_socket=f"{folder}/socket", autocommit=True)
+        connection.query("CREATE DATABASE scratch CHARACTER SET utf8mb4")
+        connection.select_db("scratch")
+        return connection
+
+    server, private = shutil.which("mariadbd") or "/usr/sbin/mariadbd", ["--skip-networking", "--skip-grant-tables"]
+    return _server(
+        lambda folder: ["mariadb-install-db", "--no-defaults", f"--datadir={folder}/data"],
+        lambda folder: [server, "--no-defaults", f"--datadir={folder}/data", f"--socket={folder}/socket", *private],
+        connect,
+    )
+
+
+@contextmanager
+def engine(dialect):
+    """Yields a function that evaluates an expression on each row of a DataFrame."""
+    if dialect == "duckdb":
+        import duckdb
+
+        opened = duckdb.connect(config={"autoinstall_known_extensions": False})
+        opened.execute("SET TimeZone = 'Asia/Tokyo'")
+    else:
+        opened = {"sqlite": lambda: closing(sqlite3.connect(":memory:")), "postgresql": _postgresql, "mysql": _mysql}[
+            dialect
+        ]()
+    with opened as connection:
+        yield lambda expression, X: _evaluate(
+            connection.cursor() if dialect != "duckdb" else connection, dialect, expression, X
+        )
+
+
+def _evaluate(cursor, dialect, expression, X):
+    sql, moment = DIALECTS[dialect], "DATETIME(6)" if dialect == "mysql" else "TIMESTAMP"
+    zoned = "TIMESTAMPTZ" if dialect in ("postgresql", "duckdb") else moment
+
+    def kind(cells):
+        if cells.dtype.kind == "M":
+            return zoned if cells.dt.tz else moment
+        return {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN"}.get(cells.dtype.kind, "TEXT")
+
+    def literal(cell):
+        if isinstance(cell, pd.Timestamp):
+            cell = str(cell.tz_convert(None) if cell.tz and dialect == "mysql" else cell)
+        return "NULL" if pd.isna(cell) else sql.literal(cell)
+
+    X = X.reset_index(drop=True).reset_index(names="position")
+    rows = (f"({', '.join(map(literal, row))})" for row in X.astype(object).itertuples(index=False))
+    cursor.execute("DROP TABLE IF EXISTS t")
+    cursor.execute(f"CREATE TABLE t ({', '.join(f'{sql.name(name)} {kind(cells)}' for name, cells in X.items())})")
+    cursor.execute(f"INSERT INTO t VALUES {', '.join(rows)}")
+    cursor.execute(f"SELECT {expression} FROM t ORDER BY {sql.name('position')}")
+    return [label for (label,) in cursor.fetchall()]

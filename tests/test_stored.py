@@ -1,0 +1,47 @@
+"""What earlier releases stored still opens. The samples are never written again."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from helpers import ROOT
+from suffrage import load_model
+from suffrage.experiments.pyfunc import model_files
+
+FORMAT_1 = ROOT / "tests" / "stored" / "format-1"
+PLANT = pd.read_csv(FORMAT_1 / "plant.csv", sep=";")
+PREDICTED = list(pd.read_csv(FORMAT_1 / "plant-predictions.csv").prediction)
+
+
+@pytest.mark.parametrize("kind", ["rule-list", "evolved-tree", "fuzzy-id3"])
+def test_models_of_format_1_predict_the_same(kind):
+    expected = json.loads((FORMAT_1 / "predictions.json").read_text())[kind]
+    assert list(load_model(FORMAT_1 / f"{kind}.json").predict(pd.read_csv(FORMAT_1 / "rows.csv"))) == expected
+
+
+def test_a_model_of_format_1_keeps_its_unit_and_date_order(cli):
+    assert cli("predict", FORMAT_1 / "plant.json", FORMAT_1 / "plant.csv").out.split()[1:] == PREDICTED
+    Path("new.csv").write_text("mass,made,oil\n3 kg,01/12/2024,thin\n")
+    assert cli("predict", FORMAT_1 / "plant.json", "new.csv").out.split()[1:] == ["worn"]
+    Path("new.csv").write_text("mass,made,oil\n3 g,01/12/2024,thin\n")
+    assert "was in kg" in cli("predict", FORMAT_1 / "plant.json", "new.csv").err
+
+
+def test_a_store_of_format_1_reports_and_its_model_predicts(cli, monkeypatch):
+    import mlflow
+
+    with tarfile.open(FORMAT_1 / "store.tar.xz") as archive:
+        archive.extractall("old", filter="data")
+    assert cli("report", "study", "--store", "old/mlruns", "--metric", "false_alarm_rate").status == 0
+    table = pd.read_csv("results/study/cv-3-false_alarm_rate.csv", index_col="competitor")
+    assert dict(table["mean"]) == {"cart": 0, "rule-list [positive: worn]": 1.3}
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path('old/mlruns/mlflow.db').resolve()}")
+    assert list(mlflow.pyfunc.load_model("runs:/845d382cbe904f108dda426415a174cb/model").predict(PLANT)) == PREDICTED
+
+
+def test_stored_mlflow_models_name_a_module_that_must_not_move():
+    description = model_files(load_model(FORMAT_1 / "plant.json"))["model/MLmodel"]
+    assert "loader_module: suffrage.experiments.pyfunc\n" in description
