@@ -24,8 +24,8 @@ def rng():
 
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
-    from suffrage.experiments.store import Store
-    from suffrage.experiments.tracking import connect
+    from suffrage.experiments.tracking.experiment import connect
+    from suffrage.experiments.tracking.store import Store
 
     place = Store.find(tmp_path_factory.mktemp("template"))
     connect(place)
@@ -43,8 +43,8 @@ def store(tmp_path, monkeypatch, empty_database):
 
 @pytest.fixture
 def client(store):
-    from suffrage.experiments.store import Store
-    from suffrage.experiments.tracking import connect
+    from suffrage.experiments.tracking.experiment import connect
+    from suffrage.experiments.tracking.store import Store
 
     return connect(Store.find(store))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from suffrage.model.dialects import DIALECTS
+from suffrage.model.sql.dialects import DIALECTS
 
 AS_USER = {"user": "nobody"} if os.geteuid() == 0 else {}  # the servers refuse to run as root
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

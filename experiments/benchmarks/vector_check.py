@@ -12,8 +12,8 @@ os.environ["NUMBA_CACHE_DIR"] = tempfile.mkdtemp()  # numba cannot show the code
 from suffrage import RuleListClassifier, SuffrageGAClassifier, read_table
 from suffrage.fitness.bitsets import _count_by_class
 from suffrage.fitness.coverage import cover_bit_strings
-from suffrage.rules.growth import cover_rules, seed_rules
-from suffrage.rules.list_search import anneal
+from suffrage.rules.rule_list.growth import cover_rules, seed_rules
+from suffrage.rules.rule_list.search import anneal
 
 iris = read_table("iris")
 for learner in (RuleListClassifier, SuffrageGAClassifier):

@@ -7,20 +7,20 @@ from typing import Any
 _EXPORTS = {
     "CartClassifier": "trees.classic",
     "Dataset": "data.dataset",
-    "EvolvedTreeClassifier": "trees.evolved_tree",
+    "EvolvedTreeClassifier": "trees.evolved_tree.classifier",
     "ForestClassifier": "trees.classic",
-    "FuzzyID3Classifier": "trees.fuzzy_id3",
+    "FuzzyID3Classifier": "trees.fuzzy.fuzzy_id3",
     "Grid": "experiments.grid",
     "Model": "model.model",
-    "RuleListClassifier": "rules.rule_list",
-    "SoftTreeClassifier": "trees.soft_tree",
+    "RuleListClassifier": "rules.rule_list.classifier",
+    "SoftTreeClassifier": "trees.fuzzy.soft_tree",
     "SuffrageGAClassifier": "rules.suffrage_ga",
-    "ThresholdTreeClassifier": "trees.threshold_tree",
+    "ThresholdTreeClassifier": "trees.threshold_tree.classifier",
     "UserError": "errors",
     "evolve": "evolution",
     "load_model": "model.model",
     "read_table": "data.table",
-    "write_report": "experiments.report",
+    "write_report": "experiments.reporting.report",
 }
 __all__ = list(_EXPORTS)
 

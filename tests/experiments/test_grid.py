@@ -10,9 +10,9 @@ from sklearn.preprocessing import StandardScaler
 
 from helpers import mixed_table
 from suffrage import Grid, read_table, write_report
-from suffrage.experiments import tracking
-from suffrage.experiments.records import current_records
-from suffrage.experiments.store import Store
+from suffrage.experiments.tracking import experiment as tracking
+from suffrage.experiments.tracking.records import current_records
+from suffrage.experiments.tracking.store import Store
 
 GRID = """
 name = "study"

@@ -6,11 +6,11 @@ from sklearn.model_selection import StratifiedKFold
 
 from helpers import mixed_table
 from suffrage import Dataset, read_table
+from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods import METHODS, Competitor
+from suffrage.experiments.papers.thesis import THESIS_METHODS, reproduce_thesis
 from suffrage.experiments.protocols import Protocol
-from suffrage.experiments.runner import run_all
 from suffrage.experiments.runs import Run, execute
-from suffrage.experiments.thesis import THESIS_METHODS, reproduce_thesis
 
 IRIS = read_table("iris", group="none")
 

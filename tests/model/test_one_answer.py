@@ -12,7 +12,7 @@ import pytest
 from engines import engine
 from helpers import mixed_table
 from suffrage import CartClassifier, ForestClassifier, load_model, read_table
-from suffrage.model.dialects import DIALECTS
+from suffrage.model.sql.dialects import DIALECTS
 
 DATES = [
     "%Y-%m-%d",

@@ -5,17 +5,17 @@ from scipy.special import gammaln
 
 from helpers import mixed_table
 from suffrage import RuleListClassifier, UserError, read_table
-from suffrage.estimator import Training
+from suffrage.estimator.base import Training
+from suffrage.estimator.goal import Goal
 from suffrage.evolution import clone
 from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.objective import PRIOR, make_objective
-from suffrage.goal import Goal
 from suffrage.model.conditions import Ranges
 from suffrage.model.rule_list import first_match
-from suffrage.rules.list_space import ListSpace
-from suffrage.rules.list_state import RULES
-from suffrage.rules.pool import ConditionSpace, breed_pool, from_rows, pool_toolbox
-from suffrage.rules.rule_list import list_toolbox
+from suffrage.rules.rule_list.classifier import list_toolbox
+from suffrage.rules.rule_list.pool import ConditionSpace, breed_pool, from_rows, pool_toolbox
+from suffrage.rules.rule_list.space import ListSpace
+from suffrage.rules.rule_list.state import RULES
 
 SEGMENT = read_table("segment-test")
 

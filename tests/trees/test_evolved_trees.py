@@ -4,21 +4,21 @@ import pytest
 from scipy.stats import binomtest, entropy
 
 from suffrage import CartClassifier, Dataset, EvolvedTreeClassifier, ThresholdTreeClassifier, UserError, read_table
-from suffrage.estimator import Training
+from suffrage.estimator.base import Training
+from suffrage.estimator.goal import Goal
 from suffrage.experiments.methods import Competitor
 from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.reporting.summaries import alarm_text
 from suffrage.experiments.runs import Run, execute
-from suffrage.experiments.summaries import alarm_text
 from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.leaf_scores import branch_purity
 from suffrage.fitness.objective import make_objective
-from suffrage.goal import Goal
 from suffrage.model.tree import leaf_of_rows
 from suffrage.operators.individuals import Genes
 from suffrage.signal.simulation import simulate_impacts
-from suffrage.trees.evolved_tree import tree_toolbox
-from suffrage.trees.threshold_space import ThresholdSpace
-from suffrage.trees.tree_space import TreeSpace
+from suffrage.trees.evolved_tree.classifier import tree_toolbox
+from suffrage.trees.evolved_tree.space import TreeSpace
+from suffrage.trees.threshold_tree.space import ThresholdSpace
 
 IRIS, SEGMENT, IMPACTS = read_table("iris"), read_table("segment-test"), simulate_impacts()
 BOTH = pytest.mark.parametrize("learner", [ThresholdTreeClassifier, EvolvedTreeClassifier])

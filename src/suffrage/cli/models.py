@@ -43,11 +43,11 @@ def fit(
     from suffrage.errors import UserError, listed
     from suffrage.experiments.fitting import fit_and_test, log_fit
     from suffrage.experiments.methods import Competitor
-    from suffrage.experiments.progress import say
     from suffrage.experiments.protocols import Protocol
+    from suffrage.experiments.reporting.summaries import alarm_text, held_out_text
     from suffrage.experiments.runs import Run
-    from suffrage.experiments.store import Store
-    from suffrage.experiments.summaries import alarm_text, held_out_text
+    from suffrage.experiments.tracking.store import Store
+    from suffrage.progress import say
 
     if out and out.exists() and Path(data).exists() and out.samefile(data):
         raise UserError(f"--out would overwrite the data, {data}; name another file")
@@ -89,8 +89,8 @@ def predict(
 
     Example: suffrage predict model.json new.csv --keep id --explain > predictions.csv
     """
+    from suffrage.applying.predict import predict_source
     from suffrage.cli.output import print_csv
-    from suffrage.experiments.predictions import predict_source
     from suffrage.model.model import load_model
 
     reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order)

@@ -22,7 +22,7 @@ def features(
 
     Example: suffrage features sounds/ --features basic > features.csv
     """
-    from suffrage.experiments.progress import say_notes
+    from suffrage.progress import say_notes
     from suffrage.signal import read_recordings
 
     recipe = options.given(
@@ -47,7 +47,7 @@ def scan(
 
     Example: suffrage scan mill.json monday.wav --plot monday.png > impacts.csv
     """
-    from suffrage.experiments.predictions import scan_recording
+    from suffrage.applying.predict import scan_recording
     from suffrage.model.model import load_model
 
     changes = options.given(sensitivity=sensitivity, dead_time=dead_time, channel=channel)

@@ -9,12 +9,12 @@ from typer import Argument, Context, Exit, Option
 from suffrage.cli import options
 
 if TYPE_CHECKING:
-    from suffrage.experiments.records import Record
-    from suffrage.experiments.tables import Table
+    from suffrage.experiments.reporting.tables import Table
+    from suffrage.experiments.tracking.records import Record
 
 
 def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> None:
-    from suffrage.experiments.progress import say
+    from suffrage.progress import say
 
     if as_json:
         print(json.dumps([record.summary() for record in records], indent=1))
@@ -58,10 +58,10 @@ def compare(
 
     Example: suffrage compare plant.csv --method suffrage-ga --method cart
     """
+    from suffrage.experiments.execution.runner import run_all
     from suffrage.experiments.methods import METHODS, share_settings
-    from suffrage.experiments.overview import run_tables
     from suffrage.experiments.protocols import Protocol
-    from suffrage.experiments.runner import run_all
+    from suffrage.experiments.reporting.overview import run_tables
     from suffrage.experiments.runs import Run
 
     competitors = share_settings(method or list(METHODS), options.parse_settings(settings))
@@ -89,9 +89,9 @@ def grid(
 
     Example: suffrage grid experiments/crossovers.toml --jobs 4
     """
+    from suffrage.experiments.execution.runner import count_runs
     from suffrage.experiments.grid import Grid
-    from suffrage.experiments.overview import run_tables
-    from suffrage.experiments.runner import count_runs
+    from suffrage.experiments.reporting.overview import run_tables
 
     study = Grid.from_file(file)
     if dry_run:
@@ -113,7 +113,7 @@ def report(
 
     Example: suffrage report thesis --baseline soft-tree
     """
-    from suffrage.experiments.report import write_report
+    from suffrage.experiments.reporting.report import write_report
 
     print(write_report(experiment, out, metric=metric, baseline=baseline, store=store))
 
@@ -132,9 +132,9 @@ def reproduce(
 
     Example: suffrage reproduce thesis
     """
-    from suffrage.experiments.impacts import reproduce_impacts
-    from suffrage.experiments.progress import say
-    from suffrage.experiments.thesis import reproduce_thesis
+    from suffrage.experiments.papers.impacts import reproduce_impacts
+    from suffrage.experiments.papers.thesis import reproduce_thesis
+    from suffrage.progress import say
 
     out = out or Path("results", study)
     records, tables = (reproduce_thesis if study == "thesis" else reproduce_impacts)(
@@ -153,7 +153,7 @@ def ui(
 
     Example: suffrage ui thesis --port 5001
     """
-    from suffrage.experiments.dashboard import serve
-    from suffrage.experiments.store import Store
+    from suffrage.experiments.tracking.dashboard import serve
+    from suffrage.experiments.tracking.store import Store
 
     serve(Store.find(store), port, experiment, lambda link: print(link, flush=True))

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from suffrage.data.cells import Conventions, convert_columns
 from suffrage.data.notation import PLAIN, Notation, notations_of
-from suffrage.data.spelling import PADDING, spellings_of
+from suffrage.data.readers.cells import Conventions, convert_columns
+from suffrage.data.readers.spelling import PADDING, spellings_of
 from suffrage.errors import UserError, listed
 
 Array = NDArray[Any]

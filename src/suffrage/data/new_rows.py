@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from suffrage.data.cells import Conventions
 from suffrage.data.columns import (
     UNSEEN,
     Column,
@@ -19,9 +18,10 @@ from suffrage.data.columns import (
     parse_text_cells,
 )
 from suffrage.data.dataset import Dataset
-from suffrage.data.formats import RawTable, locate, read_raw
+from suffrage.data.readers.cells import Conventions
+from suffrage.data.readers.formats import RawTable, locate, read_raw
+from suffrage.data.readers.spelling import match_names
 from suffrage.data.screening import as_labels
-from suffrage.data.spelling import match_names
 from suffrage.errors import UserError, listed, naming
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from suffrage.data.columns import Array, as_text
 from suffrage.data.limits import check_classes
-from suffrage.data.numbers import is_number, split_unit
+from suffrage.data.readers.numbers import is_number, split_unit
 from suffrage.errors import UserError
 
 FEWEST_TO_TELL = 20  # with fewer distinct values than this, a column is taken at face value

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from suffrage.data.cells import Conventions, convert_columns
 from suffrage.data.columns import Array, as_frame, as_text
 from suffrage.data.dataset import Dataset
-from suffrage.data.formats import RawTable, locate, read_raw
 from suffrage.data.logs import clocks_with, find_clocks, moments_of
 from suffrage.data.notation import Notation, notations_of, with_notations
+from suffrage.data.readers.cells import Conventions, convert_columns
+from suffrage.data.readers.formats import RawTable, locate, read_raw
+from suffrage.data.readers.spelling import match_names, one_spelling
 from suffrage.data.repeats import find_copies, row_patterns
 from suffrage.data.screening import as_labels, is_nested, why_left_out
-from suffrage.data.spelling import match_names, one_spelling
 from suffrage.errors import UserError, listed, naming, unknown
 
 DUPLICATES, NONE = "duplicates", "none"

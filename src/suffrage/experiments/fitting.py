@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from suffrage.errors import UserError
-from suffrage.estimator import ReadableClassifier
-from suffrage.experiments.progress import say, say_notes
+from suffrage.estimator.base import ReadableClassifier
+from suffrage.experiments.execution.runner import check_runs
 from suffrage.experiments.pyfunc import model_files
 from suffrage.experiments.results import Result
-from suffrage.experiments.runner import check_runs
 from suffrage.experiments.runs import Run, execute, fit_timed
-from suffrage.experiments.store import Store
+from suffrage.experiments.tracking.store import Store
 from suffrage.model.model import Model
+from suffrage.progress import say, say_notes
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
 
 def log_fit(fitted: Fitted, store: Store) -> str:
     """Log to the experiment "fit", and return the run's id."""
-    from suffrage.experiments.tracking import Experiment
+    from suffrage.experiments.tracking.experiment import Experiment
 
     files, result = {}, fitted.result
     if fitted.model:

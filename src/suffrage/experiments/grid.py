@@ -11,18 +11,18 @@ from typing import Any
 import pandas as pd
 from sklearn.base import is_classifier
 
+from suffrage.constraints import SEED, check_value
 from suffrage.data.dataset import Dataset
-from suffrage.data.formats import EMBEDDED
 from suffrage.data.new_rows import read_test_table
+from suffrage.data.readers.formats import EMBEDDED
 from suffrage.errors import UserError, naming, unknown
-from suffrage.experiments.calls import forget_loaded_modules, is_reference, load_reference, resolve_setting
+from suffrage.experiments.execution.calls import forget_loaded_modules, is_reference, load_reference, resolve_setting
+from suffrage.experiments.execution.runner import check_runs, run_all
 from suffrage.experiments.methods import Competitor
 from suffrage.experiments.protocols import Protocol
-from suffrage.experiments.records import Record
-from suffrage.experiments.runner import check_runs, run_all
 from suffrage.experiments.runs import Run
 from suffrage.experiments.sources import SOUND_OPTIONS, TABLE_OPTIONS, is_folder, read_source
-from suffrage.parameters import SEED, check_value
+from suffrage.experiments.tracking.records import Record
 
 MOST_RUNS = 100_000
 _DATASET_KEYS = tuple(dict.fromkeys(("path", "data", "name", "test", "positive", *TABLE_OPTIONS, *SOUND_OPTIONS)))

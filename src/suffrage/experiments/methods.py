@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 import suffrage
 from suffrage.errors import UserError, naming, unknown
-from suffrage.estimator import TableClassifier
+from suffrage.estimator.base import TableClassifier
 
 AIM = " [positive: "
 METHODS = {

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from suffrage.constraints import check_value
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError, naming, unknown
 from suffrage.experiments import splitting
 from suffrage.experiments.splitting import Split, TooFewRows
-from suffrage.parameters import check_value
 
 TITLES = {
     "train": "training set (not held out)",

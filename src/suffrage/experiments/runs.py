@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from suffrage.constraints import SEED, check_value
 from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
-from suffrage.estimator import ReadableClassifier, TableClassifier, positive_positions
+from suffrage.estimator.base import ReadableClassifier, TableClassifier, positive_positions
 from suffrage.experiments.methods import Competitor
 from suffrage.experiments.protocols import Protocol
 from suffrage.experiments.results import Fold, Result
 from suffrage.model.outcomes import count_classes
-from suffrage.parameters import SEED, check_value
 from suffrage.randomness import seeded_globals
 
 

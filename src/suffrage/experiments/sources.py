@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from suffrage.data.dataset import Dataset
-from suffrage.data.formats import EMBEDDED
+from suffrage.data.readers.formats import EMBEDDED
 from suffrage.data.screening import check_target
 from suffrage.data.table import read_table
 from suffrage.errors import UserError, naming, unknown

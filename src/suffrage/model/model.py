@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array, Column, as_frame, encode, has_names
-from suffrage.data.spelling import match_names
+from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, listed
 from suffrage.files import write_whole
 from suffrage.model.fuzzy_tree import FuzzyTree
 from suffrage.model.rule_list import RuleList
-from suffrage.model.sql import case_expression
+from suffrage.model.sql.expression import case_expression
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, migrated, to_plain
 from suffrage.model.tree import Tree
 

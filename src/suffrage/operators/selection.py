@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from suffrage.constraints import AT_LEAST_ONE, check_value
 from suffrage.data.columns import Array
 from suffrage.evolution import Population, fitness_of
 from suffrage.fitness.coverage import cast_votes
 from suffrage.fitness.rule_scores import confusion_counts
 from suffrage.operators.individuals import RuleSpace, labels_of
-from suffrage.parameters import AT_LEAST_ONE, check_value
 
 
 def _wheel(population: Population) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator import Training
+from suffrage.estimator.base import Training
 from suffrage.evolution import Population
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.coverage import take_new_rows

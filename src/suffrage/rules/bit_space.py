@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator import Training
+from suffrage.estimator.base import Training
 from suffrage.evolution import Population
 from suffrage.fitness.bitsets import Rows, pack
 from suffrage.fitness.coverage import cover_bit_strings

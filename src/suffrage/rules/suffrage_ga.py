@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator import Training, make_generator
+from suffrage.estimator.base import Training, make_generator
+from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.evolution import Population, new_toolbox, stalled
-from suffrage.evolving import EvolvingClassifier
 from suffrage.fitness.rule_scores import RULE_SCORES
 from suffrage.model.rule_list import RuleList
 from suffrage.operators import crossover, mutation

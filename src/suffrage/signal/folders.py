@@ -10,7 +10,7 @@ import pandas as pd
 
 from suffrage.data.columns import Array
 from suffrage.data.dataset import Dataset
-from suffrage.data.formats import read_raw
+from suffrage.data.readers.formats import read_raw
 from suffrage.data.repeats import row_patterns
 from suffrage.errors import UserError, listed, naming, unknown
 from suffrage.signal.audio import Recording

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from suffrage.data.columns import Array
 from suffrage.data.limits import check_size
-from suffrage.estimator import ReadableClassifier, TableClassifier, Training
+from suffrage.estimator.base import ReadableClassifier, TableClassifier, Training
 from suffrage.fitness.intervals import category_bins
 from suffrage.model.conditions import Condition, OneOf, at_most
 from suffrage.model.outcomes import count_classes, make_outcome

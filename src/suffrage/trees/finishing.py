@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.estimator.goal import Goal
 from suffrage.fitness.objective import Objective
-from suffrage.goal import Goal
 from suffrage.model.conditions import Ranges
 from suffrage.model.placing import Stakes, place_bounds
 from suffrage.model.tree import Node, Tree, leaf_of_rows

@@ -1,0 +1,129 @@
+"""Telling whether a column of text holds numbers, dates or categories, and converting it."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from suffrage.data.notation import PLAIN, Notation
+from suffrage.data.readers.dates import is_date, shown_orders, to_dates
+from suffrage.data.readers.numbers import is_number, is_plain, shown_marks, split_unit, to_numbers
+from suffrage.errors import UserError
+
+# Among numbers or dates these mean missing. Among categories they are categories.
+_NO_VALUE = {
+    "", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".",
+    "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the user said of the file, where `decimal` and `date_order` are not None, and what training `learnt`."""
+
+    decimal: str | None = None
+    date_order: str | None = None
+    separator: str = ""
+    learnt: Mapping[str, Notation] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ",") or self.date_order not in (None, "dmy", "mdy"):
+            raise UserError("the decimal mark is '.' or ',', and the date order is dmy or mdy")
+
+
+def with_values(cells: pd.Series) -> pd.Series:
+    return cells[cells.notna() & ~cells.str.lower().isin(_NO_VALUE)]
+
+
+def is_measure(cells: pd.Series) -> pd.Series:
+    """Which cells are numbers or dates."""
+    numbers = is_number(split_unit(cells)[0])
+    return numbers if numbers.all() else numbers | is_date(cells)
+
+
+def _kind_of(column: pd.Series, cells: pd.Series, bare: pd.Series) -> str:
+    """A column that is nearly all numbers or dates counts as that, so that a stray word in it is an error."""
+    words = set(column.drop(cells.index).dropna().str.lower())
+    if (len(words) > 1 or "none" in words) and cells.nunique() <= 10:
+        return "nominal"  # as in none, 1, 2, where it is an answer and not the lack of one
+    if not len(cells):
+        return "numeric"
+    if bare.str.fullmatch(r"0\d+").any() and bare.str.fullmatch(r"\d+").mean() > 0.5:
+        return "nominal"  # codes such as 01
+    return "numeric" if _mostly(cells, is_number(bare)) else "date" if _mostly(cells, is_date(cells)) else "nominal"
+
+
+def _mostly(cells: pd.Series, fits: pd.Series) -> bool:
+    """Few values, as in 2, 3, 4 and "5more", are categories unless the odd ones are very rare."""
+    if fits.mean() >= 0.98 or fits.mean() < 0.5:
+        return bool(fits.mean() >= 0.98)
+    distinct = cells[fits].nunique()
+    return bool(distinct > max(10, cells[~fits].nunique()) or ((~fits).sum() == 1 and distinct > 3))
+
+
+def convert_columns(
+    cells: pd.DataFrame, kinds: Mapping[str, str], conventions: Conventions
+) -> tuple[pd.DataFrame, dict[str, Notation]]:
+    """The typed table, and how its numbers and dates were written. `kinds` overrules inference."""
+    numbers, dates, plain, units = {}, {}, {}, {}
+    for name, column in cells.items():
+        if kinds.get(name, "numeric") == "numeric" and is_plain(column.dropna(), codes_too=name in kinds):
+            plain[name] = column.dropna()
+            continue
+        values = with_values(column)
+        if kinds.get(name) == "numeric":  # a flag that training had as 1 and 0
+            values = values.str.replace("(?i)^true$", "1", regex=True).str.replace("(?i)^false$", "0", regex=True)
+        bare, unit = split_unit(values) if kinds.get(name, "numeric") == "numeric" else (values, "")
+        kind = kinds.get(name) or _kind_of(column, values, bare)
+        if kind == "numeric":
+            numbers[name], units[name] = bare, unit
+            if unit and unit != (usual := conventions.learnt.get(name, PLAIN).unit or unit):
+                raise UserError(f"column {name!r} is in {unit}, but was in {usual} in training; convert it")
+            _refuse_strays(name, values[~is_number(bare)], "number", name in kinds)
+        elif kind == "date":
+            dates[name] = values
+            _refuse_strays(name, values[~is_date(values)], "date", name in kinds)
+    converted = _convert_numbers(numbers, plain, units, conventions) | _convert_dates(dates, conventions)
+    typed = dict(cells.items()) | {name: values for name, (values, _) in converted.items()}
+    return pd.DataFrame(typed, index=cells.index), {name: notation for name, (_, notation) in converted.items()}
+
+
+def _convert_numbers(
+    numbers: Mapping[str, pd.Series], plain: Mapping[str, pd.Series], units: Mapping[str, str], conventions: Conventions
+) -> dict[str, tuple[pd.Series, Notation]]:
+    learnt = {name: conventions.learnt.get(name, PLAIN).decimal for name in (*numbers, *plain)}
+    if not (numbers or conventions.decimal or conventions.separator == ";" or "," in learnt.values()):
+        return {name: (cells.astype(float), PLAIN) for name, cells in plain.items()}  # 1.234 has only one reading
+    shown = {name: shown_marks(bare) for name, bare in {**numbers, **plain}.items()}
+    # Training's mark holds unless these rows show that they were saved with the other.
+    elsewhere = {mark for name, marks in shown.items() for mark in marks if mark != learnt[name]}
+    converted = {}
+    for name, bare in {**numbers, **plain}.items():
+        given = conventions.decimal or (learnt[name] if not shown[name] and elsewhere <= {learnt[name]} else None)
+        values, mark = to_numbers(name, bare, given, elsewhere, conventions.separator)
+        evident = conventions.decimal or (elsewhere and (mark == "," or conventions.separator == ";"))
+        decimal: Any = mark if name in numbers or evident else ""
+        converted[name] = values, Notation(decimal, units.get(name, ""))
+    return converted
+
+
+def _convert_dates(dates: Mapping[str, pd.Series], conventions: Conventions) -> dict[str, tuple[pd.Series, Notation]]:
+    learnt = {name: {conventions.learnt.get(name, PLAIN).date_order} & {"dmy", "mdy"} for name in dates}
+    elsewhere = {order for name, cells in dates.items() for order in shown_orders(cells) if order not in learnt[name]}
+    converted = {}
+    for name, cells in dates.items():
+        values, order = to_dates(name, cells, conventions.date_order, elsewhere or set(learnt[name]))
+        converted[name] = values, Notation(date_order=order)
+    return converted
+
+
+def _refuse_strays(name: str, strays: pd.Series, kind: str, from_training: bool) -> None:
+    if len(strays):
+        remedy = "" if from_training else f", or use --drop or --categorical {shlex.quote(name)}"
+        more = f" (and {len(strays) - 1} more)" if len(strays) > 1 else ""
+        raise UserError(
+            f"line {strays.index[0]}: column {name!r} holds {kind}s, but {strays.iloc[0][:40]!r}{more} is not one; "
+            f"correct it or write ? for missing{remedy}"
+        )

@@ -1,0 +1,71 @@
+"""What a learner aims at: the fewest weighted errors, or the fewest false alarms at a least recall."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.estimator.base import Training, class_weights, positive_positions
+from suffrage.fitness.bitsets import Rows
+from suffrage.fitness.objective import Objective, false_alarms
+from suffrage.model.outcomes import Outcome, count_classes, make_outcome
+from suffrage.model.placing import Stakes
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The search tells apart the classes of `rows`: the user's, or with a positive class 0 and 1.
+
+    `weights` are those classes'. `misses` is how many positive rows may be missed, and -1 without any.
+    """
+
+    training: Training
+    rows: Rows
+    weights: Array
+    misses: int
+    side_of_class: Array
+    class_weights: Array
+
+    @classmethod
+    def of(
+        cls, training: Training, class_weight: Any = None, positive_class: Any = None, min_recall: float = 1.0
+    ) -> "Goal":
+        weights, classes = class_weights(class_weight, training), np.arange(training.n_classes)
+        if positive_class is None:
+            return cls(training, Rows.of(training.y, training.n_classes), weights, -1, classes, weights)
+        sides = np.isin(classes, positive_positions(positive_class, training.classes)).astype(np.int64)
+        rows = Rows.of(sides[training.y], 2)
+        misses = rows.totals[1] - math.ceil(min_recall * rows.totals[1] - 1e-9)
+        return cls(training, rows, np.bincount(rows.y, weights[training.y]) / rows.totals, misses, sides, weights)
+
+    def count(self, fired: Array, n_outcomes: int) -> Array:
+        return count_classes(fired, self.rows.y, n_outcomes, len(self.weights))
+
+    def decide(self, counts: Array) -> Array:
+        """What each outcome predicts, among the classes of the search."""
+        if self.misses < 0:
+            overall = self.rows.totals * self.weights
+            return np.asarray((counts * self.weights + 1e-6 * overall / overall.sum()).argmax(axis=1))
+        alarm = np.zeros(len(counts), dtype=np.int64)
+        false_alarms(np.ascontiguousarray(counts), len(counts), self.misses, alarm)
+        return alarm
+
+    def stakes(self, fired: Array, decisions: Sequence[int], objective: Objective) -> Stakes:
+        """What each row is worth in each outcome. A positive row that is caught must stay caught."""
+        y, right = self.rows.y, np.eye(len(self.weights))[decisions]
+        if self.misses >= 0:
+            return Stakes(y, np.where(y == 0, 1.0, np.where(right[fired, 1], len(y), 0.01)), right, lean=True)
+        weighted = self.count(fired, len(decisions)) * self.weights + 1 / len(self.weights)
+        log_shares = np.log(weighted / weighted.sum(axis=1, keepdims=True))
+        return Stakes(y, self.weights[y], objective.error * right + objective.log * log_shares)
+
+    def outcomes(self, fired: Array, decisions: Sequence[int]) -> tuple[Outcome, ...]:
+        """Each outcome names the heaviest of the user's classes on the side that it decided for."""
+        training = self.training
+        counts = count_classes(fired, training.y, len(decisions), training.n_classes)
+        merit = counts * self.class_weights + 1e-6 * np.bincount(training.y) / len(training.y)
+        labels = np.where(self.side_of_class == np.array(decisions)[:, None], merit, -1).argmax(axis=1)
+        return tuple(make_outcome(label, own, self.class_weights) for label, own in zip(labels, counts, strict=True))

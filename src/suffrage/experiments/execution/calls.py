@@ -1,0 +1,76 @@
+"""The user's own code, named as `module:function` in a grid file or a setting."""
+
+import importlib
+import re
+import sys
+from collections.abc import Mapping
+from functools import partial, reduce
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from suffrage.errors import UserError, unknown
+from suffrage.experiments.execution.identity import is_users
+
+_REFERENCE = re.compile(r"[\w.]+:[\w.]+")
+_SLOTS = ("select", "mate", "mutate", "fitness", "niching")
+# For each folder that was searched: the modules that were loaded before, and whether it was on the path.
+_searched: dict[Path, tuple[set[str], bool]] = {}
+
+
+def is_reference(value: Any) -> bool:
+    return isinstance(value, str) and bool(_REFERENCE.fullmatch(value))
+
+
+def forget_loaded_modules() -> None:
+    """So that a module that was edited, or another folder's of the same name, is read afresh."""
+    while _searched:
+        folder, (modules, on_path) = _searched.popitem()
+        for name in set(send_by_value(folder)) - modules:
+            del sys.modules[name]
+        if not on_path and str(folder) in sys.path:
+            sys.path.remove(str(folder))
+
+
+def send_by_value(folder: Path) -> list[str]:
+    """Have the user's modules under `folder` travel with each run, since a worker may not share the disk."""
+    names = []
+    for name, module in list(sys.modules.items()):
+        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
+        if file.suffix == ".py" and file.is_relative_to(folder) and is_users(module) and module.__name__ == name:
+            cloudpickle.register_pickle_by_value(module)
+            names.append(name)
+    return names
+
+
+def load_reference(reference: str, folder: Path) -> Any:
+    """Import `module:name`, looking in `folder` first."""
+    module_name, _, name = reference.partition(":")
+    folder, no_bytecode = folder.resolve(), sys.dont_write_bytecode
+    _searched.setdefault(folder, (set(sys.modules), str(folder) in sys.path))
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # it stays, last, for imports inside the user's functions
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True  # Python takes a file for unchanged if an edit kept its size and its second
+    importlib.invalidate_caches()
+    try:
+        module = importlib.import_module(module_name)
+    except Exception as error:
+        raise UserError(f"cannot import {reference} ({type(error).__name__}: {error}); looked in {folder}") from None
+    finally:
+        sys.dont_write_bytecode = no_bytecode
+        sys.path.remove(str(folder))
+    send_by_value(folder)
+    try:
+        return reduce(getattr, name.split("."), module)
+    except AttributeError:
+        raise unknown(f"function in {module_name}", name, (n for n in dir(module) if n[0] != "_")) from None
+
+
+def resolve_setting(key: str, value: Any, folder: Path) -> Any:
+    """A parameter's value, with `module:function` or {call = "module:function", ...} turned into a callable."""
+    if isinstance(value, Mapping) and is_reference(value.get("call")):
+        arguments = {name: argument for name, argument in value.items() if name != "call"}
+        return partial(load_reference(value["call"], folder), **arguments)
+    return load_reference(value, folder) if key in _SLOTS and is_reference(value) else value

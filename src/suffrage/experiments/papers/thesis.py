@@ -1,0 +1,70 @@
+"""Santos's experiment: GA rules against fuzzy trees, on four tables under three protocols."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from suffrage.data.readers.formats import EMBEDDED
+from suffrage.data.table import read_table
+from suffrage.experiments.execution.runner import run_all
+from suffrage.experiments.methods import Competitor
+from suffrage.experiments.protocols import TITLES, Protocol
+from suffrage.experiments.reporting.overview import dataset_table
+from suffrage.experiments.reporting.tables import Table, percent
+from suffrage.experiments.runs import Run
+from suffrage.experiments.tracking.records import Record
+from suffrage.experiments.tracking.store import Store
+from suffrage.plotting import new_figure
+
+PROTOCOLS = ("train", "cv", "split")
+THESIS_METHODS = ("suffrage-ga", "rule-list", "evolved-tree", "soft-tree", "fuzzy-id3", "cart", "forest")
+
+
+def reproduce_thesis(
+    out: Path, *, seed: int = 0, store: str | None = None, jobs: int | None = None, tables: Sequence[str] = EMBEDDED
+) -> tuple[list[Record], list[Table]]:
+    """Run the experiment, write its tables and plot to `out`, and keep them in MLflow too."""
+    datasets = [read_table(name, group="none") for name in tables]
+    competitors = [Competitor(method) for method in THESIS_METHODS]
+    # The largest table goes first, so that no core is left alone with a long run at the end.
+    runs = [Run(data, c, Protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
+    records = run_all("thesis", runs, store=store, jobs=jobs)
+    found = {(r.dataset, r.protocol, r.competitor): r for r in records if r.finished}
+
+    def row(table: str, protocol: str, metric: str) -> list[float | None]:
+        cells = (found.get((table, protocol, competitor.label)) for competitor in competitors)
+        return [record.metrics.get(metric) if record else None for record in cells]
+
+    labels = [competitor.label for competitor in competitors]
+    accuracy = [[TITLES[p], t, *map(percent, row(t, p, "accuracy"))] for p in PROTOCOLS for t in tables]
+    size = [[t, *("-" if n is None else f"{n:.1f}" for n in row(t, "cv", "n_conditions"))] for t in tables]
+    note = (
+        f"Computed by suffrage with seed {seed}. These are not the thesis's own figures.\n"
+        "The folds are plain, as in the papers (--group none), so a repeated row may be on both sides."
+    )
+    written = {
+        "datasets": dataset_table(datasets),
+        "accuracy": Table("Accuracy %", ["protocol", "table", *labels], accuracy, n_labels=2, note=note),
+        "size": Table("Conditions in a model, mean over the folds", ["table", *labels], size),
+    }
+    files = [name for stem, table in written.items() for name in table.write(out, stem)]
+    curves = [found[key] for table in tables if (key := (table, "cv", "suffrage-ga")) in found]
+    _plot_generations(curves, out / "generations.png")
+
+    from suffrage.experiments.tracking.experiment import Experiment
+
+    Experiment(Store.find(store), "thesis").attach("tables and plot", out, [*files, "generations.png"])
+    return records, list(written.values())
+
+
+def _plot_generations(records: list[Record], path: Path) -> None:
+    with new_figure(path, (7.5, 4.5)) as figure:
+        axes = figure.subplots()
+        for record in records:
+            curve = [100 * share for share in record.result.curves["train_accuracy"]]
+            (line,) = axes.plot(curve, label=record.dataset)
+            axes.plot(len(curve) - 1, 100 * record.metrics["accuracy"], "o", color=line.get_color())
+        axes.plot([], [], "o", color="grey", label="held-out accuracy at the end")
+        axes.set(title="suffrage-ga: accuracy against generations", xlabel="generation")
+        axes.set_ylabel("accuracy on the training folds, % (mean of 10)")
+        axes.grid(alpha=0.3)
+        axes.legend(loc="lower right")

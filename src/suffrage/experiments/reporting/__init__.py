@@ -1,0 +1,1 @@
+"""Statistics, tables, plots, the report's page and the terminal's summaries."""

@@ -1,0 +1,1 @@
+"""The store, its records and the dashboard. Nothing else imports MLflow."""

@@ -1,0 +1,117 @@
+"""Mendoza's future work: a tree whose features, thresholds and shape all evolve."""
+
+from typing import Any
+
+import numpy as np
+
+from suffrage.estimator.base import Training, make_generator
+from suffrage.estimator.evolving import EvolvingClassifier
+from suffrage.estimator.goal import Goal
+from suffrage.estimator.memetic import anneal, memetic_toolbox
+from suffrage.evolution import evaluation_budget, fittest, stalled
+from suffrage.fitness.candidates import find_candidates
+from suffrage.fitness.leaf_scores import against_the_rest
+from suffrage.fitness.objective import LOSSES, make_objective
+from suffrage.model.tree import Tree
+from suffrage.operators.crossover import swap_subtrees
+from suffrage.operators.slots import SELECTIONS, Slots
+from suffrage.trees.evolved_tree.search import LEAF
+from suffrage.trees.evolved_tree.space import TreeSpace
+from suffrage.trees.finishing import finish_tree
+
+DEEPEST = 32
+MOST_CUTS, MOST_CUTS_UNPRICED = 48, 256
+
+
+SLOTS = Slots(
+    {
+        "select": SELECTIONS,
+        "mate": {"subtree": swap_subtrees},
+        "mutate": {"anneal": anneal},
+        "fitness": {name: name for name in ("auto", *LOSSES)},
+    }
+)
+
+
+def tree_toolbox(
+    space: TreeSpace, rng: np.random.Generator, *, select: Any = "random", mate: Any = "subtree", mutate: Any = "anneal"
+) -> Any:
+    return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate})
+
+
+class EvolvedTreeClassifier(EvolvingClassifier):
+    """Evolve a small tree, with subtree crossover and annealing as its mutation.
+
+    `fitness` is "accuracy", "entropy", "gini", or "blend", which is mostly accuracy with some log loss.
+    "auto" is "blend", or "accuracy" if `penalty`, the price of a split, is 0. With `positive_class`, the
+    tree has at least `min_recall` on the training rows and as few false alarms as it can find. The search
+    stops as RuleListClassifier's does.
+
+    >>> from suffrage import read_table
+    >>> iris = read_table("iris")
+    >>> EvolvedTreeClassifier(max_depth=2, random_state=0).fit(iris.X, iris.y).n_rules_
+    3
+    """
+
+    _slots = SLOTS
+
+    def __init__(
+        self,
+        *,
+        max_depth: int | None = None,
+        penalty: float = 1.0,
+        fitness: Any = "auto",
+        class_weight: Any = None,
+        positive_class: Any = None,
+        min_recall: float = 1.0,
+        effort: float = 1.0,
+        population_size: int = 10,
+        generations: int = 40,
+        patience: int = 6,
+        max_evaluations: int | None = None,
+        crossover_rate: float = 0.5,
+        mutation_rate: float = 1.0,
+        select: Any = "random",
+        mate: Any = "subtree",
+        mutate: Any = "anneal",
+        random_state: Any = None,
+    ) -> None:
+        self.max_depth = max_depth
+        self.penalty = penalty
+        self.fitness = fitness
+        self.class_weight = class_weight
+        self.positive_class = positive_class
+        self.min_recall = min_recall
+        self.effort = effort
+        self.population_size = population_size
+        self.generations = generations
+        self.patience = patience
+        self.max_evaluations = max_evaluations
+        self.crossover_rate = crossover_rate
+        self.mutation_rate = mutation_rate
+        self.select = select
+        self.mate = mate
+        self.mutate = mutate
+        self.random_state = random_state
+
+    def _learn(self, training: Training) -> Tree:
+        rng = make_generator(self.random_state)
+        goal = Goal.of(training, self.class_weight, self.positive_class, self.min_recall)
+        # With no price on size the user wants the closest fit, which takes finer cuts, if memory allows.
+        closest = self.penalty == 0 and training.matrix.size < 2e6
+        cuts = MOST_CUTS_UNPRICED if closest else MOST_CUTS
+        candidates = find_candidates(training.matrix, training.columns, goal.rows, cuts)
+        fitness = SLOTS.bind("fitness", self.fitness, {"rng": rng, "space": None}, str)
+        loss = fitness if fitness in LOSSES else "blend" if self.penalty else "accuracy"
+        objective = make_objective(goal.rows.totals, goal.weights, loss, self.penalty, goal.misses)
+        if not len(candidates.table.bits):
+            return finish_tree([None], goal, objective)
+        space = TreeSpace(candidates.table, objective, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)
+        toolbox = tree_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate)
+        if callable(fitness):  # it chooses among the trees, while the local search keeps its compiled loss
+            score = against_the_rest(fitness, positive_only=goal.misses >= 0)
+            toolbox.register("evaluate", lambda trees: [score(c, goal.decide(c)) for c in map(space.count, trees)])
+        budget = self.max_evaluations or self.effort * evaluation_budget(goal.rows.n_words)
+        population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget))
+        nodes = [None if node == LEAF else candidates.condition(node) for node in fittest(population)]
+        return finish_tree(nodes, goal, objective)

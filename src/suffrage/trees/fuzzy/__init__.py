@@ -1,0 +1,1 @@
+"""The fuzzy trees, which are the thesis's rivals."""

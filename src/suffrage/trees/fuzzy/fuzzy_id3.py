@@ -1,0 +1,124 @@
+"""A fuzzy tree on linguistic partitions."""
+
+import heapq
+from typing import Any
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.estimator.base import ReadableClassifier, Training
+from suffrage.fitness.entropy import passes_mdl, total_entropy
+from suffrage.fitness.intervals import category_bins, sorted_known
+from suffrage.model.fuzzy_tree import FuzzySplit, FuzzyTree
+from suffrage.model.thresholds import threshold_between
+from suffrage.trees.fuzzy.growth import Limits, grow_fuzzy_tree
+
+WORDS = {
+    2: ("low", "high"),
+    3: ("low", "medium", "high"),
+    4: ("very low", "low", "high", "very high"),
+    5: ("very low", "low", "medium", "high", "very high"),
+    6: ("very low", "low", "fairly low", "fairly high", "high", "very high"),
+    7: ("very low", "low", "fairly low", "medium", "fairly high", "high", "very high"),
+}
+PEAKS_TRIED = 32
+MOST_BRANCHES = 32
+
+
+def _set_weights(values: Array, classes: Array, peaks: list[float]) -> Array:
+    """The class weights in each triangular set."""
+    return np.asarray([np.interp(values, peaks, height) for height in np.eye(len(peaks))] @ classes)
+
+
+def place_peaks(values: Array, y: Array, n_classes: int, most: int) -> list[float]:
+    """Segatori, Marcelloni and Pedrycz: add the peak that lowers fuzzy entropy most, while MDL allows."""
+    classes = np.eye(n_classes)[y]
+    offers: list[tuple[float, float, float, float]] = []
+
+    def offer(low: float, high: float) -> None:
+        span = slice(np.searchsorted(values, low), np.searchsorted(values, high, side="right"))
+        inner = values[span][(values[span] > low) & (values[span] < high)]
+        if len(inner):
+            tried = np.unique(inner[np.linspace(0, len(inner) - 1, PEAKS_TRIED).astype(int)])
+            trials = np.array([_set_weights(values[span], classes[span], [low, peak, high]) for peak in tried])
+            entropies = total_entropy(trials).sum(axis=1)
+            best = entropies.argmin()
+            saving = total_entropy(_set_weights(values[span], classes[span], [low, high])).sum() - entropies[best]
+            if saving > 0 and passes_mdl(classes[span].sum(axis=0), trials[best]):
+                heapq.heappush(offers, (-saving, low, tried[best], high))
+
+    peaks = [values[0], values[-1]]
+    offer(*peaks)
+    while offers and len(peaks) < most:
+        _, low, peak, high = heapq.heappop(offers)
+        peaks.append(peak)
+        offer(low, peak)
+        offer(peak, high)
+    return sorted(peaks)
+
+
+def _shortened(peaks: list[float], column: Column) -> tuple[float, ...]:
+    """Move each peak, by at most 2% of the gap beside it, to a number that is short to print."""
+    gaps = np.diff(peaks)
+    slack = 0.04 * np.minimum([gaps[0], *gaps], [*gaps, gaps[-1]])
+    return tuple(threshold_between(p - s, p + s, column) for p, s in zip(peaks, slack, strict=True))
+
+
+def _partition(training: Training, index: int, most: int) -> FuzzySplit | None:
+    column = training.columns[index]
+    values, y = sorted_known(training.matrix[:, index], training.y)
+    if not len(values) or values[0] == values[-1]:
+        return None
+    if column.nominal:
+        return FuzzySplit(index, groups=category_bins(index, values, MOST_BRANCHES).groups)
+    peaks = _shortened(place_peaks(values, y, training.n_classes, most), column)
+    return FuzzySplit(index, peaks=peaks, words=WORDS[len(peaks)])
+
+
+class FuzzyID3Classifier(ReadableClassifier):
+    """A tree with a branch for each of an attribute's fuzzy sets (Umano 1994; Janikow 1998).
+
+    A numeric column gets at most `max_sets` triangular sets, named from "very low" to "very high". A
+    node that weighs under twice `min_leaf` rows is not split. A lower `confidence` prunes harder.
+
+    >>> from suffrage import read_table
+    >>> iris = read_table("iris")
+    >>> "is low" in FuzzyID3Classifier(max_sets=3).fit(iris.X, iris.y).describe()
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        max_sets: int = 7,
+        max_depth: int | None = None,
+        min_leaf: float = 2.0,
+        confidence: float = 0.25,
+        random_state: Any = None,
+    ) -> None:
+        self.max_sets = max_sets
+        self.max_depth = max_depth
+        self.min_leaf = min_leaf
+        self.confidence = confidence
+        self.random_state = random_state
+
+    def _learn(self, training: Training) -> FuzzyTree:
+        partitions = (_partition(training, index, self.max_sets) for index in range(len(training.columns)))
+        splits = [split for split in partitions if split]
+        if not splits:
+            return grow_fuzzy_tree(training, lambda *_: None, Limits(1, self.min_leaf, self.confidence))
+        memberships = np.hstack(
+            [split.known_memberships(training.matrix[:, split.column]).astype(np.float32) for split in splits]
+        )
+        firsts = np.cumsum([0, *(split.n_branches for split in splits[:-1])])
+        classes = np.eye(training.n_classes)
+
+        def choose(rows: Array, weights: Array, used: tuple[int, ...]) -> FuzzySplit | None:
+            by_set = memberships[rows].T @ (classes[training.y[rows]] * weights[:, None])
+            savings = total_entropy(np.add.reduceat(by_set, firsts)) - np.add.reduceat(total_entropy(by_set), firsts)
+            savings[[split.column in used for split in splits]] = 0
+            # Rounded, so that the order of a sum in the matrix product cannot decide a tie.
+            best = savings.round(6).argmax()
+            return splits[best] if savings[best] > 1e-3 else None
+
+        return grow_fuzzy_tree(training, choose, Limits(self.max_depth, self.min_leaf, self.confidence))

@@ -1,0 +1,137 @@
+"""Mendoza's hybrid: a genetic algorithm finds the thresholds of a tree whose shape is fixed."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.errors import UserError, unknown
+from suffrage.estimator.base import Training, make_generator
+from suffrage.estimator.evolving import EvolvingClassifier
+from suffrage.estimator.goal import Goal
+from suffrage.evolution import fittest, new_toolbox
+from suffrage.fitness.leaf_scores import LEAF_SCORES, against_the_rest
+from suffrage.fitness.objective import make_objective
+from suffrage.model.tree import Tree
+from suffrage.operators.individuals import Genes
+from suffrage.operators.mutation import redraw_threshold
+from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, is_custom, mate_if_long_enough
+from suffrage.operators.survival import elitism
+from suffrage.trees.finishing import finish_tree
+from suffrage.trees.threshold_tree.space import ThresholdSpace
+
+MOST_LEVELS = 10
+
+
+SLOTS = Slots(
+    {
+        "select": SELECTIONS,
+        "mate": CROSSOVERS,
+        "mutate": {"redraw": redraw_threshold},
+        "fitness": {"auto": None, **LEAF_SCORES},
+    }
+)
+
+
+def threshold_toolbox(
+    space: ThresholdSpace,
+    rng: np.random.Generator,
+    *,
+    select: Any = "roulette",
+    mate: Any = "one-point",
+    mutate: Any = "redraw",
+    fitness: Any = "auto",
+) -> Any:
+    """The toolbox of the paper's GA. The settings are ThresholdTreeClassifier's."""
+    bind = partial(SLOTS.bind, context={"rng": rng, "space": space}, fault=space.fault)
+    alarm = space.goal.misses >= 0
+    score = bind("fitness", fitness) or LEAF_SCORES["false-alarms" if alarm else "accuracy"]
+    score = against_the_rest(score, positive_only=alarm) if is_custom(fitness) else score
+    toolbox = new_toolbox()
+    toolbox.register("individual", lambda: Genes(space.draw(node, rng) for node in range(space.length)))
+    toolbox.register("population", lambda n: [toolbox.individual() for _ in range(n)])
+    toolbox.register("evaluate", lambda trees: [score(c, space.goal.decide(c)) for c in space.count(trees)])
+    toolbox.register("select", bind("select", select))
+    toolbox.register("mate", mate_if_long_enough(bind("mate", mate)))
+    toolbox.register("mutate", bind("mutate", mutate))
+    toolbox.register("survive", elitism, rng=rng)
+    return toolbox
+
+
+class ThresholdTreeClassifier(EvolvingClassifier):
+    """Evolve the thresholds of a complete tree with one feature a level (Mendoza 2000).
+
+    `features` names the levels' columns. By default they are all the columns, or the `max_depth` most
+    informative. `fitness` is "accuracy", "false-alarms", or the paper's "branch-purity"; "auto" is the
+    first, or the second if there is a `positive_class`. The search stops at `target_fitness`, if given.
+
+    >>> from suffrage import read_table
+    >>> iris = read_table("iris")
+    >>> model = ThresholdTreeClassifier(positive_class="Iris-virginica", random_state=0).fit(iris.X, iris.y)
+    >>> set(model.predict(iris.X[iris.y == "Iris-virginica"]))
+    {'Iris-virginica'}
+    """
+
+    _slots = SLOTS
+
+    def __init__(
+        self,
+        *,
+        features: Sequence[str] | None = None,
+        max_depth: int | None = 3,
+        fitness: Any = "auto",
+        target_fitness: float | None = None,
+        positive_class: Any = None,
+        min_recall: float = 1.0,
+        population_size: int = 100,
+        generations: int = 50,
+        crossover_rate: float = 0.8,
+        mutation_rate: float = 0.15,
+        select: Any = "roulette",
+        mate: Any = "one-point",
+        mutate: Any = "redraw",
+        random_state: Any = None,
+    ) -> None:
+        self.features = features
+        self.max_depth = max_depth
+        self.fitness = fitness
+        self.target_fitness = target_fitness
+        self.positive_class = positive_class
+        self.min_recall = min_recall
+        self.population_size = population_size
+        self.generations = generations
+        self.crossover_rate = crossover_rate
+        self.mutation_rate = mutation_rate
+        self.select = select
+        self.mate = mate
+        self.mutate = mutate
+        self.random_state = random_state
+
+    def _names(self) -> list[str] | None:
+        if isinstance(self.features, str):
+            return [name.strip() for name in self.features.split(",")]
+        return None if self.features is None else [str(name) for name in self.features]
+
+    def check_against(self, columns: list[str], classes: Array) -> None:
+        super().check_against(columns, classes)
+        names = self._names()
+        if not 0 < (self.max_depth or 0 if names is None else len(names)) <= MOST_LEVELS:
+            raise UserError(f"threshold-tree has 1 to {MOST_LEVELS} levels; set max_depth or features to that many")
+        if self.fitness == "false-alarms" and self.positive_class is None:
+            raise UserError("the fitness false-alarms needs a positive_class")
+        for name in names or ():
+            if name not in columns:
+                raise unknown("column", name, columns)
+
+    def _learn(self, training: Training) -> Tree:
+        rng = make_generator(self.random_state)
+        goal = Goal.of(training, None, self.positive_class, self.min_recall)
+        space = ThresholdSpace.of(goal, self._names(), self.max_depth or MOST_LEVELS)
+        target = np.inf if self.target_fitness is None else self.target_fitness
+        toolbox = threshold_toolbox(space, rng, **self._choices())
+        population, self.logbook_ = self._evolve(toolbox, rng, lambda logbook: logbook[-1]["best_fitness"] >= target)
+        # The paper's tree is the GA's alone. Only a positive class calls for moving thresholds, for a margin.
+        margins = make_objective(goal.rows.totals, goal.weights, "accuracy", 0, goal.misses)
+        return finish_tree(list(space.decode(fittest(population))), goal, margins if goal.misses >= 0 else None)

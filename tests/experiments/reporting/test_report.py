@@ -1,0 +1,81 @@
+import csv
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy import stats
+
+from suffrage import Grid, read_table
+from suffrage.experiments.reporting.statistics import corrected_t_test, holm, rank_competitors
+from suffrage.experiments.reporting.tables import Table
+
+ODD = r"<b>&_%"
+
+
+def test_the_corrected_t_test():
+    # Mean 2 and variance 1, so t = 2 / sqrt(1/3 + 1/2). With 2 degrees of freedom, p = 1 - t / sqrt(t^2 + 2).
+    assert corrected_t_test(np.array([1.0, 2, 3]), 0.5) == approx(1 - (4.8 / 6.8) ** 0.5)
+    differences = np.array([0.1, -0.3, 0.4, 0.2, 0.5])
+    assert corrected_t_test(differences, 0) == approx(stats.ttest_1samp(differences, 0).pvalue)
+    assert corrected_t_test(np.zeros(5), 0.1) == 1
+
+
+def test_holm():
+    assert holm([0.01, 0.04, 0.03, 0.005, 0.9]) == approx([0.04, 0.09, 0.09, 0.025, 0.9])
+
+
+def test_friedman_and_the_critical_difference():
+    # Rank sums 5, 8 and 11 give 12 / 48 x 210 - 48. Nemenyi's q for three is 2.343 (Demsar 2006).
+    ranking = rank_competitors(pd.DataFrame([[3, 2, 1], [3, 2, 1], [3, 1, 2], [2, 3, 1]], columns=list("abc")))
+    assert (ranking.statistic, ranking.p) == approx((4.5, np.exp(-4.5 / 2)))
+    assert dict(ranking.ranks) == {"a": 1.25, "b": 2, "c": 2.75}
+    assert ranking.critical_difference == approx(2.343 * (12 / 24) ** 0.5, abs=1e-3)
+
+
+def test_the_report(cli, client):
+    iris = read_table("iris")
+    frame = iris.X.assign(kind=iris.y.replace("Iris-setosa", "<script>"))
+    datasets = [{"data": frame[start::3], "name": name} for start, name in enumerate(["=1+1", "$a_{", "c"])]
+    methods = [
+        {"method": "cart", "max_depth": 1, "label": ODD},
+        {"method": "threshold-tree", "generations": 2, "population_size": [5, 10]},
+    ]
+    records = Grid("study", datasets, methods, ["cv", "train", "split"]).run(jobs=1)
+    page = Path(cli("report", "study").out.strip()).read_text()
+    assert "<b>" not in page and "<script>" not in page and "&lt;b&gt;&amp;_%" in page and "http" not in page[:3000]
+    for part in ("Critical-difference", "Accuracy against size", "by generation", "are not tested", "Too few folds"):
+        assert part in page
+    header, first, *_ = csv.reader(Path("results/study/cv-accuracy.csv").read_text().splitlines())
+    assert header[2] == "'=1+1" and first[0] == ODD
+    assert first[2].startswith(f"{100 * records[0].metrics['accuracy']:.1f} ± ")
+    ours, theirs = (np.array([fold["accuracy"] for fold in records[i].result.fold_metrics()]) for i in (2, 0))
+    tests = pd.read_csv("results/study/cv-tests.csv")
+    assert (
+        f"({100 * np.mean(ours - theirs):+.1f}, p=" in tests["'=1+1"][0] and tests.losses.sum() == 0 < tests.wins.sum()
+    )
+    assert not Path("results/study/train-tests.csv").exists() and not Path("results/study/train-ranks.csv").exists()
+    (report,) = client.search_runs(["1"], "run_name = 'report'")
+    assert "report.html" in {file.path for file in client.list_artifacts(report.info.run_id)}
+    for mistake, cause in (("--baseline=threshold-tree", "population_size=5"), ("--metric=recall", "no finished run")):
+        assert cause in cli("report", "study", mistake).err
+    assert "Did you mean 'study'" in cli("report", "studdy").err
+
+
+def test_too_few_tables_is_said_and_the_metric_can_be_chosen(cli):
+    Grid("study", ["iris"], [{"method": "cart", "max_depth": [2, 9]}]).run(jobs=1)
+    done = cli("report", "study", "--metric", "n_rules", "--baseline", "cart (max_depth=9)")
+    assert "Too few tables" in Path(done.out.strip()).read_text()
+    assert pd.read_csv("results/study/cv-tests.csv").wins[0] == 1
+
+
+def test_latex_keeps_text_as_text(tmp_path):
+    table = Table(ODD, ["a", "b"], [[ODD, "1 ± 2"], [r"[x]\input{y}~^#$|", "é"]])
+    assert r"\textless{}b\textgreater{}\&\_\%" in table.latex() and r"\input" not in table.latex()
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    (tmp_path / "t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{table.latex()}\end{{document}}")
+    assert subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True).returncode == 0
