@@ -1,6 +1,8 @@
 import os
 import shutil
+from contextlib import ExitStack
 from types import SimpleNamespace
+from unittest.mock import patch
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
@@ -15,6 +17,21 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--database-servers", action="store_true", help="also run SQL on PostgreSQL and MariaDB")
+
+
+@pytest.fixture(autouse=True)
+def own_parts_only():
+    """What one test adds to the package's mappings must not reach the next."""
+    from suffrage.experiments.metrics import METRICS
+    from suffrage.experiments.protocols import PROTOCOLS
+    from suffrage.learners import METHODS
+    from suffrage.model.exports import EXPORTS
+    from suffrage.model.kinds import KINDS
+
+    with ExitStack() as stack:
+        for mapping in (METHODS, KINDS, METRICS, PROTOCOLS, EXPORTS):
+            stack.enter_context(patch.dict(mapping))
+        yield
 
 
 @pytest.fixture

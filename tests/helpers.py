@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import soundfile
 
-from suffrage.estimator.base import Training
+from suffrage.estimator.training import Training
 from suffrage.operators.individuals import BitRule
 from suffrage.rules.bit_space import BitSpace
 from suffrage.signal.simulation import MATERIALS, RATE, simulate_clip, strike

@@ -1,6 +1,7 @@
 """What every classifier promises."""
 
 import pickle
+import re
 import subprocess
 import sys
 
@@ -8,16 +9,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import has_fit_parameter
 
 from helpers import mixed_table
 from suffrage import UserError, load_model
-from suffrage.experiments.methods import METHODS, new_estimator
+from suffrage.learners import METHODS, find_learner
 
 READABLE = [method for method in METHODS if method != "forest"]
 
 
 def quick(method, **params):
-    estimator = new_estimator(method).set_params(random_state=0, **params)
+    estimator = find_learner(method)().set_params(random_state=0, **params)
     smaller = {
         "threshold-tree": {"population_size": 40, "generations": 20},
         "evolved-tree": {"population_size": 3, "generations": 3},
@@ -66,7 +68,7 @@ def test_returns_labels_as_given_before_and_after_saving(method, labels, tmp_pat
 def test_copes_with_hundreds_of_categories(method, rng):
     numbers = np.r_[rng.integers(10, size=1700), np.arange(300)]
     X = pd.DataFrame({"part": [f"p{number}" for number in numbers]})
-    assert new_estimator(method).set_params(random_state=0).fit(X, numbers % 2).score(X, numbers % 2) > 0.85
+    assert find_learner(method)().set_params(random_state=0).fit(X, numbers % 2).score(X, numbers % 2) > 0.85
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -94,7 +96,8 @@ def test_one_seed_gives_one_result_in_any_process_without_mlflow():
     script = """
 import sys
 from helpers import mixed_table
-from suffrage.experiments.methods import METHODS, Competitor
+from suffrage.experiments.methods import Competitor
+from suffrage.learners import METHODS
 X, y = mixed_table()
 y[::7] = "fine"
 for method in METHODS:
@@ -109,3 +112,20 @@ assert "mlflow" not in sys.modules
         for salt in "12"
     }
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_sample_weight_is_used_or_plainly_refused(method):
+    X, y = mixed_table()
+    if has_fit_parameter(quick(method), "sample_weight"):
+        assert (quick(method).fit(X, y, sample_weight=np.where(y == "fine", 1, 1e-6)).predict(X) == "fine").all()
+    else:
+        with pytest.raises(UserError, match="does not take sample_weight"):
+            quick(method).fit(X, y, sample_weight=np.ones(len(y)))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_parameter_is_documented(method):
+    section = find_learner(method).__doc__.partition("Parameters\n")[2]
+    documented = {name for line in re.findall(r"^    (\w.*?) :", section, re.MULTILINE) for name in line.split(", ")}
+    assert documented == set(find_learner(method)().get_params())

@@ -22,7 +22,7 @@ def test_examples_run(page, cli):
         if language == "toml":
             Path("study.toml").write_text(code)
         elif language == "python":
-            exec(code, {})
+            exec(code, {"__name__": "__main__"})
         else:
             for line in code.splitlines():
                 done = cli(*shlex.split(line, comments=True)[1:])

@@ -38,7 +38,7 @@ def one_fold(table, X, y, train, test, seed):
             "table": table,
             "accuracy": 100 * model.score(X.iloc[test], y.iloc[test]),
             "conditions": model.n_conditions_,
-            "loss ratio": model.logbook_[-1]["best_fitness"] / models["rule-list"].logbook_[-1]["best_fitness"],
+            "loss ratio": model.logbook_[-1]["loss"] / models["rule-list"].logbook_[-1]["loss"],
             "evaluations": spent(model),
         }
         for name, model in models.items()

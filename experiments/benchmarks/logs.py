@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 
 from suffrage import RuleListClassifier, read_table
 from suffrage.experiments.methods import Competitor
-from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.runs import Run, execute
 
 HOURS, KNOWN = 24 * 120, 24 * 90
@@ -31,7 +31,7 @@ def accuracies(seed):
     log, figures = simulated_log(seed), {}
     for name, time in (("--time none", "none"), ("printed", None)):
         data = read_table(log[:KNOWN], time=time)
-        figures[name] = execute(Run(data, Competitor("rule-list"), Protocol("cv"))).metrics()["accuracy"]
+        figures[name] = execute(Run(data, Competitor("rule-list"), find_protocol("cv"))).metrics()["accuracy"]
     model = RuleListClassifier(random_state=0).fit(data.X, data.y)
     return figures | {"next month": model.score(log[KNOWN:], log.fault[KNOWN:])}
 

@@ -6,33 +6,8 @@ from typing import Any
 import numpy as np
 from deap import base, tools
 
-Population = list[Any]
-
-
-class Fitness(base.Fitness):  # type: ignore[misc]
-    """One value, to be maximised. A plain subclass, since `deap.creator` makes global classes."""
-
-    weights = (1.0,)
-
-
-def clone(individual: Any) -> Any:
-    """Copy an individual whose genes are immutable, at a fraction of the cost of DEAP's deep copy."""
-    # Made without __init__, whose checks would take longer than all the rest.
-    kind: Any = type(individual)
-    twin = kind.__new__(kind)
-    twin.extend(individual)
-    twin.__dict__.update(individual.__dict__)
-    twin.fitness = object.__new__(type(individual.fitness))
-    twin.fitness.wvalues = individual.fitness.wvalues
-    return twin
-
-
-def fitness_of(population: Population) -> list[float]:
-    return [individual.fitness.wvalues[0] for individual in population]
-
-
-def fittest(population: Population) -> Any:
-    return max(population, key=lambda individual: individual.fitness.wvalues)
+from suffrage.errors import UserError
+from suffrage.operators.individuals import Population, clone, fittest
 
 
 def neighbours(parents: Population) -> Iterable[tuple[int, int]]:
@@ -40,11 +15,9 @@ def neighbours(parents: Population) -> Iterable[tuple[int, int]]:
 
 
 def new_toolbox() -> Any:
-    """A toolbox with the parts that most algorithms leave as they are."""
+    """A toolbox with a fast `clone`, for individuals whose genes are immutable."""
     toolbox = base.Toolbox()
     toolbox.register("clone", clone)
-    toolbox.register("pair", neighbours)
-    toolbox.register("observe", lambda population: {})
     return toolbox
 
 
@@ -58,59 +31,52 @@ def evolve(
     rng: np.random.Generator,
     generation_gap: float = 1.0,
     stop: Callable[[Any], bool] | None = None,
+    stats: Any = None,
+    halloffame: Any = None,
 ) -> tuple[Population, Any]:
     """Evolve `population` for `generations`, or until `stop(logbook)`. The toolbox supplies:
 
+    - `evaluate(individuals)`: a number or a tuple for each, all in one call. It becomes `fitness.values`, so
+      the individuals' `weights` say how many objectives there are and which are minimised.
     - `select(population, k)`: the k parents, k being `generation_gap` of the first population's size.
-    - `pair(parents)`: the positions of those that may mate.
     - `mate(first, second)` and `mutate(individual)`: as in DEAP, they return their results in a tuple.
-    - `evaluate(individuals)`: a fitness for each, all in one call.
-    - `survive(parents, children)`: the next population.
-    - `observe(population)`: a dictionary of further figures for the logbook.
+    - `pair(parents)`, optionally: the positions of those that may mate. By default neighbours do.
+    - `survive(parents, children)`, optionally: the next population. By default it is the children.
+    - `observe(population)`, optionally: a dictionary of further figures for the logbook.
+
+    `stats` and `halloffame` are DEAP's, as in its own algorithms. The logbook's `best_fitness` and
+    `mean_fitness` are of the first objective.
     """
     logbook = tools.Logbook()
     brood = max(1, round(generation_gap * len(population)))
-    evaluations = _evaluate(toolbox, population)
+    children, evaluations = population, 0
     for generation in range(generations + 1):
         if generation:
             children = [toolbox.clone(parent) for parent in toolbox.select(population, brood)]
             _vary(toolbox, children, crossover_rate, mutation_rate, rng)
-            evaluations += _evaluate(toolbox, children)
-            population = toolbox.survive(population, children)
-        fitness = fitness_of(population)
-        figures = {"best_fitness": max(fitness), "mean_fitness": sum(fitness) / len(fitness)}
-        logbook.record(gen=generation, **{"evaluations": evaluations, **figures, **toolbox.observe(population)})
+        evaluations += _evaluate(toolbox, children)
+        if halloffame is not None:
+            halloffame.update(children)
+        population = toolbox.survive(population, children) if generation and hasattr(toolbox, "survive") else children
+        figures = {"gen": generation, "evaluations": evaluations, **_fitness_figures(population)}
+        figures |= toolbox.observe(population) if hasattr(toolbox, "observe") else {}
+        logbook.record(**figures | (stats.compile(population) if stats else {}))
         if stop and stop(logbook):
             break
     return population, logbook
 
 
-def pace(n_words: int) -> float:
-    """The share of its steps that a local search takes. On a long table each costs more, and fewer are needed."""
-    return float(min(1.0, (32 / n_words) ** 0.33))
-
-
-def evaluation_budget(n_words: int) -> float:
-    """How many models to score at most, on bitsets of this length. Past 100,000 rows the work stays level."""
-    return float(min(6e6 / n_words**0.5, 2.5e8 / n_words))
-
-
-def stalled(patience: int, max_evaluations: float, tolerance: float = 0.001) -> Callable[[Any], bool]:
-    """A `stop` for when `patience` generations gain under `tolerance` of the best fitness, or the budget is spent."""
-
-    def stop(logbook: Any) -> bool:
-        now, then = (logbook[max(0, len(logbook) - back)]["best_fitness"] for back in (1, 1 + patience))
-        idle = len(logbook) > patience and now - then <= tolerance * abs(now)
-        return bool(idle or logbook[-1]["evaluations"] >= max_evaluations)
-
-    return stop
+def _fitness_figures(population: Population) -> dict[str, float]:
+    best = fittest(population).fitness
+    mean = sum(individual.fitness.wvalues[0] for individual in population) / len(population) / best.weights[0]
+    return {"best_fitness": best.values[0], "mean_fitness": mean}
 
 
 def _vary(
     toolbox: Any, children: Population, crossover_rate: float, mutation_rate: float, rng: np.random.Generator
 ) -> None:
     mating, mutating = (rng.random((2, len(children))) < [[crossover_rate], [mutation_rate]]).tolist()
-    for i, j in toolbox.pair(children):
+    for i, j in getattr(toolbox, "pair", neighbours)(children):
         if mating[i]:
             children[i], children[j] = toolbox.mate(children[i], children[j])
             del children[i].fitness.values, children[j].fitness.values
@@ -122,7 +88,12 @@ def _vary(
 
 def _evaluate(toolbox: Any, individuals: Population) -> int:
     unscored = [individual for individual in individuals if not individual.fitness.valid]
-    if unscored:
-        for individual, value in zip(unscored, toolbox.evaluate(unscored), strict=True):
-            individual.fitness.wvalues = (float(value),)
+    scores = list(toolbox.evaluate(unscored)) if unscored else []
+    if len(scores) != len(unscored):
+        raise UserError(
+            "evaluate is given a list of individuals, and must return a fitness for each; "
+            'for a function f of one, use toolbox.register("evaluate", map, f)'
+        )
+    for individual, score in zip(unscored, scores, strict=True):
+        individual.fitness.values = tuple(map(float, score)) if hasattr(score, "__len__") else (float(score),)
     return len(unscored)

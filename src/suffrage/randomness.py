@@ -1,10 +1,14 @@
 """Seeding the global generators for code that is not ours, without disturbing the caller's."""
 
 import random
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+
+# There is one pair of global generators, so threads that seed them take turns.
+GLOBALS_IN_USE = threading.RLock()
 
 
 @contextmanager

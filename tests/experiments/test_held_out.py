@@ -10,12 +10,12 @@ import pytest
 from helpers import mixed_table
 from suffrage import Dataset, Grid, UserError, read_table
 from suffrage.experiments.methods import Competitor
-from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.runs import Run, execute
 
 
 def accuracy(frame, **options):
-    return execute(Run(read_table(frame, **options), Competitor("cart"), Protocol("cv"))).metrics()["accuracy"]
+    return execute(Run(read_table(frame, **options), Competitor("cart"), find_protocol("cv"))).metrics()["accuracy"]
 
 
 def noise(rng, n=100, values=None, columns=5):
@@ -39,7 +39,7 @@ def test_rows_that_repeat_by_chance_are_independent(rng, form):
 
 def test_copies_in_two_named_groups_do_not_meet(rng):
     data = read_table(pd.concat([noise(rng)] * 2).assign(site=rng.integers(4, size=200)), "y", group="site")
-    for train, test in Protocol("cv").splits(data, 0):
+    for train, test in find_protocol("cv").splits(data, 0):
         assert set(train % 100).isdisjoint(test % 100) and set(data.groups[train]).isdisjoint(data.groups[test])
 
 
@@ -85,7 +85,7 @@ def test_a_log_is_tested_on_its_future(log, order, protocol):
         "grouped": (log, {"group": "machine"}),
     }[order]
     data, at = read_table(frame, "y", **options), frame["at"].to_numpy()
-    splits = Protocol(protocol).splits(data, 0)
+    splits = find_protocol(protocol).splits(data, 0)
     assert "at" not in data.X and all(at[train].max() < at[test].min() for train, test in splits)
     assert len(splits) == len({tuple(test) for _, test in splits}) > (protocol != "split")
     assert order != "grouped" or all(set(data.groups[a]).isdisjoint(data.groups[b]) for a, b in splits)
@@ -111,7 +111,7 @@ def test_the_output_says_which_validation_it_used(cli, log):
 
 def test_a_grouped_split_is_as_near_as_the_groups_allow():
     data = Dataset("t", pd.DataFrame({"x": range(120)}), pd.Series(["a"] * 60 + ["b"] * 60), np.arange(120) // 30)
-    result = execute(Run(data, Competitor("cart"), Protocol("split")))
+    result = execute(Run(data, Competitor("cart"), find_protocol("split")))
     assert (result.metrics()["n_train"], result.metrics()["n_test"]) == (90, 30) and "90 rows" in result.validation
 
 

@@ -7,21 +7,22 @@ from sklearn.model_selection import StratifiedKFold
 from helpers import mixed_table
 from suffrage import Dataset, read_table
 from suffrage.experiments.execution.runner import run_all
-from suffrage.experiments.methods import METHODS, Competitor
+from suffrage.experiments.methods import Competitor
 from suffrage.experiments.papers.thesis import THESIS_METHODS, reproduce_thesis
-from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.runs import Run, execute
+from suffrage.learners import METHODS
 
 IRIS = read_table("iris", group="none")
 
 
 def test_cross_validation_uses_the_stated_folds():
     theirs = StratifiedKFold(10, shuffle=True, random_state=3).split(IRIS.X, IRIS.y)
-    assert [list(test) for _, test in Protocol("cv").splits(IRIS, 3)] == [list(test) for _, test in theirs]
+    assert [list(test) for _, test in find_protocol("cv").splits(IRIS, 3)] == [list(test) for _, test in theirs]
 
 
 def test_the_split_is_stratified_and_disjoint():
-    ((train, test),) = Protocol("split").splits(IRIS, 0)
+    ((train, test),) = find_protocol("split").splits(IRIS, 0)
     assert list(IRIS.y[train].value_counts()) == [33, 33, 33]
     assert sorted([*train, *test]) == list(range(150))
 
@@ -29,22 +30,22 @@ def test_the_split_is_stratified_and_disjoint():
 @pytest.mark.parametrize("method", [method for method in METHODS if method != "forest"])
 def test_nothing_is_learnt_from_a_test_fold(method):
     X, y = mixed_table()
-    ((_, test),) = Protocol("split").splits(Dataset("t", X, y), 0)
+    ((_, test),) = find_protocol("split").splits(Dataset("t", X, y), 0)
     spoilt = X.copy()
     spoilt.loc[test, ["heat", "noise", "colour"]] = [1e6, -1e6, "purple"]
-    clean, other = (execute(Run(Dataset("t", x, y), Competitor(method), Protocol("split"))) for x in (X, spoilt))
+    clean, other = (execute(Run(Dataset("t", x, y), Competitor(method), find_protocol("split"))) for x in (X, spoilt))
     assert clean.model_text == other.model_text and clean.curves == other.curves
     assert clean.folds[0].confusion != other.folds[0].confusion
 
 
 def test_figures_follow_from_the_confusion_matrix():
     data = Dataset("t", pd.DataFrame({"x": range(100)}), pd.Series(np.repeat(["a", "b"], [80, 20])))
-    metrics = execute(Run(data, Competitor("dummy", template=DummyClassifier()), Protocol("cv"))).metrics()
+    metrics = execute(Run(data, Competitor("dummy", template=DummyClassifier()), find_protocol("cv"))).metrics()
     assert (metrics["accuracy"], metrics["balanced_accuracy"], metrics["majority_accuracy"]) == (0.8, 0.5, 0.8)
 
 
 def test_a_logged_run_holds_everything(client):
-    (record,) = run_all("e", [Run(IRIS, Competitor("suffrage-ga", {"generations": 4}), Protocol("cv"))], jobs=1)
+    (record,) = run_all("e", [Run(IRIS, Competitor("suffrage-ga", {"generations": 4}), find_protocol("cv"))], jobs=1)
     logged = client.get_run(record.run_id).data
     expected = {"seed": "0", "generations": "4", "population_size": "200", "data_digest": IRIS.digest}
     assert expected.items() <= logged.params.items()

@@ -115,7 +115,10 @@ def test_every_operator_survives_zero_fitness_one_attribute_and_a_tiny_populatio
     aim = {"positive_class": y[0]} if name == "false-alarms" else {}
     for size, fitness in ((1, {}), (2, {}), (3, {"fitness": lambda tp, fp, fn, tn: 0})):
         model = kind(population_size=size, generations=3, random_state=0, **aim, **fitness | {slot: name}).fit(X, y)
-        assert set(model.predict(X)) <= set(y) and np.isfinite(model.logbook_.select("mean_fitness")).all()
+        means = model.logbook_.select("mean_fitness")
+        assert len(means) >= 4 and np.isfinite(means).all() and len(model.predict(X)) == len(y)
+        # Whatever the search found, its rules predict their commonest class, which beats a third.
+        assert aim or model.score(X, y) >= 1 / 3
 
 
 @pytest.mark.parametrize("kind", LEARNERS)

@@ -5,13 +5,13 @@ from scipy.special import gammaln
 
 from helpers import mixed_table
 from suffrage import RuleListClassifier, UserError, read_table
-from suffrage.estimator.base import Training
 from suffrage.estimator.goal import Goal
-from suffrage.evolution import clone
+from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.objective import PRIOR, make_objective
 from suffrage.model.conditions import Ranges
 from suffrage.model.rule_list import first_match
+from suffrage.operators.individuals import clone
 from suffrage.rules.rule_list.classifier import list_toolbox
 from suffrage.rules.rule_list.pool import ConditionSpace, breed_pool, from_rows, pool_toolbox
 from suffrage.rules.rule_list.space import ListSpace
@@ -29,7 +29,7 @@ def search(X, y, rng, caps=(50, 500), **aim):
     candidates = find_candidates(goal.training.matrix, goal.training.columns, goal.rows, 16)
     objective = make_objective(goal.rows.totals, goal.weights, "blend", 1.0, goal.misses)
     pool = breed_pool(pool_toolbox(ConditionSpace(candidates.table, goal.rows), rng), 32, rng)
-    return goal, candidates, ListSpace(candidates.table, objective, pool, *caps, rng)
+    return goal, candidates, ListSpace(candidates, objective, pool, *caps, rng)
 
 
 def test_each_candidates_bitset_is_its_condition_and_its_neighbour_is_its_opposite(rng):
@@ -58,7 +58,7 @@ def test_incremental_scoring_agrees_with_numpy_after_thousands_of_edits(aim, rng
     cost = sum(space.table.cost_for_class[list(rule), c.argmax()].sum() for rule, c in zip(rules, counts, strict=False))
     expected = objective.log * log_loss + objective.error * errors + objective.price * cost
     assert state.losses[: n + 1].sum() + state.alarm_loss[0] == pytest.approx(expected)
-    assert space.evaluate([rules]) == [pytest.approx(-expected)]
+    assert space.loss(rules) == pytest.approx(expected)
 
 
 def test_caps_hold_after_every_operator(rng):
@@ -68,7 +68,7 @@ def test_caps_hold_after_every_operator(rng):
     mutated = [toolbox.mutate(clone(rules))[0] for rules in drawn]
     mated = [child for pair in zip(drawn, mutated[::-1], strict=True) for child in toolbox.mate(*map(clone, pair))]
     assert all(len(rules) <= 4 and sum(map(len, rules)) <= 6 for rules in drawn + mutated + mated)
-    assert all(after >= before for before, after in zip(space.evaluate(drawn), space.evaluate(mutated), strict=True))
+    assert all(space.loss(after) <= space.loss(before) for before, after in zip(drawn, mutated, strict=True))
 
 
 @pytest.mark.parametrize(("rules", "conditions"), [(1, None), (4, None), (None, 3), (5, 5)])

@@ -9,7 +9,7 @@ import soundfile
 
 from helpers import write_long, write_sounds
 from suffrage import UserError
-from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.protocols import find_protocol
 from suffrage.signal import Recipe, find_impacts, read_recordings
 from suffrage.signal.audio import Recording
 from suffrage.signal.windows import detect
@@ -41,8 +41,8 @@ def test_manifest_groups_are_never_separated(sounds):
     lines = [f"{name}\\{n}.wav,{name}{n % 3}" for name in ("steel", "pebble") for n in range(8)]
     (sounds / "manifest.csv").write_text("\n".join(["file,group", *lines]))
     data = read_recordings(sounds, "basic")
-    assert len(Protocol("cv").splits(data, 0)) == 3
-    for train, test in Protocol("cv").splits(data, 0) + Protocol("split").splits(data, 0):
+    assert len(find_protocol("cv").splits(data, 0)) == 3
+    for train, test in find_protocol("cv").splits(data, 0) + find_protocol("split").splits(data, 0):
         assert set(data.groups[train]).isdisjoint(data.groups[test])
     (sounds / "manifest.csv").write_text("\n".join(["file,group", *lines[1:]]))
     with pytest.raises(UserError, match=r"steel/0\.wav"):
@@ -98,7 +98,8 @@ def test_memory_does_not_grow_with_length(tmp_path):
     assert peaks[1] < 1.1 * peaks[0]
 
 
-def test_from_a_folder_to_a_scan(cli, sounds):
+def test_from_a_folder_to_a_scan(cli, tmp_path):
+    sounds = write_sounds(tmp_path / "sounds", 30)
     fitted = cli("fit", sounds, "--method", "evolved-tree", "--positive", "steel", "--out", "m.json")
     assert fitted.out.startswith("Cross-validated recall of steel") and "False alarms" in fitted.out
     predicted = pd.read_csv(io.StringIO(cli("predict", "m.json", sounds).out))

@@ -4,10 +4,10 @@ import pytest
 from scipy.stats import binomtest, entropy
 
 from suffrage import CartClassifier, Dataset, EvolvedTreeClassifier, ThresholdTreeClassifier, UserError, read_table
-from suffrage.estimator.base import Training
 from suffrage.estimator.goal import Goal
+from suffrage.estimator.training import Training
 from suffrage.experiments.methods import Competitor
-from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.reporting.summaries import alarm_text
 from suffrage.experiments.runs import Run, execute
 from suffrage.fitness.candidates import find_candidates
@@ -40,7 +40,7 @@ def test_the_threshold_kernel_agrees_with_the_decoded_tree(rng):
 def test_the_tree_kernel_agrees_with_numpy_and_operators_keep_the_depth(loss, rng):
     goal = Goal.of(Training.of(SEGMENT.X, SEGMENT.y))
     candidates = find_candidates(goal.training.matrix, goal.training.columns, goal.rows, 16)
-    space = TreeSpace(candidates.table, make_objective(goal.rows.totals, goal.weights, loss, 0), 3, rng)
+    space = TreeSpace(candidates, make_objective(goal.rows.totals, goal.weights, loss, 0), 3, rng)
     toolbox = tree_toolbox(space, rng)
     parents = toolbox.population(2)
     for tree in [*parents, *(child for _ in range(20) for child in toolbox.mate(*map(Genes, parents)))]:
@@ -53,7 +53,7 @@ def test_the_tree_kernel_agrees_with_numpy_and_operators_keep_the_depth(loss, rn
             "entropy": 0.8 * n * entropy(counts, axis=1),
             "gini": 1.5 * (n - (counts**2).sum(axis=1) / n),
         }
-        assert len(tree) <= 15 and space.evaluate([tree]) == [pytest.approx(-expected[loss].sum())]
+        assert len(tree) <= 15 and space.loss(tree) == pytest.approx(expected[loss].sum())
 
 
 def test_the_threshold_tree_uses_the_named_features_and_stops_at_its_target():
@@ -95,7 +95,7 @@ def test_the_threshold_leaves_the_positive_class_a_margin(learner):
 
 def cross_validated(X, y, groups=None):
     data = Dataset("t", pd.DataFrame(X), pd.Series(y), groups)
-    return execute(Run(data, Competitor("threshold-tree", {"generations": 3}), Protocol("cv"), positive=("bad",)))
+    return execute(Run(data, Competitor("threshold-tree", {"generations": 3}), find_protocol("cv"), positive=("bad",)))
 
 
 def test_the_interval_rests_on_rows_or_on_groups():

@@ -1,5 +1,6 @@
 """The command line. It parses and prints; each command imports what it needs only when it runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -45,4 +46,9 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    # Importing the libraries makes a million lasting objects. Left alone, the collector would walk them again and
+    # again, and once more on exit: a third of a short command's time.
+    gc.set_threshold(300_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

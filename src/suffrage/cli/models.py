@@ -1,11 +1,13 @@
 """The commands that make and use one model."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
 from suffrage.cli import options
+from suffrage.errors import UserError, listed
+from suffrage.model.exports import EXPORTS
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL.json", help="A model that `fit --out` saved.")]
 
@@ -13,7 +15,7 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL.json", help="A model that `f
 def fit(
     context: Context,
     data: Annotated[str, Argument(help="A table file, a folder of recordings, or an embedded table such as iris.")],
-    method: Annotated[str, Option(help="The learner.")] = "rule-list",
+    method: Annotated[str, Option(help="The learner's name, or module:Class.")] = "rule-list",
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
     validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
     target: options.Target = None,
@@ -40,10 +42,10 @@ def fit(
 
     Example: suffrage fit plant.csv --target fault --out model.json
     """
-    from suffrage.errors import UserError, listed
+    from suffrage.experiments.execution.calls import competitor_for
     from suffrage.experiments.fitting import fit_and_test, log_fit
-    from suffrage.experiments.methods import Competitor
-    from suffrage.experiments.protocols import Protocol
+    from suffrage.experiments.methods import share_settings
+    from suffrage.experiments.protocols import find_protocol
     from suffrage.experiments.reporting.summaries import alarm_text, held_out_text
     from suffrage.experiments.runs import Run
     from suffrage.experiments.tracking.store import Store
@@ -53,11 +55,11 @@ def fit(
         raise UserError(f"--out would overwrite the data, {data}; name another file")
     place = Store.find(store)
     place.check_reachable()
-    competitor = Competitor(method, options.parse_settings(settings))
+    competitor = share_settings([competitor_for(method, Path())], options.parse_settings(settings))[0]
 
     dataset = options.read_data(data, context.params)
     fitted = fit_and_test(
-        Run(dataset, competitor, Protocol("cv" if validate else "train"), seed, tuple(positive or ())), out=out
+        Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ())), out=out
     )
     if fitted.result.positive and validate:
         print(alarm_text(fitted.result, dataset.named_groups is not None), end="\n\n")
@@ -100,7 +102,7 @@ def predict(
 
 def show(
     model: ModelFile,
-    form: Annotated[Literal["text", "sql"], Option("--format", help="Rules, or a SQL CASE expression.")] = "text",
+    form: Annotated[str | None, Option("--format", help=f"One of {listed(EXPORTS)}. Default: text.")] = None,
     dialect: Annotated[str | None, Option(help="For SQL: sqlite, the default, postgresql, duckdb or mysql.")] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw it, to a .png, .svg or .pdf file.")] = None,
 ) -> None:
@@ -111,9 +113,9 @@ def show(
     from suffrage.model.model import load_model
 
     loaded = load_model(model)
-    text = loaded.to_sql(dialect or "sqlite") if form == "sql" or dialect else loaded.describe()
+    if dialect and form not in (None, "sql"):
+        raise UserError("--dialect applies only to --format sql")
+    text = loaded.export(form or ("sql" if dialect else "text"), **options.given(dialect=dialect))
     if plot:
-        from suffrage.model.drawing import draw_model
-
-        draw_model(loaded, plot)
+        loaded.draw(plot)
     print(text)

@@ -38,7 +38,8 @@ Window = Annotated[float | None, Option(help="For recordings: seconds in a windo
 Sensitivity = Annotated[float | None, Option(help="1 finds impacts 8 dB over the background, and 2 finds 4 dB.")]
 DeadTime = Annotated[float | None, Option(help="Of impacts within this many seconds, only the loudest counts.")]
 Settings = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set a method's parameter. May be repeated.")
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Set a parameter; METHOD.KEY=VALUE, for one method only."),
 ]
 Seed = Annotated[int, Option(help="Fixes the folds and the search.")]
 StorePlace = Annotated[
@@ -61,7 +62,7 @@ def parse_settings(settings: list[str] | None) -> dict[str, Any]:
             parsed[key] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             parsed[key] = {"none": None, "true": True, "false": False}.get(text.lower(), text)
-    return {key: resolve_setting(key, value, Path()) for key, value in parsed.items()}
+    return {key: resolve_setting(key.rpartition(".")[2], value, Path()) for key, value in parsed.items()}
 
 
 def given(**options: Any) -> dict[str, Any]:

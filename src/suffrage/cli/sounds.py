@@ -47,7 +47,7 @@ def scan(
 
     Example: suffrage scan mill.json monday.wav --plot monday.png > impacts.csv
     """
-    from suffrage.applying.predict import scan_recording
+    from suffrage.applying.scan import scan_recording
     from suffrage.model.model import load_model
 
     changes = options.given(sensitivity=sensitivity, dead_time=dead_time, channel=channel)

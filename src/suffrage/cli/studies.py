@@ -58,18 +58,22 @@ def compare(
 
     Example: suffrage compare plant.csv --method suffrage-ga --method cart
     """
+    from suffrage.experiments.execution.calls import competitor_for
     from suffrage.experiments.execution.runner import run_all
-    from suffrage.experiments.methods import METHODS, share_settings
-    from suffrage.experiments.protocols import Protocol
+    from suffrage.experiments.methods import share_settings
+    from suffrage.experiments.protocols import find_protocol
     from suffrage.experiments.reporting.overview import run_tables
     from suffrage.experiments.runs import Run
+    from suffrage.learners import METHODS
 
-    competitors = share_settings(method or list(METHODS), options.parse_settings(settings))
+    competitors = share_settings(
+        [competitor_for(name, Path()) for name in dict.fromkeys(method or METHODS)], options.parse_settings(settings)
+    )
 
     datasets = [options.read_data(source, context.params) for source in data]
     names = protocol or ["cv" if share is None else "split"]
     protocols = [
-        Protocol(name, **options.given(share=share) if name == "split" or "split" not in names else {})
+        find_protocol(name, **options.given(share=share) if name == "split" or "split" not in names else {})
         for name in names
     ]
     runs = [Run(d, c, p, seed, tuple(positive or ())) for d in datasets for p in protocols for c in competitors]

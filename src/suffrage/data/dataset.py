@@ -13,12 +13,24 @@ from suffrage.data.columns import Array
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows `X` with labels `y`. No protocol separates rows that share a value of `groups`.
+    """A labelled table.
 
-    `copies` numbers the rows so that copies of a row share a number; they are the groups unless others are
-    named. A log has `times`, each row's rank in time, and protocols then train only on the past.
-    `notes` are what the reader wants the user to know, such as columns that it left out.
-    `recipe` says how the features of recordings were made, for a saved model to make them alike.
+    Parameters
+    ----------
+    name, X, y : str, DataFrame, Series
+        What reports call it, its rows, and their labels.
+    groups : array, optional
+        No protocol separates rows that share a value.
+    notes : tuple of str
+        What the reader wants the user to know, such as columns that it left out.
+    recipe : Recipe, optional
+        How the features of recordings were made, for a saved model to make them alike.
+    test : Dataset, optional
+        A separate test set.
+    times : array, optional
+        In a log, each row's rank in time. Protocols then train only on the past.
+    copies : array, optional
+        A number that only the copies of a row share. They are the groups unless others are named.
     """
 
     name: str

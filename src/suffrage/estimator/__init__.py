@@ -1,5 +1,6 @@
 """What the classifiers share."""
 
-from suffrage.estimator.base import ReadableClassifier, TableClassifier, Training
+from suffrage.estimator.base import ReadableClassifier, TableClassifier
+from suffrage.estimator.training import Training
 
 __all__ = ["ReadableClassifier", "TableClassifier", "Training"]

@@ -1,94 +1,19 @@
 """What the classifiers share: validation, predicting, describing and saving."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
-from suffrage.constraints import check_value
-from suffrage.data.columns import Array, Column, as_frame, category_text, encode, find_columns, has_names
-from suffrage.data.limits import check_classes, check_size
-from suffrage.errors import UserError, listed, unknown
-from suffrage.model.model import Model, Structure, encode_like
-
-
-@dataclass(frozen=True)
-class Training:
-    """The training rows as learners see them: `matrix` as `encode` makes it, and `y` as class positions."""
-
-    matrix: Array
-    y: Array
-    columns: tuple[Column, ...]
-    classes: Array
-
-    @property
-    def n_classes(self) -> int:
-        return len(self.classes)
-
-    @classmethod
-    def of(cls, X: Any, y: Any) -> "Training":
-        frame = as_frame(X)
-        if y is None:
-            raise UserError("fitting requires y to be passed, but the target y is None")
-        if frame.empty:
-            raise UserError(f"cannot learn from {frame.shape[0]} rows and {frame.shape[1]} columns")
-        check_size(*frame.shape)
-        classes, labels = _encode_labels(y)
-        check_consistent_length(frame, labels)
-        columns = find_columns(frame)
-        return cls(encode(frame, columns), labels, columns, classes)
-
-
-def _encode_labels(y: Any) -> tuple[Array, Array]:
-    labels = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
-    if gaps := int(pd.isna(labels).sum()):
-        raise UserError(f"Input y contains NaN: {gaps} rows have no label; leave them out")
-    if labels.dtype == object:
-        labels = pd.Series(labels).infer_objects().to_numpy()
-    codes, classes = pd.factorize(labels, sort=True)
-    if type_of_target(classes[:, None].repeat(3), "y") not in ("binary", "multiclass"):
-        raise UserError("Unknown label type: the target is continuous or mixed, and not a set of classes")
-    if len(classes) < 2:
-        raise UserError(f"every row has the one class {classes[0]}; a classifier needs at least two")
-    check_classes(len(classes))
-    return classes, codes.astype(np.int64)
-
-
-def class_position(label: object, classes: Array) -> int:
-    """Where a label that the user typed stands among the classes. 1 and "1" are the same label."""
-    names = [category_text(known) for known in classes]
-    if label in classes.tolist():
-        return int(classes.tolist().index(label))
-    if category_text(label) not in names:
-        raise unknown("class", label, names)
-    return names.index(category_text(label))
-
-
-def positive_positions(labels: Any, classes: Array) -> list[int]:
-    """Where one positive label, or several, stand among the classes."""
-    several = isinstance(labels, list | tuple | set | frozenset | np.ndarray)
-    positions = sorted({class_position(label, classes) for label in (labels if several else [labels])})
-    if not 0 < len(positions) < len(classes):
-        raise UserError(f"the positive classes must be some, but not all, of: {listed(classes)}")
-    return positions
-
-
-def class_weights(class_weight: Any, training: Training) -> Array:
-    """A weight for each class, scaled so that the rows weigh one on average."""
-    totals = np.bincount(training.y)
-    weights = 1 / totals if class_weight == "balanced" else np.ones(len(totals))
-    if isinstance(class_weight, Mapping):
-        for label, weight in class_weight.items():
-            weights[class_position(label, training.classes)] = weight
-    if not weights.any():
-        raise UserError("class_weight gives every class a weight of 0")
-    return np.asarray(weights * totals.sum() / (weights @ totals))
+from suffrage.constraints import RANDOM_STATE, Limit
+from suffrage.data.columns import Array, has_names
+from suffrage.errors import UserError, listed
+from suffrage.estimator.training import Training, class_position, positive_positions
+from suffrage.model.kinds import Structure
+from suffrage.model.model import Model, encode_like
 
 
 def make_generator(random_state: Any) -> np.random.Generator:
@@ -98,7 +23,16 @@ def make_generator(random_state: Any) -> np.random.Generator:
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn classifier that takes text columns and missing values as they are."""
+    """A scikit-learn classifier that takes text columns and missing values as they are.
+
+    A subclass declares `limits` for its own parameters, and inherits those of its bases.
+    """
+
+    limits: ClassVar[Mapping[str, Limit]] = {"random_state": RANDOM_STATE}
+
+    @classmethod
+    def all_limits(cls) -> dict[str, Limit]:
+        return {name: limit for base in reversed(cls.__mro__) for name, limit in vars(base).get("limits", {}).items()}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -108,8 +42,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def check_parameters(self) -> None:
         """Raise UserError for a bad parameter. It needs no data, so a grid can fail before it starts."""
+        limits = self.all_limits()
         for name, value in self.get_params(deep=False).items():
-            check_value(name, value)
+            if name in limits:
+                limits[name].check(name, value)
 
     def check_against(self, columns: list[str], classes: Array) -> None:
         """Raise UserError if a parameter names a class or a column that the data lacks."""
@@ -127,7 +63,14 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _shares(self, matrix: Array) -> Array:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, **refused: Any) -> Self:
+        """Learn from the rows X and their labels y. `sample_weight` is not taken."""
+        # It cannot be a named parameter, since scikit-learn takes that for a promise to use it.
+        if given := [name for name, value in refused.items() if value is not None]:
+            remedy = (
+                "use class_weight, or repeat rows" if "class_weight" in self.get_params() else "repeat rows instead"
+            )
+            raise UserError(f"{type(self).__name__} does not take {listed(given)}; to weigh rows, {remedy}")
         self.check_parameters()
         training = Training.of(X, y)
         self.check_against([column.name for column in training.columns], training.classes)

@@ -5,14 +5,35 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.estimator.base import ReadableClassifier, Training, make_generator
-from suffrage.evolution import Population, evolve
+from suffrage.constraints import CLASS_WEIGHT, POSITIVE, SHARE, number, whole
+from suffrage.estimator.base import ReadableClassifier, make_generator
+from suffrage.estimator.training import Training
+from suffrage.evolution import evolve
+from suffrage.operators.individuals import Population
 from suffrage.operators.slots import Slots, is_custom
-from suffrage.randomness import seeded_globals
+from suffrage.randomness import GLOBALS_IN_USE, seeded_globals
+
+# What the learners that anneal whole models share.
+ANNEALING_LIMITS = {
+    "penalty": number(0).meant_as("a multiple of the usual price of a condition"),
+    "class_weight": CLASS_WEIGHT,
+    "min_recall": SHARE,
+    "effort": POSITIVE,
+    "patience": whole(1),
+    "max_evaluations": whole(1).or_none(),
+}
 
 
 class EvolvingClassifier(ReadableClassifier):
+    """A learner that hands a toolbox to `evolve`. `_slots` names the operators that its parameters may choose."""
+
     _slots: Slots
+    limits = {
+        "population_size": whole(1, 100_000),
+        "generations": whole(0),
+        "crossover_rate": number(0, 1),
+        "mutation_rate": number(0, 1),
+    }
 
     def _choices(self) -> dict[str, Any]:
         choices = {slot: getattr(self, slot) for slot in self._slots.named}
@@ -26,7 +47,7 @@ class EvolvingClassifier(ReadableClassifier):
         if not any(map(is_custom, self._choices().values())):
             return super()._fit(training)
         # Stock DEAP operators draw from the global generator.
-        with seeded_globals(int(make_generator(self.random_state).integers(2**32))):
+        with GLOBALS_IN_USE, seeded_globals(int(make_generator(self.random_state).integers(2**32))):
             return super()._fit(training)
 
     def _evolve(

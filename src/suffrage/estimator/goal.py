@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator.base import Training, class_weights, positive_positions
+from suffrage.estimator.training import Training, class_weights, positive_positions
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.objective import Objective, false_alarms
 from suffrage.model.outcomes import Outcome, count_classes, make_outcome
-from suffrage.model.placing import Stakes
+from suffrage.model.placing import Payoffs
 
 
 @dataclass(frozen=True)
 class Goal:
     """The search tells apart the classes of `rows`: the user's, or with a positive class 0 and 1.
 
-    `weights` are those classes'. `misses` is how many positive rows may be missed, and -1 without any.
+    `weights` are those classes'. `misses` is how many positive rows may be missed, and None without any.
     """
 
     training: Training
     rows: Rows
     weights: Array
-    misses: int
+    misses: int | None
     side_of_class: Array
     class_weights: Array
 
@@ -35,32 +35,41 @@ class Goal:
     ) -> "Goal":
         weights, classes = class_weights(class_weight, training), np.arange(training.n_classes)
         if positive_class is None:
-            return cls(training, Rows.of(training.y, training.n_classes), weights, -1, classes, weights)
+            return cls(training, Rows.of(training.y, training.n_classes), weights, None, classes, weights)
         sides = np.isin(classes, positive_positions(positive_class, training.classes)).astype(np.int64)
         rows = Rows.of(sides[training.y], 2)
-        misses = rows.totals[1] - math.ceil(min_recall * rows.totals[1] - 1e-9)
+        misses = int(rows.totals[1]) - math.ceil(min_recall * rows.totals[1] - 1e-9)
         return cls(training, rows, np.bincount(rows.y, weights[training.y]) / rows.totals, misses, sides, weights)
+
+    @property
+    def has_positive(self) -> bool:
+        return self.misses is not None
 
     def count(self, fired: Array, n_outcomes: int) -> Array:
         return count_classes(fired, self.rows.y, n_outcomes, len(self.weights))
 
     def decide(self, counts: Array) -> Array:
         """What each outcome predicts, among the classes of the search."""
-        if self.misses < 0:
+        if not self.has_positive:
             overall = self.rows.totals * self.weights
             return np.asarray((counts * self.weights + 1e-6 * overall / overall.sum()).argmax(axis=1))
         alarm = np.zeros(len(counts), dtype=np.int64)
-        false_alarms(np.ascontiguousarray(counts), len(counts), self.misses, alarm)
+        false_alarms(np.ascontiguousarray(counts), len(counts), self.misses or 0, alarm)
         return alarm
 
-    def stakes(self, fired: Array, decisions: Sequence[int], objective: Objective) -> Stakes:
-        """What each row is worth in each outcome. A positive row that is caught must stay caught."""
+    def payoffs(self, fired: Array, decisions: Sequence[int], objective: Objective | None) -> Payoffs:
+        """What each row is worth in each outcome. A positive row that is caught must stay caught.
+
+        Without an `objective` nothing is worth anything, so a threshold only moves to the middle of its gap.
+        """
         y, right = self.rows.y, np.eye(len(self.weights))[decisions]
-        if self.misses >= 0:
-            return Stakes(y, np.where(y == 0, 1.0, np.where(right[fired, 1], len(y), 0.01)), right, lean=True)
+        if objective is None:
+            return Payoffs(y, np.zeros(len(y)), right)
+        if self.has_positive:
+            return Payoffs(y, np.where(y == 0, 1.0, np.where(right[fired, 1], len(y), 0.01)), right, lean=True)
         weighted = self.count(fired, len(decisions)) * self.weights + 1 / len(self.weights)
         log_shares = np.log(weighted / weighted.sum(axis=1, keepdims=True))
-        return Stakes(y, self.weights[y], objective.error * right + objective.log * log_shares)
+        return Payoffs(y, self.weights[y], objective.error * right + objective.log * log_shares)
 
     def outcomes(self, fired: Array, decisions: Sequence[int]) -> tuple[Outcome, ...]:
         """Each outcome names the heaviest of the user's classes on the side that it decided for."""

@@ -41,7 +41,7 @@ def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
     if model and out:
         model.save(out)
         say(f"Saved {out}")
-    if run.protocol.name == "train":
+    if not run.protocol.held_out:
         result = execute(run, (estimator, seconds))
     else:
         say("Validating...")

@@ -9,19 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sklearn.base import is_classifier
 
-from suffrage.constraints import SEED, check_value
+from suffrage.constraints import SEED
 from suffrage.data.dataset import Dataset
 from suffrage.data.new_rows import read_test_table
-from suffrage.data.readers.formats import EMBEDDED
+from suffrage.data.readers.formats import EMBEDDED, is_folder
 from suffrage.errors import UserError, naming, unknown
-from suffrage.experiments.execution.calls import forget_loaded_modules, is_reference, load_reference, resolve_setting
+from suffrage.experiments.execution.calls import competitor_for, forget_loaded_modules, resolve_setting
 from suffrage.experiments.execution.runner import check_runs, run_all
-from suffrage.experiments.methods import Competitor
-from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.methods import Competitor, label_of
+from suffrage.experiments.protocols import Protocol, find_protocol
 from suffrage.experiments.runs import Run
-from suffrage.experiments.sources import SOUND_OPTIONS, TABLE_OPTIONS, is_folder, read_source
+from suffrage.experiments.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
 from suffrage.experiments.tracking.records import Record
 
 MOST_RUNS = 100_000
@@ -40,11 +39,23 @@ def _several(value: Any) -> list[Any]:
 
 @dataclass(frozen=True)
 class Grid:
-    """The same entries as a grid file. `name` is the MLflow experiment, and paths are relative to `folder`.
+    """A study, with the same entries as a grid file.
 
-    In a script, a data set may also be a DataFrame or a Dataset, and a method any scikit-learn classifier,
-    alone or as the `data` or `method` of a dictionary.
+    Parameters
+    ----------
+    name : str
+        The MLflow experiment.
+    datasets : list
+        Embedded names, paths, DataFrames or Datasets, alone or as the `data` of a dictionary of options.
+    methods : list
+        Names or scikit-learn classifiers, alone or as the `method` of a dictionary of parameters.
+    protocols, seeds : list
+        The other two axes.
+    folder : Path
+        What paths and the user's modules are relative to.
 
+    Examples
+    --------
     >>> len(Grid("depths", ["iris"], [{"method": "cart", "max_depth": [2, 3]}, "soft-tree"], seeds=[0, 1]).runs())
     6
     """
@@ -77,7 +88,7 @@ class Grid:
             if not _several(getattr(self, key)):
                 raise UserError(f"the grid has no {key}; list at least one")
         for seed in _several(self.seeds):
-            check_value("each seed", seed, SEED)
+            SEED.check("each seed", seed)
         forget_loaded_modules()
         competitors, protocols, datasets = [], [], []
         for number, entry in enumerate(_several(self.methods), start=1):
@@ -115,23 +126,14 @@ class Grid:
         competitors = []
         for method, values in product(methods, product(*axes.values())):
             params = dict(zip(axes, values, strict=True))
-            competitor = replace(self._method(method), params=params)
+            competitor = replace(competitor_for(method, self.folder), params=params)
             if label:  # with the values that tell this entry's competitors apart
                 varied = {key: value for key, value in params.items() if len(axes[key]) > 1}
                 title = label if len(methods) == 1 else f"{label} {competitor.method}"
-                competitor = replace(competitor, name=Competitor(title, varied).label)
+                competitor = replace(competitor, name=label_of(title, varied))
             competitor.build(0)
             competitors.append(competitor)
         return competitors
-
-    def _method(self, method: Any) -> Competitor:
-        if is_reference(method):
-            method = load_reference(method, self.folder)()
-        if isinstance(method, str):
-            return Competitor(method)
-        if isinstance(method, type) or not hasattr(method, "__sklearn_tags__") or not is_classifier(method):
-            raise UserError(f"{method!r} is neither a method's name nor an instance of a scikit-learn classifier")
-        return Competitor(type(method).__name__, template=method)
 
     def _dataset(self, entry: Any, number: int) -> tuple[Dataset, tuple[Any, ...]]:
         options = dict(entry) if isinstance(entry, Mapping) else {"data": entry}
@@ -174,6 +176,6 @@ def _check_count(count: int) -> None:
 
 
 def _protocol(entry: Any) -> Protocol:
-    options = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
-    _check_keys(options, [f.name for f in fields(Protocol)])
-    return Protocol(**options)
+    if isinstance(entry, Protocol):
+        return entry
+    return find_protocol(**entry) if isinstance(entry, Mapping) else find_protocol(entry)

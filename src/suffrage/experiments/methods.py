@@ -1,33 +1,18 @@
 """The methods by name, and a method with its parameters as one competitor in a study."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sklearn.base import clone
 
-import suffrage
-from suffrage.errors import UserError, naming, unknown
+from suffrage.constraints import ANYTHING
+from suffrage.errors import UserError, listed, naming, unknown
 from suffrage.estimator.base import TableClassifier
+from suffrage.learners import find_learner
 
 AIM = " [positive: "
-METHODS = {
-    "suffrage-ga": "SuffrageGAClassifier",
-    "rule-list": "RuleListClassifier",
-    "threshold-tree": "ThresholdTreeClassifier",
-    "evolved-tree": "EvolvedTreeClassifier",
-    "soft-tree": "SoftTreeClassifier",
-    "fuzzy-id3": "FuzzyID3Classifier",
-    "cart": "CartClassifier",
-    "forest": "ForestClassifier",
-}
-
-
-def new_estimator(method: str) -> Any:
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
-    return getattr(suffrage, METHODS[method])()
 
 
 def value_text(value: Any) -> str:
@@ -42,6 +27,11 @@ def value_text(value: Any) -> str:
         return f"{value_text(value['call'])}({', '.join(arguments)})"
     text = " ".join(str(value).split())
     return type(value).__name__ if " at 0x" in text else text
+
+
+def label_of(title: str, params: Mapping[str, Any]) -> str:
+    settings = ", ".join(f"{key}={value_text(value)}" for key, value in sorted(params.items()))
+    return f"{title} ({settings})" if settings else title
 
 
 def aiming_label(label: str, positive: Iterable[str]) -> str:
@@ -60,17 +50,23 @@ class Competitor:
     params: Mapping[str, Any] = field(default_factory=dict)
     template: Any = None
     name: str = ""
+    learner: Any = None
+
+    def __post_init__(self) -> None:
+        # The class travels with a run, since a worker knows only the methods that suffrage itself lists.
+        if self.template is None and self.learner is None:
+            object.__setattr__(self, "learner", find_learner(self.method))
+
+    def new_estimator(self) -> Any:
+        return self.learner() if self.template is None else clone(self.template)
 
     @property
     def label(self) -> str:
-        title = self.method if self.template is None else _described(self.template)
-        settings = ", ".join(f"{key}={value_text(value)}" for key, value in sorted(self.params.items()))
-        return self.name or (f"{title} ({settings})" if settings else title)
+        return self.name or label_of(self.method if self.template is None else _described(self.template), self.params)
 
     def aims_at(self, positive: tuple[Any, ...]) -> bool:
         """Whether it trains never to miss a data set's positive classes. Its own `positive_class` wins, None too."""
-        estimator = new_estimator(self.method) if self.template is None else self.template
-        unset = estimator.get_params().get("positive_class", "") is None
+        unset = self.new_estimator().get_params().get("positive_class", "") is None
         return bool(positive) and unset and "positive_class" not in self.params
 
     def label_with(self, positive: tuple[Any, ...]) -> str:
@@ -78,7 +74,7 @@ class Competitor:
 
     def build(self, seed: int, positive: tuple[Any, ...] = ()) -> Any:
         """A new estimator with checked parameters, in which every unset random_state is `seed`."""
-        estimator = new_estimator(self.method) if self.template is None else clone(self.template)
+        estimator = self.new_estimator()
         valid = estimator.get_params()
         for key in self.params:
             if key not in valid:
@@ -91,7 +87,7 @@ class Competitor:
         if isinstance(estimator, TableClassifier):
             with naming(self.method):
                 estimator.check_parameters()
-        elif hasattr(estimator, "_parameter_constraints"):
+        elif hasattr(estimator, "_parameter_constraints"):  # private, hence the ceiling on scikit-learn
             try:
                 estimator._validate_params()
             except ValueError as error:
@@ -99,10 +95,28 @@ class Competitor:
         return estimator
 
 
-def share_settings(methods: list[str], settings: Mapping[str, Any]) -> list[Competitor]:
-    """Give each setting to the methods that have it. A setting that none has is a mistake."""
-    valid = {method: new_estimator(method).get_params() for method in methods}
-    for key in settings:
-        if not any(key in params for params in valid.values()):
-            raise unknown("parameter", key, sorted({name for params in valid.values() for name in params}))
-    return [Competitor(method, {k: v for k, v in settings.items() if k in valid[method]}) for method in valid]
+def share_settings(competitors: Sequence[Competitor], settings: Mapping[str, Any]) -> list[Competitor]:
+    """Give each setting to the methods that have it, or a setting `METHOD.KEY` to that method alone."""
+    estimators = {competitor.method: competitor.new_estimator() for competitor in competitors}
+    params: dict[str, dict[str, Any]] = {method: {} for method in estimators}
+    for setting in sorted(settings, key=lambda setting: "." in setting):
+        method, _, key = setting.rpartition(".")
+        if method and method not in estimators:
+            raise unknown("method", method, estimators)
+        asked = {name: estimator.get_params() for name, estimator in estimators.items() if method in ("", name)}
+        if not (takers := [name for name, valid in asked.items() if key in valid]):
+            raise unknown("parameter", key, sorted({name for valid in asked.values() for name in valid}))
+        meanings = {_meaning(estimators[name], key) for name in takers if method or f"{name}.{key}" not in settings}
+        if len(meanings) > 1:
+            raise UserError(
+                f"{key} does not mean the same to {listed(takers)}; set it by method, as in --set {takers[0]}.{key}=..."
+            )
+        for name in takers:
+            params[name][key] = settings[setting]
+    return [replace(competitor, params=params[competitor.method]) for competitor in competitors]
+
+
+def _meaning(estimator: Any, key: str) -> str:
+    if not isinstance(estimator, TableClassifier):
+        return "" if key in ("max_depth", "random_state") else type(estimator).__name__
+    return estimator.all_limits().get(key, ANYTHING).meaning

@@ -1,108 +1,182 @@
 """Which rows train and which test."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from suffrage.constraints import check_value
+from suffrage.constraints import Limit, number, whole
 from suffrage.data.dataset import Dataset
-from suffrage.errors import UserError, naming, unknown
+from suffrage.errors import UserError, listed, naming, unknown
 from suffrage.experiments import splitting
 from suffrage.experiments.splitting import Split, TooFewRows
 
-TITLES = {
-    "train": "training set (not held out)",
-    "cv": "cross-validation",
-    "repeated-cv": "repeated cross-validation",
-    "split": "percentage split",
-    "test": "separate test file",
-}
 LOG_FOLDS = 5  # by default, since only half of a log is tested
-_APPLIES_TO = {"folds": ("cv", "repeated-cv"), "repeats": ("repeated-cv",), "share": ("split",)}
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """One of TITLES. Cross-validation has at most `folds` folds, `repeated-cv` shuffles `repeats` times, and
-    `split` trains on `share` of the rows."""
+    """A subclass's fields are its settings. It gives a `name`, a `title` and `splits`, and may replace the rest."""
 
-    name: str = "cv"
-    folds: int = 10
-    repeats: int = 10
-    share: float = 0.66
+    name: ClassVar[str]
+    title: ClassVar[str]
+    limits: ClassVar[Mapping[str, Limit]] = {}
+    held_out: ClassVar[bool] = True
+    untestable: ClassVar[str] = ""  # why its folds cannot go into a t-test
 
     def __post_init__(self) -> None:
-        if str(self.name) not in TITLES:
-            raise unknown("protocol", self.name, TITLES)
-        for setting, protocols in _APPLIES_TO.items():
-            check_value(setting, getattr(self, setting))
-            if getattr(self, setting) != getattr(Protocol, setting) and self.name not in protocols:
-                raise UserError(f"{setting} applies only to {' and '.join(protocols)}")
-
-    @property
-    def label(self) -> str:
-        if self == Protocol(self.name):
-            return self.name
-        details = {"cv": self.folds, "split": f"{100 * self.share:g}"}
-        return f"{self.name}-{details.get(self.name, f'{self.repeats}x{self.folds}')}"
+        for setting, limit in self.limits.items():
+            limit.check(setting, getattr(self, setting))
 
     def splits(self, data: Dataset, seed: int) -> list[Split]:
-        """Pairs of training and test rows. None separates a group. A test file's rows follow the table's."""
-        rows, y = np.arange(len(data.y)), np.asarray(data.y)
-        if self.name == "train":
-            return [(rows, rows)]
-        if self.name == "test":
-            if data.test is None:
-                raise UserError(f"the protocol test needs a test file for {data.name}; give it `test = FILE` in a grid")
-            return [(rows, len(rows) + np.arange(len(data.test.y)))]
-        with naming(data.name):
-            splits = self._forward(data) if data.times is not None else self._shuffled(data, seed)
-            if data.named_groups is not None and data.copies is not None:
-                splits = [splitting.without_copies(split, data.copies) for split in splits]
-            learnable = [(train, test) for train, test in splits if len(pd.unique(y[train])) > 1]
-            # A log may begin before its first fault. Its folds then begin after it.
-            if not learnable or (data.times is None and len(learnable) < len(splits)):
-                raise TooFewRows("rows" if data.times is None else "early rows", pd.Series(y).value_counts().idxmin())
-        return learnable
+        """Pairs of training and test rows, as positions in `rows(data)`."""
+        raise NotImplementedError
 
-    def _forward(self, data: Dataset) -> list[Split]:
-        assert data.times is not None
-        if self.name == "split":
-            return splitting.forward_splits(data.times, np.array([self.share]), data.groups)
-        return splitting.forward_folds(
-            data.times, data.groups, LOG_FOLDS if self.folds == Protocol.folds else self.folds
-        )
+    def rows(self, data: Dataset) -> Dataset:
+        return data
 
-    def _shuffled(self, data: Dataset, seed: int) -> list[Split]:
-        y = np.asarray(data.y)
-        if self.name == "split":
-            return [splitting.stratified_split(y, data.groups, self.share, seed)]
-        shuffles, splits = np.random.RandomState(seed), []
-        for _ in range(self.repeats if self.name == "repeated-cv" else 1):
-            if data.named_groups is None:
-                splits += splitting.stratified_folds(y, self.folds, shuffles, data.copies)
-            else:
-                splits += splitting.grouped_folds(y, data.named_groups, self.folds, shuffles)
-        return splits
+    def fixed_folds(self, data: Dataset) -> bool:
+        """Whether every seed gives the same splits."""
+        return data.times is not None
 
     def describe(self, data: Dataset, splits: list[Split]) -> str:
         """What was really done, in words that follow "by"."""
-        if self.name in ("train", "test"):
-            return f"the {TITLES[self.name]}"
-        if self.name == "split":
-            ((train, test),) = splits
-            rows = (
-                "the first {} rows to train and the {} after them"
-                if data.times is not None
-                else "{} rows to train and {}"
-            )
-            text = f"a split with {rows.format(len(train), len(test))} to test"
-        elif data.times is not None:
-            text = f"{len(splits)}-fold forward validation in time, each fold trained on the past"
-        else:
-            repeats = self.repeats if self.name == "repeated-cv" else 1
-            text = f"{f'{repeats} x ' * (repeats > 1)}{len(splits) // repeats}-fold cross-validation"
-        if data.groups is None:
-            return text
-        return f"{text}, with {'copies of a row' if data.named_groups is None else 'each group'} kept together"
+        return f"the {self.title}"
+
+    @property
+    def label(self) -> str:
+        """The name, with the settings if they are not the defaults."""
+        usual = all(getattr(self, field.name) == field.default for field in fields(self))
+        return self.name if usual else f"{self.name}-{self._settings_text()}"
+
+    def _settings_text(self) -> str:
+        return "x".join(str(getattr(self, field.name)) for field in reversed(fields(self)))
+
+
+def _checked(data: Dataset, splits: list[Split]) -> list[Split]:
+    """With no copy of a test row in training, and two classes to learn from."""
+    if data.named_groups is not None and data.copies is not None:
+        splits = [splitting.without_copies(split, data.copies) for split in splits]
+    y = np.asarray(data.y)
+    learnable = [(train, test) for train, test in splits if len(pd.unique(y[train])) > 1]
+    # A log may begin before its first fault. Its folds then begin after it.
+    if not learnable or (data.times is None and len(learnable) < len(splits)):
+        raise TooFewRows("rows" if data.times is None else "early rows", pd.Series(y).value_counts().idxmin())
+    return learnable
+
+
+def _kept_together(data: Dataset) -> str:
+    if data.groups is None:
+        return ""
+    return f", with {'copies of a row' if data.named_groups is None else 'each group'} kept together"
+
+
+@dataclass(frozen=True)
+class TrainingSet(Protocol):
+    name, title = "train", "training set (not held out)"
+    held_out, untestable = False, "These are training-set figures, so they are not tested."
+
+    def splits(self, data: Dataset, seed: int) -> list[Split]:
+        return [(np.arange(len(data.y)), np.arange(len(data.y)))]
+
+
+@dataclass(frozen=True)
+class SeparateFile(Protocol):
+    name, title = "test", "separate test file"
+    untestable = "A separate test file is one split, however many seeds there are: too few folds for a t-test."
+
+    def rows(self, data: Dataset) -> Dataset:
+        return data.with_test
+
+    def splits(self, data: Dataset, seed: int) -> list[Split]:
+        if data.test is None:
+            raise UserError(f"the protocol test needs a test file for {data.name}; give it `test = FILE` in a grid")
+        return [(np.arange(len(data.y)), len(data.y) + np.arange(len(data.test.y)))]
+
+
+@dataclass(frozen=True)
+class CrossValidation(Protocol):
+    """At most `folds` folds."""
+
+    name, title = "cv", "cross-validation"
+    limits = {"folds": whole(2, 10_000)}
+    folds: int = 10
+
+    @property
+    def shuffles(self) -> int:
+        return 1
+
+    def splits(self, data: Dataset, seed: int) -> list[Split]:
+        y, rng, splits = np.asarray(data.y), np.random.RandomState(seed), []
+        with naming(data.name):
+            if data.times is not None:
+                folds = LOG_FOLDS if self.folds == CrossValidation.folds else self.folds
+                return _checked(data, splitting.forward_folds(data.times, data.groups, folds))
+            for _ in range(self.shuffles):
+                if data.named_groups is None:
+                    splits += splitting.stratified_folds(y, self.folds, rng, data.copies)
+                else:
+                    splits += splitting.grouped_folds(y, data.named_groups, self.folds, rng)
+            return _checked(data, splits)
+
+    def describe(self, data: Dataset, splits: list[Split]) -> str:
+        if data.times is not None:
+            return f"{len(splits)}-fold forward validation in time, each trained on the past{_kept_together(data)}"
+        repeats = f"{self.shuffles} x " if self.shuffles > 1 else ""
+        return f"{repeats}{len(splits) // self.shuffles}-fold cross-validation{_kept_together(data)}"
+
+
+@dataclass(frozen=True)
+class RepeatedCrossValidation(CrossValidation):
+    name, title = "repeated-cv", "repeated cross-validation"
+    limits = {**CrossValidation.limits, "repeats": whole(1, 1000)}
+    repeats: int = 10
+
+    @property
+    def shuffles(self) -> int:
+        return self.repeats
+
+
+@dataclass(frozen=True)
+class PercentageSplit(Protocol):
+    """Trains on `share` of the rows."""
+
+    name, title = "split", "percentage split"
+    limits = {"share": number(0.01, 0.99)}
+    share: float = 0.66
+
+    def splits(self, data: Dataset, seed: int) -> list[Split]:
+        with naming(data.name):
+            if data.times is not None:
+                return _checked(data, splitting.forward_splits(data.times, np.array([self.share]), data.groups))
+            return _checked(data, [splitting.stratified_split(np.asarray(data.y), data.groups, self.share, seed)])
+
+    def describe(self, data: Dataset, splits: list[Split]) -> str:
+        ((train, test),) = splits
+        later = "later ones " if data.times is not None else ""
+        return f"a split with {len(train)} rows to train and {len(test)} {later}to test{_kept_together(data)}"
+
+    def _settings_text(self) -> str:
+        return f"{100 * self.share:g}"
+
+
+PROTOCOLS: dict[str, type[Protocol]] = {
+    kind.name: kind for kind in (TrainingSet, CrossValidation, RepeatedCrossValidation, PercentageSplit, SeparateFile)
+}
+
+
+def find_protocol(name: str = "cv", **settings: Any) -> Protocol:
+    if str(name) not in PROTOCOLS:
+        raise unknown("protocol", name, PROTOCOLS)
+    takers = {kind: [field.name for field in fields(protocol)] for kind, protocol in PROTOCOLS.items()}
+    for setting in settings.keys() - set(takers[name]):
+        if others := [kind for kind, valid in takers.items() if setting in valid]:
+            raise UserError(f"{setting} applies only to {listed(others)}")
+        raise unknown("key", setting, ["name", *takers[name]])
+    return PROTOCOLS[name](**settings)
+
+
+def title_of(label: str) -> str:
+    return PROTOCOLS[label].title if label in PROTOCOLS else label

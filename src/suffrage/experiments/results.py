@@ -1,12 +1,13 @@
 """What a run finds, and the figures that follow from it."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.special import betaincinv
 
 from suffrage.data.columns import Array
+from suffrage.experiments.metrics import METRICS, Metric
 
 RESULT_VERSION = 2
 
@@ -41,28 +42,24 @@ class Result:
     validation: str = ""
     fixed_folds: bool = False  # the same under every seed
 
-    @property
+    @cached_property
     def confusion(self) -> Array:
         return np.asarray(np.sum([fold.confusion for fold in self.folds], axis=0))
 
     def metrics(self) -> dict[str, float]:
         """Rates over all test rows together; size and seconds as means of a fold."""
-        figures = self._figures(self.folds) | {"majority_accuracy": self.baseline}
-        n_folds, n_train = len(self.folds), sum(fold.n_train for fold in self.folds)
-        figures |= {"n_folds": n_folds, "n_train": n_train / n_folds, "n_test": float(self.confusion.sum() / n_folds)}
-        if "recall" in figures:
-            figures["recall_low"], figures["recall_high"] = exact_interval(figures["recall"], self.positive_units)
-        return figures
+        return self._figures(METRICS)
+
+    def by_fold(self) -> list["Result"]:
+        return [replace(self, folds=[fold]) for fold in self.folds]
 
     def fold_metrics(self) -> list[dict[str, float]]:
-        return [self._figures([fold]) for fold in self.folds]
+        metrics = {name: metric for name, metric in METRICS.items() if metric.by_fold}
+        return [fold._figures(metrics) for fold in self.by_fold()]
 
-    def _figures(self, folds: list[Fold]) -> dict[str, float]:
-        figures = confusion_figures(np.sum([fold.confusion for fold in folds], axis=0), self.positive)
-        for name in ("n_rules", "n_conditions", "fit_seconds"):
-            if getattr(folds[0], name) is not None:
-                figures[name] = sum(getattr(fold, name) for fold in folds) / len(folds)
-        return figures
+    def _figures(self, metrics: dict[str, Metric]) -> dict[str, float]:
+        values = {name: metric.compute(self) for name, metric in metrics.items()}
+        return {name: float(value) for name, value in values.items() if value is not None}
 
     def to_json(self) -> str:
         return json.dumps({"format_version": RESULT_VERSION, **asdict(self)}, ensure_ascii=False)
@@ -72,24 +69,3 @@ class Result:
         content = json.loads(text)
         del content["format_version"]
         return cls(**content | {"folds": [Fold(**fold) for fold in content["folds"]]})
-
-
-def confusion_figures(confusion: Array, positive: list[int]) -> dict[str, float]:
-    support = confusion.sum(axis=1)
-    figures = {
-        "accuracy": confusion.trace() / support.sum(),
-        "balanced_accuracy": np.mean(confusion.diagonal()[support > 0] / support[support > 0]),
-    }
-    if positive:
-        alarms, is_positive = confusion[:, positive].sum(axis=1), np.isin(np.arange(len(support)), positive)
-        for name, side in (("recall", is_positive), ("false_alarm_rate", ~is_positive)):
-            if support[side].any():
-                figures[name] = alarms[side].sum() / support[side].sum()
-    return {name: float(value) for name, value in figures.items()}
-
-
-def exact_interval(share: float, n: float) -> tuple[float, float]:
-    """Clopper and Pearson's 95% interval for a share of n independent cases."""
-    hits, misses = share * n, (1 - share) * n
-    low = betaincinv(hits, misses + 1, 0.025) if hits else 0.0
-    return float(low), float(betaincinv(hits + 1, misses, 0.975) if misses else 1.0)

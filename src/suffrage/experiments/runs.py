@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suffrage.constraints import SEED, check_value
+from suffrage.constraints import SEED
 from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
-from suffrage.estimator.base import ReadableClassifier, TableClassifier, positive_positions
+from suffrage.estimator.base import ReadableClassifier, TableClassifier
+from suffrage.estimator.training import positive_positions
 from suffrage.experiments.methods import Competitor
 from suffrage.experiments.protocols import Protocol
 from suffrage.experiments.results import Fold, Result
 from suffrage.model.outcomes import count_classes
+from suffrage.progress import say
 from suffrage.randomness import seeded_globals
 
 
@@ -40,14 +42,14 @@ class Run:
     @property
     def rows(self) -> Dataset:
         """Every row that the protocol uses."""
-        return self.data.with_test if self.protocol.name == "test" else self.data
+        return self.protocol.rows(self.data)
 
     def estimator(self) -> Any:
         return self.competitor.build(self.seed, self.positive)
 
     def check(self) -> None:
         """Raise UserError for whatever can be known to fail without fitting."""
-        check_value("seed", self.seed, SEED)
+        SEED.check("seed", self.seed)
         estimator = self.estimator()
         if isinstance(estimator, TableClassifier):
             estimator.check_against(list(self.data.X.columns), self.data.classes)
@@ -64,18 +66,22 @@ class Run:
 
 
 @cache
-def _warm_up(method: str) -> None:
+def _warm_up(learner: Any) -> None:
     """Load or compile a learner's kernels, so that the first fold's time is like the others'."""
-    estimator = Competitor(method).build(0)
+    from suffrage.fitness.compiled import announcing_compilation  # late, since outside classifiers need no numba
+
+    estimator = learner()
     if "generations" in estimator.get_params():
         estimator.set_params(generations=2)
-    estimator.fit(np.arange(40).reshape(20, 2), np.arange(20) // 10)
+    with announcing_compilation(lambda: say("Compiling the search. This happens once, and takes a few seconds...")):
+        estimator.fit(np.arange(40).reshape(20, 2), np.arange(20) // 10)
 
 
 def fit_timed(run: Run, rows: Array) -> tuple[Any, float]:
     estimator = run.estimator()
-    if run.competitor.template is None and isinstance(estimator, ReadableClassifier):
-        _warm_up(run.competitor.method)
+    if isinstance(estimator, ReadableClassifier) and type(estimator).__module__.startswith("suffrage."):
+        learner: Any = type(estimator)
+        _warm_up(learner)
     X, y = run.data.X.iloc[rows], run.data.y.iloc[rows]
     with seeded_globals(run.seed):
         started = time.perf_counter()
@@ -119,7 +125,7 @@ def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
         positive,
         units,
         validation,
-        run.data.times is not None,
+        run.protocol.fixed_folds(run.data),
     )
 
 

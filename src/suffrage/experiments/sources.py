@@ -7,17 +7,13 @@ from typing import Any
 import pandas as pd
 
 from suffrage.data.dataset import Dataset
-from suffrage.data.readers.formats import EMBEDDED
+from suffrage.data.readers.formats import is_folder
 from suffrage.data.screening import check_target
 from suffrage.data.table import read_table
 from suffrage.errors import UserError, naming, unknown
 
 TABLE_OPTIONS = ("target", "drop", "keep", "categorical", "group", "time", "header", "sheet", "decimal", "date_order")
 SOUND_OPTIONS = ("features", "drop", "group", "channel", "window", "sensitivity", "dead_time")
-
-
-def is_folder(source: Any) -> bool:
-    return isinstance(source, str | Path) and source not in EMBEDDED and Path(source).is_dir()
 
 
 def read_source(source: str | Path | pd.DataFrame, **options: Any) -> Dataset:

@@ -1,6 +1,7 @@
 """The conditions that a search may use, each stored as the bitset of the rows on which it holds."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,10 +13,12 @@ from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.draws import below
 from suffrage.fitness.entropy import total_entropy
 from suffrage.fitness.intervals import Bins, category_bins, sorted_known
-from suffrage.model.conditions import Condition
+from suffrage.fitness.relevance import conditional_gains
+from suffrage.model.conditions import Condition, conjunction_text
 from suffrage.model.outcomes import count_classes
 
 MOST_BINS_FOR_ALL_SETS = 6
+WIDE = 64  # columns
 MOST_BINS = 64
 PLAIN_SHARE = 0.1
 CLASS_SHARE = 0.95
@@ -23,7 +26,7 @@ MERIT_POWER = 0.85
 MOST_ROWS_FOR_CUTS = 50_000
 
 
-class Table(NamedTuple):
+class CandidateTable(NamedTuple):
     """Candidates as kernels see them. They come in pairs, so that candidate c ^ 1 is the opposite of c.
 
     Candidates `family[c, 0]` up to `family[c, 1]` differ from c only in threshold or set, and c + 2 is the
@@ -43,15 +46,19 @@ class Table(NamedTuple):
 
 @dataclass(frozen=True)
 class Candidates:
-    table: Table
+    table: CandidateTable
     rows: Rows
     firsts: Array
     bins: list[Bins]
     allowed: list[Array]
+    columns: tuple[Column, ...]
 
     def condition(self, candidate: int) -> Condition:
         column = int(np.searchsorted(self.firsts, candidate, side="right")) - 1
         return self.bins[column].condition(self.allowed[column][candidate - self.firsts[column]])
+
+    def text(self, candidates: Iterable[int]) -> str:
+        return conjunction_text(map(self.condition, candidates), self.columns)
 
 
 def boundary_cuts(values: Array, y: Array, most: int) -> Array:
@@ -138,7 +145,7 @@ def _of_column(bins: Bins, values: Array, rows: Rows) -> _ColumnCandidates:
 
 
 def find_candidates(matrix: Array, columns: tuple[Column, ...], rows: Rows, most_cuts: int) -> Candidates:
-    """A candidate's cost is what it takes to name it, in nats: its column, and then its threshold or set."""
+    """A candidate's cost is its description length in nats: its column, and then its threshold or set."""
     sample, found = _spread_sample(rows), []
     for index, column in enumerate(columns):
         values = matrix[:, index]
@@ -158,25 +165,25 @@ def find_candidates(matrix: Array, columns: tuple[Column, ...], rows: Rows, most
     edges = np.cumsum([0, *(size for own in found for size in own.families)])
     plain_cost = np.concatenate([[], *(own.cost for own in found)])
     cost, cost_for_class = _informed_costs(plain_cost, rows.count(bits), rows.totals)
-    table = Table(
+    table = CandidateTable(
         bits=bits,
         cost=cost,
         cost_for_class=cost_for_class,
         family=np.repeat(np.column_stack([edges[:-1], edges[1:]]), np.diff(edges), axis=0),
         ordered=np.repeat(np.array([not own.bins.groups for own in found], dtype=bool), np.diff(firsts)),
-        draws=_draws(cost),
+        draws=_draws(cost, conditional_gains(bits, rows) if len(found) > WIDE else np.zeros(len(cost))),
         starts=rows.starts,
         everyone=rows.everyone,
         class_of_word=np.repeat(np.arange(len(rows.totals)), np.diff(rows.starts)),
     )
-    return Candidates(table, rows, firsts, [own.bins for own in found], [own.allowed for own in found])
+    return Candidates(table, rows, firsts, [own.bins for own in found], [own.allowed for own in found], columns)
 
 
 def _informed_costs(plain_cost: Array, counts: Array, totals: Array) -> tuple[Array, Array]:
-    """Make a candidate cheaper as it says more by itself, which guards against chance fits.
+    """A candidate is cheaper the higher its own information gain, which guards against chance fits.
 
-    Returns its cost anywhere, and its cost in a rule for each class, which is less if it speaks for that class.
-    A share of the plain prior stays, for conditions that matter only together with others.
+    Returns its cost in a tree, and in a rule for each class, where the gain is for that class against the rest.
+    A share of the uniform prior stays, for conditions that matter only together with others.
     """
 
     def gain(inside: Array, overall: Array) -> Array:
@@ -195,8 +202,11 @@ def _informed_costs(plain_cost: Array, counts: Array, totals: Array) -> tuple[Ar
     return -np.log(anywhere[:, 0]), -np.log((1 - CLASS_SHARE) * anywhere + CLASS_SHARE * for_class)
 
 
-def _draws(cost: Array) -> Array:
-    return np.repeat(np.arange(len(cost)), np.ceil(4 * len(cost) * np.exp(-cost)).astype(int))
+def _draws(cost: Array, gains: Array) -> Array:
+    """Each candidate as often as its prior says, and as many again in all by the square roots of `gains`."""
+    times = np.ceil(4 * len(cost) * np.exp(-cost))
+    times += np.round(times.sum() * np.sqrt(gains) / (np.sqrt(gains).sum() or 1))
+    return np.repeat(np.arange(len(cost)), times.astype(int))
 
 
 def _spread_sample(rows: Rows) -> Array:
@@ -209,16 +219,16 @@ def _spread_sample(rows: Rows) -> Array:
 
 
 @helper
-def random_candidate(table: Table, dice: Array) -> int:
-    return int(table.draws[below(dice, len(table.draws))])
+def random_candidate(table: CandidateTable, rng_state: Array) -> int:
+    return int(table.draws[below(rng_state, len(table.draws))])
 
 
 @kernel
-def nudged(table: Table, candidate: int, dice: Array) -> int:
+def nudged(table: CandidateTable, candidate: int, rng_state: Array) -> int:
     """A nearby threshold, or another set of the same column's values."""
     first, stop = table.family[candidate, 0], table.family[candidate, 1]
     if table.ordered[candidate]:
-        moved = candidate + 2 * (1 + below(dice, 1 << below(dice, 4))) * (2 * below(dice, 2) - 1)
+        moved = candidate + 2 * (1 + below(rng_state, 1 << below(rng_state, 4))) * (2 * below(rng_state, 2) - 1)
         if first <= moved < stop:
             return moved
-    return int(first + below(dice, stop - first))
+    return int(first + below(rng_state, stop - first))

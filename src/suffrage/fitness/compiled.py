@@ -1,7 +1,8 @@
 """How kernels are compiled, and the bit instruction that numba lacks.
 
 A kernel allocates nothing: its caller passes in every array that it writes. That lets numba drop reference
-counting, which would cost more than most of these calls do.
+counting, which would cost more than most of these calls do. This file alone uses numba's internals, to compile
+faster; they are why pyproject.toml puts a ceiling on its version.
 """
 
 import hashlib
@@ -11,13 +12,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import intrinsic, register_jitable
+from numba.core import event
+from numba.core.compiler import Compiler
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _compile: Any = numba.njit
-_register: Any = register_jitable
+_unliteral: Any = numba.types.unliteral
 _intrinsic: Any = intrinsic
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
 
 @cache
@@ -33,14 +36,34 @@ def kernel(function: Function) -> Function:
     # numba names a cache after this, and would not notice by itself that a helper in another file has changed.
     function.__qualname__ += f"_{_sources_digest()}"
     try:
-        return cast(Function, _compile(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+        return cast(Function, _once_a_signature(_compile(cache=True, **_OPTIONS)(function)))
     except RuntimeError:  # nowhere to write a cache
-        return cast(Function, _compile(no_cfunc_wrapper=True, **_OPTIONS)(function))
+        return cast(Function, _once_a_signature(_compile(**_OPTIONS)(function)))
+
+
+class _LinkedOnly(Compiler):
+    """Leaves a helper as plain LLVM code, to be optimised and assembled once, in the kernel that inlines it."""
+
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        library = target.codegen().create_library("helper")
+        library.enable_object_caching()
+        library._optimize_final_module = lambda: None
+        library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+        super().__init__(typing, target, library, *rest)  # type: ignore[no-untyped-call]
+        self.state.targetctx.get_executable = lambda *_: [].clear  # never called; any new builtin serves as a key
 
 
 def helper(function: Function) -> Function:
     """Mark a function that only kernels call. It compiles faster, since it needs no way in from Python."""
-    return cast(Function, _register(**_OPTIONS)(function))
+    dispatcher = _compile(no_cpython_wrapper=True, pipeline_class=_LinkedOnly, **_OPTIONS)(function)
+    return cast(Function, _once_a_signature(dispatcher))
+
+
+def _once_a_signature(dispatcher: Any) -> Any:
+    """numba would compile it again for each constant that it is called with."""
+    find = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, keywords: find(tuple(map(_unliteral, arguments)), keywords)
+    return dispatcher
 
 
 def _popcount(_context: Any, _word: Any) -> Any:
@@ -48,3 +71,20 @@ def _popcount(_context: Any, _word: Any) -> Any:
 
 
 popcount: Callable[[Any], int] = _intrinsic(_popcount)
+
+
+class _OnFirstCompile(event.Listener):
+    def __init__(self, announce: Callable[[], None]) -> None:
+        self.announce = cache(announce)
+
+    def on_start(self, _: Any) -> None:
+        self.announce()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+def announcing_compilation(announce: Callable[[], None]) -> Any:
+    """A context in which `announce` is called once if anything has to be compiled."""
+    install: Any = event.install_listener
+    return install("numba:compile", _OnFirstCompile(announce))

@@ -8,40 +8,40 @@ from suffrage.data.columns import Array
 from suffrage.fitness.compiled import helper
 
 
-def new_dice(rng: np.random.Generator) -> Array:
+def new_rng_state(rng: np.random.Generator) -> Array:
     """The state of a xorshift generator (Marsaglia 2003), seeded from `rng`."""
     return rng.integers(1, 2**63, size=1, dtype=np.uint64)
 
 
 @helper
-def chance(dice: Array) -> float:
+def chance(rng_state: Array) -> float:
     """Uniform in [0, 1)."""
-    state = dice[0]
+    state = rng_state[0]
     state ^= state << np.uint64(13)
     state ^= state >> np.uint64(7)
     state ^= state << np.uint64(17)
-    dice[0] = state
+    rng_state[0] = state
     return float(np.int64(state >> np.uint64(11))) / 2.0**53
 
 
 @helper
-def below(dice: Array, n: int) -> int:
-    return int(chance(dice) * n)
+def below(rng_state: Array, n: int) -> int:
+    return int(chance(rng_state) * n)
 
 
 @helper
-def accepts(dice: Array, increase: float, temperature: float) -> bool:
+def accepts(rng_state: Array, increase: float, temperature: float) -> bool:
     """Metropolis's rule."""
-    return increase <= 0 or (increase < 20 * temperature and chance(dice) < math.exp(-increase / temperature))
+    return increase <= 0 or (increase < 20 * temperature and chance(rng_state) < math.exp(-increase / temperature))
 
 
 @helper
-def draw_row(dice: Array, bitset: Array) -> int:
+def draw_row(rng_state: Array, bitset: Array) -> int:
     """The position of one of the bitset's rows, or -1 if it is empty."""
-    word = below(dice, len(bitset))
+    word = below(rng_state, len(bitset))
     for _ in range(len(bitset)):
         if bitset[word]:
-            bit = below(dice, 64)
+            bit = below(rng_state, 64)
             while not (bitset[word] >> np.uint64(bit)) & np.uint64(1):
                 bit = (bit + 27) & 63
             return 64 * word + bit

@@ -1,6 +1,7 @@
 """A tree's fitness, from its rows by leaf and class and the class that each leaf decides for."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -23,19 +24,16 @@ def no_false_alarms(counts: Array, decisions: Array) -> float:
     return float(counts[decisions == 0, 0].sum() / counts[:, 0].sum())
 
 
-def against_the_rest(score: Callable[..., float], *, positive_only: bool) -> Callable[[Array, Array], float]:
-    """From a function of TP, FP, FN and TN: its value for the positive class, or else its mean over the classes."""
+def against_the_rest(score: Callable[..., float], *, positive_only: bool) -> Callable[[Array, Array, Any], float]:
+    """From a function of TP, FP, FN, TN and the individual: its value for the positive class, or its mean over all."""
 
-    def tree_score(counts: Array, decisions: Array) -> float:
+    def model_score(counts: Array, decisions: Array, individual: Any) -> float:
         labels = np.arange(counts.shape[1])
-        by_class = np.column_stack(
-            confusion_counts((decisions == labels[:, None]) @ counts, labels, counts.sum(axis=0))
-        )
-        return float(
-            np.mean([score(*row) if row[0] + row[1] else 0 for row in by_class[int(positive_only) :].tolist()])
-        )
+        by_class = confusion_counts((decisions == labels[:, None]) @ counts, labels, counts.sum(axis=0))
+        scored = np.column_stack(by_class)[int(positive_only) :].tolist()
+        return sum(score(*confusion, individual) for confusion in scored) / len(scored)
 
-    return tree_score
+    return model_score
 
 
 LEAF_SCORES = {"accuracy": accuracy, "branch-purity": branch_purity, "false-alarms": no_false_alarms}

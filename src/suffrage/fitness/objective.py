@@ -9,7 +9,7 @@ from suffrage.data.columns import Array
 from suffrage.fitness.compiled import helper, kernel
 
 NATS_PER_ERROR = 1.5
-PRIOR = 3.0  # imagined rows, shared among the classes
+PRIOR = 3.0  # the Dirichlet prior's pseudo-count, over all classes
 PRICE = 0.73
 # The weights of log loss, errors and Gini impurity.
 LOSSES = {
@@ -23,8 +23,8 @@ LOSSES = {
 class Objective(NamedTuple):
     """The loss is `log` x log loss + `error` x errors + `gini` x impurity + `price` x the conditions' cost.
 
-    If `misses` is not negative, class 1 is the positive one, and the errors are the false alarms that
-    remain when that many positive rows may be missed.
+    With `has_positive`, class 1 is the positive one, and the errors are the false alarms that remain
+    when `misses` positive rows may be missed.
     """
 
     weights: Array
@@ -34,23 +34,27 @@ class Objective(NamedTuple):
     error: float
     gini: float
     price: float
+    has_positive: bool
     misses: int
 
 
-def make_objective(totals: Array, weights: Array, loss: str, penalty: float, misses: int = -1) -> Objective:
+def make_objective(totals: Array, weights: Array, loss: str, penalty: float, misses: int | None = None) -> Objective:
     """`loss` is one of LOSSES. With a positive class, false alarms count whichever it is."""
     log, error, gini = LOSSES[loss]
     steps = np.arange(int(weights @ totals) + 3)
     if loss == "entropy":
         class_terms = total_terms = xlogy(steps, steps)
     else:
-        # The Dirichlet-multinomial log loss, which charges a rule for having little behind it.
+        # The Dirichlet-multinomial log loss, which is higher for a rule with little support.
         class_terms, total_terms = (gammaln(steps + a) - gammaln(a) for a in (PRIOR / len(totals), PRIOR))
-    if misses >= 0:
-        # Each bound is drawn tight against a positive row, and will miss about one new one in as many as there
-        # were. So the rarer they are, the more false alarms a condition must remove.
+    if misses is not None:
+        # A bound that just takes in all n positive rows will miss about 1 / n of new ones. So a condition
+        # costs more where positives are rare.
         error, penalty = NATS_PER_ERROR, penalty * float(np.clip(totals[0] / totals[1], 1, 5))
-    return Objective(weights.astype(float), class_terms, total_terms, log, error, gini, PRICE * penalty, int(misses))
+    price, has_positive = float(PRICE * penalty), misses is not None
+    return Objective(
+        weights.astype(float), class_terms, total_terms, log, error, gini, price, has_positive, misses or 0
+    )
 
 
 @helper
@@ -74,7 +78,7 @@ def outcome_loss(objective: Objective, counts: Array) -> float:
         return 0.0
     loss = objective.log * (_between(objective.total_terms, total) - terms)
     loss += objective.gini * (total - squares / total)
-    return loss if objective.misses >= 0 else loss + objective.error * (total - most)
+    return loss if objective.has_positive else loss + objective.error * (total - most)
 
 
 @kernel
@@ -102,7 +106,7 @@ def false_alarms(counts: Array, n: int, misses: int, alarm: Array) -> int:
 
 @helper
 def alarm_loss(objective: Objective, counts: Array, n: int, alarm: Array) -> float:
-    if objective.misses < 0:
+    if not objective.has_positive:
         return 0.0
     return objective.error * false_alarms(counts, n, objective.misses, alarm)
 

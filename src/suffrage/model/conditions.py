@@ -5,12 +5,15 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.thresholds import threshold_text
 
+Position = Annotated[int, Ge(0)]  # a model file may not count from the end
 INF = math.inf
 _PLAIN = re.compile(r"[\w.\-/%+]+")
 _KEYWORDS = {"if", "then", "else", "and", "or", "not", "in", "is", "missing"}
@@ -33,7 +36,7 @@ def _either(parts: list[str], name: str, missing: bool) -> str:
 class Ranges:
     """Holds where low < value <= high for one of `spans`, and on a missing value if `missing`."""
 
-    column: int
+    column: Position
     spans: tuple[tuple[float, float], ...]
     missing: bool = False
 
@@ -64,8 +67,8 @@ class Ranges:
 class OneOf:
     """Holds on the categories at these positions in the column, and so never on an unseen one."""
 
-    column: int
-    values: tuple[int, ...]
+    column: Position
+    values: tuple[Position, ...]
     missing: bool = False
 
     @property

@@ -1,85 +1,55 @@
-"""Pictures of rule lists and trees."""
+"""Boxes and arrows, which rule lists and trees draw themselves with."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from textwrap import fill
 
 import numpy as np
 
 from suffrage.errors import UserError
-from suffrage.model.conditions import conjunction_text
-from suffrage.model.fuzzy_tree import FuzzyLeaf, FuzzySplit, FuzzyTree
-from suffrage.model.model import Model
-from suffrage.model.rule_list import RuleList
-from suffrage.model.tree import Tree
-from suffrage.plotting import check_picture_path, new_figure
 
 MOST_RULES = 300
 CHARACTER, LINE, GAP = 0.078, 0.17, 0.6  # inches
 
 
 @dataclass
-class _Box:
+class Box:
     """A test, or an outcome if it has a `label`. Each arrow has a caption and leads to another box."""
 
     text: str
     label: int | None = None
-    arrows: list[tuple[str, "_Box"]] = field(default_factory=list)
+    arrows: list[tuple[str, "Box"]] = field(default_factory=list)
     column: int = 0
     row: float = 0.0
 
-    def all(self) -> Iterator["_Box"]:
+    def all(self) -> Iterator["Box"]:
         yield self
         for _, box in self.arrows:
             yield from box.all()
 
 
-def _outcome_boxes(model: Model, structure: RuleList | Tree) -> list[_Box]:
-    return [_Box(f"{model.classes[o.label]}\n{o.support_text()[1:-1]}", o.label) for o in structure.outcomes]
+def tree_of_boxes(nodes: Sequence[tuple[Box, Sequence[str]]]) -> Box:
+    """Join and place boxes that are in prefix order, each with the captions of its branches."""
+    remaining, rows = iter(nodes), iter(range(len(nodes)))
 
-
-def _list_boxes(model: Model, rules: RuleList) -> _Box:
-    *outcomes, rest = _outcome_boxes(model, rules)
-    rest.row = len(outcomes)
-    for row, outcome in reversed(list(enumerate(outcomes))):
-        outcome.column, outcome.row = 1, row
-        rest = _Box(
-            fill(conjunction_text(rules.rules[row], model.columns), 70), None, [("yes", outcome), ("no", rest)], 0, row
-        )
-    return rest
-
-
-def _tree_boxes(model: Model, tree: Tree | FuzzyTree) -> _Box:
-    nodes, rows = iter(tree.nodes), iter(range(tree.n_rules))
-    outcomes = iter(_outcome_boxes(model, tree) if isinstance(tree, Tree) else [])
-
-    def build(depth: int) -> _Box:
-        node = next(nodes)
-        if node is None:
-            box = next(outcomes)
-        elif isinstance(node, FuzzyLeaf):
-            label = int(np.argmax(node.weights))
-            box = _Box(f"{model.classes[label]}\nsupport {sum(node.weights):.1f}", label)
-        else:
-            column = model.columns[node.column]
-            if isinstance(node, FuzzySplit):
-                captions = [fill(node.branch_text(i, column), 30) for i in range(node.n_branches)]
-                box = _Box(column.name, None, [(caption, build(depth + 1)) for caption in captions])
-            else:
-                box = _Box(fill(node.text(column), 30), None, [(word, build(depth + 1)) for word in ("yes", "no")])
+    def build(depth: int) -> Box:
+        box, captions = next(remaining)
+        box.arrows = [(caption, build(depth + 1)) for caption in captions]
         box.column, box.row = depth, float(np.mean([b.row for _, b in box.arrows]) if box.arrows else next(rows))
         return box
 
     return build(0)
 
 
-def draw_model(model: Model, path: Path, title: str = "") -> None:
+def check_drawable(n_rules: int) -> None:
+    if n_rules > MOST_RULES:
+        raise UserError(f"{n_rules} rules is past the limit of {MOST_RULES} for a picture; read it as text")
+
+
+def draw_boxes(root: Box, path: Path, title: str) -> None:
+    from suffrage.plotting import check_picture_path, new_figure  # late, since matplotlib is slow to import
+
     check_picture_path(path)
-    structure = model.structure
-    if structure.n_rules > MOST_RULES:
-        raise UserError(f"{structure.n_rules} rules is past the limit of {MOST_RULES} for a picture; read it as text")
-    root = _list_boxes(model, structure) if isinstance(structure, RuleList) else _tree_boxes(model, structure)
     boxes = list(root.all())
 
     def width(text: str) -> float:
@@ -90,7 +60,7 @@ def draw_model(model: Model, path: Path, title: str = "") -> None:
     gap = GAP + max((width(caption) for box in boxes for caption, _ in box.arrows), default=0)
     centres = np.cumsum(widths + gap) - widths / 2 - gap + 0.2
     pitch = LINE * max(box.text.count("\n") + 1 for box in boxes) + 0.4
-    size = (max(centres[-1] + widths[-1] / 2 + 0.2, width(title) * 1.3), pitch * structure.n_rules)
+    size = (max(centres[-1] + widths[-1] / 2 + 0.2, width(title) * 1.3), pitch * (max(box.row for box in boxes) + 1))
     with new_figure(path, (size[0], size[1] + 0.4)) as figure:
         axes = figure.subplots()
         axes.set(xlim=(0, size[0]), ylim=(size[1] - pitch / 2, -pitch / 2), title=title)

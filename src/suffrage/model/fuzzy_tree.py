@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import OneOf, quoted
+from suffrage.errors import UserError
+from suffrage.model.conditions import OneOf, Position, quoted
+from suffrage.model.drawing import Box, check_drawable, draw_boxes, tree_of_boxes
+from suffrage.model.sql.dialects import Dialect
 from suffrage.model.thresholds import threshold_text
 
 
@@ -18,9 +23,9 @@ class FuzzySplit:
     Two equal peaks make a crisp cut. A missing or unseen value goes down each branch by `priors`.
     """
 
-    column: int
+    column: Position
     peaks: tuple[float, ...] = ()
-    groups: tuple[tuple[int, ...], ...] = ()
+    groups: tuple[tuple[Position, ...], ...] = ()
     words: tuple[str, ...] = ()
     priors: tuple[float, ...] = ()
 
@@ -119,6 +124,9 @@ class FuzzyTree:
     def rule_texts(self, columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
         return [rule for rule, _ in self._rules(columns, classes)]
 
+    def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
+        return np.asarray(np.array(self.rule_texts(columns, classes), dtype=object)[self.fire(matrix)])
+
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
         lines = [
             f"{rule}  [support {sum(leaf.weights):.1f}, precision {max(leaf.weights) / sum(leaf.weights):.1%}]"
@@ -130,3 +138,20 @@ class FuzzyTree:
             meanings = ", ".join(f"{word} at {peak}" for word, peak in zip(node.words, peaks, strict=True))
             lines.append(f"WHERE {quoted(columns[index].name)} is {meanings}")
         return "\n".join(lines)
+
+    def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
+        check_drawable(self.n_rules)
+        boxes: list[tuple[Box, list[str]]] = []
+        for node in self.nodes:
+            if isinstance(node, FuzzyLeaf):
+                label = int(np.argmax(node.weights))
+                boxes.append((Box(f"{classes[label]}\nsupport {sum(node.weights):.1f}", label), []))
+            else:
+                column = columns[node.column]
+                boxes.append(
+                    (Box(column.name), [fill(node.branch_text(i, column), 30) for i in range(node.n_branches)])
+                )
+        draw_boxes(tree_of_boxes(boxes), path, title)
+
+    def sql(self, columns: Sequence[Column], classes: Sequence[object], dialect: Dialect) -> str:
+        raise UserError("a fuzzy tree blends its leaves, so it has no SQL form; fit rule-list or evolved-tree")

@@ -1,7 +1,7 @@
 """A fitted model: plain immutable data that predicts, prints and saves itself."""
 
 import json
-from dataclasses import asdict, dataclass, is_dataclass, replace
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +9,14 @@ import numpy as np
 
 from suffrage.data.columns import Array, Column, as_frame, encode, has_names
 from suffrage.data.readers.spelling import match_names
-from suffrage.errors import UserError, listed
+from suffrage.errors import UserError, listed, unknown
 from suffrage.files import write_whole
-from suffrage.model.fuzzy_tree import FuzzyTree
-from suffrage.model.rule_list import RuleList
-from suffrage.model.sql.expression import case_expression
-from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, migrated, to_plain
-from suffrage.model.tree import Tree
+from suffrage.model.exports import EXPORTS
+from suffrage.model.kinds import KINDS, Structure
+from suffrage.model.sql.dialects import find_dialect
+from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, migrated, name_of_kind, to_plain
 
-Structure = RuleList | Tree | FuzzyTree
+Label = str | bool | int | float
 
 
 def encode_like(X: Any, columns: tuple[Column, ...], named: bool, owner: str) -> Array:
@@ -38,10 +37,22 @@ def encode_like(X: Any, columns: tuple[Column, ...], named: bool, owner: str) ->
 
 @dataclass(frozen=True)
 class Model:
-    """What `load_model` returns, and what a fitted classifier holds as `model_`."""
+    """What `load_model` returns, and what a fitted classifier holds as `model_`.
+
+    Parameters
+    ----------
+    columns, classes : tuple
+        What it takes and what it predicts. A column keeps how its cells were written.
+    structure : Structure
+        The rules or the tree.
+    named : bool
+        Whether columns match by name, and not by position.
+    recipe : dict, optional
+        How recordings become its columns.
+    """
 
     columns: tuple[Column, ...]
-    classes: tuple[str | bool | int | float, ...]
+    classes: tuple[Label, ...]
     structure: Structure
     named: bool = True
     recipe: dict[str, Any] | None = None
@@ -69,15 +80,24 @@ class Model:
 
     def explain(self, X: Any) -> Array:
         """The rule that fired for each row; in a fuzzy tree, the one that weighed most."""
-        texts = np.array(self.structure.rule_texts(self.columns, self.classes), dtype=object)
-        return np.asarray(texts[self.structure.fire(self._encode(X))])
+        return self.structure.explain(self._encode(X), self.columns, self.classes)
 
     def describe(self) -> str:
         return self.structure.text(self.columns, self.classes)
 
     def to_sql(self, dialect: str = "sqlite") -> str:
         """A CASE expression for sqlite, postgresql, duckdb or mysql that decides as the model does."""
-        return case_expression(self.structure, self.columns, self.classes, dialect)
+        return self.structure.sql(self.columns, self.classes, find_dialect(dialect))
+
+    def export(self, form: str, **options: Any) -> str:
+        """The model in one of EXPORTS."""
+        if form not in EXPORTS:
+            raise unknown("format", form, EXPORTS)
+        return EXPORTS[form](self, **options)
+
+    def draw(self, path: str | Path, title: str = "") -> None:
+        """Write a picture, as .png, .svg, .pdf or .jpg."""
+        self.structure.draw(Path(path), self.columns, self.classes, title)
 
     def with_recipe(self, recipe: Any) -> "Model":
         if is_dataclass(recipe) and not isinstance(recipe, type):
@@ -85,12 +105,17 @@ class Model:
         return self if recipe is None else replace(self, recipe=recipe)
 
     def to_json(self) -> str:
-        document = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": to_plain(self)}
+        content = {name: to_plain(getattr(self, name), kind) for name, kind in _PLAIN_FIELDS.items()}
+        structure = {"type": name_of_kind(self.structure, KINDS), **to_plain(self.structure, type(self.structure))}
+        document = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": content | {"structure": structure}}
         return json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
 
     def save(self, path: str | Path, recipe: Any = None) -> None:
         """Write JSON. Pass the data's `recipe` so that the model can classify recordings."""
         write_whole(path, self.with_recipe(recipe).to_json())
+
+
+_PLAIN_FIELDS = {field.name: field.type for field in fields(Model) if field.name != "structure"}
 
 
 def load_model(path: str | Path) -> Model:
@@ -103,23 +128,21 @@ def load_model(path: str | Path) -> Model:
             raise ValueError("it has another format")
         version = document["format_version"]
         if version <= FORMAT_VERSION:
-            return _checked(from_plain(migrated(document["model"], version), Model))
+            return _rebuilt(migrated(document["model"], version))
     except (ValueError, LookupError, TypeError, ArithmeticError, AssertionError, RecursionError) as error:
-        raise UserError(f"{path} is damaged or is not a suffrage model ({error}); fit it again") from None
+        cause = " ".join(str(error).split())[:120]
+        raise UserError(f"{path} is damaged or is not a suffrage model ({cause}); fit it again") from None
     raise UserError(f"{path} has the newer format {version}; upgrade suffrage, which reads {FORMAT_VERSION}")
 
 
-def _checked(model: Model) -> Model:
-    """Use every part once, so that damage shows on loading and not as a wrong prediction."""
-    structure = model.structure
+def _rebuilt(content: dict[str, Any]) -> Model:
+    """Every part is used once, so that damage shows on loading and not as a wrong prediction."""
+    if (kind := content["structure"]["type"]) not in KINDS:
+        raise ValueError(f"its kind, {kind}, is not in suffrage.model.kinds.KINDS")
+    parts = {name: from_plain(content[name], annotation) for name, annotation in _PLAIN_FIELDS.items()}
+    model = Model(structure=from_plain(content["structure"], KINDS[kind]), **parts)
     model.describe()
-    shares = structure.shares(np.full((1, len(model.columns)), np.nan))
-    whole = shares.shape == (1, len(model.classes)) and np.isclose(shares.sum(), 1)
-    if not isinstance(structure, FuzzyTree):
-        whole &= all(np.argmax(outcome.shares) == outcome.label for outcome in structure.outcomes)
-        structure.rule_texts(model.columns, model.classes)
-    if isinstance(structure, Tree):
-        whole &= len(structure.nodes) == 2 * structure.n_rules - 1
-    if not whole:
+    shares = model.structure.shares(np.full((1, len(model.columns)), np.nan))
+    if shares.shape != (1, len(model.classes)) or not np.isclose(shares.sum(), 1):
         raise ValueError("its parts do not fit together")
     return model

@@ -6,16 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.model.conditions import quoted
+from suffrage.model.conditions import Position, quoted
+from suffrage.model.drawing import Box
 
 
 @dataclass(frozen=True)
 class Outcome:
     """The class at position `label`, with raw training `counts` and predicted `shares` by class."""
 
-    label: int
-    counts: tuple[int, ...]
+    label: Position
+    counts: tuple[Position, ...]
     shares: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if self.shares[self.label] < max(self.shares):
+            raise ValueError("an outcome's class must have its largest share")
 
     def support_text(self) -> str:
         support = sum(self.counts)
@@ -24,6 +29,9 @@ class Outcome:
 
     def text(self, classes: Sequence[object]) -> str:
         return f"{quoted(classes[self.label])}  {self.support_text()}"
+
+    def box(self, classes: Sequence[object]) -> Box:
+        return Box(f"{classes[self.label]}\n{self.support_text()[1:-1]}", self.label)
 
 
 def make_outcome(label: int, counts: Array, weights: Array | float = 1.0) -> Outcome:

@@ -12,7 +12,7 @@ from suffrage.model.thresholds import threshold_between
 
 
 @dataclass(frozen=True)
-class Stakes:
+class Payoffs:
     """Row i is worth `weights[i] * merit[outcome, y[i]]` in an outcome.
 
     With `lean`, a threshold keeps to the half of its gap that is further from the row with more at stake.
@@ -37,11 +37,11 @@ def best_threshold(
     Rows with nothing at stake do not narrow a gap, so it leaves the widest margin that the others allow.
     """
     known = (values > limits[0]) & (values <= limits[1])
-    at_stake = known & (gains != 0)
-    order = np.argsort(values[at_stake], kind="stable")
-    stops, totals = values[at_stake][order], np.cumsum(gains[at_stake][order])
+    affected = known & (gains != 0)
+    order = np.argsort(values[affected], kind="stable")
+    stops, totals = values[affected][order], np.cumsum(gains[affected][order])
     gaps = np.flatnonzero(stops[1:] > stops[:-1])
-    if len(gaps) and (most := totals[gaps].max()) >= gains[at_stake & (values <= current)].sum() - 1e-6:
+    if len(gaps) and (most := totals[gaps].max()) >= gains[affected & (values <= current)].sum() - 1e-6:
         gap = gaps[np.argmax((stops[gaps + 1] - stops[gaps]) * (totals[gaps] > most - 1e-6))]
         low, high = stops[gap], stops[gap + 1]
         heavier = np.abs(gains[values == low]).max() - np.abs(gains[values == high]).max()
@@ -65,14 +65,14 @@ def place_bounds(condition: Ranges, values: Array, gains: Array, column: Column,
 
 
 def place_in_list(
-    rules: Sequence[Conjunction], matrix: Array, columns: Sequence[Column], stakes: Stakes
+    rules: Sequence[Conjunction], matrix: Array, columns: Sequence[Column], payoffs: Payoffs
 ) -> list[Conjunction]:
     """The rules with every bound placed, last rule first."""
     placed, fired = list(rules), first_match(rules, matrix)
     fallback = np.full(len(matrix), len(rules))
     for position in reversed(range(len(rules))):
         reach = np.flatnonzero(fired >= position)
-        gains = stakes.gains(reach, position, fallback[reach])
+        gains = payoffs.gains(reach, position, fallback[reach])
         rule = list(rules[position])
         values = [matrix[:, condition.column][reach] for condition in rule]
         holds = [condition.holds(cells) for condition, cells in zip(rule, values, strict=True)]
@@ -80,7 +80,7 @@ def place_in_list(
             if isinstance(condition, Ranges):
                 others = np.logical_and.reduce([reach >= 0, *holds[:index], *holds[index + 1 :]])
                 column = columns[condition.column]
-                rule[index] = place_bounds(condition, values[index][others], gains[others], column, stakes.lean)
+                rule[index] = place_bounds(condition, values[index][others], gains[others], column, payoffs.lean)
                 holds[index] = rule[index].holds(values[index])
         placed[position] = tuple(rule)
         fallback[all_hold(rule, matrix)] = position

@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Condition, all_hold, conjunction_text, quoted
+from suffrage.model.drawing import Box, check_drawable, draw_boxes
 from suffrage.model.outcomes import Outcome, shares_of
+from suffrage.model.sql.dialects import Dialect
+from suffrage.model.sql.expression import case_expression
 
 Conjunction = tuple[Condition, ...]
 
@@ -46,9 +51,25 @@ class RuleList:
         heads.append("ELSE" if self.rules else "ALWAYS")
         return [f"{head} {quoted(classes[o.label])}" for head, o in zip(heads, self.outcomes, strict=True)]
 
+    def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
+        return np.asarray(np.array(self.rule_texts(columns, classes), dtype=object)[self.fire(matrix)])
+
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
         lines = []
         for position, rule in enumerate(self.rule_texts(columns, classes)):
             chain = "ELSE " if 0 < position < len(self.rules) else ""
             lines.append(f"{chain}{rule}  {self.outcomes[position].support_text()}")
         return "\n".join(lines)
+
+    def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
+        check_drawable(self.n_rules)
+        *outcomes, rest = (outcome.box(classes) for outcome in self.outcomes)
+        rest.row = len(outcomes)
+        for row, outcome in reversed(list(enumerate(outcomes))):
+            outcome.column, outcome.row = 1, row
+            test = fill(conjunction_text(self.rules[row], columns), 70)
+            rest = Box(test, None, [("yes", outcome), ("no", rest)], 0, row)
+        draw_boxes(rest, path, title)
+
+    def sql(self, columns: Sequence[Column], classes: Sequence[object], dialect: Dialect) -> str:
+        return case_expression(self.rules, [classes[outcome.label] for outcome in self.outcomes], columns, dialect)

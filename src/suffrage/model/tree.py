@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Condition, conjunction_text, merged, quoted
+from suffrage.model.drawing import Box, check_drawable, draw_boxes, tree_of_boxes
 from suffrage.model.outcomes import Outcome, shares_of
 from suffrage.model.rule_list import RuleList
+from suffrage.model.sql.dialects import Dialect
 
 Node = Condition | None
-Path = tuple[tuple[Condition, bool], ...]
+Route = tuple[tuple[Condition, bool], ...]
 
 
 def leaf_of_rows(nodes: Sequence[Node], matrix: Array, rows: Array | None = None) -> Array:
@@ -28,12 +32,35 @@ def leaf_of_rows(nodes: Sequence[Node], matrix: Array, rows: Array | None = None
     return fired
 
 
+def walk(nodes: Sequence[Node]) -> Iterator[tuple[Node, Route]]:
+    """Each node, with the conditions above it and whether they held."""
+    waiting: list[Route] = [()]
+    for node in nodes:
+        path = waiting.pop()
+        yield node, path
+        if node is not None:
+            waiting += [(*path, (node, False)), (*path, (node, True))]
+
+
+def path_texts(nodes: Sequence[Node], columns: Sequence[Column]) -> list[str]:
+    """For each leaf, the conditions on the way to it."""
+    return [
+        "IF " + " AND ".join("NOT " * (not held) + conjunction_text([test], columns) for test, held in path)
+        for node, path in walk(nodes)
+        if node is None
+    ]
+
+
 @dataclass(frozen=True)
 class Tree:
     """`nodes` in prefix order: a condition, the subtree where it holds, then the rest. None is a leaf."""
 
     nodes: tuple[Node, ...]
     outcomes: tuple[Outcome, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.nodes) != 2 * len(self.outcomes) - 1:
+            raise ValueError("a tree needs an outcome for each leaf")
 
     @property
     def n_rules(self) -> int:
@@ -49,33 +76,23 @@ class Tree:
     def shares(self, matrix: Array) -> Array:
         return shares_of(self.outcomes, self.fire(matrix))
 
-    def walk(self) -> Iterator[tuple[Node, Path]]:
-        """Each node, with the conditions above it and whether they held."""
-        waiting: list[Path] = [()]
-        for node in self.nodes:
-            path = waiting.pop()
-            yield node, path
-            if node is not None:
-                waiting += [(*path, (node, False)), (*path, (node, True))]
-
     def as_rule_list(self) -> RuleList:
         """The same decisions. In prefix order, earlier rules stand in for the conditions that failed."""
-        paths = [path for node, path in self.walk() if node is None][:-1]
+        paths = [path for node, path in walk(self.nodes) if node is None][:-1]
         return RuleList(tuple(merged(c for c, held in path if held) for path in paths), self.outcomes)
 
     def rule_texts(self, columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
-        paths = (path for node, path in self.walk() if node is None)
-        texts = []
-        for path, outcome in zip(paths, self.outcomes, strict=True):
-            tests = [(conjunction_text([condition], columns), held) for condition, held in path]
-            body = " AND ".join(test if held else f"NOT {test}" for test, held in tests)
-            texts.append(f"{f'IF {body} THEN' if path else 'ALWAYS'} {quoted(classes[outcome.label])}")
-        return texts
+        tests = path_texts(self.nodes, columns)
+        heads = [f"{test} THEN" for test in tests] if len(tests) > 1 else ["ALWAYS"]
+        return [f"{head} {quoted(classes[o.label])}" for head, o in zip(heads, self.outcomes, strict=True)]
+
+    def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
+        return np.asarray(np.array(self.rule_texts(columns, classes), dtype=object)[self.fire(matrix)])
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
         outcomes = iter(self.outcomes)
         lines: list[str] = []
-        for node, path in self.walk():
+        for node, path in walk(self.nodes):
             # An ELSE continues its IF at the same margin, so only the conditions that held indent.
             margin = "    " * sum(held for _, held in path)
             otherwise = "ELSE " if path and not path[-1][1] else ""
@@ -86,3 +103,16 @@ class Tree:
             else:
                 lines.append(f"{margin}{otherwise or 'ALWAYS '}{next(outcomes).text(classes)}")
         return "\n".join(lines)
+
+    def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
+        check_drawable(self.n_rules)
+        leaves = (outcome.box(classes) for outcome in self.outcomes)
+        boxes = [
+            (Box(fill(node.text(columns[node.column]), 30)), ("yes", "no")) if node else (next(leaves), ())
+            for node in self.nodes
+        ]
+        draw_boxes(tree_of_boxes(boxes), path, title)
+
+    def sql(self, columns: Sequence[Column], classes: Sequence[object], dialect: Dialect) -> str:
+        # Flat, since databases limit how deeply expressions may nest.
+        return self.as_rule_list().sql(columns, classes, dialect)

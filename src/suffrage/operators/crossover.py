@@ -61,17 +61,20 @@ def one_point(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any
     return first, second
 
 
+def subtree_at(tree: list[int], start: int) -> slice:
+    stop, unread = start, 1
+    while unread:
+        unread += 1 if tree[stop] >= 0 else -1
+        stop += 1
+    return slice(start, stop)
+
+
 def swap_subtrees(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, Any]:
     """For trees in prefix order, with negative leaves: swap a random subtree of each."""
 
     def subtree(tree: list[int]) -> slice:
         splits = [index for index, node in enumerate(tree) if node >= 0]
-        start = stop = splits[rng.integers(len(splits))] if splits else 0
-        unread = 1
-        while unread:
-            unread += 1 if tree[stop] >= 0 else -1
-            stop += 1
-        return slice(start, stop)
+        return subtree_at(tree, splits[rng.integers(len(splits))] if splits else 0)
 
     mine, theirs = subtree(first), subtree(second)
     first[mine], second[theirs] = second[theirs], first[mine]

@@ -4,11 +4,40 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 import numpy as np
+from deap import base
 
 from suffrage.data.columns import Array
-from suffrage.evolution import Fitness, Population
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.rule_scores import confusion_counts
+
+Population = list[Any]
+
+
+class Fitness(base.Fitness):  # type: ignore[misc]
+    """One value, to be maximised. A plain subclass, since `deap.creator` makes global classes."""
+
+    weights = (1.0,)
+
+
+def clone(individual: Any) -> Any:
+    """Copy an individual whose genes are immutable, at a fraction of the cost of DEAP's deep copy."""
+    # Made without __init__, whose checks would take longer than all the rest.
+    kind: Any = type(individual)
+    twin = kind.__new__(kind)
+    twin.extend(individual)
+    twin.__dict__.update(individual.__dict__)
+    twin.fitness = object.__new__(type(individual.fitness))
+    twin.fitness.wvalues = individual.fitness.wvalues
+    return twin
+
+
+def fitness_of(population: Population) -> list[float]:
+    """The first objective times its weight, so that higher is always better."""
+    return [individual.fitness.wvalues[0] for individual in population]
+
+
+def fittest(population: Population) -> Any:
+    return max(population, key=lambda individual: individual.fitness.wvalues)
 
 
 class BitRule(bytearray):
@@ -23,10 +52,25 @@ class BitRule(bytearray):
 class Genes(list[Any]):
     """Any individual that is a list: a rule's conditions, a list's rules, a tree's nodes or its thresholds."""
 
-    def __init__(self, genes: Iterable[Any] = (), label: int = 0) -> None:
+    def __init__(self, genes: Iterable[Any] = ()) -> None:
+        super().__init__(genes)
+        self.fitness = Fitness()
+
+
+class ConditionRule(Genes):
+    """One rule as a list of candidate conditions. It predicts the class at position `label`."""
+
+    def __init__(self, genes: Iterable[int] = (), label: int = 0) -> None:
         super().__init__(genes)
         self.label = label
-        self.fitness = Fitness()
+
+
+class WholeModel(Genes):
+    """A rule list or a tree. It competes for survival only with its own descendants, which share its `island`."""
+
+    def __init__(self, genes: Iterable[Any] = (), island: int = 0) -> None:
+        super().__init__(genes)
+        self.island = island
 
 
 class RuleSpace(Protocol):

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.evolution import Population, fitness_of
 from suffrage.fitness.bitsets import count_both
 from suffrage.fitness.compiled import kernel
-from suffrage.operators.individuals import RuleSpace, labels_of
+from suffrage.operators.individuals import Population, RuleSpace, fitness_of, labels_of
+from suffrage.operators.selection import select_as_if
 
 
 def same_class_pairs(parents: Population) -> Iterator[tuple[int, int]]:
@@ -47,14 +47,7 @@ def select_by_sharing(
     population: Population, k: int, *, select: Callable[..., Population], space: RuleSpace, radius: float
 ) -> Population:
     """Goldberg and Richardson's fitness sharing: `select` sees shared fitness, and everything else the raw."""
-    raw = fitness_of(population)
-    for rule, value in zip(population, shared_fitness(population, space=space, radius=radius).tolist(), strict=True):
-        rule.fitness.wvalues = (value,)
-    try:
-        return select(population, k)
-    finally:
-        for rule, value in zip(population, raw, strict=True):
-            rule.fitness.wvalues = (value,)
+    return select_as_if(population, k, shared_fitness(population, space=space, radius=radius), select)
 
 
 def cogin(parents: Population, children: Population, *, space: RuleSpace) -> Population:

@@ -1,13 +1,14 @@
 """Choosing the parents. None of these changes the population."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from suffrage.constraints import AT_LEAST_ONE, check_value
+from suffrage.constraints import whole
 from suffrage.data.columns import Array
-from suffrage.evolution import Population, fitness_of
 from suffrage.fitness.coverage import cast_votes
 from suffrage.fitness.rule_scores import confusion_counts
-from suffrage.operators.individuals import RuleSpace, labels_of
+from suffrage.operators.individuals import Population, RuleSpace, fitness_of, labels_of
 
 
 def _wheel(population: Population) -> Array:
@@ -41,7 +42,7 @@ def universal_suffrage(
 
 def tournament(population: Population, k: int, *, rng: np.random.Generator, size: int = 3) -> Population:
     """Each parent is the best of `size` individuals drawn at random."""
-    check_value("a tournament's size", size, AT_LEAST_ONE)
+    whole(1).check("a tournament's size", size)
     entrants = rng.integers(len(population), size=(k, size))
     winners = entrants[np.arange(k), np.nan_to_num(fitness_of(population), nan=-np.inf)[entrants].argmax(axis=1)]
     return [population[winner] for winner in winners]
@@ -56,3 +57,23 @@ def roulette(population: Population, k: int, *, rng: np.random.Generator) -> Pop
     """Each parent is drawn with a chance in proportion to fitness, or evenly if all of it is zero."""
     wheel = _wheel(population)
     return [population[i] for i in rng.choice(len(wheel), k, p=wheel / wheel.sum() if wheel.any() else None)]
+
+
+def select_as_if(population: Population, k: int, fitness: Array, select: Callable[..., Population]) -> Population:
+    """Let `select` see another `fitness`, and then put the real one back."""
+    real = [individual.fitness.values for individual in population]
+    for individual, value in zip(population, fitness.tolist(), strict=True):
+        individual.fitness.values = (value,)
+    try:
+        return select(population, k)
+    finally:
+        for individual, values in zip(population, real, strict=True):
+            individual.fitness.values = values
+
+
+def select_on_positive_fitness(population: Population, k: int, *, select: Callable[..., Population]) -> Population:
+    """DEAP's wheels go wrong if any fitness is negative or all is zero, so they then see it shifted."""
+    fitness = np.array(fitness_of(population))
+    if fitness.min() >= 0 and fitness.any():
+        return select(population, k)
+    return select_as_if(population, k, fitness - fitness.min() + (np.ptp(fitness) or 1) / len(fitness), select)

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.data.columns import Array
 from suffrage.errors import UserError, listed, unknown
 from suffrage.operators.crossover import one_point, uniform
-from suffrage.operators.selection import everyone, roulette, tournament
+from suffrage.operators.selection import everyone, roulette, select_on_positive_fitness, tournament
 
 Operator = Callable[..., Any]
 
@@ -59,18 +58,21 @@ class Slots:
             raise unknown(f"{slot} operator for this learner", choice, self.named[slot])
         return choice if callable(choice) else self.named[slot][choice]
 
+    def _offers(self, slot: str) -> tuple[str, ...]:
+        return (*self.offers, "individual") if slot == "fitness" else self.offers
+
     def check(self, choices: Mapping[str, Any]) -> None:
         """Raise UserError for an unknown name, or for an operator that cannot be called as its slot is."""
         for slot in self.named:
             operator = self.find(slot, choices[slot])
             if is_custom(choices[slot]) or (callable(operator) and isinstance(choices[slot], Mapping)):
                 try:
-                    asked = dict.fromkeys(_asked_for(operator, self.offers))
+                    asked = dict.fromkeys(_asked_for(operator, self._offers(slot)))
                     inspect.signature(operator).bind(*_ARGUMENTS[slot], **asked)
                 except (TypeError, ValueError) as error:
                     raise UserError(
                         f"{operator_name(operator)} does not fit as {slot} ({error}); it is called with "
-                        f"{listed(_ARGUMENTS[slot])}, and may ask for {listed(self.offers)}"
+                        f"{listed(_ARGUMENTS[slot])}, and may ask for {listed(self._offers(slot))}"
                     ) from None
 
     def bind(self, slot: str, choice: Any, context: Mapping[str, Any], fault: Callable[[Any], str]) -> Any:
@@ -79,7 +81,27 @@ class Slots:
         if not callable(operator):
             return operator
         bound = partial(operator, **{name: context[name] for name in _asked_for(operator, self.offers)})
-        return _guarded(slot, bound, fault) if is_custom(choice) else bound
+        if not is_custom(choice):
+            return bound
+        guarded = _guarded(slot, bound, fault)
+        return partial(select_on_positive_fitness, select=guarded) if slot == "select" else guarded
+
+    def bind_fitness(self, choice: Any, context: Mapping[str, Any]) -> Operator:
+        """A function of TP, FP, FN, TN and the individual. Where it is undefined, as 0 / 0 is, it gives 0."""
+        operator = self.find("fitness", choice)
+        bound = partial(operator, **{name: context[name] for name in _asked_for(operator, self.offers)})
+        takes_individual = bool(_asked_for(operator, ("individual",)))
+
+        def fitness(tp: int, fp: int, fn: int, tn: int, individual: Any) -> Any:
+            try:
+                value = bound(tp, fp, fn, tn, individual=individual) if takes_individual else bound(tp, fp, fn, tn)
+            except ZeroDivisionError:
+                return 0.0
+            value = value.item() if isinstance(value, np.ndarray) else value[0] if isinstance(value, tuple) else value
+            return 0.0 if tp + fp == 0 and value != value else value
+
+        fitness.__name__ = operator_name(operator)
+        return _guarded("fitness", fitness, str)
 
 
 def _asked_for(operator: Operator, offers: tuple[str, ...]) -> list[str]:
@@ -116,16 +138,6 @@ def _what_is_wrong(slot: str, result: Any, fault: Callable[[Any], str]) -> str:
         if wrong := fault(individual):
             return f"returned an individual that {wrong}"
     return ""
-
-
-def for_each_rule(score: Operator) -> Operator:
-    """Turn a function of one rule's confusion counts into one of arrays. A rule that covers nothing gets 0."""
-
-    def scores(*counts: Array) -> Array:
-        rules = zip(*(column.tolist() for column in counts), strict=True)
-        return np.array([score(tp, fp, fn, tn) if tp + fp else 0.0 for tp, fp, fn, tn in rules])
-
-    return scores
 
 
 def mate_if_long_enough(mate: Operator) -> Operator:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.evolution import Population
+from suffrage.operators.individuals import Population
 
 
 def elitism(
@@ -28,13 +28,13 @@ def elitism(
     return [*best.values(), *young, *(old[i] for i in rng.permutation(len(old))[: places - len(young)])]
 
 
-def best_of_each_line(parents: Population, children: Population) -> Population:
-    """A child replaces only the parent that it was cloned from, which has its `label`, and only if it is as fit.
+def best_of_each_island(parents: Population, children: Population) -> Population:
+    """A child replaces only the parent that it was cloned from, and only if it is at least as fit.
 
-    This is deterministic crowding (Mahfoud 1992): one early success cannot crowd out the other lines.
+    This is deterministic crowding (Mahfoud 1992): one early success cannot take over the population.
     """
-    best = {parent.label: parent for parent in parents}
+    best = {parent.island: parent for parent in parents}
     for child in children:
-        if child.fitness.wvalues >= best[child.label].fitness.wvalues:
-            best[child.label] = child
+        if child.fitness.wvalues >= best[child.island].fitness.wvalues:
+            best[child.island] = child
     return list(best.values())

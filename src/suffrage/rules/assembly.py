@@ -5,20 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator.base import Training
-from suffrage.evolution import Population
+from suffrage.estimator.training import Training
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.coverage import take_new_rows
 from suffrage.fitness.rule_scores import confusion_counts, laplace
 from suffrage.model.outcomes import count_classes, make_outcome
 from suffrage.model.rule_list import RuleList, first_match
 from suffrage.model.tidy import tidy
-from suffrage.operators.individuals import labels_of
+from suffrage.operators.individuals import Population, labels_of
 from suffrage.rules.bit_space import BitSpace
 
 
 @dataclass(frozen=True)
-class Ranking:
+class RuleOrder:
     """The positions of the rules that are `kept`, in deciding order, and the class for all other rows."""
 
     kept: list[int]
@@ -26,7 +25,7 @@ class Ranking:
     accuracy: float
 
 
-def rank_rules(covers: Array, labels: Array, rows: Rows, *, ordered: bool = False) -> Ranking:
+def rank_rules(covers: Array, labels: Array, rows: Rows, *, ordered: bool = False) -> RuleOrder:
     """Keep the rules that add coverage: most precise first by Laplace's estimate, unless `ordered`."""
     order = np.arange(len(covers))
     if not ordered:
@@ -36,7 +35,7 @@ def rank_rules(covers: Array, labels: Array, rows: Rows, *, ordered: bool = Fals
     kept = order[taken[order] > 0].tolist()
     rest = rows.count(left[None])[0]
     default = int(rest.argmax() if rest.any() else labels[kept[-1]])
-    return Ranking(kept, default, float((taken.sum() + rest[default]) / len(rows.y)))
+    return RuleOrder(kept, default, float((taken.sum() + rest[default]) / len(rows.y)))
 
 
 def population_figures(rules: Population, space: BitSpace, *, ordered: bool = False) -> dict[str, float]:
@@ -57,10 +56,10 @@ def population_figures(rules: Population, space: BitSpace, *, ordered: bool = Fa
 
 def assemble(rules: Population, space: BitSpace, training: Training, *, ordered: bool = False) -> RuleList:
     """The rule list that a population of bit strings stands for."""
-    ranking = rank_rules(space.cover(rules), labels_of(rules), space.rows, ordered=ordered)
-    kept = [rules[position] for position in ranking.kept]
+    order = rank_rules(space.cover(rules), labels_of(rules), space.rows, ordered=ordered)
+    kept = [rules[position] for position in order.kept]
     conjunctions, labels = tidy(
-        [space.decode(rule) for rule in kept], [*(rule.label for rule in kept), ranking.default], training.matrix
+        [space.decode(rule) for rule in kept], [*(rule.label for rule in kept), order.default], training.matrix
     )
     fired = first_match(conjunctions, training.matrix)
     counts = count_classes(fired, training.y, len(labels), training.n_classes)

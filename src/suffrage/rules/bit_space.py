@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator.base import Training
-from suffrage.evolution import Population
+from suffrage.estimator.training import Training
 from suffrage.fitness.bitsets import Rows, pack
 from suffrage.fitness.coverage import cover_bit_strings
 from suffrage.fitness.intervals import Bins, find_bins
+from suffrage.fitness.relevance import useful_attributes
+from suffrage.model.conditions import conjunction_text, quoted
 from suffrage.model.rule_list import Conjunction
-from suffrage.operators.individuals import BitRule
+from suffrage.operators.individuals import BitRule, Population
 from suffrage.operators.seeding import seed_rule
 
 
@@ -25,6 +26,7 @@ class BitSpace:
     boundaries: Array
     bin_of_cell: Array
     rows_of_bit: Array
+    training: Training
 
     @classmethod
     def of(cls, training: Training, max_intervals: int = 16) -> "BitSpace":
@@ -33,12 +35,15 @@ class BitSpace:
             for index, column in enumerate(training.columns)
         )
         cells = np.column_stack([b.bin_of(training.matrix[:, b.column]) for b in bins])
-        return cls._build(Rows.of(training.y, training.n_classes), bins, cells)
+        kept = useful_attributes(cells, training.y)
+        return cls._build(
+            Rows.of(training.y, training.n_classes), tuple(bins[i] for i in kept), cells[:, kept], training
+        )
 
     @classmethod
-    def _build(cls, rows: Rows, bins: tuple[Bins, ...], cells: Array) -> "BitSpace":
-        bitsets = [pack(rows.arrange(cells[:, b.column], -1) == np.arange(b.size)[:, None]) for b in bins]
-        return cls(rows, bins, np.cumsum([0, *(b.size for b in bins)]), cells, np.concatenate(bitsets))
+    def _build(cls, rows: Rows, bins: tuple[Bins, ...], cells: Array, training: Training) -> "BitSpace":
+        bitsets = [pack(rows.arrange(cells[:, i], -1) == np.arange(b.size)[:, None]) for i, b in enumerate(bins)]
+        return cls(rows, bins, np.cumsum([0, *(b.size for b in bins)]), cells, np.concatenate(bitsets), training)
 
     @property
     def length(self) -> int:
@@ -64,13 +69,19 @@ class BitSpace:
     def without(self, cover: Array) -> "BitSpace":
         """The same bits, on the rows that `cover` leaves."""
         left = ~self.rows.unpack(cover)
-        return self._build(Rows.of(self.rows.y[left], len(self.rows.totals)), self.bins, self.bin_of_cell[left])
+        return self._build(
+            Rows.of(self.rows.y[left], len(self.rows.totals)), self.bins, self.bin_of_cell[left], self.training
+        )
 
     def fault(self, rule: Any) -> str:
         """What is wrong with something that an operator returned, or nothing."""
         if not isinstance(rule, BitRule) or len(rule) != self.length or rule.strip(b"\0\1"):
             return f"is not a string of {self.length} zeros and ones"
         return "" if rule.label in range(len(self.rows.totals)) else "has a label that is no class's position"
+
+    def text(self, rule: BitRule) -> str:
+        conditions = conjunction_text(self.decode(rule), self.training.columns)
+        return f"{f'IF {conditions} THEN' if conditions else 'ALWAYS'} {quoted(self.training.classes[rule.label])}"
 
     def decode(self, rule: BitRule) -> Conjunction:
         bits = np.array(rule, dtype=bool)

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from suffrage.evolution import Population, fittest
-from suffrage.operators.individuals import labels_of
+from suffrage.operators.individuals import Population, fittest, labels_of
 from suffrage.rules.assembly import population_figures
 from suffrage.rules.bit_space import BitSpace
 

@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from suffrage.constraints import ANYTHING, FLAG, SHARE, number, whole
 from suffrage.data.columns import Array
-from suffrage.estimator.base import Training, make_generator
+from suffrage.estimator.base import make_generator
+from suffrage.estimator.budgets import stalled
 from suffrage.estimator.evolving import EvolvingClassifier
-from suffrage.evolution import Population, new_toolbox, stalled
+from suffrage.estimator.training import Training
+from suffrage.evolution import new_toolbox
 from suffrage.fitness.rule_scores import RULE_SCORES
 from suffrage.model.rule_list import RuleList
 from suffrage.operators import crossover, mutation
-from suffrage.operators.individuals import confusion_of
+from suffrage.operators.individuals import Population, confusion_of
 from suffrage.operators.niching import cogin, same_class_pairs, select_by_sharing
 from suffrage.operators.selection import universal_suffrage
-from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, for_each_rule, is_custom
+from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, is_custom
 from suffrage.operators.survival import elitism
 from suffrage.rules.assembly import assemble, population_figures
 from suffrage.rules.bit_space import BitSpace
@@ -62,16 +65,16 @@ def suffrage_toolbox(
     class_mating: bool = True,
 ) -> Any:
     """The toolbox of the thesis's GA. The settings are SuffrageGAClassifier's."""
-    bind = partial(
-        SLOTS.bind, context={"rng": rng, "space": space, "boundaries": space.boundaries.tolist()}, fault=space.fault
-    )
+    context = {"rng": rng, "space": space, "boundaries": space.boundaries.tolist()}
+    bind = partial(SLOTS.bind, context=context, fault=space.fault)
     niching = bind("niching", niching or "none")
     usual_select, usual_mate = _USUAL["none" if callable(niching) else niching]
-    rows, score = space.rows, bind("fitness", fitness)
-    score = for_each_rule(score) if is_custom(fitness) else score
+    rows, custom = space.rows, is_custom(fitness)
+    score = SLOTS.bind_fitness(fitness, context) if custom else SLOTS.find("fitness", fitness)
 
     def evaluate(rules: Population) -> Array:
-        values: Array = score(*confusion_of(rules, space))
+        counts = confusion_of(rules, space)
+        values: Array = np.array([*map(score, *(c.tolist() for c in counts), rules)]) if custom else score(*counts)
         return values - penalty * space.lengths(rules) if penalty else values
 
     toolbox = new_toolbox()
@@ -97,13 +100,32 @@ def suffrage_toolbox(
 class SuffrageGAClassifier(EvolvingClassifier):
     """Evolve single IF-THEN rules by universal suffrage (Santos 2008, after Giordana and Neri's REGAL).
 
-    `select`, `mate`, `mutate`, `fitness` and `niching` each take a name or a callable; docs/operators.md
-    lists them. "auto" is the thesis's choice, or the one that goes with the `niching`. `penalty` is taken
-    off a rule's fitness for each attribute that it tests. `generation_gap` is the share of the population
-    that children replace. `class_elites` keeps each class's best rule, and `class_mating` mates only rules
-    of one class. A numeric column is cut into at most `max_intervals`. After `fit`, `logbook_` has a record
-    of each generation, and `population_` the last.
+    After `fit`, `logbook_` has a record of each generation, and `population_` the last. The operator "auto" is
+    the thesis's choice, or the one that goes with the `niching`.
 
+    Parameters
+    ----------
+    fitness, niching : str or callable
+        A rule's score from its TP, FP, FN and TN, and how rules are kept diverse; see docs/operators.md.
+    penalty : float
+        Taken off a rule's fitness, which is at most 1, for each attribute that it tests.
+    sharing_radius : float
+        The Jaccard distance within which rules share fitness, if `niching` is "sharing".
+    generation_gap : float
+        The share of the population that children replace.
+    class_elites, class_mating : bool
+        Keep each class's best rule, and mate only rules of one class.
+    max_intervals : int
+        The most intervals that a numeric column is cut into.
+    population_size, generations, crossover_rate, mutation_rate : int, int, float, float
+        The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
+    select, mate, mutate : str or callable
+        The operators; see docs/operators.md.
+    random_state : int, optional
+        Fixes the result.
+
+    Examples
+    --------
     >>> from suffrage import read_table
     >>> iris = read_table("iris")
     >>> SuffrageGAClassifier(random_state=0).fit(iris.X, iris.y).score(iris.X, iris.y) > 0.9
@@ -111,6 +133,15 @@ class SuffrageGAClassifier(EvolvingClassifier):
     """
 
     _slots = SLOTS
+    limits = {
+        "penalty": number(0).meant_as("what a rule's fitness loses for each attribute"),
+        "fitness": ANYTHING.meant_as("the score of a single rule"),
+        "sharing_radius": SHARE,
+        "generation_gap": SHARE,
+        "class_elites": FLAG,
+        "class_mating": FLAG,
+        "max_intervals": whole(2, 64),
+    }
 
     def __init__(
         self,

@@ -10,10 +10,20 @@ FEATURE_SETS = ("basic", "full")
 
 @dataclass(frozen=True)
 class Recipe:
-    """A window is `window` samples at `rate`, and starts `pre_roll` samples before the impact's peak.
+    """How to cut and measure impacts.
 
-    `channel` counts from 0. A higher `sensitivity` finds fainter impacts, and of two that are within
-    `dead_time` seconds only the louder counts.
+    Parameters
+    ----------
+    features : str
+        "basic" or "full".
+    rate, window, pre_roll : int
+        A window is `window` samples at `rate`, and starts `pre_roll` samples before the impact's peak.
+    channel : int
+        Counted from 0.
+    sensitivity : float
+        A higher one finds fainter impacts.
+    dead_time : float
+        Of two impacts within this many seconds, only the louder counts.
     """
 
     features: str

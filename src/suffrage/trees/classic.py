@@ -8,9 +8,11 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from suffrage.constraints import DEPTH, whole
 from suffrage.data.columns import Array
 from suffrage.data.limits import check_size
-from suffrage.estimator.base import ReadableClassifier, TableClassifier, Training
+from suffrage.estimator.base import ReadableClassifier, TableClassifier
+from suffrage.estimator.training import Training
 from suffrage.fitness.intervals import category_bins
 from suffrage.model.conditions import Condition, OneOf, at_most
 from suffrage.model.outcomes import count_classes, make_outcome
@@ -98,7 +100,17 @@ def _as_nodes(tree: Any, features: Sequence[Feature], training: Training) -> lis
 
 
 class CartClassifier(ReadableClassifier):
-    """scikit-learn's decision tree, as a Model that prints and saves like the others."""
+    """scikit-learn's decision tree, as a Model that prints and saves like the others.
+
+    Parameters
+    ----------
+    max_depth : int, optional
+        The most conditions on the way to a leaf.
+    random_state : int, optional
+        Fixes the result.
+    """
+
+    limits = {"max_depth": DEPTH}
 
     def __init__(self, *, max_depth: int | None = None, random_state: Any = None) -> None:
         self.max_depth = max_depth
@@ -115,7 +127,19 @@ class CartClassifier(ReadableClassifier):
 
 
 class ForestClassifier(TableClassifier):
-    """scikit-learn's random forest: the ceiling that a black box sets. It has no rules to print or save."""
+    """scikit-learn's random forest: the ceiling that a black box sets. It has no rules to print or save.
+
+    Parameters
+    ----------
+    n_estimators : int
+        The number of trees.
+    max_depth : int, optional
+        The most conditions on the way to a leaf.
+    random_state : int, optional
+        Fixes the result.
+    """
+
+    limits = {"n_estimators": whole(1), "max_depth": DEPTH}
 
     def __init__(self, *, n_estimators: int = 100, max_depth: int | None = None, random_state: Any = None) -> None:
         self.n_estimators = n_estimators

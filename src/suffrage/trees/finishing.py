@@ -8,7 +8,7 @@ from suffrage.data.columns import Array
 from suffrage.estimator.goal import Goal
 from suffrage.fitness.objective import Objective
 from suffrage.model.conditions import Ranges
-from suffrage.model.placing import Stakes, place_bounds
+from suffrage.model.placing import Payoffs, place_bounds
 from suffrage.model.tree import Node, Tree, leaf_of_rows
 
 
@@ -30,7 +30,7 @@ def _simplified(nodes: Sequence[Node], decisions: Sequence[int], matrix: Array) 
     return rebuild(np.arange(len(matrix)))
 
 
-def _placed(nodes: Sequence[Node], goal: Goal, stakes: Stakes) -> list[Node]:
+def _placed(nodes: Sequence[Node], goal: Goal, payoffs: Payoffs) -> list[Node]:
     """With each threshold placed for the leaves below it, from the bottom up."""
     matrix, remaining = goal.training.matrix, iter(nodes)
 
@@ -44,8 +44,8 @@ def _placed(nodes: Sequence[Node], goal: Goal, stakes: Stakes) -> list[Node]:
         if isinstance(node, Ranges):
             if_inside = first_leaf + leaf_of_rows(inside, matrix, rows)
             if_outside = first_leaf + inside.count(None) + leaf_of_rows(outside, matrix, rows)
-            gains = stakes.gains(rows, if_inside, if_outside)
-            node = place_bounds(node, values, gains, goal.training.columns[node.column], stakes.lean)
+            gains = payoffs.gains(rows, if_inside, if_outside)
+            node = place_bounds(node, values, gains, goal.training.columns[node.column], payoffs.lean)
         return [node, *inside, *outside]
 
     return place(np.arange(len(matrix)), 0)
@@ -56,9 +56,6 @@ def finish_tree(nodes: Sequence[Node], goal: Goal, objective: Objective | None) 
     matrix = goal.training.matrix
     decisions = goal.decide(goal.count(leaf_of_rows(nodes, matrix), nodes.count(None))).tolist()
     nodes, decisions = _simplified(nodes, decisions, matrix)
-    if objective is None:
-        stakes = Stakes(goal.rows.y, np.zeros(len(matrix)), np.zeros((len(decisions), len(goal.weights))))
-    else:
-        stakes = goal.stakes(leaf_of_rows(nodes, matrix), decisions, objective)
-    nodes, decisions = _simplified(_placed(nodes, goal, stakes), decisions, matrix)
+    payoffs = goal.payoffs(leaf_of_rows(nodes, matrix), decisions, objective)
+    nodes, decisions = _simplified(_placed(nodes, goal, payoffs), decisions, matrix)
     return Tree(tuple(nodes), goal.outcomes(leaf_of_rows(nodes, matrix), decisions))

@@ -6,7 +6,7 @@ import pytest
 
 from suffrage import UserError, read_table
 from suffrage.data import limits
-from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.sources import read_source
 
 CLEAN = "load,made,site,state\n" + "".join(
@@ -170,13 +170,13 @@ def test_identifiers_and_free_text_are_left_out_unless_kept(read, rng):
 
 def test_repeated_rows_are_counted_and_kept_in_one_fold(read):
     assert "repeated rows: 24" in read(CLEAN + BODY).notes[0]
-    for _, test in Protocol("cv").splits(read(CLEAN + BODY), 0):
+    for _, test in find_protocol("cv").splits(read(CLEAN + BODY), 0):
         assert set(np.bincount(test % 24)) == {0, 2}
 
 
 def test_a_group_column_is_no_feature(read):
     data = read(CLEAN, group="site")
-    assert "site" not in data.X and len(Protocol("cv").splits(data, 0)) == 2
+    assert "site" not in data.X and len(find_protocol("cv").splits(data, 0)) == 2
 
 
 def test_a_continuous_target_is_refused(read):

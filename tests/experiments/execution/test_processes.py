@@ -111,7 +111,7 @@ def test_one_job_two_jobs_and_dask_agree_even_if_a_worker_dies(cli):
     ):
         wait_for(lambda: listening(port))
         Path("crash").touch()
-        assert afresh("dask", "--scheduler", address) == expected
+        assert afresh("dask", "--scheduler", address) == expected and not Path("crash").exists()
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -138,7 +138,7 @@ def test_a_run_cut_short_while_logged_is_replaced(cli, client):
 def test_two_grids_finish_on_a_new_store_whose_creation_was_killed():
     command = ("suffrage", "grid", "study/grid.toml", "--jobs", 1, "--store", "new")
     with started(*command):
-        wait_for(Path("new/.new-mlflow.db").exists)
+        wait_for(Path("new/.locks").exists)
     with started(*command) as first, started(*command) as second:
         assert (first.wait(120), second.wait(120)) == (0, 0)
     assert statuses("new") == ["FINISHED"] * 6

@@ -34,6 +34,10 @@ class RawTable:
         return cls(frame.set_axis(frame.columns.map(str), axis=1).set_axis(range(1, len(frame) + 1)), typed=True)
 
 
+def is_folder(source: object) -> bool:
+    return isinstance(source, str | Path) and source not in EMBEDDED and Path(source).is_dir()
+
+
 def locate(source: str | Path) -> Path:
     path = Path(__file__).parent.parent / "tables" / f"{source}.csv" if source in EMBEDDED else Path(source)
     if path.is_dir():

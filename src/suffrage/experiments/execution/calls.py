@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+from sklearn.base import is_classifier
 
 from suffrage.errors import UserError, unknown
 from suffrage.experiments.execution.identity import is_users
+from suffrage.experiments.methods import Competitor
 
 _REFERENCE = re.compile(r"[\w.]+:[\w.]+")
 _SLOTS = ("select", "mate", "mutate", "fitness", "niching")
@@ -74,3 +76,14 @@ def resolve_setting(key: str, value: Any, folder: Path) -> Any:
         arguments = {name: argument for name, argument in value.items() if name != "call"}
         return partial(load_reference(value["call"], folder), **arguments)
     return load_reference(value, folder) if key in _SLOTS and is_reference(value) else value
+
+
+def competitor_for(method: Any, folder: Path) -> Competitor:
+    """From a method's name, `module:Class`, or a scikit-learn classifier."""
+    if is_reference(method):
+        method = load_reference(method, folder)()
+    if isinstance(method, str):
+        return Competitor(method)
+    if isinstance(method, type) or not hasattr(method, "__sklearn_tags__") or not is_classifier(method):
+        raise UserError(f"{method!r} is neither a method's name nor an instance of a scikit-learn classifier")
+    return Competitor(type(method).__name__, template=method)

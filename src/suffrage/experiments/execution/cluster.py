@@ -8,9 +8,9 @@ from typing import Any
 
 from suffrage.errors import UserError
 from suffrage.experiments.execution.executors import Outcomes, pickled
-from suffrage.experiments.execution.identity import versions
 from suffrage.experiments.execution.worker import Worker
 from suffrage.experiments.runs import Run
+from suffrage.experiments.versions import versions
 from suffrage.progress import say
 
 _this_thread = threading.local()

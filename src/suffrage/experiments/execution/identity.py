@@ -1,15 +1,14 @@
 """What makes two runs the same run: data, method, effective parameters, protocol, seed and code."""
 
-import dis
-import hashlib
+import ast
 import importlib
 import inspect
-import platform
 import sys
 import sysconfig
-from collections.abc import Iterator, Mapping
-from functools import cache, partial
-from importlib.metadata import version
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import is_dataclass
+from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -17,22 +16,10 @@ from typing import Any
 import joblib
 
 from suffrage.experiments.runs import Run
+from suffrage.experiments.versions import PACKAGE, digest, versions
 
-PACKAGE = Path(__file__).parents[2]
-_LIBRARIES = ("suffrage", "deap", "numpy", "numba", "pandas", "scipy", "scikit-learn")
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:20]
-
-
-@cache
-def versions() -> dict[str, str]:
-    """The libraries that can change a result, and a digest of our own source, which changes more often."""
-    sources = [path for path in sorted(PACKAGE.rglob("*.py")) if path.parent.name != "cli"]
-    source = digest([path.read_text(encoding="utf-8") for path in sources])
-    return {"python": platform.python_version(), "source": source} | {name: version(name) for name in _LIBRARIES}
 
 
 def is_users(module: ModuleType | None) -> bool:
@@ -43,11 +30,30 @@ def is_users(module: ModuleType | None) -> bool:
     return not any(Path(file).is_relative_to(folder) for folder in (*_INSTALLED, PACKAGE))
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
+def _source_of(module: ModuleType | None) -> ast.Module:
+    """Parsed, so that comments and layout do not count. Of a script, only what it defines and imports counts."""
+    file = Path(getattr(module, "__file__", None) or "")
+    tree = ast.parse(file.read_bytes() if file.suffix == ".py" and file.is_file() else "")
+    if module is None or module.__name__ == "__main__":
+        tree.body = [node for node in tree.body if isinstance(node, _DEFINITIONS)]
+    return tree
+
+
+def _user_sources(module: ModuleType | None, found: dict[str, str]) -> dict[str, str]:
+    """A digest of the module's file, and of each file of the user's that it imports, even inside a function."""
+    tree = _source_of(module)
+    found[getattr(module, "__name__", "")] = digest(ast.dump(tree))
+    for node in ast.walk(tree):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
+        if isinstance(node, ast.ImportFrom):
+            base = "." * node.level + (node.module or "")
+            names = [base, *(f"{base}.{name}" if node.module else base + name for name in names)]
+        for name in names:
+            with suppress(ImportError, ValueError, TypeError):  # it is no module, or one that the code can do without
+                imported = importlib.import_module(name, getattr(module, "__package__", None))
+                if is_users(imported) and imported.__name__ not in found:
+                    _user_sources(imported, found)
+    return found
 
 
 def fingerprint(value: Any, seen: tuple[int, ...] = ()) -> Any:
@@ -69,8 +75,10 @@ def fingerprint(value: Any, seen: tuple[int, ...] = ()) -> Any:
         return inner((value.__func__, value.__self__))
     if isinstance(value, property):
         return inner(value.fget)
+    if is_dataclass(value) and not isinstance(value, type):
+        return inner((type(value), vars(value)))
     if isinstance(value, ModuleType):
-        return inner(_members(value)) if is_users(value) else (value.__name__, getattr(value, "__version__", ""))
+        return _user_sources(value, {}) if is_users(value) else (value.__name__, getattr(value, "__version__", ""))
     if isinstance(value, type | FunctionType):
         return _definition(value, inner)
     if hasattr(value, "__wrapped__"):
@@ -85,33 +93,26 @@ def fingerprint(value: Any, seen: tuple[int, ...] = ()) -> Any:
         return type(value).__qualname__
 
 
-def _members(owner: Any) -> dict[str, Any]:
-    return {k: v for k, v in vars(owner).items() if not k.startswith("__") or isinstance(v, FunctionType)}
-
-
-def _imported(name: str) -> ModuleType | None:
-    """The module that a function imports when it runs."""
-    try:
-        return importlib.import_module(name)
-    except (ImportError, ValueError):  # relative, or one that the function can do without
-        return None
-
-
 def _definition(value: type | FunctionType, inner: Any) -> Any:
+    """Its code's version or source, and the values that it was given at run time."""
+    module = sys.modules.get(value.__module__)
     closure = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
-    if not is_users(sys.modules.get(value.__module__)):
+    if not is_users(module):
         package = sys.modules.get(value.__module__.partition(".")[0])
-        made_from = inner(closure) if isinstance(value, FunctionType) else None
-        return value.__module__, value.__qualname__, getattr(package, "__version__", ""), made_from
+        return value.__module__, value.__qualname__, getattr(package, "__version__", ""), inner(closure)
     if isinstance(value, type):
-        return inner((value.__qualname__, value.__bases__, _members(value)))
-    codes = list(_codes(value.__code__))
-    bodies = [(c.co_code, c.co_names, [k for k in c.co_consts if not isinstance(k, CodeType)]) for c in codes]
-    names = {name for code in codes for name in code.co_names}
-    used = {name: value.__globals__[name] for name in names if name in value.__globals__}
-    steps = (step for code in codes for step in dis.get_instructions(code))
-    own_imports = [_imported(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
-    return inner((bodies, value.__defaults__, value.__kwdefaults__, closure, used, own_imports))
+        own: list[Any] = [value.__bases__, {k: v for k, v in vars(value).items() if k[:2] != "__" and k != "_abc_impl"}]
+    else:
+        # The code itself too, since a notebook has no file and a script's lambdas are not among its definitions.
+        body, names = _code_of(value.__code__)
+        used = {name: value.__globals__[name] for name in names if name in value.__globals__}
+        own = [body, closure, value.__defaults__, value.__kwdefaults__, used]
+    return value.__qualname__, _user_sources(module, {}), inner(own)
+
+
+def _code_of(code: CodeType) -> tuple[list[Any], set[str]]:
+    parts = [_code_of(k) if isinstance(k, CodeType) else ([k], set()) for k in code.co_consts]
+    return [code.co_code, code.co_names, *(body for body, _ in parts)], set(code.co_names).union(*(n for _, n in parts))
 
 
 def learner_digest(run: Run) -> str:
@@ -120,4 +121,4 @@ def learner_digest(run: Run) -> str:
 
 
 def run_key(run: Run, learner: str) -> str:
-    return digest([run.rows.digest, run.data.digest, run.data.name, learner, run.protocol, run.seed])
+    return digest([run.rows.digest, run.data.digest, run.data.name, learner, fingerprint(run.protocol), run.seed])

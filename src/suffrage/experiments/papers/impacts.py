@@ -10,12 +10,11 @@ import pandas as pd
 from suffrage.data.dataset import Dataset
 from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods import Competitor
-from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.reporting.tables import Table, percent
 from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking.records import Record
 from suffrage.experiments.tracking.store import Store
-from suffrage.model.drawing import draw_model
 from suffrage.plotting import new_figure, plain_log_ticks
 from suffrage.signal.simulation import PAPER_COUNTS, simulate_impacts
 
@@ -32,14 +31,14 @@ def reproduce_impacts(
     data = simulate_impacts(seed)
     shuffled = replace(data, name="simulated-shuffled", y=pd.Series(np.random.default_rng(seed).permutation(data.y)))
     cases = [(data, HYBRID), (shuffled, HYBRID), *((data, rival) for rival in RIVALS)]
-    runs = [Run(d, competitor, Protocol(p), seed, POSITIVE) for d, competitor in cases for p in ("train", "cv")]
+    runs = [Run(d, competitor, find_protocol(p), seed, POSITIVE) for d, competitor in cases for p in ("train", "cv")]
     records = run_all("simulated-impacts", runs, store=store, jobs=jobs)
     if not all(record.finished for record in records):
         return records, []
     written = {"errors": _error_table(records[:4]), "methods": _method_table(records)}
     files = [name for stem, table in written.items() for name in table.write(out, stem)]
     tree = runs[0].estimator().fit(data.X, data.y)
-    draw_model(tree.model_, out / "tree.png", "threshold-tree on 70 simulated impacts")
+    tree.model_.draw(out / "tree.png", "threshold-tree on 70 simulated impacts")
     _plot_features(data, np.isin(tree.predict(data.X), POSITIVE), out / "features.png")
 
     from suffrage.experiments.tracking.experiment import Experiment

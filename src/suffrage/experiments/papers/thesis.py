@@ -7,7 +7,7 @@ from suffrage.data.readers.formats import EMBEDDED
 from suffrage.data.table import read_table
 from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods import Competitor
-from suffrage.experiments.protocols import TITLES, Protocol
+from suffrage.experiments.protocols import find_protocol, title_of
 from suffrage.experiments.reporting.overview import dataset_table
 from suffrage.experiments.reporting.tables import Table, percent
 from suffrage.experiments.runs import Run
@@ -26,7 +26,7 @@ def reproduce_thesis(
     datasets = [read_table(name, group="none") for name in tables]
     competitors = [Competitor(method) for method in THESIS_METHODS]
     # The largest table goes first, so that no core is left alone with a long run at the end.
-    runs = [Run(data, c, Protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
+    runs = [Run(data, c, find_protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
     records = run_all("thesis", runs, store=store, jobs=jobs)
     found = {(r.dataset, r.protocol, r.competitor): r for r in records if r.finished}
 
@@ -35,7 +35,7 @@ def reproduce_thesis(
         return [record.metrics.get(metric) if record else None for record in cells]
 
     labels = [competitor.label for competitor in competitors]
-    accuracy = [[TITLES[p], t, *map(percent, row(t, p, "accuracy"))] for p in PROTOCOLS for t in tables]
+    accuracy = [[title_of(p), t, *map(percent, row(t, p, "accuracy"))] for p in PROTOCOLS for t in tables]
     size = [[t, *("-" if n is None else f"{n:.1f}" for n in row(t, "cv", "n_conditions"))] for t in tables]
     note = (
         f"Computed by suffrage with seed {seed}. These are not the thesis's own figures.\n"

@@ -1,12 +1,13 @@
 """The runs of one protocol, compared on one metric."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from suffrage.experiments.methods import AIM, aiming_label
+from suffrage.experiments.metrics import METRICS, Metric
+from suffrage.experiments.protocols import PROTOCOLS, Protocol
 from suffrage.experiments.reporting.statistics import (
     ALPHA,
     FEWEST_COMPETITORS,
@@ -19,31 +20,6 @@ from suffrage.experiments.reporting.statistics import (
 )
 from suffrage.experiments.reporting.tables import Table
 from suffrage.experiments.tracking.records import Record, table_names, validation_notes
-
-
-@dataclass(frozen=True)
-class Metric:
-    """`sign` is 1 where more is better, and -1 where less is."""
-
-    title: str
-    scale: float
-    sign: int
-    digits: int = 1
-
-
-METRICS = {
-    "accuracy": Metric("Accuracy %", 100, 1),
-    "balanced_accuracy": Metric("Balanced accuracy %", 100, 1),
-    "recall": Metric("Recall %", 100, 1),
-    "false_alarm_rate": Metric("False alarms %", 100, -1),
-    "n_rules": Metric("Rules", 1, -1),
-    "n_conditions": Metric("Conditions", 1, -1),
-    "fit_seconds": Metric("Seconds to fit", 1, -1, 3),
-}
-UNTESTABLE = {
-    "train": "These are training-set figures, so they are not tested.",
-    "test": "A separate test file is one split, however many seeds there are: too few folds for a t-test.",
-}
 
 
 def shared_labels(records: Sequence[Record]) -> dict[str, str]:
@@ -61,7 +37,7 @@ def shared_labels(records: Sequence[Record]) -> dict[str, str]:
 def _cells(records: Sequence[Record], metric: str) -> dict[tuple[str, str], list[Record]]:
     """Runs by table and competitor, one for each seed. One class's recall never meets another's."""
     labels, tables = shared_labels(records), {record.run_id: record.dataset for record in records}
-    if metric in ("recall", "false_alarm_rate"):
+    if METRICS[metric].of_class:
         records = [record for record in records if record.positive] or records
         tables = table_names(records)
     by_seed = {(tables[r.run_id], labels[r.run_id], r.seed): r for r in records}
@@ -74,6 +50,7 @@ def _cells(records: Sequence[Record], metric: str) -> dict[tuple[str, str], list
 class Comparison:
     def __init__(self, records: Sequence[Record], metric: str) -> None:
         self.metric, self.shown, self.protocol = metric, METRICS[metric], records[0].protocol
+        self.kind = PROTOCOLS.get(self.protocol, Protocol)
         self.cells = _cells(records, metric)
         self.tables = sorted({table for table, _ in self.cells})
         self.competitors = sorted({competitor for _, competitor in self.cells})
@@ -82,7 +59,7 @@ class Comparison:
         """Tables by competitors: the mean over seeds, or NaN."""
 
         def mean(table: str, competitor: str) -> float:
-            values = [run.metrics.get(metric, np.nan) for run in self.cells.get((table, competitor), [])]
+            values = [run.figure(metric) for run in self.cells.get((table, competitor), [])]
             return sum(values) / len(values) if values else np.nan
 
         return pd.DataFrame(
@@ -93,15 +70,10 @@ class Comparison:
         """By seed and fold. A log has the same folds under every seed, so its seeds are averaged."""
         values: dict[tuple[int, int], list[float]] = {}
         for run in self.cells.get((table, competitor), []):
-            for fold, figures in enumerate(run.result.fold_metrics()):
-                if self.metric in figures:
-                    values.setdefault((0 if run.result.fixed_folds else run.seed, fold), []).append(
-                        figures[self.metric]
-                    )
+            for fold, result in enumerate(run.result.by_fold() if self.shown.by_fold else []):
+                if (value := self.shown.compute(result)) is not None:
+                    values.setdefault((0 if run.result.fixed_folds else run.seed, fold), []).append(value)
         return {fold: sum(seeds) / len(seeds) for fold, seeds in values.items()}
-
-    def _number(self, value: float) -> str:
-        return "-" if np.isnan(value) else f"{self.shown.scale * value:.{self.shown.digits}f}"
 
     def summary(self) -> Table:
         means, rows = self.means(self.metric), []
@@ -109,9 +81,9 @@ class Comparison:
             cells = []
             for table, mean in by_table.items():
                 values = list(self._folds(table, competitor).values())
-                spread = f" ± {self._number(float(np.std(values, ddof=1)))}" if len(values) > 1 else ""
-                cells.append(self._number(mean) + spread)
-            rows.append([competitor, *cells, self._number(by_table.mean(skipna=False))])
+                spread = f" ± {self.shown.text(float(np.std(values, ddof=1)))}" if len(values) > 1 else ""
+                cells.append(self.shown.text(mean) + spread)
+            rows.append([competitor, *cells, self.shown.text(by_table.mean(skipna=False))])
         validations = validation_notes([run for runs in self.cells.values() for run in runs])
         note = " ".join(["Mean over the seeds ± standard deviation over all their folds.", *validations])
         return Table(self.shown.title, ["competitor", *self.tables, "mean"], rows, note=note)
@@ -136,8 +108,8 @@ class Comparison:
 
     def wins(self, baseline: str) -> Table | str:
         """Wins, ties and losses against the baseline, or why there is no test."""
-        if self.protocol in UNTESTABLE:
-            return UNTESTABLE[self.protocol]
+        if self.kind.untestable:
+            return self.kind.untestable
         if not self._baselines(baseline) or len(self.competitors) < 2:
             return f"A t-test needs runs of the baseline, {baseline}, and of another competitor."
         baselines = self._baselines(baseline)
@@ -165,8 +137,8 @@ class Comparison:
 
     def ranking(self) -> Ranking | str:
         """Friedman's test on one value a table, or why there is none."""
-        if self.protocol == "train":
-            return UNTESTABLE["train"]
+        if not self.kind.held_out:
+            return self.kind.untestable
         scores = self.means(self.metric).dropna(axis=1, how="all").dropna()
         if len(scores) < FEWEST_TABLES or scores.shape[1] < FEWEST_COMPETITORS:
             return (

@@ -4,23 +4,11 @@ from collections.abc import Sequence
 
 from suffrage.data.columns import find_columns
 from suffrage.data.dataset import Dataset
-from suffrage.experiments.protocols import TITLES
+from suffrage.experiments.metrics import METRICS
+from suffrage.experiments.protocols import title_of
 from suffrage.experiments.reporting.summaries import BARELY, barely_beats_alarm
 from suffrage.experiments.reporting.tables import Table, percent
 from suffrage.experiments.tracking.records import Record, table_names, validation_notes
-
-_FIGURES = {
-    "recall": ("recall %", percent),
-    "recall_low": ("95% from", percent),
-    "recall_high": ("to", percent),
-    "false_alarm_rate": ("false alarms %", percent),
-    "accuracy": ("accuracy %", percent),
-    "balanced_accuracy": ("balanced %", percent),
-    "majority_accuracy": ("majority %", percent),
-    "n_rules": ("rules", "{:.1f}".format),
-    "n_conditions": ("conditions", "{:.1f}".format),
-    "fit_seconds": ("fit s", "{:.2f}".format),
-}
 
 
 def dataset_table(datasets: Sequence[Dataset]) -> Table:
@@ -35,17 +23,17 @@ def dataset_table(datasets: Sequence[Dataset]) -> Table:
 def run_tables(records: Sequence[Record]) -> list[Table]:
     """A table a protocol, with a row for each data set and competitor: the mean over its seeds."""
     finished = [record for record in records if record.finished]
-    names = [name for name in _FIGURES if any(name in record.metrics for record in finished)]
+    names = [name for name, metric in METRICS.items() if metric.heading and any(name in r.metrics for r in finished)]
     names_of_tables = table_names(finished)
     cells: dict[str, dict[tuple[str, str], list[Record]]] = {}
     for record in finished:
         cells.setdefault(record.protocol, {}).setdefault(
             (names_of_tables[record.run_id], record.competitor), []
         ).append(record)
-    header = ["table", "method", *(_FIGURES[name][0] for name in names)]
+    header = ["table", "method", *(METRICS[name].heading for name in names)]
     return [
         Table(
-            f"Protocol: {TITLES.get(protocol, protocol)}",
+            f"Protocol: {title_of(protocol)}",
             header,
             [[*labels, *(_mean_text(runs, name) for name in names)] for labels, runs in rows.items()],
             n_labels=2,
@@ -64,4 +52,4 @@ def run_tables(records: Sequence[Record]) -> list[Table]:
 
 def _mean_text(records: list[Record], name: str) -> str:
     values = [record.metrics[name] for record in records if name in record.metrics]
-    return str(_FIGURES[name][1](sum(values) / len(values))) if values else "-"
+    return METRICS[name].text(sum(values) / len(values)) if values else "-"

@@ -1,5 +1,6 @@
 """A report on an experiment, built from MLflow alone."""
 
+import math
 import re
 from base64 import b64encode
 from dataclasses import dataclass, replace
@@ -10,9 +11,10 @@ from jinja2 import Environment
 
 from suffrage.errors import UserError, unknown
 from suffrage.experiments.methods import AIM
-from suffrage.experiments.protocols import TITLES
+from suffrage.experiments.metrics import METRICS
+from suffrage.experiments.protocols import title_of
 from suffrage.experiments.reporting import plots
-from suffrage.experiments.reporting.comparison import METRICS, Comparison, ranking_table, shared_labels
+from suffrage.experiments.reporting.comparison import Comparison, ranking_table, shared_labels
 from suffrage.experiments.reporting.tables import Table
 from suffrage.experiments.tracking.records import Record, current_records
 from suffrage.experiments.tracking.store import Store
@@ -46,7 +48,7 @@ def _section(records: list[Record], metric: str, baseline: str) -> Section:
     models = [
         (" | ".join(cell), text) for cell, runs in comparison.cells.items() if (text := runs[0].result.model_text)
     ]
-    title = TITLES.get(comparison.protocol, comparison.protocol).capitalize()
+    title = title_of(comparison.protocol).capitalize()
     return Section(comparison.protocol, title, parts, pictures + plots.convergence(comparison), models)
 
 
@@ -82,7 +84,7 @@ def write_report(
     everything = source.records()
     current = current_records(everything)
     records = [record for record in current if record.finished]
-    if not any(metric in record.metrics for record in records):
+    if all(math.isnan(record.figure(metric)) for record in records):
         raise UserError(f"no finished run of a study in {experiment!r} has the metric {metric}")
     baseline = _choose_baseline(records, baseline)
     protocols = sorted({record.protocol for record in records}, key=lambda name: (name == "train", name))

@@ -9,11 +9,6 @@ from suffrage.experiments.results import Result
 BARELY = "barely beats always raising the alarm"
 
 
-def confusion_table(result: Result) -> Table:
-    rows = [[label, *map(str, counts)] for label, counts in zip(result.classes, result.confusion, strict=True)]
-    return Table("Confusion matrix", ["true \\ predicted", *result.classes], rows)
-
-
 def class_table(result: Result) -> Table:
     confusion = result.confusion
     right, support, predicted = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)

@@ -1,13 +1,19 @@
 """A table of results as Markdown, CSV and LaTeX. In each, a user's text stays text."""
 
-import csv
 import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from suffrage.files import spreadsheet_text, write_whole
+import pandas as pd
+import rich.table
+from rich import box
+from rich.console import Console
+from rich.text import Text
 
+from suffrage.files import csv_text, write_whole
+
+# pandas' own escaping leaves <, > and | to print as other signs, and a leading [ to be read as an option.
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"},
@@ -35,25 +41,23 @@ class Table:
     n_labels: int = 1
     note: str = ""
 
-    def _aligned(self, rows: list[list[str]]) -> list[list[str]]:
-        widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
-        pads = [str.ljust if i < self.n_labels else str.rjust for i in range(len(widths))]
-        return [[pad(cell, width) for cell, pad, width in zip(row, pads, widths, strict=True)] for row in rows]
-
     def text(self) -> str:
-        lines = ["  ".join(row).rstrip() for row in self._aligned([self.header, *self.rows])]
-        return "\n".join(filter(None, [self.title, lines[0], "-" * max(map(len, lines)), *lines[1:], self.note]))
+        table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
+        for position, heading in enumerate(self.header):
+            table.add_column(Text(heading), justify="left" if position < self.n_labels else "right")
+        for row in self.rows:
+            table.add_row(*map(Text, row))  # as Text, in which brackets are not markup
+        Console(file=(output := io.StringIO()), width=100_000, color_system=None).print(table)
+        return "\n".join(filter(None, [self.title, *map(str.rstrip, output.getvalue().splitlines()), self.note]))
 
     def markdown(self) -> str:
-        header, *rows = self._aligned([[_markdown(cell) for cell in row] for row in (self.header, *self.rows)])
-        rule = ["-" * (len(cell) - 1) + ("-" if i < self.n_labels else ":") for i, cell in enumerate(header)]
-        body = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+        header, *rows = (" | ".join(map(_markdown, row)) for row in (self.header, *self.rows))
+        rule = " | ".join("---" if position < self.n_labels else "--:" for position in range(len(self.header)))
+        body = "\n".join(f"| {line} |" for line in (header, rule, *rows))
         return "\n\n".join(filter(None, [f"**{_markdown(self.title)}**", body, _markdown(self.note)])) + "\n"
 
     def csv(self) -> str:
-        output = io.StringIO()
-        csv.writer(output).writerows(map(spreadsheet_text, row) for row in (self.header, *self.rows))
-        return output.getvalue()
+        return csv_text(pd.DataFrame([self.header, *self.rows]))
 
     def latex(self) -> str:
         header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (self.header, *self.rows))

@@ -17,25 +17,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from mlflow import MlflowClient
+from mlflow.artifacts import download_artifacts
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from suffrage.errors import UserError, unknown
-from suffrage.experiments.reporting.summaries import confusion_table
 from suffrage.experiments.results import Result
 from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking.records import KEY, WANTED, Record, run_params, run_tags
 from suffrage.experiments.tracking.store import Store
+from suffrage.files import csv_text
 
 PAGE = 1000
 
 
 def _create_schema(uri: str) -> None:
-    client = MlflowClient(uri)
-    client.search_experiments()
-    client._tracking_client.store.engine.dispose()  # or the file stays open while it is renamed
+    MlflowClient(uri).search_experiments()
 
 
 @contextmanager
@@ -111,12 +110,9 @@ class Experiment:
             for r in runs
         ]
 
-    def _artifacts(self, info: Any) -> Any:
-        return get_artifact_repository(info.artifact_uri, tracking_uri=self.store.uri)
-
     def _fetch(self, info: Any) -> Result:
         with _explained(self.store), tempfile.TemporaryDirectory() as folder:
-            path = self._artifacts(info).download_artifacts("result.json", folder)
+            path = download_artifacts(f"{info.artifact_uri}/result.json", dst_path=folder, tracking_uri=self.store.uri)
             return Result.from_json(Path(path).read_text(encoding="utf-8"))
 
     def log(
@@ -137,7 +133,7 @@ class Experiment:
             for name, text in {**texts, **(files or {})}.items():
                 Path(folder, name).parent.mkdir(exist_ok=True)
                 Path(folder, name).write_text(text, encoding="utf-8", newline="")
-            self._artifacts(info).log_artifacts(folder)
+            self.client.log_artifacts(info.run_id, folder)
             self.client.set_terminated(info.run_id, status)
         fetch = (lambda: outcome) if isinstance(outcome, Result) else partial(self._fetch, info)
         return Record(info.run_id, status, params, dict(tags), metrics, fetch)
@@ -175,7 +171,9 @@ def _points(result: Result, metrics: dict[str, float]) -> list[Any]:
 
 
 def _texts(result: Result) -> dict[str, str]:
-    texts = {"result.json": result.to_json(), "confusion.csv": confusion_table(result).csv()}
+    rows = ([label, *counts] for label, counts in zip(result.classes, result.confusion, strict=True))
+    confusion = pd.DataFrame([["true \\ predicted", *result.classes], *rows])
+    texts = {"result.json": result.to_json(), "confusion.csv": csv_text(confusion)}
     if result.model_text:
         origin = f"# The model of fold 1 of {len(result.folds)}.\n" if len(result.folds) > 1 else ""
         texts["model.txt"] = f"{origin}{result.model_text}\n"

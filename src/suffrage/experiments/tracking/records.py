@@ -1,6 +1,7 @@
 """A run as the store keeps it."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -8,10 +9,11 @@ from functools import cached_property
 from typing import Any
 
 from suffrage.errors import listed
-from suffrage.experiments.execution.identity import versions
 from suffrage.experiments.methods import aiming_label, value_text
+from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.results import Result
 from suffrage.experiments.runs import Run
+from suffrage.experiments.versions import versions
 
 KEY, LEARNER, WANTED, SETTINGS = "suffrage.key", "suffrage.learner", "suffrage.wanted_at", "suffrage.params"
 LABEL, POSITION, POSITIVE = "suffrage.competitor", "suffrage.position", "suffrage.positive"
@@ -72,9 +74,13 @@ class Record:
     def seed(self) -> int:
         return int(self.params["seed"])
 
+    def figure(self, metric: str) -> float:
+        """A metric as it was logged or, if it was not, from the stored result. NaN where it does not apply."""
+        value = self.metrics[metric] if metric in self.metrics else METRICS[metric].compute(self.result)
+        return math.nan if value is None else value
+
     def summary(self) -> dict[str, Any]:
         """The record that --json prints."""
-        figures = ("accuracy", "balanced_accuracy", "n_rules", "n_conditions", "fit_seconds")
         return {
             **{name: self.params[name] for name in ("dataset", "method", "protocol")},
             "competitor": self.competitor,
@@ -82,7 +88,7 @@ class Record:
             "seed": self.seed,
             "positive": self.positive or None,
             "validation": self.validation,
-            **dict.fromkeys(figures),
+            **dict.fromkeys(name for name, metric in METRICS.items() if not metric.of_class),
             **{name: value for name, value in sorted(self.metrics.items()) if "/" not in name},
             "status": self.status.lower(),
             **({"error": self.tags["error"]} if "error" in self.tags else {}),

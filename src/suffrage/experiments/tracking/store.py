@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import shutil
 import sqlite3
+import ssl
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
@@ -63,7 +65,8 @@ class Store:
             except HTTPError:
                 pass  # it answered; whether we may use it is for MLflow to find out
             except OSError as error:
-                if "CERTIFICATE" not in str(error):  # MLflow has its own certificate settings
+                # MLflow has its own certificate settings.
+                if not isinstance(getattr(error, "reason", None), ssl.SSLCertVerificationError):
                     raise UserError(
                         f"the MLflow server at {self.shown} does not answer; start it, or name another --store"
                     ) from None
@@ -84,11 +87,9 @@ class Store:
         with self.lock("create"):
             if not database.exists():
                 # Built aside, since a schema that is left half made cannot be opened again.
-                draft = database.with_name(f".new-{database.name}")
-                for leftover in (draft, draft.with_name(f"{draft.name}-journal")):
-                    leftover.unlink(missing_ok=True)
-                create_schema(f"{SQLITE}{draft}")
-                draft.replace(database)
+                with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+                    create_schema(f"{SQLITE}{folder}/mlflow.db")
+                    Path(shutil.copy(Path(folder, "mlflow.db"), database.with_suffix(".new"))).replace(database)
             try:
                 _point_artifacts_at(database)
             except sqlite3.DatabaseError as error:

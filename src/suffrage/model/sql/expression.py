@@ -1,14 +1,12 @@
 """A crisp model as a SQL CASE expression."""
 
+from collections.abc import Sequence
+
 from suffrage.data.columns import Column
-from suffrage.errors import UserError
 from suffrage.model.conditions import INF, Condition, OneOf
-from suffrage.model.fuzzy_tree import FuzzyTree
-from suffrage.model.rule_list import RuleList
 from suffrage.model.sql.cells import category_tests, ordered_value
-from suffrage.model.sql.dialects import Dialect, find_dialect
+from suffrage.model.sql.dialects import Dialect
 from suffrage.model.thresholds import threshold_text
-from suffrage.model.tree import Tree
 
 
 def _bound(value: float, column: Column, sql: Dialect) -> str:
@@ -18,7 +16,7 @@ def _bound(value: float, column: Column, sql: Dialect) -> str:
     return sql.moment_literal.format(sql.literal(text if " " in text else f"{text} 00:00:00"))
 
 
-def _test(condition: Condition, column: Column, sql: Dialect) -> str:
+def condition_test(condition: Condition, column: Column, sql: Dialect) -> str:
     if isinstance(condition, OneOf):
         parts = category_tests(column, condition.values, condition.missing, sql)
     else:
@@ -32,14 +30,10 @@ def _test(condition: Condition, column: Column, sql: Dialect) -> str:
 
 
 def case_expression(
-    structure: RuleList | Tree | FuzzyTree, columns: tuple[Column, ...], classes: tuple[object, ...], dialect: str
+    rules: Sequence[Sequence[Condition]], labels: Sequence[object], columns: Sequence[Column], sql: Dialect
 ) -> str:
-    sql = find_dialect(dialect)
-    if isinstance(structure, FuzzyTree):
-        raise UserError("a fuzzy tree blends its leaves, so it has no SQL form; fit rule-list or evolved-tree")
-    # Flat, since databases limit how deeply expressions may nest.
-    rules = structure.as_rule_list() if isinstance(structure, Tree) else structure
-    *labels, default = (sql.literal(classes[outcome.label]) for outcome in rules.outcomes)
-    tests = (" AND ".join(_test(c, columns[c.column], sql) for c in rule) for rule in rules.rules)
-    lines = [f"  WHEN {test} THEN {label}" for test, label in zip(tests, labels, strict=True)]
+    """The label of the first rule that holds, or else the last label."""
+    *results, default = map(sql.literal, labels)
+    tests = (" AND ".join(condition_test(c, columns[c.column], sql) for c in rule) for rule in rules)
+    lines = [f"  WHEN {test} THEN {result}" for test, result in zip(tests, results, strict=True)]
     return "\n".join(["CASE", *(lines or [f"  WHEN 1 = 1 THEN {default}"]), f"  ELSE {default}", "END"])

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.estimator.base import Training, make_generator
-from suffrage.estimator.evolving import EvolvingClassifier
+from suffrage.constraints import whole
+from suffrage.estimator.base import make_generator
+from suffrage.estimator.budgets import evaluation_budget, stalled
+from suffrage.estimator.evolving import ANNEALING_LIMITS, EvolvingClassifier
 from suffrage.estimator.goal import Goal
-from suffrage.estimator.memetic import anneal, memetic_toolbox
-from suffrage.evolution import evaluation_budget, fittest, stalled
+from suffrage.estimator.memetic import Score, anneal, memetic_toolbox, score_by_counts
+from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import Candidates, find_candidates
 from suffrage.fitness.objective import Objective, make_objective
 from suffrage.fitness.rule_scores import RULE_SCORES
@@ -17,7 +19,8 @@ from suffrage.model.placing import place_in_list
 from suffrage.model.rule_list import RuleList, first_match
 from suffrage.model.tidy import tidy
 from suffrage.operators.crossover import exchange_rules
-from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, for_each_rule, is_custom
+from suffrage.operators.individuals import fittest
+from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots
 from suffrage.rules.rule_list.pool import ConditionSpace, Rule, breed_pool, pool_toolbox
 from suffrage.rules.rule_list.space import ListSpace
 
@@ -30,7 +33,7 @@ SLOTS = Slots(
         "select": SELECTIONS,
         "mate": {"exchange-rules": exchange_rules, **CROSSOVERS},
         "mutate": {"anneal": anneal},
-        "fitness": RULE_SCORES,
+        "fitness": {"auto": None, **RULE_SCORES},
     }
 )
 
@@ -42,18 +45,19 @@ def list_toolbox(
     select: Any = "random",
     mate: Any = "exchange-rules",
     mutate: Any = "anneal",
+    score: Score | None = None,
 ) -> Any:
     """The toolbox of the second stage."""
-    return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate})
+    return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate}, score)
 
 
-def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective: Objective) -> RuleList:
+def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective: Objective | None) -> RuleList:
     """The list with exact thresholds, and with nothing in it that is redundant."""
     matrix, columns = goal.training.matrix, goal.training.columns
     rules = [merged(map(candidates.condition, rule)) for rule in best]
     labels = goal.decide(goal.count(first_match(rules, matrix), len(rules) + 1)).tolist()
     rules, labels = tidy(rules, labels, matrix)
-    rules = place_in_list(rules, matrix, columns, goal.stakes(first_match(rules, matrix), labels, objective))
+    rules = place_in_list(rules, matrix, columns, goal.payoffs(first_match(rules, matrix), labels, objective))
     rules, labels = tidy(rules, labels, matrix)
     return RuleList(tuple(rules), goal.outcomes(first_match(rules, matrix), labels))
 
@@ -61,14 +65,39 @@ def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective:
 class RuleListClassifier(EvolvingClassifier):
     """Evolve a short ordered list of IF-THEN rules.
 
-    `penalty` scales the price of a condition, and 0 turns it off. `max_rules`, which counts the default
-    rule, and `max_conditions`, for the whole list, are hard caps. With `positive_class`, one label or
-    several, the list has at least `min_recall` on the training rows and as few false alarms as it can find.
+    After `fit`, `logbook_` has a record of each generation.
 
-    `pool_size` rules are bred first, by `fitness`. Then `population_size` lists evolve until `patience`
-    generations bring no progress, or until `generations` or `max_evaluations`, which by default suits the
-    table's length. `effort` scales each local search. After `fit`, `logbook_` has a record of each generation.
+    Parameters
+    ----------
+    penalty : float
+        Scales the price of a condition in the loss; 0 turns it off.
+    max_rules, max_conditions : int, optional
+        Hard caps on the whole list. The default rule counts as a rule.
+    fitness : str or callable
+        "auto" is the loss of docs/methods.md. Any other is a function of TP, FP, FN and TN, which then alone
+        decides which list wins.
+    pool_size : int
+        How many single rules are bred first, for the lists to draw on.
+    class_weight : dict or "balanced", optional
+        What an error on each class counts for.
+    positive_class : label or list of labels, optional
+        The classes that must not be missed. The search then looks for the fewest false alarms.
+    min_recall : float
+        The share of the positive training rows to catch.
+    effort : float
+        Scales the steps of each local search.
+    patience, max_evaluations : int, int or None
+        The search stops after this many generations without progress, or this many models scored. The default
+        budget suits the table's length.
+    population_size, generations, crossover_rate, mutation_rate : int, int, float, float
+        The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
+    select, mate, mutate : str or callable
+        The operators; see docs/operators.md.
+    random_state : int, optional
+        Fixes the result.
 
+    Examples
+    --------
     >>> from suffrage import read_table
     >>> iris = read_table("iris")
     >>> RuleListClassifier(max_rules=3, random_state=0).fit(iris.X, iris.y).n_rules_
@@ -76,6 +105,12 @@ class RuleListClassifier(EvolvingClassifier):
     """
 
     _slots = SLOTS
+    limits = {
+        **ANNEALING_LIMITS,
+        "max_rules": whole(1).or_none(),
+        "max_conditions": whole(1).or_none(),
+        "pool_size": whole(0, 100_000),
+    }
 
     def __init__(
         self,
@@ -97,7 +132,7 @@ class RuleListClassifier(EvolvingClassifier):
         select: Any = "random",
         mate: Any = "exchange-rules",
         mutate: Any = "anneal",
-        fitness: Any = "precision-recall",
+        fitness: Any = "auto",
         random_state: Any = None,
     ) -> None:
         self.penalty = penalty
@@ -128,13 +163,13 @@ class RuleListClassifier(EvolvingClassifier):
         table = candidates.table
         if not len(table.bits):
             return finish_list([], candidates, goal, objective)
-        rules = ConditionSpace(table, goal.rows)
-        score = SLOTS.bind("fitness", self.fitness, {"rng": rng, "space": rules}, str)
-        score = for_each_rule(score) if is_custom(self.fitness) else score
-        pool = breed_pool(pool_toolbox(rules, rng, score), self.pool_size, rng)
+        pool = breed_pool(pool_toolbox(ConditionSpace(table, goal.rows), rng), self.pool_size, rng)
         most_rules = min(self.max_rules or MOST_RULES, MOST_RULES) - 1
-        space = ListSpace(table, objective, pool, most_rules, self.max_conditions or 10**9, rng, self.effort)
-        toolbox = list_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate)
+        space = ListSpace(candidates, objective, pool, most_rules, self.max_conditions or 10**9, rng, self.effort)
+        score = None
+        if SLOTS.find("fitness", self.fitness):
+            score = score_by_counts(SLOTS.bind_fitness(self.fitness, {"rng": rng, "space": space}), space, goal)
+        toolbox = list_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate, score=score)
         budget = self.max_evaluations or self.effort * evaluation_budget(goal.rows.n_words)
         population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget))
-        return finish_list(fittest(population), candidates, goal, objective)
+        return finish_list(fittest(population), candidates, goal, None if score else objective)

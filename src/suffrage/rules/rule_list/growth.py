@@ -4,7 +4,7 @@ import math
 
 from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import count_both, has_row
-from suffrage.fitness.candidates import Table, nudged, random_candidate
+from suffrage.fitness.candidates import CandidateTable, nudged, random_candidate
 from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.draws import below
 
@@ -21,7 +21,7 @@ def length_of(rule: Array) -> int:
 
 
 @helper
-def cost_of(table: Table, rule: Array, label: int) -> float:
+def cost_of(table: CandidateTable, rule: Array, label: int) -> float:
     cost = 0.0
     for index in range(length_of(rule)):
         cost += table.cost_for_class[rule[index], label]
@@ -29,7 +29,7 @@ def cost_of(table: Table, rule: Array, label: int) -> float:
 
 
 @helper
-def cover_rule(table: Table, rule: Array, within: Array, cover: Array) -> None:
+def cover_rule(table: CandidateTable, rule: Array, within: Array, cover: Array) -> None:
     """Fill `cover` with the rows of `within` on which the rule holds."""
     for word in range(len(cover)):
         cover[word] = within[word]
@@ -40,7 +40,7 @@ def cover_rule(table: Table, rule: Array, within: Array, cover: Array) -> None:
 
 
 @kernel
-def cover_rules(table: Table, rules: Array, covers: Array) -> None:
+def cover_rules(table: CandidateTable, rules: Array, covers: Array) -> None:
     for index in range(len(rules)):
         cover_rule(table, rules[index], table.everyone, covers[index])
 
@@ -53,7 +53,7 @@ def remove_condition(rule: Array, index: int) -> None:
 
 
 @helper
-def add_condition(table: Table, rule: Array, candidate: int) -> bool:
+def add_condition(table: CandidateTable, rule: Array, candidate: int) -> bool:
     """Add a candidate, in place of any that bounds the same column from the same side, if there is room."""
     length = length_of(rule)
     for index in range(length):
@@ -68,27 +68,29 @@ def add_condition(table: Table, rule: Array, candidate: int) -> bool:
 
 
 @helper
-def count_sides(table: Table, stake: Array, holds: Array, label: int) -> tuple[int, int]:
-    """The rows of `stake` in `holds`: those of class `label`, and the others."""
+def count_sides(table: CandidateTable, relevant: Array, holds: Array, label: int) -> tuple[int, int]:
+    """The rows of `relevant` in `holds`: those of class `label`, and the others."""
     first, stop = table.starts[label], table.starts[label + 1]
-    others = count_both(stake, holds, 0, first) + count_both(stake, holds, stop, len(stake))
-    return count_both(stake, holds, first, stop), others
+    others = count_both(relevant, holds, 0, first) + count_both(relevant, holds, stop, len(relevant))
+    return count_both(relevant, holds, first, stop), others
 
 
 @helper
 def best_condition(
-    table: Table, stake: Array, label: int, example: int, tries: int, bad_weight: float, dice: Array
+    table: CandidateTable, relevant: Array, label: int, example: int, tries: int, bad_weight: float, rng_state: Array
 ) -> tuple[int, int, int]:
     """Of `tries` random candidates and the best one's neighbours, the one with the highest FOIL gain.
 
     It holds on the row at `example`, unless that is -1. Returns it, or -1, with the good and bad rows it keeps.
     """
-    all_good, all_bad = count_sides(table, stake, stake, label)
+    all_good, all_bad = count_sides(table, relevant, relevant, label)
     before = math.log((all_good + 0.5) / (all_good + bad_weight * all_bad + 1))
     best, best_gain, best_good, best_bad = END, 0.0, 0, 0
     for attempt in range(tries + 2 + tries // 4 if all_good and all_bad else 0):
-        candidate = random_candidate(table, dice) if attempt < tries or best == END else nudged(table, best, dice)
-        good, bad = count_sides(table, stake, table.bits[candidate], label)
+        candidate = (
+            random_candidate(table, rng_state) if attempt < tries or best == END else nudged(table, best, rng_state)
+        )
+        good, bad = count_sides(table, relevant, table.bits[candidate], label)
         if good * all_bad < bad * all_good:
             candidate, good, bad = candidate ^ 1, all_good - good, all_bad - bad
         if example < 0 or has_row(table.bits[candidate], example):
@@ -99,13 +101,15 @@ def best_condition(
 
 
 @kernel
-def seed_rules(table: Table, examples: Array, tries: int, stake: Array, rules: Array, dice: Array) -> None:
+def seed_rules(
+    table: CandidateTable, examples: Array, tries: int, relevant: Array, rules: Array, rng_state: Array
+) -> None:
     """Fill `rules`: for each example, a rule that covers it, grown until it is fairly pure."""
     for index in range(len(examples)):
         rule, label = rules[index], table.class_of_word[examples[index] >> 6]
         rule[0] = END
         for _ in range(LONGEST):
-            cover_rule(table, rule, table.everyone, stake)
-            candidate, good, bad = best_condition(table, stake, label, examples[index], tries, 1.0, dice)
-            if candidate == END or not add_condition(table, rule, candidate) or good > (2 + below(dice, 30)) * bad:
+            cover_rule(table, rule, table.everyone, relevant)
+            candidate, good, bad = best_condition(table, relevant, label, examples[index], tries, 1.0, rng_state)
+            if candidate == END or not add_condition(table, rule, candidate) or good > (2 + below(rng_state, 30)) * bad:
                 break

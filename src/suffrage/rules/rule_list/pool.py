@@ -1,7 +1,7 @@
 """The first stage of `rule-list`: seeding and universal suffrage breed a diverse pool of single rules."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.evolution import Population, evolve, new_toolbox
+from suffrage.evolution import evolve, new_toolbox
 from suffrage.fitness.bitsets import Rows
-from suffrage.fitness.candidates import Table, nudged
-from suffrage.fitness.draws import new_dice
+from suffrage.fitness.candidates import CandidateTable, nudged
+from suffrage.fitness.draws import new_rng_state
 from suffrage.fitness.rule_scores import precision_recall
 from suffrage.operators.crossover import deal_conditions
-from suffrage.operators.individuals import Genes, confusion_of
+from suffrage.operators.individuals import ConditionRule, Population, confusion_of
 from suffrage.operators.niching import same_class_pairs
 from suffrage.operators.selection import universal_suffrage
 from suffrage.operators.survival import elitism
@@ -45,7 +45,7 @@ def from_rows(rows: Array) -> list[Rule]:
 class ConditionSpace:
     """Single rules as short lists of candidate conditions."""
 
-    table: Table
+    table: CandidateTable
     rows: Rows
 
     def cover(self, rules: Population) -> Array:
@@ -54,26 +54,26 @@ class ConditionSpace:
         return covers
 
     def seed_all(self, examples: Sequence[int], rng: np.random.Generator) -> Population:
-        rules, stake = as_rows([()] * len(examples)), np.empty_like(self.rows.everyone)
-        seed_rules(self.table, self.rows.slots[examples], SEEDING_TRIES, stake, rules, new_dice(rng))
-        return [Genes(rule, int(self.rows.y[row])) for rule, row in zip(from_rows(rules), examples, strict=True)]
+        rules, relevant = as_rows([()] * len(examples)), np.empty_like(self.rows.everyone)
+        seed_rules(self.table, self.rows.slots[examples], SEEDING_TRIES, relevant, rules, new_rng_state(rng))
+        return [
+            ConditionRule(rule, int(self.rows.y[row])) for rule, row in zip(from_rows(rules), examples, strict=True)
+        ]
 
     def seed(self, example: int, rng: np.random.Generator) -> Any:
         return self.seed_all([example], rng)[0]
 
 
-def pool_toolbox(
-    space: ConditionSpace, rng: np.random.Generator, score: Callable[..., Array] = precision_recall
-) -> Any:
-    rows, dice = space.rows, new_dice(rng)
+def pool_toolbox(space: ConditionSpace, rng: np.random.Generator) -> Any:
+    rows, rng_state = space.rows, new_rng_state(rng)
 
     def evaluate(rules: Population) -> Array:
-        return score(*confusion_of(rules, space))
+        return precision_recall(*confusion_of(rules, space))
 
-    def nudge(rule: Genes) -> tuple[Genes]:
+    def nudge(rule: ConditionRule) -> tuple[ConditionRule]:
         if rule:
             index = rng.integers(len(rule))
-            rule[index] = nudged(space.table, rule[index], dice)
+            rule[index] = nudged(space.table, rule[index], rng_state)
         return (rule,)
 
     toolbox = new_toolbox()

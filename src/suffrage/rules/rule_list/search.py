@@ -4,7 +4,7 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import has_row
-from suffrage.fitness.candidates import Table, nudged, random_candidate
+from suffrage.fitness.candidates import CandidateTable, nudged, random_candidate
 from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.draws import accepts, below, chance, draw_row
 from suffrage.fitness.objective import Objective
@@ -19,13 +19,13 @@ from suffrage.rules.rule_list.growth import (
 )
 from suffrage.rules.rule_list.state import (
     CONDITIONS,
+    RELEVANT,
     RIGHT,
     RULES,
-    STAKE,
     ListState,
-    commit_edit,
-    commit_reorder,
+    commit_move,
     copy_row,
+    place_draft,
     try_edit,
     try_reorder,
     undo,
@@ -39,7 +39,7 @@ TRIES = 32  # candidates weighed for one new condition
 
 @helper
 def _add_best(
-    table: Table,
+    table: CandidateTable,
     objective: Objective,
     state: ListState,
     position: int,
@@ -47,23 +47,23 @@ def _add_best(
     label: int,
     example: int,
     tries: int,
-    dice: Array,
+    rng_state: Array,
 ) -> float:
     """Add to `draft` a condition that is good for the rows at stake. Returns their precision, or -1.
 
     For a new rule with an example, those are the rows that it would mend or spoil.
     """
-    stake, right = state.scratch[STAKE], state.scratch[RIGHT]
-    cover_rule(table, draft, state.reach[position], stake)
+    relevant, right = state.scratch[RELEVANT], state.scratch[RIGHT]
+    cover_rule(table, draft, state.reach[position], relevant)
     if example < 0 or not has_row(right, example):
         owned, keep = state.covers[position], ~np.uint64(0) if example < 0 else np.uint64(0)
         first, stop = table.starts[label], table.starts[label + 1]
-        for word in range(len(stake)):
-            stake[word] &= (~right[word] if first <= word < stop else right[word]) | (owned[word] & keep)
+        for word in range(len(relevant)):
+            relevant[word] &= (~right[word] if first <= word < stop else right[word]) | (owned[word] & keep)
     bad_weight = 1 / max(objective.weights[label], 1e-9)
-    if objective.misses >= 0 and label == 0:
-        bad_weight *= 1 << below(dice, 6)
-    candidate, good, bad = best_condition(table, stake, label, example, tries, bad_weight, dice)
+    if objective.has_positive and label == 0:
+        bad_weight *= 1 << below(rng_state, 6)
+    candidate, good, bad = best_condition(table, relevant, label, example, tries, bad_weight, rng_state)
     if candidate == END or not add_condition(table, draft, candidate):
         return -1.0
     return good / (good + bad_weight * bad)
@@ -71,23 +71,23 @@ def _add_best(
 
 @helper
 def _grow(
-    table: Table, objective: Objective, state: ListState, draft: Array, spare: Array, dice: Array
+    table: CandidateTable, objective: Objective, state: ListState, draft: Array, spare: Array, rng_state: Array
 ) -> tuple[int, int]:
     """Draft a rule from an example, mostly a misclassified one. Returns its position and the lists scored."""
-    wrong = state.scratch[STAKE]
+    wrong = state.scratch[RELEVANT]
     for word in range(len(wrong)):
         wrong[word] = table.everyone[word] & ~state.scratch[RIGHT, word]
-    example = draw_row(dice, wrong if chance(dice) < 0.8 else table.everyone)
+    example = draw_row(rng_state, wrong if chance(rng_state) < 0.8 else table.everyone)
     draft[0] = spare[0] = END
     if example < 0:
         return 0, 0
     owner = 0
     while not has_row(state.covers[owner], example):
         owner += 1
-    position = owner if chance(dice) < 0.5 else below(dice, owner + 1)
+    position = owner if chance(rng_state) < 0.5 else below(rng_state, owner + 1)
     label, least, scored = table.class_of_word[example >> 6], np.inf, 0
     for _ in range(LONGEST):
-        precision = _add_best(table, objective, state, position, spare, label, example, TRIES, dice)
+        precision = _add_best(table, objective, state, position, spare, label, example, TRIES, rng_state)
         if precision < 0:
             break
         if precision > 0.5:
@@ -103,29 +103,42 @@ def _grow(
 
 @helper
 def _vary(
-    table: Table, objective: Objective, state: ListState, position: int, move: int, draft: Array, dice: Array
+    table: CandidateTable,
+    objective: Objective,
+    state: ListState,
+    position: int,
+    move: int,
+    draft: Array,
+    rng_state: Array,
 ) -> None:
     """Draft a changed copy of the rule at `position`."""
     copy_row(state.rules[position], draft)
-    index = below(dice, length_of(draft))
+    index = below(rng_state, length_of(draft))
     if move == DROP_RULE:
         draft[0] = END
     elif move == NUDGE:
-        draft[index] = nudged(table, draft[index], dice)
+        draft[index] = nudged(table, draft[index], rng_state)
     elif move != ADD:
         remove_condition(draft, index)
     if move in (ADD, REPLACE, COPY):
         label = state.labels[position]
         if (
             move == COPY
-            or _add_best(table, objective, state, position, draft, label, -1, 1 + below(dice, TRIES), dice) < 0
+            or _add_best(table, objective, state, position, draft, label, -1, 1 + below(rng_state, TRIES), rng_state)
+            < 0
         ):
-            add_condition(table, draft, random_candidate(table, dice))
+            add_condition(table, draft, random_candidate(table, rng_state))
 
 
 @kernel
 def anneal(
-    table: Table, objective: Objective, state: ListState, pool: Array, evaluations: int, best: Array, dice: Array
+    table: CandidateTable,
+    objective: Objective,
+    state: ListState,
+    pool: Array,
+    evaluations: int,
+    best: Array,
+    rng_state: Array,
 ) -> int:
     """Score about `evaluations` changed lists while cooling. Copies the best into `best`, and returns its length.
 
@@ -143,57 +156,59 @@ def anneal(
             return n_best
         temperature = HOT + (COLD - HOT) * done / evaluations
         done += 1
-        move = MOVE_WHEEL[below(dice, len(MOVE_WHEEL))] if n else below(dice, 2)
-        position, insert = below(dice, n), move <= COPY
+        move = MOVE_WHEEL[below(rng_state, len(MOVE_WHEEL))] if n else below(rng_state, 2)
+        position, insert = below(rng_state, n), move <= COPY
         if move == REORDER:
-            target = below(dice, n)
+            target = below(rng_state, n)
             change = try_reorder(table, objective, state, position, target)
-            if position != target and accepts(dice, change, temperature):
-                commit_reorder(table, objective, state, position, target)
-                loss += change
+            accepted = position != target and accepts(rng_state, change, temperature)
         else:
             if move == BORROW and len(pool):
-                position = below(dice, n + 1)
-                copy_row(pool[below(dice, len(pool))], draft)
-                insert = position == n or chance(dice) < 0.5
+                position = below(rng_state, n + 1)
+                copy_row(pool[below(rng_state, len(pool))], draft)
+                insert = position == n or chance(rng_state) < 0.5
             elif move <= BORROW:
-                position, scored = _grow(table, objective, state, draft, spare, dice)
+                position, scored = _grow(table, objective, state, draft, spare, rng_state)
                 done += scored
-                insert = position == n or chance(dice) < 0.7
+                insert = position == n or chance(rng_state) < 0.7
             else:
-                _vary(table, objective, state, position, move, draft, dice)
+                _vary(table, objective, state, position, move, draft, rng_state)
             change = try_edit(table, objective, state, position, draft, insert)
-            if change != 0 and accepts(dice, change, temperature):
-                commit_edit(table, objective, state, position, draft, insert)
-                loss += change
+            accepted, target = change != 0 and accepts(rng_state, change, temperature), position
+            if accepted:
+                position, target = place_draft(state, position, draft, insert)
+        if accepted:
+            commit_move(table, objective, state, position, target)
+            loss += change
         undo(state)
         improved = loss < least - 1e-9
 
 
 @kernel
-def prune(table: Table, objective: Objective, state: ListState, draft: Array, changes: Array) -> int:
+def prune(table: CandidateTable, objective: Objective, state: ListState, draft: Array, changes: Array) -> int:
     """Drop rules, the least useful first, while that lowers the loss or a cap is broken. Returns the lists scored."""
     draft[0] = END
-    scored = n = state.size[RULES]
-    for rule in range(n):
-        changes[rule] = try_edit(table, objective, state, rule, draft, False)
-        undo(state)
+    n, scored = state.size[RULES], 0
+    unscored = n
+    # One loop scores every rule and then drops them, since each further call of try_edit takes a second to compile.
     while n:
-        # A drop mostly makes the other rules more useful, so only the weakest needs scoring again.
-        weakest = 0
-        for rule in range(n):
-            weakest = rule if changes[rule] < changes[weakest] else weakest
-        change = try_edit(table, objective, state, weakest, draft, False)
+        rule = n - unscored
+        if not unscored:  # a drop mostly makes the other rules more useful, so only the weakest needs scoring again
+            rule = 0
+            for other in range(n):
+                rule = other if changes[other] < changes[rule] else rule
+        change = try_edit(table, objective, state, rule, draft, False)
         scored += 1
-        if change > changes[weakest] + 1e-9:
-            changes[weakest] = change
+        if unscored or change > changes[rule] + 1e-9:
+            changes[rule], unscored = change, max(0, unscored - 1)
             undo(state)
         elif change < 1e-9 or n > state.caps[RULES] or state.size[CONDITIONS] > state.caps[CONDITIONS]:
-            commit_edit(table, objective, state, weakest, draft, False)
+            source, target = place_draft(state, rule, draft, False)
+            commit_move(table, objective, state, source, target)
             n -= 1
-            for rule in range(weakest, n):
-                changes[rule] = changes[rule + 1]
+            for later in range(rule, n):
+                changes[later] = changes[later + 1]
         else:
             undo(state)
             break
-    return int(scored)
+    return scored

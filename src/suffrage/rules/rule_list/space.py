@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.evolution import Population, pace
-from suffrage.fitness.candidates import Table
-from suffrage.fitness.draws import new_dice
+from suffrage.data.columns import Array
+from suffrage.estimator.budgets import step_share
+from suffrage.fitness.candidates import Candidates, nudged
+from suffrage.fitness.draws import new_rng_state
 from suffrage.fitness.objective import Objective
-from suffrage.operators.individuals import Genes
+from suffrage.operators.individuals import WholeModel
+from suffrage.rules.rule_list.growth import LONGEST
 from suffrage.rules.rule_list.pool import Rule, as_rows, from_rows
 from suffrage.rules.rule_list.search import anneal, prune
-from suffrage.rules.rule_list.state import RULES, load, new_state
+from suffrage.rules.rule_list.state import CONDITIONS, RULES, load, new_state
 
 STEPS, STEPS_PER_CONDITION = 300, 25
 
@@ -26,7 +28,7 @@ class ListSpace:
 
     def __init__(
         self,
-        table: Table,
+        candidates: Candidates,
         objective: Objective,
         pool: Mapping[Rule, int],
         max_rules: int,
@@ -34,27 +36,36 @@ class ListSpace:
         rng: np.random.Generator,
         effort: float = 1.0,
     ) -> None:
-        self.table, self.objective, self.pool = table, objective, pool
-        self.state = new_state(table, max_rules, max_conditions)
+        self.candidates, self.table, self.objective, self.pool = candidates, candidates.table, objective, pool
+        self.state = new_state(self.table, max_rules, max_conditions)
         self.evaluations, self.effort = 0, effort
-        self._pool_rows, self._dice = as_rows(list(pool)), new_dice(rng)
+        self._pool_rows, self._rng_state = as_rows(list(pool)), new_rng_state(rng)
         self._best = np.empty_like(self.state.rules)
+        self.empty_loss = load(self.table, objective, self.state, as_rows([]))
 
-    def _load(self, rules: Sequence[Rule]) -> float:
+    def loss(self, rules: Sequence[Rule]) -> float:
+        """Also makes these rules the state's."""
         self.evaluations += 1
         return load(self.table, self.objective, self.state, as_rows(rules[: len(self._best) - 3]))
 
-    def evaluate(self, lists: Population) -> list[float]:
-        """Fitness is the loss, negated."""
-        return [-self._load(rules) for rules in lists]
+    def count(self, rules: Sequence[Rule]) -> Array:
+        self.loss(rules)
+        return self.state.counts[: self.state.size[RULES] + 1].copy()
 
-    def draw(self, line: int, rng: np.random.Generator) -> Genes:
-        """What is worth keeping of the pool in a random order, less the rules for one class.
+    def size(self, rules: Sequence[Rule]) -> int:
+        return sum(map(len, rules))
 
-        Each line leaves another class to the default, since a local search seldom turns a list inside out.
+    def text(self, rules: Sequence[Rule]) -> str:
+        """A line for each rule. Each predicts the commonest class among the rows that reach it."""
+        return "\n".join(f"IF {self.candidates.text(rule)}" for rule in rules)
+
+    def draw(self, island: int, rng: np.random.Generator) -> WholeModel:
+        """The pool in a random order, pruned.
+
+        Each starting list has a different default class, because local search rarely changes the default.
         """
-        rules = [rule for rule, label in self.pool.items() if label != line % (len(self.table.starts) - 1)]
-        return self.repair(Genes((rules[i] for i in rng.permutation(len(rules))), line))
+        rules = [rule for rule, label in self.pool.items() if label != island % (len(self.table.starts) - 1)]
+        return self.repair(WholeModel((rules[i] for i in rng.permutation(len(rules))), island))
 
     def fault(self, rules: Any) -> str:
         numbers = range(len(self.table.bits))
@@ -63,20 +74,35 @@ class ListSpace:
         )
         return "" if sound else f"is not a list of rules, each a tuple of numbers below {len(numbers)}"
 
-    def repair(self, rules: Genes) -> Genes:
-        """Drop the rules that do not pay their way, and any more that the caps call for."""
-        self._load([rule for rule in rules if rule])
+    def repair(self, rules: WholeModel) -> WholeModel:
+        """Drop the rules that raise the loss, and any more that the caps call for."""
+        self.loss([rule for rule in rules if rule])
         self.evaluations += prune(self.table, self.objective, self.state, self._best[-1], np.empty(len(self._best)))
         rules[:] = from_rows(self.state.rules[: self.state.size[RULES]])
         return rules
 
-    def anneal(self, rules: Genes) -> tuple[Genes]:
-        """Local search, for longer on a longer list. The result is never worse than the start."""
-        steps = round(
-            self.effort * pace(len(self.table.everyone)) * (STEPS + STEPS_PER_CONDITION * sum(map(len, rules)))
+    def edit(self, rules: WholeModel, rng: np.random.Generator) -> WholeModel:
+        """Add or drop a rule, or add, drop or nudge a condition."""
+        move, at, new = (
+            rng.integers(5) if rules else 0,
+            rng.integers(len(rules) or 1),
+            int(rng.choice(self.table.draws)),
         )
-        self._load(rules)
+        if move == 0:
+            rules.insert(at, from_rows(rng.choice(self._pool_rows, 1))[0] if self.pool else (new,))
+        else:
+            first, *rest = rng.permutation(rules[at]).tolist()
+            edits = [[], rest, [first, *rest, new][:LONGEST], [nudged(self.table, first, self._rng_state), *rest]]
+            rules[at : at + 1] = [tuple(sorted(set(edits[move - 1])))] if edits[move - 1] else []
+        over = len(rules) > self.state.caps[RULES] or self.size(rules) > self.state.caps[CONDITIONS]
+        return self.repair(rules) if over else rules
+
+    def anneal(self, rules: WholeModel) -> tuple[WholeModel]:
+        """Simulated annealing, with more steps for a longer list. The result is never worse than the start."""
+        share = self.effort * step_share(len(self.table.everyone))
+        steps = round(share * (STEPS + STEPS_PER_CONDITION * self.size(rules)))
+        self.loss(rules)
         self.evaluations += steps
-        n = anneal(self.table, self.objective, self.state, self._pool_rows, steps, self._best, self._dice)
+        n = anneal(self.table, self.objective, self.state, self._pool_rows, steps, self._best, self._rng_state)
         rules[:] = from_rows(self._best[:n])
         return (rules,)

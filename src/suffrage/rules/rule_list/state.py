@@ -9,13 +9,13 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import count_both
-from suffrage.fitness.candidates import Table
+from suffrage.fitness.candidates import CandidateTable
 from suffrage.fitness.compiled import helper, kernel, popcount
 from suffrage.fitness.objective import Objective, alarm_loss, heaviest_class, outcome_loss
 from suffrage.rules.rule_list.growth import END, LONGEST, cost_of, cover_rule, length_of
 
 RULES, CONDITIONS = 0, 1
-COVER, MOVING, STAKE, RIGHT = range(4)
+COVER, MOVING, RELEVANT, RIGHT = range(4)
 
 
 class ListState(NamedTuple):
@@ -41,7 +41,7 @@ class ListState(NamedTuple):
     active: Array
 
 
-def new_state(table: Table, max_rules: int, max_conditions: int) -> ListState:
+def new_state(table: CandidateTable, max_rules: int, max_conditions: int) -> ListState:
     """With room for twice `max_rules`, which a crossover needs before its child is pruned."""
     room, words, classes = 2 * max_rules + 3, len(table.everyone), len(table.starts) - 1
 
@@ -76,12 +76,12 @@ def copy_row(source: Array, target: Array) -> None:
 
 
 @helper
-def _rule_loss(table: Table, objective: Objective, rule: Array, counts: Array) -> float:
+def _rule_loss(table: CandidateTable, objective: Objective, rule: Array, counts: Array) -> float:
     return outcome_loss(objective, counts) + objective.price * cost_of(table, rule, heaviest_class(objective, counts))
 
 
 @helper
-def _settle(table: Table, objective: Objective, state: ListState, first: int, stop: int) -> None:
+def _settle(table: CandidateTable, objective: Objective, state: ListState, first: int, stop: int) -> None:
     """Bring up to date what follows from the covers and counts, after rules `first` to `stop` changed."""
     n = state.size[RULES]
     for rule in range(first, min(stop, n)):
@@ -108,7 +108,7 @@ def _settle(table: Table, objective: Objective, state: ListState, first: int, st
 
 
 @kernel
-def load(table: Table, objective: Objective, state: ListState, rules: Array) -> float:
+def load(table: CandidateTable, objective: Objective, state: ListState, rules: Array) -> float:
     """Make `rules` the state's list, and return its loss."""
     n = len(rules)
     state.size[RULES], state.size[CONDITIONS] = n, 0
@@ -133,7 +133,7 @@ def load(table: Table, objective: Objective, state: ListState, rules: Array) -> 
 
 
 @helper
-def _hand_over(table: Table, state: ListState, rule: int, gained: Array, first: int, stop: int) -> None:
+def _hand_over(table: CandidateTable, state: ListState, rule: int, gained: Array, first: int, stop: int) -> None:
     """Each MOVING row passes between `rule` and the first of rules `first` to `stop` that covers it.
 
     Those in `gained` go to `rule`, and the others leave it.
@@ -162,7 +162,9 @@ def _hand_over(table: Table, state: ListState, rule: int, gained: Array, first: 
 
 
 @helper
-def _loss_change(table: Table, objective: Objective, state: ListState, first: int, slot: int, draft: Array) -> float:
+def _loss_change(
+    table: CandidateTable, objective: Objective, state: ListState, first: int, slot: int, draft: Array
+) -> float:
     """What the trial counts change, with `draft` standing in for the rule at `slot`."""
     n = state.size[RULES]
     change = alarm_loss(objective, state.trial, n + 2, state.alarm) - float(state.alarm_loss[0])
@@ -182,7 +184,9 @@ def undo(state: ListState) -> None:
 
 
 @helper
-def try_edit(table: Table, objective: Objective, state: ListState, position: int, draft: Array, insert: bool) -> float:
+def try_edit(
+    table: CandidateTable, objective: Objective, state: ListState, position: int, draft: Array, insert: bool
+) -> float:
     """The change in loss from putting `draft` before the rule at `position`, or in its place.
 
     An empty draft drops the rule. The change is infinite if the list would grow past a cap.
@@ -229,26 +233,30 @@ def _move_rule(state: ListState, source: int, target: int) -> None:
 
 
 @helper
-def commit_edit(
-    table: Table, objective: Objective, state: ListState, position: int, draft: Array, insert: bool
-) -> None:
-    """Make the edit that was tried last."""
+def place_draft(state: ListState, position: int, draft: Array, insert: bool) -> tuple[int, int]:
+    """Begin to make the edit that was tried last. Returns the move that finishes it."""
     n = state.size[RULES]
     slot = n + 1 if insert else position
     state.size[CONDITIONS] += length_of(draft) - (0 if insert else length_of(state.rules[slot]))
     copy_row(draft, state.rules[slot])
     copy_row(state.scratch[COVER], state.covers[slot])
-    if insert:
-        _move_rule(state, slot, position)
-        state.size[RULES] += 1
-    elif draft[0] == END:
-        _move_rule(state, position, n)
-        state.size[RULES] -= 1
-    _settle(table, objective, state, position, n + 1)
+    target = n if draft[0] == END and not insert else position
+    state.size[RULES] += 1 if insert else -(draft[0] == END)
+    return slot, target
 
 
 @helper
-def try_reorder(table: Table, objective: Objective, state: ListState, source: int, target: int) -> float:
+def commit_move(table: CandidateTable, objective: Objective, state: ListState, source: int, target: int) -> None:
+    """Finish an edit or a reordering, by moving the rule at `source` to `target`."""
+    if source != target:
+        _move_rule(state, source, target)
+    # An edit in place changes what reaches every later rule.
+    stop = state.size[RULES] if source == target else max(source, target) + 1
+    _settle(table, objective, state, min(source, target), stop)
+
+
+@helper
+def try_reorder(table: CandidateTable, objective: Objective, state: ListState, source: int, target: int) -> float:
     """The change in loss from moving the rule at `source` to `target`."""
     cover, moving, gained = state.covers[source], state.scratch[MOVING], state.scratch[COVER]
     for word in range(len(cover)):
@@ -258,9 +266,3 @@ def try_reorder(table: Table, objective: Objective, state: ListState, source: in
     first, stop = (target, source) if target < source else (source + 1, target + 1)
     _hand_over(table, state, source, gained, first, stop)
     return _loss_change(table, objective, state, min(source, target), source, state.rules[source])
-
-
-@helper
-def commit_reorder(table: Table, objective: Objective, state: ListState, source: int, target: int) -> None:
-    _move_rule(state, source, target)
-    _settle(table, objective, state, min(source, target), max(source, target) + 1)

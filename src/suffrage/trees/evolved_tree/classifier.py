@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.estimator.base import Training, make_generator
-from suffrage.estimator.evolving import EvolvingClassifier
+from suffrage.constraints import DEPTH
+from suffrage.estimator.base import make_generator
+from suffrage.estimator.budgets import evaluation_budget, stalled
+from suffrage.estimator.evolving import ANNEALING_LIMITS, EvolvingClassifier
 from suffrage.estimator.goal import Goal
-from suffrage.estimator.memetic import anneal, memetic_toolbox
-from suffrage.evolution import evaluation_budget, fittest, stalled
+from suffrage.estimator.memetic import Score, anneal, memetic_toolbox, score_by_counts
+from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import find_candidates
-from suffrage.fitness.leaf_scores import against_the_rest
 from suffrage.fitness.objective import LOSSES, make_objective
 from suffrage.model.tree import Tree
 from suffrage.operators.crossover import swap_subtrees
+from suffrage.operators.individuals import fittest
 from suffrage.operators.slots import SELECTIONS, Slots
-from suffrage.trees.evolved_tree.search import LEAF
 from suffrage.trees.evolved_tree.space import TreeSpace
 from suffrage.trees.finishing import finish_tree
 
@@ -34,19 +35,49 @@ SLOTS = Slots(
 
 
 def tree_toolbox(
-    space: TreeSpace, rng: np.random.Generator, *, select: Any = "random", mate: Any = "subtree", mutate: Any = "anneal"
+    space: TreeSpace,
+    rng: np.random.Generator,
+    *,
+    select: Any = "random",
+    mate: Any = "subtree",
+    mutate: Any = "anneal",
+    score: Score | None = None,
 ) -> Any:
-    return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate})
+    return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate}, score)
 
 
 class EvolvedTreeClassifier(EvolvingClassifier):
     """Evolve a small tree, with subtree crossover and annealing as its mutation.
 
-    `fitness` is "accuracy", "entropy", "gini", or "blend", which is mostly accuracy with some log loss.
-    "auto" is "blend", or "accuracy" if `penalty`, the price of a split, is 0. With `positive_class`, the
-    tree has at least `min_recall` on the training rows and as few false alarms as it can find. The search
-    stops as RuleListClassifier's does.
+    Parameters
+    ----------
+    max_depth : int, optional
+        The most conditions on the way to a leaf.
+    penalty : float
+        Scales the price of a split in the loss; 0 turns it off.
+    fitness : str or callable
+        "accuracy", "entropy", "gini", or "blend", which is mostly accuracy with some log loss. "auto" is "blend",
+        or "accuracy" if `penalty` is 0. A function of TP, FP, FN and TN alone decides which tree wins.
+    class_weight : dict or "balanced", optional
+        What an error on each class counts for.
+    positive_class : label or list of labels, optional
+        The classes that must not be missed. The search then looks for the fewest false alarms.
+    min_recall : float
+        The share of the positive training rows to catch.
+    effort : float
+        Scales the steps of each local search.
+    patience, max_evaluations : int, int or None
+        The search stops after this many generations without progress, or this many models scored. The default
+        budget suits the table's length.
+    population_size, generations, crossover_rate, mutation_rate : int, int, float, float
+        The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
+    select, mate, mutate : str or callable
+        The operators; see docs/operators.md.
+    random_state : int, optional
+        Fixes the result.
 
+    Examples
+    --------
     >>> from suffrage import read_table
     >>> iris = read_table("iris")
     >>> EvolvedTreeClassifier(max_depth=2, random_state=0).fit(iris.X, iris.y).n_rules_
@@ -54,6 +85,7 @@ class EvolvedTreeClassifier(EvolvingClassifier):
     """
 
     _slots = SLOTS
+    limits = {**ANNEALING_LIMITS, "max_depth": DEPTH}
 
     def __init__(
         self,
@@ -101,17 +133,16 @@ class EvolvedTreeClassifier(EvolvingClassifier):
         closest = self.penalty == 0 and training.matrix.size < 2e6
         cuts = MOST_CUTS_UNPRICED if closest else MOST_CUTS
         candidates = find_candidates(training.matrix, training.columns, goal.rows, cuts)
-        fitness = SLOTS.bind("fitness", self.fitness, {"rng": rng, "space": None}, str)
+        fitness = SLOTS.find("fitness", self.fitness)
         loss = fitness if fitness in LOSSES else "blend" if self.penalty else "accuracy"
         objective = make_objective(goal.rows.totals, goal.weights, loss, self.penalty, goal.misses)
         if not len(candidates.table.bits):
             return finish_tree([None], goal, objective)
-        space = TreeSpace(candidates.table, objective, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)
-        toolbox = tree_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate)
-        if callable(fitness):  # it chooses among the trees, while the local search keeps its compiled loss
-            score = against_the_rest(fitness, positive_only=goal.misses >= 0)
-            toolbox.register("evaluate", lambda trees: [score(c, goal.decide(c)) for c in map(space.count, trees)])
+        space = TreeSpace(candidates, objective, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)
+        score = None
+        if callable(fitness):
+            score = score_by_counts(SLOTS.bind_fitness(self.fitness, {"rng": rng, "space": space}), space, goal)
+        toolbox = tree_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate, score=score)
         budget = self.max_evaluations or self.effort * evaluation_budget(goal.rows.n_words)
         population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget))
-        nodes = [None if node == LEAF else candidates.condition(node) for node in fittest(population)]
-        return finish_tree(nodes, goal, objective)
+        return finish_tree(space.decode(fittest(population)), goal, None if score else objective)

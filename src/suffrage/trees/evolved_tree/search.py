@@ -9,7 +9,7 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import count_both
-from suffrage.fitness.candidates import Table, nudged, random_candidate
+from suffrage.fitness.candidates import CandidateTable, nudged, random_candidate
 from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.draws import accepts, below, chance
 from suffrage.fitness.objective import Objective, alarm_loss, outcome_loss
@@ -43,7 +43,7 @@ class TreeState(NamedTuple):
     max_depth: int
 
 
-def new_state(table: Table, max_depth: int) -> TreeState:
+def new_state(table: CandidateTable, max_depth: int) -> TreeState:
     words, classes, room = len(table.everyone), len(table.starts) - 1, 2 * MOST_NODES + 32
 
     def whole(*shape: int) -> Array:
@@ -75,7 +75,7 @@ def _copy(source: Array, start: int, stop: int, target: Array, at: int) -> int:
 
 
 @helper
-def _count(table: Table, rows: Array, holds: Array, counts: Array) -> None:
+def _count(table: CandidateTable, rows: Array, holds: Array, counts: Array) -> None:
     for label in range(len(counts)):
         counts[label] = count_both(rows, holds, table.starts[label], table.starts[label + 1])
 
@@ -89,7 +89,7 @@ def _divide(rows: Array, holds: Array, inside: Array, outside: Array) -> None:
 
 
 @kernel
-def load(table: Table, objective: Objective, state: TreeState, n: int) -> float:
+def load(table: CandidateTable, objective: Objective, state: TreeState, n: int) -> float:
     """Work out everything about the first n of `nodes`, and return the tree's loss."""
     nodes, ends = state.nodes, state.ends
     for node in range(n - 1, -1, -1):
@@ -112,17 +112,19 @@ def load(table: Table, objective: Objective, state: TreeState, n: int) -> float:
 
 
 @helper
-def _best_split(table: Table, state: TreeState, rows: Array, tries: int, dice: Array) -> int:
+def _best_split(table: CandidateTable, state: TreeState, rows: Array, tries: int, rng_state: Array) -> int:
     """Of `tries` random candidates and the best one's neighbours, the one with the purest sides, or LEAF."""
     everyone, inside = state.sides[0], state.sides[1]
     _count(table, rows, rows, everyone)
     # Half of the time purity is the count of rows that are right, and otherwise Gini's.
-    total, best, best_purity, by_errors = everyone.sum(), LEAF, 0.0, chance(dice) < 0.5
+    total, best, best_purity, by_errors = everyone.sum(), LEAF, 0.0, chance(rng_state) < 0.5
     for count in everyone:
         if count == total:
             return LEAF
     for attempt in range(tries + tries // 3):
-        candidate = random_candidate(table, dice) if attempt < tries or best == LEAF else nudged(table, best, dice)
+        candidate = (
+            random_candidate(table, rng_state) if attempt < tries or best == LEAF else nudged(table, best, rng_state)
+        )
         _count(table, rows, table.bits[candidate], inside)
         n, squares_in, squares_out, most_in, most_out = 0, 0, 0, 0, 0
         for label in range(len(inside)):
@@ -138,7 +140,7 @@ def _best_split(table: Table, state: TreeState, rows: Array, tries: int, dice: A
 
 @helper
 def _score_draft(
-    table: Table, objective: Objective, state: TreeState, at: int, size: int, dice: Array
+    table: CandidateTable, objective: Objective, state: TreeState, at: int, size: int, rng_state: Array
 ) -> tuple[float, int]:
     """The loss of the draft as the subtree at `at`, and its size. Its leaves' counts go to `trial`.
 
@@ -151,8 +153,8 @@ def _score_draft(
         rows, depth = stack[top], waiting[top]
         if draft[node] < LEAF:
             deeper = draft[node] + 1
-            tries = 1 + below(dice, TRIES)
-            draft[node] = _best_split(table, state, rows, tries, dice) if depth < state.max_depth else LEAF
+            tries = 1 + below(rng_state, TRIES)
+            draft[node] = _best_split(table, state, rows, tries, rng_state) if depth < state.max_depth else LEAF
             if draft[node] != LEAF:
                 for later in range(size - 1, node, -1):
                     draft[later + 2] = draft[later]
@@ -180,35 +182,35 @@ def _append(state: TreeState, node: int, at: int) -> int:
 
 
 @helper
-def _draft(table: Table, state: TreeState, at: int, dice: Array) -> int:
+def _draft(table: CandidateTable, state: TreeState, at: int, rng_state: Array) -> int:
     """Write a changed copy of the subtree at `at` into `draft`, and return its size."""
     nodes, ends, draft = state.nodes, state.ends, state.draft
-    move = MOVE_WHEEL[below(dice, len(MOVE_WHEEL))]
+    move = MOVE_WHEEL[below(rng_state, len(MOVE_WHEEL))]
     if nodes[at] == LEAF:
-        draft[0] = LEAF - 1 - (chance(dice) < 0.2)
+        draft[0] = LEAF - 1 - (chance(rng_state) < 0.2)
         return 1
     # Seen from either side: `test` holds on the way to `near`, and fails on the way to `far`.
     test, near, far = nodes[at], at + 1, ends[at + 1]
-    if chance(dice) < 0.5:
+    if chance(rng_state) < 0.5:
         test, near, far = test ^ 1, far, near
     if move == COLLAPSE:
-        draft[0] = LEAF - below(dice, 3)
+        draft[0] = LEAF - below(rng_state, 3)
         return 1
     if move == HOIST:
         return _append(state, near, 0)
     if move == REGROW:
-        draft[0] = nudged(table, test, dice) if chance(dice) < 0.5 else random_candidate(table, dice)
-        draft[1] = LEAF - 1 - below(dice, 2)
-        if chance(dice) < 0.3:
+        draft[0] = nudged(table, test, rng_state) if chance(rng_state) < 0.5 else random_candidate(table, rng_state)
+        draft[1] = LEAF - 1 - below(rng_state, 2)
+        if chance(rng_state) < 0.3:
             draft[2] = draft[1]
             return 3
         return _append(state, far, 2)
     if move == INSERT:
-        draft[0], draft[1] = random_candidate(table, dice), LEAF - below(dice, 2)
+        draft[0], draft[1] = random_candidate(table, rng_state), LEAF - below(rng_state, 2)
         return _append(state, at, 2)
     if move >= ROTATE and nodes[near] != LEAF:
         inner, first, second = nodes[near], near + 1, ends[near + 1]
-        if chance(dice) < 0.5:
+        if chance(rng_state) < 0.5:
             inner, first, second = inner ^ 1, second, first
         if move == SWAP:
             draft[0], draft[1] = inner, test
@@ -218,12 +220,14 @@ def _draft(table: Table, state: TreeState, at: int, dice: Array) -> int:
         draft[size] = test
         return _append(state, far, _append(state, second, size + 1))
     size = _append(state, at, 0)
-    draft[0] = random_candidate(table, dice) if move == REPLACE else nudged(table, nodes[at], dice)
+    draft[0] = random_candidate(table, rng_state) if move == REPLACE else nudged(table, nodes[at], rng_state)
     return size
 
 
 @kernel
-def anneal(table: Table, objective: Objective, state: TreeState, n: int, steps: int, best: Array, dice: Array) -> int:
+def anneal(
+    table: CandidateTable, objective: Objective, state: TreeState, n: int, steps: int, best: Array, rng_state: Array
+) -> int:
     """Try `steps` moves on the first n of `nodes` while cooling. Copies the best tree to `best`; returns its size."""
     loss, least, n_best, changed = 0.0, np.inf, 0, True
     for step in range(steps + 1):
@@ -231,22 +235,22 @@ def anneal(table: Table, objective: Objective, state: TreeState, n: int, steps: 
             loss, changed = load(table, objective, state, n), False
             if loss < least + 1e-9:
                 least, n_best = loss, _copy(state.nodes, 0, n, best, 0)
-        at = below(dice, n)
-        if state.nodes[at] == LEAF and chance(dice) < 0.8:
-            at = below(dice, n)
+        at = below(rng_state, n)
+        if state.nodes[at] == LEAF and chance(rng_state) < 0.8:
+            at = below(rng_state, n)
         end = state.ends[at]
-        trial_loss, size = _score_draft(table, objective, state, at, _draft(table, state, at, dice), dice)
+        trial_loss, size = _score_draft(table, objective, state, at, _draft(table, state, at, rng_state), rng_state)
         if trial_loss == np.inf or n + size - (end - at) > len(state.reach) or size == end - at == 1:
             continue
         n_trial = size
         for node in range(n):
             if not at <= node < end:
                 trial_loss += state.losses[node]
-                if objective.misses >= 0:
+                if objective.has_positive:
                     state.trial[n_trial, 0], state.trial[n_trial, 1] = state.counts[node, 0], state.counts[node, 1]
                     n_trial += 1
         trial_loss += alarm_loss(objective, state.trial, n_trial, state.alarm)
-        if accepts(dice, trial_loss - loss, HOT + (COLD - HOT) * step / max(steps, 1)):
+        if accepts(rng_state, trial_loss - loss, HOT + (COLD - HOT) * step / max(steps, 1)):
             n = _copy(state.draft, 0, _copy(state.nodes, end, n, state.draft, size), state.nodes, at)
             changed = True
     return n_best

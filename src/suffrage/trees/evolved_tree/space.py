@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.evolution import Population, pace
-from suffrage.fitness.candidates import Table
-from suffrage.fitness.draws import new_dice
+from suffrage.estimator.budgets import step_share
+from suffrage.fitness.candidates import Candidates, CandidateTable, nudged
+from suffrage.fitness.draws import new_rng_state
 from suffrage.fitness.objective import Objective
-from suffrage.operators.individuals import Genes
+from suffrage.model.tree import Node, path_texts
+from suffrage.operators.crossover import subtree_at
+from suffrage.operators.individuals import WholeModel
 from suffrage.trees.evolved_tree.search import LEAF, anneal, load, new_state
 
 STEPS, STEPS_PER_NODE = 1000, 30
@@ -21,26 +23,32 @@ class TreeSpace:
     """Trees as individuals: candidates' numbers in prefix order, with -1 for a leaf."""
 
     def __init__(
-        self, table: Table, objective: Objective, max_depth: int, rng: np.random.Generator, effort: float = 1.0
+        self,
+        candidates: Candidates,
+        objective: Objective,
+        max_depth: int,
+        rng: np.random.Generator,
+        effort: float = 1.0,
     ) -> None:
-        self.table, self.objective = table, objective
-        self.state = new_state(table, max_depth)
+        self.candidates, self.table, self.objective = candidates, candidates.table, objective
+        self.state = new_state(self.table, max_depth)
         self.evaluations, self.effort = 0, effort
-        self._dice, self._best = new_dice(rng), np.empty_like(self.state.nodes)
+        self._rng_state, self._best = new_rng_state(rng), np.empty_like(self.state.nodes)
+        self.empty_loss = load(*self._put([LEAF]))
 
-    def draw(self, line: int, rng: np.random.Generator) -> Genes:
-        return self.anneal(Genes([LEAF], line))[0]
+    def draw(self, island: int, rng: np.random.Generator) -> WholeModel:
+        return self.anneal(WholeModel([LEAF], island))[0]
 
     def fault(self, tree: Any) -> str:
         sound = all(isinstance(node, Integral) and node in range(LEAF, len(self.table.bits)) for node in tree)
         return "" if sound else f"is not a list of whole numbers from -1 to {len(self.table.bits) - 1}"
 
-    def count(self, tree: Genes) -> Array:
+    def count(self, tree: WholeModel) -> Array:
         """Rows by leaf and class."""
-        self.evaluate([tree])
+        self.loss(tree)
         return np.asarray(self.state.counts[: len(tree)][np.array(tree) == LEAF])
 
-    def repair(self, tree: Genes) -> Genes:
+    def repair(self, tree: WholeModel) -> WholeModel:
         """Cut off whatever lies past the greatest depth or size."""
         nodes, splits_left = iter(list(tree)), (len(self.state.reach) - 1) // 2
 
@@ -60,18 +68,38 @@ class TreeSpace:
         tree[:] = list(kept(0))
         return tree
 
-    def _put(self, tree: Sequence[int]) -> tuple[Table, Objective, Any, int]:
+    def _put(self, tree: Sequence[int]) -> tuple[CandidateTable, Objective, Any, int]:
         self.state.nodes[: len(tree)] = tree
         return self.table, self.objective, self.state, len(tree)
 
-    def evaluate(self, trees: Population) -> list[float]:
-        """Fitness is the loss, negated."""
-        self.evaluations += len(trees)
-        return [-load(*self._put(tree)) for tree in trees]
+    def loss(self, tree: Sequence[int]) -> float:
+        self.evaluations += 1
+        return load(*self._put(tree))
 
-    def anneal(self, tree: Genes) -> tuple[Genes]:
-        """Local search, for longer on a larger tree. The result is never worse than the start."""
-        steps = round(self.effort * pace(len(self.table.everyone)) * (STEPS + STEPS_PER_NODE * len(tree)))
+    def size(self, tree: Sequence[int]) -> int:
+        return len(tree) // 2
+
+    def decode(self, tree: Sequence[int]) -> list[Node]:
+        return [None if node == LEAF else self.candidates.condition(node) for node in tree]
+
+    def text(self, tree: Sequence[int]) -> str:
+        """A line for each leaf. Each predicts the commonest class among the rows that reach it."""
+        return "\n".join(path_texts(self.decode(tree), self.candidates.columns))
+
+    def edit(self, tree: WholeModel, rng: np.random.Generator) -> WholeModel:
+        """Split a leaf, or else nudge, replace or collapse a split."""
+        at, new = int(rng.integers(len(tree))), int(rng.choice(self.table.draws))
+        if tree[at] == LEAF:
+            tree[at : at + 1] = [new, LEAF, LEAF]
+        elif (move := rng.integers(3)) == 0:
+            tree[subtree_at(tree, at)] = [LEAF]
+        else:
+            tree[at] = new if move == 1 else nudged(self.table, tree[at], self._rng_state)
+        return self.repair(tree)
+
+    def anneal(self, tree: WholeModel) -> tuple[WholeModel]:
+        """Simulated annealing, with more steps for a larger tree. The result is never worse than the start."""
+        steps = round(self.effort * step_share(len(self.table.everyone)) * (STEPS + STEPS_PER_NODE * len(tree)))
         self.evaluations += steps
-        tree[:] = self._best[: anneal(*self._put(tree), steps, self._best, self._dice)].tolist()
+        tree[:] = self._best[: anneal(*self._put(tree), steps, self._best, self._rng_state)].tolist()
         return (tree,)

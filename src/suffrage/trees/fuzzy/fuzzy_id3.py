@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from suffrage.constraints import whole
 from suffrage.data.columns import Array, Column
-from suffrage.estimator.base import ReadableClassifier, Training
+from suffrage.estimator.base import ReadableClassifier
+from suffrage.estimator.training import Training
 from suffrage.fitness.entropy import passes_mdl, total_entropy
 from suffrage.fitness.intervals import category_bins, sorted_known
 from suffrage.model.fuzzy_tree import FuzzySplit, FuzzyTree
 from suffrage.model.thresholds import threshold_between
-from suffrage.trees.fuzzy.growth import Limits, grow_fuzzy_tree
+from suffrage.trees.fuzzy.growth import FUZZY_TREE_LIMITS, Pruning, grow_fuzzy_tree
 
 WORDS = {
     2: ("low", "high"),
@@ -78,14 +80,28 @@ def _partition(training: Training, index: int, most: int) -> FuzzySplit | None:
 class FuzzyID3Classifier(ReadableClassifier):
     """A tree with a branch for each of an attribute's fuzzy sets (Umano 1994; Janikow 1998).
 
-    A numeric column gets at most `max_sets` triangular sets, named from "very low" to "very high". A
-    node that weighs under twice `min_leaf` rows is not split. A lower `confidence` prunes harder.
+    Parameters
+    ----------
+    max_sets : int
+        The most triangular sets for a numeric column, named from "very low" to "very high".
+    max_depth : int, optional
+        The most conditions on the way to a leaf.
+    min_leaf : float
+        The least weight of rows in a leaf.
+    confidence : float
+        C4.5's pruning confidence; a lower one prunes harder.
+    random_state : int, optional
+        Unused, since the tree is deterministic.
 
+    Examples
+    --------
     >>> from suffrage import read_table
     >>> iris = read_table("iris")
     >>> "is low" in FuzzyID3Classifier(max_sets=3).fit(iris.X, iris.y).describe()
     True
     """
+
+    limits = {**FUZZY_TREE_LIMITS, "max_sets": whole(2, 7)}
 
     def __init__(
         self,
@@ -106,7 +122,7 @@ class FuzzyID3Classifier(ReadableClassifier):
         partitions = (_partition(training, index, self.max_sets) for index in range(len(training.columns)))
         splits = [split for split in partitions if split]
         if not splits:
-            return grow_fuzzy_tree(training, lambda *_: None, Limits(1, self.min_leaf, self.confidence))
+            return grow_fuzzy_tree(training, lambda *_: None, Pruning(1, self.min_leaf, self.confidence))
         memberships = np.hstack(
             [split.known_memberships(training.matrix[:, split.column]).astype(np.float32) for split in splits]
         )
@@ -121,4 +137,4 @@ class FuzzyID3Classifier(ReadableClassifier):
             best = savings.round(6).argmax()
             return splits[best] if savings[best] > 1e-3 else None
 
-        return grow_fuzzy_tree(training, choose, Limits(self.max_depth, self.min_leaf, self.confidence))
+        return grow_fuzzy_tree(training, choose, Pruning(self.max_depth, self.min_leaf, self.confidence))

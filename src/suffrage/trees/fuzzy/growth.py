@@ -6,18 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import betaincinv
 
+from suffrage.constraints import DEPTH, POSITIVE, number
 from suffrage.data.columns import Array
-from suffrage.estimator.base import Training
+from suffrage.estimator.training import Training
 from suffrage.model.fuzzy_tree import FuzzyLeaf, FuzzyNode, FuzzySplit, FuzzyTree
 
 FAINTEST = 0.01  # a row that weighs less than this in a node is left out of it
 DEEPEST = 100
 
+FUZZY_TREE_LIMITS = {
+    "max_depth": DEPTH,
+    "min_leaf": POSITIVE,
+    "confidence": number(0, 0.5, open_below=True).meant_as("how hard to prune"),
+}
+
 ChooseSplit = Callable[[Array, Array, tuple[int, ...]], FuzzySplit | None]
 
 
 @dataclass(frozen=True)
-class Limits:
+class Pruning:
     max_depth: int | None
     min_leaf: float
     confidence: float
@@ -29,7 +36,7 @@ def pessimistic_errors(class_weights: Array, confidence: float) -> float:
     return float(total * betaincinv(total - right + 1, right, 1 - confidence))
 
 
-def grow_fuzzy_tree(training: Training, choose: ChooseSplit, limits: Limits) -> FuzzyTree:
+def grow_fuzzy_tree(training: Training, choose: ChooseSplit, pruning: Pruning) -> FuzzyTree:
     """`choose(rows, weights, columns above)` gives each node's split, or None for a leaf."""
 
     def grow(rows: Array, weights: Array, used: tuple[int, ...], prior: Array) -> tuple[list[FuzzyNode], float]:
@@ -37,9 +44,9 @@ def grow_fuzzy_tree(training: Training, choose: ChooseSplit, limits: Limits) -> 
         # A trace of the parent's shares breaks ties, and speaks for a branch that no row took.
         blended = own + 0.001 * prior
         leaf: list[FuzzyNode] = [FuzzyLeaf(tuple(blended.tolist()))]
-        leaf_errors = pessimistic_errors(blended, limits.confidence)
-        small = own.sum() < 2 * limits.min_leaf or own.sum() - own.max() < 0.5
-        split = None if small or len(used) >= (limits.max_depth or DEEPEST) else choose(rows, weights, used)
+        leaf_errors = pessimistic_errors(blended, pruning.confidence)
+        small = own.sum() < 2 * pruning.min_leaf or own.sum() - own.max() < 0.5
+        split = None if small or len(used) >= (pruning.max_depth or DEEPEST) else choose(rows, weights, used)
         if split is None:
             return leaf, leaf_errors
         values = training.matrix[rows, split.column]

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from suffrage.constraints import number
 from suffrage.data.columns import Array, Column
-from suffrage.estimator.base import ReadableClassifier, Training
+from suffrage.estimator.base import ReadableClassifier
+from suffrage.estimator.training import Training
 from suffrage.fitness.entropy import best_cut
 from suffrage.fitness.intervals import category_ranks, ranked
 from suffrage.model.fuzzy_tree import FuzzySplit, FuzzyTree
 from suffrage.model.thresholds import threshold_between
-from suffrage.trees.fuzzy.growth import Limits, grow_fuzzy_tree
+from suffrage.trees.fuzzy.growth import FUZZY_TREE_LIMITS, Pruning, grow_fuzzy_tree
 
 
 def _band_round(values: Array, weights: Array, cut: int, band: float, column: Column) -> tuple[float, float]:
@@ -32,14 +34,28 @@ def _band_round(values: Array, weights: Array, cut: int, band: float, column: Co
 class SoftTreeClassifier(ReadableClassifier):
     """A tree whose cuts ramp from 1 to 0 across a band (Peng and Flach 2001; Olaru and Wehenkel 2003).
 
-    `band` is the share of the rows on a side of a cut that its ramp may reach into; 0 gives the classic
-    tree. A leaf weighs at least `min_leaf` rows. A lower `confidence` prunes harder, as in C4.5.
+    Parameters
+    ----------
+    band : float
+        The share of the rows on a side of a cut that its ramp may reach into; 0 gives the classic tree.
+    max_depth : int, optional
+        The most conditions on the way to a leaf.
+    min_leaf : float
+        The least weight of rows in a leaf.
+    confidence : float
+        C4.5's pruning confidence; a lower one prunes harder.
+    random_state : int, optional
+        Unused, since the tree is deterministic.
 
+    Examples
+    --------
     >>> from suffrage import read_table
     >>> iris = read_table("iris")
     >>> SoftTreeClassifier().fit(iris.X, iris.y).score(iris.X, iris.y) > 0.9
     True
     """
+
+    limits = {**FUZZY_TREE_LIMITS, "band": number(0, 1)}
 
     def __init__(
         self,
@@ -57,8 +73,8 @@ class SoftTreeClassifier(ReadableClassifier):
         self.random_state = random_state
 
     def _learn(self, training: Training) -> FuzzyTree:
-        limits = Limits(self.max_depth, self.min_leaf, self.confidence)
-        return grow_fuzzy_tree(training, lambda rows, weights, _: self._choose(training, rows, weights), limits)
+        pruning = Pruning(self.max_depth, self.min_leaf, self.confidence)
+        return grow_fuzzy_tree(training, lambda rows, weights, _: self._choose(training, rows, weights), pruning)
 
     def _choose(self, training: Training, rows: Array, weights: Array) -> FuzzySplit | None:
         y = training.y[rows]

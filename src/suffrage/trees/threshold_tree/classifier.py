@@ -1,21 +1,23 @@
 """Mendoza's hybrid: a genetic algorithm finds the thresholds of a tree whose shape is fixed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from suffrage.constraints import DEPTH, SHARE, number
 from suffrage.data.columns import Array
 from suffrage.errors import UserError, unknown
-from suffrage.estimator.base import Training, make_generator
+from suffrage.estimator.base import make_generator
 from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.estimator.goal import Goal
-from suffrage.evolution import fittest, new_toolbox
+from suffrage.estimator.training import Training
+from suffrage.evolution import new_toolbox
 from suffrage.fitness.leaf_scores import LEAF_SCORES, against_the_rest
 from suffrage.fitness.objective import make_objective
 from suffrage.model.tree import Tree
-from suffrage.operators.individuals import Genes
+from suffrage.operators.individuals import Genes, Population, fittest
 from suffrage.operators.mutation import redraw_threshold
 from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, is_custom, mate_if_long_enough
 from suffrage.operators.survival import elitism
@@ -46,13 +48,23 @@ def threshold_toolbox(
 ) -> Any:
     """The toolbox of the paper's GA. The settings are ThresholdTreeClassifier's."""
     bind = partial(SLOTS.bind, context={"rng": rng, "space": space}, fault=space.fault)
-    alarm = space.goal.misses >= 0
-    score = bind("fitness", fitness) or LEAF_SCORES["false-alarms" if alarm else "accuracy"]
-    score = against_the_rest(score, positive_only=alarm) if is_custom(fitness) else score
+    alarm = space.goal.has_positive
+
+    def evaluate(trees: Population) -> list[float]:
+        leaves = [(counts, space.goal.decide(counts)) for counts in space.count(trees)]
+        if is_custom(fitness):
+            return [score(*own, tree) for own, tree in zip(leaves, trees, strict=True)]
+        return [score(*own) for own in leaves]
+
+    score: Callable[..., float]
+    if is_custom(fitness):
+        score = against_the_rest(SLOTS.bind_fitness(fitness, {"rng": rng, "space": space}), positive_only=alarm)
+    else:
+        score = SLOTS.find("fitness", fitness) or LEAF_SCORES["false-alarms" if alarm else "accuracy"]
     toolbox = new_toolbox()
     toolbox.register("individual", lambda: Genes(space.draw(node, rng) for node in range(space.length)))
     toolbox.register("population", lambda n: [toolbox.individual() for _ in range(n)])
-    toolbox.register("evaluate", lambda trees: [score(c, space.goal.decide(c)) for c in space.count(trees)])
+    toolbox.register("evaluate", evaluate)
     toolbox.register("select", bind("select", select))
     toolbox.register("mate", mate_if_long_enough(bind("mate", mate)))
     toolbox.register("mutate", bind("mutate", mutate))
@@ -63,10 +75,30 @@ def threshold_toolbox(
 class ThresholdTreeClassifier(EvolvingClassifier):
     """Evolve the thresholds of a complete tree with one feature a level (Mendoza 2000).
 
-    `features` names the levels' columns. By default they are all the columns, or the `max_depth` most
-    informative. `fitness` is "accuracy", "false-alarms", or the paper's "branch-purity"; "auto" is the
-    first, or the second if there is a `positive_class`. The search stops at `target_fitness`, if given.
+    Parameters
+    ----------
+    features : list of str, optional
+        The column of each level. By default they are all the columns, or the `max_depth` most informative.
+    max_depth : int
+        The number of levels, if `features` does not say.
+    fitness : str or callable
+        "accuracy", "false-alarms", the paper's "branch-purity", or a function of TP, FP, FN and TN. "auto" is the
+        first, or the second if there is a `positive_class`.
+    target_fitness : float, optional
+        The search stops when it reaches this.
+    positive_class : label or list of labels, optional
+        The classes that must not be missed. The search then looks for the fewest false alarms.
+    min_recall : float
+        The share of the positive training rows to catch.
+    population_size, generations, crossover_rate, mutation_rate : int, int, float, float
+        The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
+    select, mate, mutate : str or callable
+        The operators; see docs/operators.md.
+    random_state : int, optional
+        Fixes the result.
 
+    Examples
+    --------
     >>> from suffrage import read_table
     >>> iris = read_table("iris")
     >>> model = ThresholdTreeClassifier(positive_class="Iris-virginica", random_state=0).fit(iris.X, iris.y)
@@ -75,6 +107,7 @@ class ThresholdTreeClassifier(EvolvingClassifier):
     """
 
     _slots = SLOTS
+    limits = {"max_depth": DEPTH, "min_recall": SHARE, "target_fitness": number(-np.inf).or_none()}
 
     def __init__(
         self,
@@ -134,4 +167,4 @@ class ThresholdTreeClassifier(EvolvingClassifier):
         population, self.logbook_ = self._evolve(toolbox, rng, lambda logbook: logbook[-1]["best_fitness"] >= target)
         # The paper's tree is the GA's alone. Only a positive class calls for moving thresholds, for a margin.
         margins = make_objective(goal.rows.totals, goal.weights, "accuracy", 0, goal.misses)
-        return finish_tree(list(space.decode(fittest(population))), goal, margins if goal.misses >= 0 else None)
+        return finish_tree(list(space.decode(fittest(population))), goal, margins if goal.has_positive else None)

@@ -10,12 +10,12 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.estimator.goal import Goal
-from suffrage.evolution import Population
 from suffrage.fitness.compiled import kernel
 from suffrage.fitness.entropy import best_cut
 from suffrage.fitness.intervals import category_ranks, ranked, sorted_known
 from suffrage.model.conditions import OneOf, at_most
-from suffrage.model.tree import Node
+from suffrage.model.tree import Node, path_texts
+from suffrage.operators.individuals import Population
 
 
 @kernel
@@ -41,7 +41,7 @@ class ThresholdSpace:
     @classmethod
     def of(cls, goal: Goal, names: Sequence[str] | None = None, depth: int = 3) -> "ThresholdSpace":
         training, y = goal.training, goal.rows.y
-        target = y == (1 if goal.misses >= 0 else goal.rows.totals.argmax())
+        target = y == (1 if goal.has_positive else goal.rows.totals.argmax())
         ranks = {
             index: category_ranks(training.matrix[:, index], target, np.ones(len(y)), len(column.values))
             for index, column in enumerate(training.columns)
@@ -78,6 +78,10 @@ class ThresholdSpace:
         counts = np.zeros((len(trees), self.length + 1, len(self.goal.weights)), dtype=np.int64)
         count_leaves(np.array(trees, dtype=float), self.values, self.goal.rows.y, counts)
         return counts
+
+    def text(self, thresholds: Sequence[float]) -> str:
+        """A line for each leaf. Each predicts the commonest class among the rows that reach it."""
+        return "\n".join(path_texts(list(self.decode(thresholds)), self.goal.training.columns))
 
     def decode(self, thresholds: Sequence[float], node: int = 0) -> Iterator[Node]:
         if node >= self.length:

@@ -1,0 +1,25 @@
+"""The first and the warm `suffrage fit iris`, beside another checkout's, in the same environment.
+
+python experiments/benchmarks/startup.py OTHER_CHECKOUT
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+
+def seconds(checkout, scratch):
+    settings = {"PYTHONPATH": str(Path(checkout).resolve() / "src"), "NUMBA_CACHE_DIR": f"{scratch}/kernels"}
+    command, started = [sys.executable, "-m", "suffrage", "fit", "iris"], time.perf_counter()
+    subprocess.run(command, cwd=scratch, env=os.environ | settings, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+with tempfile.TemporaryDirectory() as mine, tempfile.TemporaryDirectory() as theirs:
+    for name, repeats in (("first", 1), ("warm", 3)):
+        pairs = [(seconds(Path(__file__).parents[2], mine), seconds(sys.argv[1], theirs)) for _ in range(repeats)]
+        ours, other = map(min, zip(*pairs, strict=True))
+        print(f"{name}: {ours:.1f} s against {other:.1f} s, which is {ours / other:.2f}")

@@ -1,0 +1,93 @@
+"""The figures of a run. MLflow, `--json`, the terminal and reports all take them from METRICS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import betaincinv
+
+if TYPE_CHECKING:
+    from suffrage.experiments.results import Result
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`compute` takes a run's result, or one fold's, and gives None where the metric does not apply.
+
+    It is shown times `scale`. `sign` is 1 where more is better, and -1 where less is. With a `heading` it is in
+    the terminal's table. One that is `of_class` depends on which class is positive.
+    """
+
+    title: str
+    compute: Callable[["Result"], float | None]
+    scale: float = 1
+    sign: int = 1
+    digits: int = 1
+    heading: str = ""
+    of_class: bool = False
+    by_fold: bool = True
+
+    def text(self, value: float) -> str:
+        return "-" if np.isnan(value) else f"{self.scale * value:.{self.digits}f}"
+
+
+def accuracy(result: "Result") -> float:
+    return float(result.confusion.trace() / result.confusion.sum())
+
+
+def balanced_accuracy(result: "Result") -> float:
+    support = result.confusion.sum(axis=1)
+    return float(np.mean(result.confusion.diagonal()[support > 0] / support[support > 0]))
+
+
+def _alarm_rate(result: "Result", *, of_positives: bool) -> float | None:
+    rows = result.confusion[np.isin(np.arange(len(result.classes)), result.positive) == of_positives]
+    return float(rows[:, result.positive].sum() / rows.sum()) if result.positive and rows.any() else None
+
+
+def recall(result: "Result") -> float | None:
+    return _alarm_rate(result, of_positives=True)
+
+
+def false_alarm_rate(result: "Result") -> float | None:
+    return _alarm_rate(result, of_positives=False)
+
+
+def exact_interval(share: float, n: float) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval for a share of n independent cases."""
+    hits, misses = share * n, (1 - share) * n
+    low = betaincinv(hits, misses + 1, 0.025) if hits else 0.0
+    return float(low), float(betaincinv(hits + 1, misses, 0.975) if misses else 1.0)
+
+
+def _recall_bound(title: str, heading: str, end: int) -> Metric:
+    def bound(result: "Result") -> float | None:
+        return None if (share := recall(result)) is None else exact_interval(share, result.positive_units)[end]
+
+    return Metric(title, bound, 100, heading=heading, of_class=True, by_fold=False)
+
+
+def _fold_mean(field: str) -> Callable[["Result"], float | None]:
+    def mean(result: "Result") -> float | None:
+        values = [getattr(fold, field) for fold in result.folds]
+        return None if None in values else sum(values) / len(values)
+
+    return mean
+
+
+METRICS = {
+    "recall": Metric("Recall %", recall, 100, heading="recall %", of_class=True),
+    "recall_low": _recall_bound("Recall %, lower 95% limit", "95% from", 0),
+    "recall_high": _recall_bound("Recall %, upper 95% limit", "to", 1),
+    "false_alarm_rate": Metric("False alarms %", false_alarm_rate, 100, -1, heading="false alarms %", of_class=True),
+    "accuracy": Metric("Accuracy %", accuracy, 100, heading="accuracy %"),
+    "balanced_accuracy": Metric("Balanced accuracy %", balanced_accuracy, 100, heading="balanced %"),
+    "majority_accuracy": Metric("Majority %", lambda result: result.baseline, 100, heading="majority %", by_fold=False),
+    "n_rules": Metric("Rules", _fold_mean("n_rules"), sign=-1, heading="rules"),
+    "n_conditions": Metric("Conditions", _fold_mean("n_conditions"), sign=-1, heading="conditions"),
+    "fit_seconds": Metric("Seconds to fit", _fold_mean("fit_seconds"), sign=-1, digits=3, heading="fit s"),
+    "n_folds": Metric("Folds", lambda result: len(result.folds), by_fold=False),
+    "n_train": Metric("Training rows", _fold_mean("n_train")),
+    "n_test": Metric("Test rows", lambda result: result.confusion.sum() / len(result.folds)),
+}

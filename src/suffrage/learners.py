@@ -1,0 +1,24 @@
+"""The learners by name. Each is imported when it is first used, so that the command line starts without numba."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from suffrage.errors import unknown
+
+METHODS: dict[str, str | type] = {
+    "suffrage-ga": "suffrage.rules.suffrage_ga:SuffrageGAClassifier",
+    "rule-list": "suffrage.rules.rule_list:RuleListClassifier",
+    "threshold-tree": "suffrage.trees.threshold_tree:ThresholdTreeClassifier",
+    "evolved-tree": "suffrage.trees.evolved_tree:EvolvedTreeClassifier",
+    "soft-tree": "suffrage.trees.fuzzy.soft_tree:SoftTreeClassifier",
+    "fuzzy-id3": "suffrage.trees.fuzzy.fuzzy_id3:FuzzyID3Classifier",
+    "cart": "suffrage.trees.classic:CartClassifier",
+    "forest": "suffrage.trees.classic:ForestClassifier",
+}
+
+
+def find_learner(method: str) -> Any:
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    learner = METHODS[method]
+    return resolve_name(learner) if isinstance(learner, str) else learner
