@@ -1,16 +1,17 @@
-"""rule-list on long tables with planted rules: time and peak memory, beside scikit-learn's CART.
+"""The rule learners on long tables with planted rules: time and peak memory, beside scikit-learn's CART.
 
-python experiments/benchmarks/scaling.py
+python experiments/benchmarks/scaling.py [PART_OF_A_CLASS_NAME]
 """
 
 import resource
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from suffrage import RuleListClassifier
+from suffrage import FuzzyRulesClassifier, RuleListClassifier
 
 
 def planted(n_rows, seed):
@@ -36,13 +37,15 @@ def measure(model, n_rows):
         f"rules: recall {found[truth].mean():.1%}, precision {truth[found].mean():.1%}",
         flush=True,
     )
-    if isinstance(model, RuleListClassifier):
+    if hasattr(model, "describe"):
         print(model.describe(), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":
     ours = RuleListClassifier(random_state=0)
     cases = [(RuleListClassifier(max_rules=10, random_state=0), 200_000), (ours, 100_000), (ours, 1_000_000)]
-    for case in [*cases, (DecisionTreeClassifier(random_state=0), 1_000_000)]:
+    cases += [(FuzzyRulesClassifier(random_state=0), n_rows) for n_rows in (100_000, 1_000_000)]
+    cases += [(DecisionTreeClassifier(random_state=0), 1_000_000)]
+    for case in [case for case in cases if "".join(sys.argv[1:]) in type(case[0]).__name__]:
         with ProcessPoolExecutor(1) as process:  # a new one each time, for its own peak memory
             process.submit(measure, *case).result()

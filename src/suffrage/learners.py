@@ -8,6 +8,7 @@ from suffrage.errors import unknown
 METHODS: dict[str, str | type] = {
     "suffrage-ga": "suffrage.rules.suffrage_ga:SuffrageGAClassifier",
     "rule-list": "suffrage.rules.rule_list:RuleListClassifier",
+    "fuzzy-rules": "suffrage.rules.fuzzy_rules:FuzzyRulesClassifier",
     "threshold-tree": "suffrage.trees.threshold_tree:ThresholdTreeClassifier",
     "evolved-tree": "suffrage.trees.evolved_tree:EvolvedTreeClassifier",
     "soft-tree": "suffrage.trees.fuzzy.soft_tree:SoftTreeClassifier",

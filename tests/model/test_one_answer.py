@@ -11,7 +11,7 @@ import pytest
 
 from engines import engine
 from helpers import mixed_table
-from suffrage import CartClassifier, ForestClassifier, load_model, read_table
+from suffrage import CartClassifier, ForestClassifier, FuzzyRulesClassifier, load_model, read_table
 from suffrage.model.sql.dialects import DIALECTS
 
 DATES = [
@@ -140,3 +140,14 @@ def test_other_tables_match_by_name(convert):
 @pytest.mark.parametrize("values", [np.arange(40) * 1e-10, 1.7e9 + np.arange(40), np.arange(-20, 20) * 8e306])
 def test_scikit_learns_trees_lose_nothing_to_float32(kind, values):
     assert kind(random_state=0).fit(values[:, None], np.arange(40) > 14).score(values[:, None], np.arange(40) > 14) == 1
+
+
+@pytest.mark.parametrize("seed", [0, 3])
+def test_fuzzy_rules_in_sql(sql, seed, tmp_path):
+    training, new = messy_tables(seed)
+    training.to_csv(tmp_path / "t.csv", sep=";", index=False)
+    X = read_table(tmp_path / "t.csv").X
+    y = (X.load > 900) * 1 + (X["made on"] > "2024-06") + (X.leak == "True")
+    model = FuzzyRulesClassifier(max_size=8, random_state=0).fit(X, y)
+    assert "is late" in model.describe() or "is early" in model.describe()
+    assert sql(model, new) == list(model.predict(new)) and sql(model, X) == list(model.predict(X))

@@ -18,6 +18,7 @@ def fit(
     method: Annotated[str, Option(help="The learner's name, or module:Class.")] = "rule-list",
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
     validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
+    front: Annotated[bool, Option("--front", help="For fuzzy-rules: print and plot accuracy against size.")] = False,
     target: options.Target = None,
     drop: options.Drop = None,
     group: options.Group = None,
@@ -57,6 +58,8 @@ def fit(
     place.check_reachable()
     competitor = share_settings([competitor_for(method, Path())], options.parse_settings(settings))[0]
 
+    if front and not (validate and hasattr(competitor.new_estimator(), "max_size")):
+        raise UserError("--front needs --method fuzzy-rules, and validation")
     dataset = options.read_data(data, context.params)
     fitted = fit_and_test(
         Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ())), out=out
@@ -70,6 +73,13 @@ def fit(
         print(held_out_text(fitted.result), flush=True)
     else:
         print(f"Accuracy on the training rows, not held out: {fitted.result.metrics()['accuracy']:.1%}", flush=True)
+    if front and fitted.model:
+        from suffrage.experiments.reporting.front import front_table, plot_front
+
+        print(f"\n{front_table(fitted.front, fitted.model, fitted.result).text()}", flush=True)
+        picture = Path("results", f"{dataset.name}-front.png")
+        plot_front(fitted.front, fitted.model, fitted.result, picture, dataset.name)
+        say(f"Drew {picture}")
     if fitted.never_predicted:
         advice = "If that matters, try rule-list with --set class_weight=balanced."
         say(f"note: the model never predicts {listed(fitted.never_predicted)}. {advice}")

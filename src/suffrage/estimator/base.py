@@ -71,8 +71,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "use class_weight, or repeat rows" if "class_weight" in self.get_params() else "repeat rows instead"
             )
             raise UserError(f"{type(self).__name__} does not take {listed(given)}; to weigh rows, {remedy}")
+        return self._fit_table(X, y)
+
+    def _fit_table(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.check_parameters()
-        training = Training.of(X, y)
+        training = Training.of(X, y, sample_weight)
         self.check_against([column.name for column in training.columns], training.classes)
         self.classes_, self.columns_ = training.classes, training.columns
         self.n_features_in_ = len(training.columns)

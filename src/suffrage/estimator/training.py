@@ -22,13 +22,14 @@ class Training:
     y: Array
     columns: tuple[Column, ...]
     classes: Array
+    row_weights: Array
 
     @property
     def n_classes(self) -> int:
         return len(self.classes)
 
     @classmethod
-    def of(cls, X: Any, y: Any) -> "Training":
+    def of(cls, X: Any, y: Any, sample_weight: Any = None) -> "Training":
         frame = as_frame(X)
         if y is None:
             raise UserError("fitting requires y to be passed, but the target y is None")
@@ -38,7 +39,16 @@ class Training:
         classes, labels = _encode_labels(y)
         check_consistent_length(frame, labels)
         columns = find_columns(frame)
-        return cls(encode(frame, columns), labels, columns, classes)
+        return cls(encode(frame, columns), labels, columns, classes, _row_weights(sample_weight, len(labels)))
+
+
+def _row_weights(sample_weight: Any, n_rows: int) -> Array:
+    weights = np.ones(n_rows) if sample_weight is None else np.array(sample_weight, dtype=float)
+    if weights.shape != (n_rows,) or not np.isfinite(weights).all() or weights.min() < 0:
+        raise UserError(f"sample_weight must be one finite number from 0 for each of the {n_rows} rows")
+    if not weights.any():
+        raise UserError("every row's sample weight is zero")
+    return np.asarray(weights / min(1, weights[weights > 0].mean()))
 
 
 def _encode_labels(y: Any) -> tuple[Array, Array]:

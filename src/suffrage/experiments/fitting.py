@@ -24,6 +24,7 @@ class Fitted:
     model: Model | None
     result: Result
     never_predicted: list[str]
+    front: list[Model]
 
 
 def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
@@ -51,7 +52,8 @@ def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
     sides = [[label] for label in data.classes]
     if result.positive:
         sides = [*(sides[position] for position in result.positive), list(np.delete(data.classes, result.positive))]
-    return Fitted(run, model, result, [str(label) for side in sides if predicted.isdisjoint(side) for label in side])
+    never_predicted = [str(label) for side in sides if predicted.isdisjoint(side) for label in side]
+    return Fitted(run, model, result, never_predicted, getattr(estimator, "front_", []))
 
 
 def log_fit(fitted: Fitted, store: Store) -> str:

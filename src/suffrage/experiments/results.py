@@ -40,6 +40,7 @@ class Result:
     positive: list[int] = field(default_factory=list)
     positive_units: float = 0.0
     validation: str = ""
+    front: list[float] = field(default_factory=list)  # held-out accuracy by the most conditions allowed, from 0
     fixed_folds: bool = False  # the same under every seed
 
     @cached_property

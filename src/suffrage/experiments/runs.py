@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from suffrage.constraints import SEED
-from suffrage.data.columns import Array, category_text
+from suffrage.data.columns import Array, as_frame, category_text, encode
 from suffrage.data.dataset import Dataset
 from suffrage.estimator.base import ReadableClassifier, TableClassifier
 from suffrage.estimator.training import positive_positions
 from suffrage.experiments.methods import Competitor
 from suffrage.experiments.protocols import Protocol
 from suffrage.experiments.results import Fold, Result
+from suffrage.model.model import Model
 from suffrage.model.outcomes import count_classes
 from suffrage.progress import say
 from suffrage.randomness import seeded_globals
@@ -95,6 +96,7 @@ def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
     classes = pd.Index(data.classes)
     y = classes.get_indexer(data.y)
     folds, logbooks, model_text, majority_right = [], [], "", 0
+    fronts = []
     tested = np.zeros(len(y), dtype=bool)
     splits = run.protocol.splits(run.data, run.seed)
     for train, test in splits:
@@ -109,6 +111,7 @@ def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
         size = (getattr(learner, name, None) for name in ("n_rules_", "n_conditions_"))
         folds.append(Fold(confusion.tolist(), len(train), seconds, *size))
         majority_right += int(confusion[np.bincount(y[train]).argmax()].sum())
+        fronts += [_right_by_size(learner.front_, data, test)] if hasattr(estimator, "front_") else []
         logbooks += [learner.logbook_] if hasattr(learner, "logbook_") else []
         model_text = model_text or (learner.describe() if isinstance(learner, ReadableClassifier) else "")
     baseline = majority_right / int(np.sum([fold.confusion for fold in folds]))
@@ -116,17 +119,18 @@ def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
     positive = run.positive_positions()
     units = _independent_cases(np.flatnonzero(tested & np.isin(y, positive)), data.groups)
     validation = run.protocol.describe(run.data, splits)
-    return Result(
-        names,
-        folds,
-        baseline,
-        _mean_curves(logbooks),
-        model_text,
-        positive,
-        units,
-        validation,
-        run.protocol.fixed_folds(run.data),
-    )
+    n_tested = sum(len(test) for _, test in splits)
+    front = [right * len(fronts) / n_tested for right in mean_curve(fronts)] if fronts else []
+    curves, fixed = _mean_curves(logbooks), run.protocol.fixed_folds(run.data)
+    return Result(names, folds, baseline, curves, model_text, positive, units, validation, front, fixed)
+
+
+def _right_by_size(front: list[Model], data: Dataset, rows: Array) -> list[float]:
+    """For each size from 0, how many of the rows the front's best model of at most that size gets right."""
+    matrix, y = encode(as_frame(data.X.iloc[rows]), front[0].columns), np.asarray(data.y)[rows]
+    right = np.array([np.sum(model.classes_[model.structure.shares(matrix).argmax(axis=1)] == y) for model in front])
+    sizes = [model.n_conditions_ for model in front]
+    return list(right[np.searchsorted(sizes, np.arange(sizes[-1] + 1), side="right") - 1].tolist())
 
 
 def _independent_cases(rows: Array, groups: Array | None) -> float:

@@ -21,6 +21,7 @@ _compile: Any = numba.njit
 _unliteral: Any = numba.types.unliteral
 _intrinsic: Any = intrinsic
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+_ANY_ORDER = _OPTIONS | {"fastmath": {"reassoc", "contract", "nsz", "nnan"}}
 
 
 @cache
@@ -31,14 +32,20 @@ def _sources_digest() -> str:
     ]
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, *, any_order: bool = False) -> Function:
     """Compile a function that Python calls."""
+    options = _ANY_ORDER if any_order else _OPTIONS
     # numba names a cache after this, and would not notice by itself that a helper in another file has changed.
     function.__qualname__ += f"_{_sources_digest()}"
     try:
-        return cast(Function, _once_a_signature(_compile(cache=True, **_OPTIONS)(function)))
+        return cast(Function, _once_a_signature(_compile(cache=True, **options)(function)))
     except RuntimeError:  # nowhere to write a cache
-        return cast(Function, _once_a_signature(_compile(**_OPTIONS)(function)))
+        return cast(Function, _once_a_signature(_compile(**options)(function)))
+
+
+def kernel_of_sums(function: Function) -> Function:
+    """A kernel that may add its floats in any order, which lets it use vector instructions."""
+    return kernel(function, any_order=True)
 
 
 class _LinkedOnly(Compiler):
@@ -53,10 +60,16 @@ class _LinkedOnly(Compiler):
         self.state.targetctx.get_executable = lambda *_: [].clear  # never called; any new builtin serves as a key
 
 
-def helper(function: Function) -> Function:
+def helper(function: Function, *, any_order: bool = False) -> Function:
     """Mark a function that only kernels call. It compiles faster, since it needs no way in from Python."""
-    dispatcher = _compile(no_cpython_wrapper=True, pipeline_class=_LinkedOnly, **_OPTIONS)(function)
+    dispatcher = _compile(
+        no_cpython_wrapper=True, pipeline_class=_LinkedOnly, **(_ANY_ORDER if any_order else _OPTIONS)
+    )(function)
     return cast(Function, _once_a_signature(dispatcher))
+
+
+def helper_of_sums(function: Function) -> Function:
+    return helper(function, any_order=True)
 
 
 def _once_a_signature(dispatcher: Any) -> Any:

@@ -85,9 +85,10 @@ class Bins:
         return Ranges(self.column, tuple((edges[run[0]], edges[run[-1] + 1]) for run in runs), missing)
 
 
-def category_bins(index: int, values: Array, most: int = MOST_CATEGORIES) -> Bins:
+def category_bins(index: int, values: Array, most: int = MOST_CATEGORIES, weights: Array | None = None) -> Bins:
     """A bin for each category, except that the rarest share one if there are more than `most`."""
-    counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=1)
+    known = ~np.isnan(values)
+    counts = np.bincount(values[known].astype(int), None if weights is None else weights[known], 1)
     ranked = np.argsort(-counts, kind="stable").tolist()
     own = [(value,) for value in sorted(ranked[: most - 1])]
     return Bins(index, groups=tuple(own + ([tuple(ranked[most - 1 :])] if len(ranked) >= most else [])))

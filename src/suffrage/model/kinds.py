@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from suffrage.data.columns import Array, Column
+from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.fuzzy_tree import FuzzyTree
 from suffrage.model.rule_list import RuleList
 from suffrage.model.sql.dialects import Dialect
@@ -37,4 +38,4 @@ class Structure(Protocol):
 
 
 # By the name in a model file. Loading builds no other class.
-KINDS: dict[str, type] = {"RuleList": RuleList, "Tree": Tree, "FuzzyTree": FuzzyTree}
+KINDS: dict[str, type] = {"RuleList": RuleList, "Tree": Tree, "FuzzyTree": FuzzyTree, "FuzzyRules": FuzzyRules}

@@ -79,7 +79,7 @@ class Model:
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
     def explain(self, X: Any) -> Array:
-        """The rule that fired for each row; in a fuzzy tree, the one that weighed most."""
+        """For each row, the rule that fired or weighed most, or each fuzzy rule's points."""
         return self.structure.explain(self._encode(X), self.columns, self.classes)
 
     def describe(self) -> str:

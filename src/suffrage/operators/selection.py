@@ -74,6 +74,6 @@ def select_as_if(population: Population, k: int, fitness: Array, select: Callabl
 def select_on_positive_fitness(population: Population, k: int, *, select: Callable[..., Population]) -> Population:
     """DEAP's wheels go wrong if any fitness is negative or all is zero, so they then see it shifted."""
     fitness = np.array(fitness_of(population))
-    if fitness.min() >= 0 and fitness.any():
+    if (fitness.min() >= 0 and fitness.any()) or len(population[0].fitness.weights) > 1:
         return select(population, k)
     return select_as_if(population, k, fitness - fitness.min() + (np.ptp(fitness) or 1) / len(fitness), select)

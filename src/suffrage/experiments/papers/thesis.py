@@ -16,7 +16,7 @@ from suffrage.experiments.tracking.store import Store
 from suffrage.plotting import new_figure
 
 PROTOCOLS = ("train", "cv", "split")
-THESIS_METHODS = ("suffrage-ga", "rule-list", "evolved-tree", "soft-tree", "fuzzy-id3", "cart", "forest")
+THESIS_METHODS = ("suffrage-ga", "rule-list", "fuzzy-rules", "evolved-tree", "soft-tree", "fuzzy-id3", "cart", "forest")
 
 
 def reproduce_thesis(

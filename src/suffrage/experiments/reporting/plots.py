@@ -13,6 +13,7 @@ from suffrage.plotting import new_figure, plain_log_ticks
 MOST_PANELS, MOST_LINES = 24, 40
 CURVES = {
     "train_accuracy": "Training accuracy",
+    "loss": "Loss",
     "best_fitness": "Best fitness",
     "classes_represented": "Classes represented",
     "distinct_rules": "Distinct rules",
@@ -77,6 +78,8 @@ def convergence(comparison: Comparison) -> list[tuple[str, bytes]]:
     plots: dict[tuple[str, str], dict[str, dict[str, list[float]]]] = {}
     for (table, competitor), runs in comparison.cells.items():
         for curve in (name for name in CURVES if name in runs[0].result.curves):
+            if curve == "best_fitness" and "loss" in runs[0].result.curves:
+                continue  # the loss says the same, in its own unit
             panels = plots.setdefault((runs[0].params["method"], curve), {})
             panels.setdefault(table, {})[competitor] = mean_curve([run.result.curves[curve] for run in runs])
     return [

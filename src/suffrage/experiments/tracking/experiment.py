@@ -167,7 +167,7 @@ def _points(result: Result, metrics: dict[str, float]) -> list[Any]:
         points += [Metric(f"fold/{name}", value, now, step) for name, value in figures.items()]
     for name, curve in result.curves.items():
         points += [Metric(f"generation/{name}", value, now, step) for step, value in enumerate(curve)]
-    return points
+    return points + [Metric("front/accuracy", value, now, size) for size, value in enumerate(result.front)]
 
 
 def _texts(result: Result) -> dict[str, str]:

@@ -21,6 +21,9 @@ class Dialect:
     moment: str  # a timestamp in UTC, from the column {0} and its ISO text {1}
     moment_literal: str
     moment_of_parts: str  # from year, month, day, hour, minute and second
+    seconds: str  # since 1970, from a timestamp
+    greatest: str = "GREATEST"
+    least: str = "LEAST"
     digit_run: str = ""  # the nth run of digits, from 1, as a whole number or 0
 
     def name(self, name: str) -> str:
@@ -63,6 +66,9 @@ DIALECTS = {
         moment="STRFTIME('%Y-%m-%d %H:%M:%f', {1})",
         moment_literal="STRFTIME('%Y-%m-%d %H:%M:%f', {0})",
         moment_of_parts="PRINTF('%04d-%02d-%02d %02d:%02d:%02d.000', {0})",
+        seconds="ROUND((JULIANDAY({0}) - 2440587.5) * 86400, 3)",
+        greatest="MAX",
+        least="MIN",
     ),
     "postgresql": Dialect(
         names="postgres",
@@ -77,6 +83,7 @@ DIALECTS = {
         moment=f"CASE WHEN {{1}} ~ {_OFFSET} {_IN_UTC}",
         moment_literal="TIMESTAMP {0}",
         moment_of_parts="MAKE_TIMESTAMP({0})",
+        seconds="EXTRACT(EPOCH FROM {0})",
         digit_run=_RUN,
     ),
     "duckdb": Dialect(
@@ -92,6 +99,7 @@ DIALECTS = {
         moment=f"CASE WHEN REGEXP_MATCHES({{1}}, {_OFFSET}) {_IN_UTC}",
         moment_literal="TIMESTAMP {0}",
         moment_of_parts="MAKE_TIMESTAMP({0})",
+        seconds="EPOCH({0})",
         digit_run=_RUN,
     ),
     "mysql": Dialect(
@@ -111,6 +119,7 @@ DIALECTS = {
         ),
         moment_literal="TIMESTAMP {0}",
         moment_of_parts="STR_TO_DATE(CONCAT_WS(' ', {0}), '%Y %m %d %H %i %s')",
+        seconds="TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0}) / 1e6",
         digit_run=(
             "CAST(SUBSTRING_INDEX(SUBSTRING_INDEX(CONCAT(TRIM(REGEXP_REPLACE({0}, '[^0-9]+', ' ')), ' 0'), ' ', {1}), "
             "' ', -1) AS SIGNED)"

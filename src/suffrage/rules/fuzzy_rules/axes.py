@@ -1,0 +1,132 @@
+"""The columns as the search sees them: numbers with the knots that ramps may end at, and categories in bins."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.fitness.intervals import Bins, category_bins
+from suffrage.model.conditions import Condition
+from suffrage.model.fuzzy_rules import Ramp
+from suffrage.model.thresholds import DAY
+
+# (axis, start, end) is a ramp between two knots, and (axis, SET, mask) holds on the bins whose bits are set.
+Gene = tuple[int, int, int]
+SET = -1
+FEWEST_KNOTS, MOST_KNOTS, MOST_BINS = 13, 160, 62
+TAILS = (0.01, 0.03, 0.97, 0.99)
+
+
+class Grid(NamedTuple):
+    """The axes as kernels see them. Axis a owns the bins `firsts[a]` up to `firsts[a + 1]`.
+
+    A numeric axis's bin b holds the `values` above knot b - 1 and up to knot b, whose mean is `centres[b]`; all
+    three are scaled. Row i is in the bins `entries[row_starts[i] : row_starts[i + 1]]`, and on every other axis in
+    its `commonest` bin, which spares most of the work on a sparse table.
+    """
+
+    values: Array
+    is_nominal: Array
+    firsts: Array
+    knots: Array
+    centres: Array
+    commonest: Array
+    entries: Array
+    row_starts: Array
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A numeric column has `knots` and a `usual` value. A nominal one has `bins`, and so do a number's gaps."""
+
+    column: int
+    knots: tuple[float, ...] = ()
+    usual: float = 0.0
+    bins: Bins | None = None
+
+    def condition(self, start: int, end: int) -> Ramp | Condition:
+        if self.bins is None:
+            return Ramp(self.column, self.knots[start], self.knots[end], self.usual)
+        return self.bins.condition(np.array([end >> bit & 1 for bit in range(self.bins.size)], dtype=bool))
+
+
+def _shortened(values: Array, slack: Array, column: Column) -> Array:
+    """Each value moved, by at most its slack, to a number that is short to print."""
+    if column.kind == "date":
+        steps = np.array([1e-3, 1, 60, 3600, DAY])
+        step = steps[np.maximum(np.searchsorted(steps, 2 * slack, side="right") - 1, 0)]
+        return np.asarray(np.round(values / step) * step)
+    digits = -np.floor(np.log10(2 * slack)).astype(int)
+    return np.array([round(value, n) + 0.0 for value, n in zip(values.tolist(), digits.tolist(), strict=True)])
+
+
+def _numeric_axis(index: int, column: Column, known: Array, n_knots: int) -> Axis | None:
+    """Knots at the quantiles. Where one value fills many of them, the other values get more."""
+    ordered = np.sort(known)
+    distinct = ordered[np.append(True, ordered[1:] > ordered[:-1])]
+    if len(distinct) < 2:
+        return None
+    knots = distinct
+    if len(distinct) > n_knots:
+        shares = np.append(np.linspace(0, 1, n_knots), TAILS)
+        knots = np.unique(ordered[np.round(shares * (len(ordered) - 1)).astype(int)])
+        if (spare := (n_knots - len(knots)) // 2) > 0:
+            knots = np.union1d(knots, distinct[np.linspace(0, len(distinct) - 1, spare + 2).astype(int)])
+    gaps = np.diff(knots / 4)
+    slack = np.maximum(np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps)) * 1.2, 1e-320)
+    knots = np.unique(_shortened(knots, slack, column))
+    usual = knots[np.abs(knots / 2 - ordered[len(ordered) // 2] / 2).argmin()]
+    return Axis(index, tuple(knots.tolist()), float(usual)) if len(knots) > 1 else None
+
+
+def find_axes(matrix: Array, columns: tuple[Column, ...], weights: Array | None = None) -> list[Axis]:
+    n_knots, axes = int(np.clip(math.sqrt(len(matrix)) / 2, FEWEST_KNOTS, MOST_KNOTS)), []
+    for index, column in enumerate(columns):
+        missing = np.isnan(matrix[:, index])
+        if missing.all():
+            continue
+        if column.nominal:
+            axes.append(Axis(index, bins=category_bins(index, matrix[:, index], MOST_BINS - 1, weights)))
+            continue
+        if axis := _numeric_axis(index, column, matrix[~missing, index], n_knots):
+            axes.append(axis)
+        if missing.any():
+            axes.append(Axis(index, bins=Bins(index)))
+    return axes
+
+
+def make_grid(axes: list[Axis], matrix: Array) -> Grid:
+    values, bins = (np.empty((len(axes), len(matrix)), dtype=kind) for kind in (np.float32, np.int32))
+    knots, centres, commonest, firsts = [], [], [], [0]
+    for position, axis in enumerate(axes):
+        cells = matrix[:, axis.column]
+        if axis.bins:
+            own, scaled = axis.bins.bin_of(cells), np.zeros(axis.bins.size)
+            values[position] = own
+        else:
+            ends = np.array(axis.knots)
+            cells = np.where(np.isnan(cells), axis.usual, cells).clip(ends[0], ends[-1])
+            # Centred and scaled, so that float32 keeps timestamps and tiny values apart.
+            own, scale = np.searchsorted(ends, cells), np.median(np.diff(ends / 2))
+            values[position], scaled = (((x / 2 - axis.usual / 2) / scale).clip(-1e15, 1e15) for x in (cells, ends))
+        counts = np.bincount(own, minlength=len(scaled))
+        knots.append(scaled)
+        centres.append(
+            np.where(counts, np.bincount(own, values[position], len(scaled)) / np.maximum(counts, 1), scaled)
+        )
+        bins[position] = firsts[-1] + own
+        commonest.append(firsts[-1] + counts.argmax())
+        firsts.append(firsts[-1] + len(scaled))
+    listed = commonest != bins.T
+    return Grid(
+        values=values,
+        is_nominal=np.array([axis.bins is not None for axis in axes]),
+        firsts=np.array(firsts),
+        knots=np.concatenate(knots),
+        centres=np.concatenate(centres),
+        commonest=np.array(commonest),
+        entries=bins.T[listed].astype(np.uint32),
+        row_starts=np.append(0, np.cumsum(listed.sum(axis=1))).astype(np.uint64),
+    )

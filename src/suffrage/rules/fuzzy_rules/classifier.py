@@ -1,0 +1,182 @@
+"""Fuzzy rules that add points, evolved by NSGA-II on loss and size."""
+
+import math
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, Self
+
+import numpy as np
+from deap import tools
+from threadpoolctl import ThreadpoolController
+
+from suffrage.constraints import CLASS_WEIGHT, whole
+from suffrage.estimator.base import make_generator
+from suffrage.estimator.evolving import ANNEALING_LIMITS, EvolvingClassifier
+from suffrage.estimator.training import Training, class_weights
+from suffrage.evolution import new_toolbox
+from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
+from suffrage.operators.individuals import Population
+from suffrage.operators.selection import everyone
+from suffrage.operators.slots import Slots, is_custom, mate_if_long_enough
+from suffrage.rules.fuzzy_rules.axes import find_axes
+from suffrage.rules.fuzzy_rules.finishing import finish_front
+from suffrage.rules.fuzzy_rules.sampling import distinct_rows
+from suffrage.rules.fuzzy_rules.space import RuleSet, RuleSetSpace, Scored
+from suffrage.rules.fuzzy_rules.variation import exchange_rules, seed_front, vary_rules
+
+SHORTEST_FRONT, LONGEST_FRONT = 20, 200  # conditions
+PRICE = 0.28  # nats a condition, times the log of rows x columns
+
+SLOTS = Slots(
+    {"select": {"random": everyone}, "mate": {"exchange-rules": exchange_rules}, "mutate": {"vary-rules": vary_rules}}
+)
+
+
+def priced(front: list[Scored], price: float) -> Scored:
+    return min(front, key=lambda scored: scored.loss + price * scored.size)
+
+
+def fuzzy_toolbox(
+    space: RuleSetSpace,
+    rng: np.random.Generator,
+    *,
+    price: float = 3.0,
+    reach: int = SHORTEST_FRONT,
+    select: Any = "random",
+    mate: Any = "exchange-rules",
+    mutate: Any = "vary-rules",
+) -> Any:
+    """The front extends to `reach` conditions, or to a little past the size that `price` picks."""
+    bind = partial(SLOTS.bind, context={"rng": rng, "space": space}, fault=space.fault)
+
+    def largest() -> int:
+        return max(reach, min(LONGEST_FRONT, round(1.15 * priced(space.front(), price).size) + 4))
+
+    def population(n: int) -> Population:
+        seed_front(space, lambda size: size >= largest())
+        front = space.front()
+        return [RuleSet(front[round(at)]) for at in np.linspace(len(front) - 1, min(1, len(front) - 1), n)]
+
+    def survive(parents: Population, children: Population) -> Population:
+        # The sets that operators fitted on the way compete too.
+        most = largest() + 2
+        rivals = {one.scored.rules: one for one in (*map(RuleSet, space.front()), *parents, *children)}
+        for one in rivals.values():
+            one.fitness.values = one.scored.loss, one.scored.size
+        kept = [one for one in rivals.values() if 0 < one.scored.size <= most] or parents
+        chosen = tools.selNSGA2(kept, len(parents), nd="log")
+        return [chosen[i % len(chosen)] for i in range(len(parents))]
+
+    def observe(_: Population) -> dict[str, float]:
+        chosen = priced(front := space.front(), price)
+        figures = {"loss": chosen.loss + price * chosen.size, "conditions": chosen.size, "front_models": len(front)}
+        return {"evaluations": space.evaluations, **figures}
+
+    toolbox = new_toolbox()
+    toolbox.register("population", population)
+    toolbox.register("evaluate", map, lambda one: (space.current(one).loss, one.scored.size))
+    toolbox.register("select", bind("select", select))
+    toolbox.register("mate", mate_if_long_enough(bind("mate", mate)) if is_custom(mate) else bind("mate", mate))
+    toolbox.register("mutate", bind("mutate", mutate))
+    toolbox.register("survive", survive)
+    toolbox.register("observe", observe)
+    return toolbox
+
+
+@cache
+def _threads() -> Any:
+    return ThreadpoolController()
+
+
+class FuzzyRulesClassifier(EvolvingClassifier):
+    """Evolve a few rules whose conditions fade in across a range, and whose points add up.
+
+    After `fit`, `front_` holds the models that no smaller one beats on the training rows, smallest first,
+    and `n_points_` counts the chosen model's non-zero points.
+
+    Parameters
+    ----------
+    penalty : float
+        Scales the price of a condition, which picks the model from the front.
+    max_size : int, optional
+        Pick the best model with at most this many conditions instead.
+    class_weight : dict or "balanced", optional
+        What a row of each class counts for.
+    population_size, generations, crossover_rate, mutation_rate : int, int, float, float
+        The genetic algorithm's size, its length, and the chances that a pair mates and that a child mutates.
+    select, mate, mutate : str or callable
+        The operators; see docs/operators.md.
+    random_state : int, optional
+        Fixes the result.
+
+    Examples
+    --------
+    >>> from suffrage import read_table
+    >>> iris = read_table("iris")
+    >>> model = FuzzyRulesClassifier(max_size=2, random_state=0).fit(iris.X, iris.y)
+    >>> [small.n_conditions_ for small in model.front_[:3]], model.score(iris.X, iris.y) > 0.9
+    ([0, 1, 2], True)
+    """
+
+    _slots = SLOTS
+    limits = {
+        "penalty": ANNEALING_LIMITS["penalty"],
+        "max_size": whole(0, 1000).or_none(),
+        "class_weight": CLASS_WEIGHT,
+    }
+
+    def __init__(
+        self,
+        *,
+        penalty: float = 1.0,
+        max_size: int | None = None,
+        class_weight: Any = None,
+        population_size: int = 10,
+        generations: int = 6,
+        crossover_rate: float = 0.4,
+        mutation_rate: float = 1.0,
+        select: Any = "random",
+        mate: Any = "exchange-rules",
+        mutate: Any = "vary-rules",
+        random_state: Any = None,
+    ) -> None:
+        self.penalty = penalty
+        self.max_size = max_size
+        self.class_weight = class_weight
+        self.population_size = population_size
+        self.generations = generations
+        self.crossover_rate = crossover_rate
+        self.mutation_rate = mutation_rate
+        self.select = select
+        self.mate = mate
+        self.mutate = mutate
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # type: ignore[override]
+        """A row of weight 2 counts as two rows. Weights that average under 1 are scaled up to that."""
+        return self._fit_table(X, y, sample_weight)
+
+    def _learn(self, training: Training) -> FuzzyRules:
+        rng = make_generator(self.random_state)
+        weights = training.row_weights * class_weights(self.class_weight, training)[training.y]
+        matrix, regression = distinct_rows(training, weights, rng)
+        if not (axes := find_axes(matrix, training.columns, regression.weights)):
+            totals = np.bincount(regression.y, regression.weights, training.n_classes) + 0.01
+            self._front = [FuzzyRules((FuzzyRule((), tuple(np.log(totals / totals.min()).round(1).tolist())),))]
+            return self._front[0]
+        price = self.penalty * PRICE * math.log(len(axes) * max(2, regression.weights.sum()))
+        with _threads().limit(limits=1, user_api="blas"):  # the matrices are small, and threads would change the sums
+            space = RuleSetSpace(axes, matrix, regression, training.columns)
+            reach = max(SHORTEST_FRONT, self.max_size or 0)
+            toolbox = fuzzy_toolbox(space, rng, price=price, reach=reach, **self._choices())
+            _, self.logbook_ = self._evolve(toolbox, rng, None)
+            front = finish_front(space)
+        self._front = [one.rules for one in front]
+        if self.max_size is None:
+            return min(front, key=lambda one: one.loss + price * one.rules.n_conditions).rules
+        return [rules for rules in self._front if rules.n_conditions <= self.max_size][-1]
+
+    def _fit(self, training: Training) -> None:
+        super()._fit(training)
+        self.front_ = [replace(self.model_, structure=rules) for rules in self._front]
+        self.n_points_ = next(rules.n_points for rules in self._front if rules is self.model_.structure)

@@ -1,0 +1,231 @@
+"""Compiled Newton steps for multinomial logistic regression with a ridge.
+
+`design` has a row of strengths for each rule, with the base's ones first, and `points` a row for each rule and a
+column for each class. A single column stands for two classes, of which the first scores 0.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.fitness.compiled import helper_of_sums, kernel_of_sums
+
+TOLERANCE = 0.8  # nats; a step that promised less is the last
+LONGEST_STEP = 12.0  # points
+MOST_CLASSES_PAIRED = 40  # past it, the Hessian leaves out how classes pull on each other
+SURE = 3e-4  # a row whose curvature is below this is left out of the Hessian
+F = np.float32
+
+
+class Problem(NamedTuple):
+    """`indicators` by class and row, the rows' `weights`, and `ridge` for every rule but the base."""
+
+    indicators: Array
+    weights: Array
+    ridge: float
+
+
+class Workspace(NamedTuple):
+    """Room for the kernels, which allocate nothing."""
+
+    rows: Array  # 2 x rows
+    chosen: Array  # rows
+    gathered: Array  # rules x rows
+    matrix: Array  # points x points
+    vectors: Array  # 2 x points
+
+
+@helper_of_sums
+def _dot(first: Array, second: Array, n: int | np.uint64) -> float:
+    total = first[0] * F(0)
+    for i in range(np.uint64(n)):
+        total += first[i] * second[i]
+    return np.float64(total)
+
+
+@helper_of_sums
+def _exp(x: np.float32) -> np.float32:
+    """For x up to 0, to five digits. The library's own would not use vector instructions."""
+    y = max(x, F(-30)) * F(1 / 64)
+    power = F(1) + y * (F(1) + y * (F(1 / 2) + y * (F(1 / 6) + y * (F(1 / 24) + y * F(1 / 120)))))
+    for _ in range(6):
+        power *= power
+    return power
+
+
+@helper_of_sums
+def _log(x: np.float32) -> np.float32:
+    """For x from 1 to 1,000, likewise."""
+    root = np.sqrt(np.sqrt(np.sqrt(x)))
+    z = (root - F(1)) / (root + F(1))
+    square = z * z
+    series = F(1) + square * (F(1 / 3) + square * (F(1 / 5) + square * (F(1 / 7) + square * F(1 / 9))))
+    return F(F(16) * z * series)
+
+
+@kernel_of_sums
+def score(problem: Problem, design: Array, points: Array, shares: Array, work: Workspace) -> float:
+    """Fill `shares` with the probabilities by class and row, and return the log loss plus the ridge."""
+    n, weights, top, sums = design.shape[1], problem.weights, work.rows[0], work.rows[1]
+    two_classes, loss = len(shares) == 1, 0.0
+    for row in range(n):
+        top[row] = F(0) if two_classes else F(-1e30)
+    for label in range(len(shares)):
+        own = shares[label]
+        for row in range(n):
+            own[row] = F(points[0, label])
+        for rule in range(1, len(design)):
+            if points[rule, label]:
+                amount, strength = F(points[rule, label]), design[rule]
+                loss += 0.5 * problem.ridge * points[rule, label] ** 2
+                for row in range(n):
+                    own[row] += amount * strength[row]
+        for row in range(n):
+            top[row] = max(top[row], own[row])
+    total = F(0)
+    for row in range(n):
+        sums[row] = F(0)
+    for row in range(n if two_classes else 0):  # the first class, which scores 0
+        total += weights[row] * (F(1) - problem.indicators[0, row]) * top[row]
+        sums[row] = _exp(-top[row])
+    for label in range(len(shares)):
+        own, true = shares[label], problem.indicators[label]
+        for row in range(n):
+            total += weights[row] * true[row] * (top[row] - own[row])
+            own[row] = _exp(own[row] - top[row])
+            sums[row] += own[row]
+    for row in range(n):
+        total += weights[row] * _log(sums[row])
+        sums[row] = F(1) / sums[row]
+    for label in range(len(shares)):
+        own = shares[label]
+        for row in range(n):
+            own[row] *= sums[row]
+    return float(loss + total)
+
+
+@helper_of_sums
+def _add(matrix: Array, i: int, j: int, amount: float) -> None:
+    if i >= j >= 0:
+        matrix[i, j] += amount
+
+
+@kernel_of_sums
+def fill_hessian(problem: Problem, design: Array, shares: Array, places: Array, size: int, work: Workspace) -> None:
+    """The lower triangle of `work.matrix`. A point is at `places[rule, class]` in it, or is held at 0 if that is -1.
+
+    The Hessian is a sum over pairs of classes, and a row matters only to the few pairs that it is torn between.
+    """
+    matrix, chosen, gathered, roots = work.matrix, work.chosen, work.gathered, work.rows[0]
+    paired = 1 < len(shares) <= MOST_CLASSES_PAIRED
+    for i in range(size):
+        for j in range(i + 1):
+            matrix[i, j] = 0.0
+    for one in range(len(shares)):
+        for other in range(0 if paired else one, one if paired else one + 1):
+            mine, theirs, m = shares[one], shares[other], np.uint64(0)
+            for row in range(design.shape[1]):
+                curvature = mine[row] * (theirs[row] if paired else F(1) - mine[row])
+                chosen[m], roots[m] = row, curvature * problem.weights[row]
+                m += np.uint64(1 if curvature > SURE else 0)
+            for i in range(m):
+                roots[i] = np.sqrt(roots[i])
+            for rule in range(len(design) if m else 0):
+                a, b = places[rule, one], places[rule, other] if paired else -1
+                if max(a, b) < 0:
+                    continue
+                source, target = design[rule], gathered[rule]
+                for i in range(m):
+                    target[i] = source[chosen[i]] * roots[i]
+                for earlier in range(rule + 1):
+                    c, d = places[earlier, one], places[earlier, other] if paired else -1
+                    if max(c, d) >= 0:
+                        product = _dot(target, gathered[earlier], m)
+                        _add(matrix, a, c, product)
+                        _add(matrix, b, d, product)
+                        _add(matrix, a, d, -product)
+                        _add(matrix, b, c, -product)
+    for rule in range(len(design)):
+        for i in places[rule]:
+            if i >= 0:  # a little more than the ridge, which keeps it positive definite in spite of rounding
+                matrix[i, i] = matrix[i, i] * (1 + 1e-5) + (problem.ridge if rule else 0.02)
+
+
+@helper_of_sums
+def _solve(matrix: Array, vector: Array, size: int) -> None:
+    """In place, by Cholesky's factors."""
+    for i in range(size):
+        own = matrix[i]
+        for j in range(i):
+            own[j] = (own[j] - _dot(own, matrix[j], j)) / matrix[j, j]
+        own[i] = math.sqrt(max(own[i] - _dot(own, own, i), 1e-3))
+        vector[i] = (vector[i] - _dot(own, vector, i)) / own[i]
+    for i in range(size - 1, -1, -1):
+        vector[i] /= matrix[i, i]
+        for j in range(i):
+            vector[j] -= matrix[i, j] * vector[i]
+
+
+@helper_of_sums
+def _move(points: Array, places: Array, step: Array, length: float) -> None:
+    for rule in range(len(points)):
+        for label in range(points.shape[1]):
+            if places[rule, label] >= 0:
+                points[rule, label] += length * step[places[rule, label]]
+
+
+@kernel_of_sums
+def descend(
+    problem: Problem, design: Array, points: Array, shares: Array, places: Array, size: int, steps: int, work: Workspace
+) -> float:
+    """Improve `points` in place, halving any step that fails. Fills `shares`, and returns the loss."""
+    pull, step, errors, n = work.vectors[0], work.vectors[1], work.rows[0], design.shape[1]
+    loss, promised, length, retreats = np.inf, np.inf, 0.0, 0
+    while True:
+        reached = score(problem, design, points, shares, work)
+        if reached > loss + 0.01 and retreats < 8:
+            length, retreats = length / 2, retreats + 1
+            _move(points, places, step, -length)
+            continue
+        loss, steps = reached, steps - 1
+        if steps < 0 or promised < TOLERANCE or retreats == 8:
+            return loss
+        for label in range(len(shares)):
+            true, own = problem.indicators[label], shares[label]
+            for row in range(n):
+                errors[row] = (true[row] - own[row]) * problem.weights[row]
+            for rule in range(len(design)):
+                place = places[rule, label]
+                if place >= 0:
+                    shrinkage = problem.ridge * points[rule, label] if rule else 0.0
+                    pull[place] = step[place] = _dot(design[rule], errors, n) - shrinkage
+        fill_hessian(problem, design, shares, places, size, work)
+        _solve(work.matrix, step, size)
+        promised, length, retreats = 0.5 * _dot(pull, step, size), 1.0, 0
+        for i in range(size):
+            length = min(length, LONGEST_STEP / max(abs(step[i]), 1e-9))
+        _move(points, places, step, length)
+
+
+@kernel_of_sums
+def drop_points(inverse: Array, points: Array, price: float, shift: Array) -> None:
+    """Hassibi and Stork's optimal brain surgeon: zero the least salient point, adjust the others, and repeat."""
+    while True:
+        least, saliency = -1, price
+        for i in range(len(points)):
+            if points[i] and points[i] ** 2 < 2 * saliency * inverse[i, i]:
+                least, saliency = i, points[i] ** 2 / (2 * inverse[i, i])
+        if least < 0:
+            return
+        amount, pivot = points[least], inverse[least, least]
+        for i in range(len(points)):
+            shift[i] = inverse[least, i] / pivot
+        for i in range(len(points)):
+            if points[i]:
+                points[i] -= shift[i] * amount
+                own, factor = inverse[i], shift[i] * pivot
+                for j in range(len(points)):
+                    own[j] -= factor * shift[j]
+        points[least] = 0.0

@@ -1,0 +1,95 @@
+"""Fitting the points of given rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.rules.fuzzy_rules import newton
+
+RIDGE = 0.17
+MOST_STEPS = 12
+MOST_CLASSES_DENSE = 8
+POINT_PRICE = 0.7  # nats
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`points` by rule and class, with the base first; probabilities by class and row; log loss plus the ridge."""
+
+    points: Array
+    shares: Array
+    loss: float
+
+
+class Regression:
+    """Weighted log loss on given rows. Of two classes only the second has points, so `width` is then 1."""
+
+    def __init__(self, y: Array, weights: Array, n_classes: int) -> None:
+        self.y, self.weights, self.width = y, weights.astype(np.float32), 1 if n_classes == 2 else n_classes
+        indicators = (y == np.arange(n_classes)[-self.width :, None]).astype(np.float32)
+        # One number stands for two classes' points, each of half its size.
+        self.problem = newton.Problem(indicators, self.weights, RIDGE / 2 if n_classes == 2 else RIDGE)
+        self._work = self._new_workspace(32, 128)
+
+    def _new_workspace(self, rules: int, size: int) -> newton.Workspace:
+        n, single = len(self.y), np.float32
+        arrays = (((2, n), single), (n, np.uint32), ((rules, n), single), ((size, size), float), ((2, size), float))
+        return newton.Workspace(*(np.zeros(shape, kind) for shape, kind in arrays))
+
+    def _room_for(self, rules: int, size: int) -> newton.Workspace:
+        if rules > len(self._work.gathered) or size > len(self._work.matrix):
+            self._work = self._new_workspace(2 * rules, size * 3 // 2)
+        return self._work
+
+    def gradient(self, shares: Array) -> Array:
+        """Downhill, by class and row."""
+        return np.asarray((self.problem.indicators - shares) * self.weights)
+
+    def curvature(self, shares: Array) -> Array:
+        return np.asarray(shares * (1 - shares) * self.weights)
+
+    def errors(self, shares: Array) -> float:
+        if self.width == 1:
+            return float(self.weights @ ((shares[0] > 0.5) != self.y))
+        return float(self.weights @ ((shares * self.problem.indicators).sum(axis=0) < shares.max(axis=0)))
+
+    def loss(self, design: Array, points: Array) -> float:
+        """The log loss alone."""
+        shares = np.empty_like(self.problem.indicators)
+        return newton.score(self.problem._replace(ridge=0.0), design, points, shares, self._work)
+
+    def fit(self, design: Array, start: Array, steps: int = MOST_STEPS, free: Array | None = None) -> Fit:
+        """From `start`, which is used up. Points that are not `free` are 0."""
+        shares = np.empty_like(self.problem.indicators)
+        if free is None and self.width > MOST_CLASSES_DENSE:
+            free = self._worth_fitting(design, start, shares)
+        places, size = np.arange(start.size).reshape(start.shape), start.size
+        if free is not None:
+            places, size, start = _places(free), int(free.sum()), start * free
+        work = self._room_for(len(design), size)
+        return Fit(start, shares, newton.descend(self.problem, design, start, shares, places, size, steps, work))
+
+    def _worth_fitting(self, design: Array, points: Array, shares: Array) -> Array:
+        """Among many classes, a rule moves only a few."""
+        newton.score(self.problem, design, points, shares, self._work)
+        pull, stiffness = design @ self.gradient(shares).T, design**2 @ self.curvature(shares).T + RIDGE
+        free = (points + pull / stiffness) ** 2 * stiffness > 4 * POINT_PRICE
+        free[0] = True
+        return np.asarray(free)
+
+    def with_few_points(self, design: Array, fit: Fit) -> Array:
+        """The points, without those that save less than POINT_PRICE."""
+        free, points = fit.points != 0, np.zeros_like(fit.points)
+        if self.width == 1 or not (size := int(free.sum())):
+            return fit.points
+        work, kept = self._room_for(len(design), size), fit.points[free]
+        newton.fill_hessian(self.problem, design, fit.shares, _places(free), size, work)
+        lower = np.tril(work.matrix[:size, :size])
+        newton.drop_points(np.linalg.inv(lower + np.tril(lower, -1).T), kept, POINT_PRICE, work.vectors[0])
+        points[free] = kept
+        return self.fit(design, points, free=points != 0).points
+
+
+def _places(free: Array) -> Array:
+    return np.where(free, np.cumsum(free).reshape(free.shape) - 1, -1)

@@ -1,0 +1,27 @@
+"""The rows that the search works on."""
+
+import numpy as np
+import pandas as pd
+
+from suffrage.data.columns import Array
+from suffrage.estimator.training import Training
+from suffrage.rules.fuzzy_rules.points import Regression
+
+MOST_ROWS = 50_000
+
+
+def distinct_rows(training: Training, weights: Array, rng: np.random.Generator) -> tuple[Array, Regression]:
+    """Equal rows as one heavier row, in an order of their own. Of a long table, a sample that keeps rare classes."""
+    rows = np.flatnonzero(weights)
+    if len(rows) > MOST_ROWS:
+        totals = np.bincount(training.y[rows], minlength=training.n_classes)
+        chances = np.minimum(1, MOST_ROWS / np.count_nonzero(totals) / np.maximum(totals, 1))
+        rows = rows[rng.random(len(rows)) < chances[training.y[rows]]]
+        weights = weights / chances[training.y]
+        weights *= len(rows) / weights[rows].sum()
+    matrix, y = training.matrix[rows], training.y[rows]
+    mixers = pd.util.hash_array(np.arange(1, matrix.shape[1] + 1))
+    hashes = pd.util.hash_array(matrix.ravel()).reshape(matrix.shape) @ mixers
+    _, firsts, owners = np.unique(hashes + y.astype(np.uint64), return_index=True, return_inverse=True)
+    merged = np.bincount(owners, weights[rows]).astype(np.float32)
+    return np.asfortranarray(matrix[firsts]), Regression(y[firsts], merged, training.n_classes)

@@ -1,0 +1,207 @@
+"""Sets of fuzzy rules as individuals: fitting their points, growing rules, and the best set of each size."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from deap import base
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+from suffrage.data.columns import Array, Column
+from suffrage.model.fuzzy_rules import FuzzyRule
+from suffrage.rules.fuzzy_rules import scan
+from suffrage.rules.fuzzy_rules.axes import SET, Axis, Gene, make_grid
+from suffrage.rules.fuzzy_rules.points import MOST_STEPS, Fit, Regression
+
+Rule = tuple[Gene, ...]
+ERROR_PRICE = 0.7  # nats
+LONGEST = 5
+CHECKED = 20  # conditions whose gain is worked out allowing for the present rules
+CACHE_BYTES = 100e6
+
+
+class LossAndSize(base.Fitness):  # type: ignore[misc]
+    weights = (-1.0, -1.0)
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Rules with their fitted points. `loss` adds a price on errors and the conditions' surcharges to the fit's."""
+
+    rules: tuple[Rule, ...]
+    fit: Fit
+    loss: float
+    size: int
+
+
+class RuleSet(list[Rule]):
+    """An individual. `scored` is its last fit, from which the next one starts."""
+
+    def __init__(self, scored: Scored) -> None:
+        super().__init__(scored.rules)
+        self.scored, self.fitness = scored, LossAndSize()
+
+    def become(self, scored: Scored) -> "RuleSet":
+        self[:], self.scored = scored.rules, scored
+        return self
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """What a model leaves unexplained. `basis` spans its rules, and is orthonormal under the `mean_curvature`."""
+
+    gradient: Array
+    curvature: Array
+    mean_curvature: Array
+    basis: Array
+    totals: Array
+
+
+class RuleSetSpace:
+    """`best` keeps the best rules of each size that were ever fitted, and `evaluations` counts the fits."""
+
+    def __init__(self, axes: list[Axis], matrix: Array, regression: Regression, columns: tuple[Column, ...]) -> None:
+        self.axes, self.regression, self.columns, self.grid = axes, regression, columns, make_grid(axes, matrix)
+        self.best: dict[int, Scored] = {}
+        self.evaluations = 0
+        self._recent: dict[tuple[Rule, ...], Scored] = {}
+        self.strength = lru_cache(max(64, int(CACHE_BYTES / 4 / len(matrix))))(self._strength)
+        self.surcharge = lru_cache(None)(lambda rule: sum(scan.surcharge(self.grid, *gene) for gene in rule))
+        self._scratch = np.empty((np.diff(self.grid.firsts).max(), regression.width, 7))
+        self._genes = np.repeat(np.arange(len(axes)), 6).reshape(-1, 3)
+        self.empty = self.fitted((), None)
+
+    def _strength(self, rule: Rule) -> Array:
+        if not rule:
+            return np.ones(len(self.regression.y), dtype=np.float32)
+        product = np.empty(len(self.regression.y), dtype=np.float32)
+        scan.multiply_membership(self.grid, *rule[-1], self.strength(rule[:-1]), product)
+        return product
+
+    def design(self, rules: Sequence[Rule]) -> Array:
+        return np.array([self.strength(rule) for rule in ((), *rules)])
+
+    def fitted(self, rules: Iterable[Rule], like: Scored | None, steps: int = MOST_STEPS, heir: Rule = ()) -> Scored:
+        """Fit the points, starting from those that `like` gives the same rules, and any new one from `heir`'s."""
+        rules = tuple(sorted({rule for rule in rules if rule}))
+        if known_fit := self._recent.get(rules):
+            return known_fit
+        start = np.zeros((len(rules) + 1, self.regression.width))
+        if like:
+            known = dict(zip(((), *like.rules), like.fit.points, strict=True))
+            for position, rule in enumerate(((), *rules)):
+                start[position] = known[rule] if rule in known else known[heir] if heir else 0
+        self.evaluations += 1
+        fit = self.regression.fit(self.design(rules), start, steps)
+        scored = Scored(
+            rules,
+            fit,
+            fit.loss + ERROR_PRICE * self.regression.errors(fit.shares) + sum(map(self.surcharge, rules)),
+            sum(map(len, rules)),
+        )
+        if steps == MOST_STEPS:
+            if len(self._recent) * fit.shares.nbytes > CACHE_BYTES:
+                self._recent.clear()
+            self._recent[rules] = scored
+        if scored.size not in self.best or scored.loss < self.best[scored.size].loss:
+            self.best[scored.size] = scored
+        return scored
+
+    def current(self, individual: RuleSet) -> Scored:
+        """Its fit, made again if an operator has changed its genes."""
+        if tuple(individual) != individual.scored.rules:
+            individual.become(self.fitted((tuple(sorted(set(rule))) for rule in individual), individual.scored))
+        return individual.scored
+
+    def front(self) -> list[Scored]:
+        """The best of each size that no smaller set beats, smallest first."""
+        front: list[Scored] = []
+        for _, scored in sorted(self.best.items()):
+            if not front or scored.loss < front[-1].loss:
+                front.append(scored)
+        return front
+
+    def residuals(self, scored: Scored, sign: int = 0) -> Residuals:
+        """Of two classes, a `sign` of 1 or -1 admits only rules for the second or the first."""
+        curvature = self.regression.curvature(scored.fit.shares)
+        mean = curvature.sum(axis=0) / len(curvature) + np.float32(1e-4)
+        design = self.design(scored.rules)
+        basis = _inverse_root((weighted := design * mean) @ design.T).astype(np.float32) @ weighted
+        totals = np.empty((len(curvature), 5))
+        totals[:, scan.ALL_H], totals[:, scan.SIGN] = curvature.sum(axis=1) + 1e-6, sign
+        return Residuals(self.regression.gradient(scored.fit.shares), curvature, mean, basis, totals)
+
+    def saliencies(self, scored: Scored) -> Array:
+        """Roughly, the loss that each rule saves for each of its conditions."""
+        design = self.design(scored.rules)
+        root = _inverse_root((design * self.regression.curvature(scored.fit.shares).mean(axis=0)) @ design.T)
+        savings = (scored.fit.points**2).sum(axis=1) / (2 * (root**2).sum(axis=0))
+        return np.asarray(savings[1:] / [len(rule) for rule in scored.rules])
+
+    def extend(self, rule: Rule, residuals: Residuals, axes: Array, example: int = -1) -> tuple[Rule, float]:
+        """The rule with the best further condition on one of `axes`, and its gain."""
+        grid, strength, width = self.grid, self.strength(rule), self.regression.width
+        sums, totals = np.zeros((width, grid.firsts[-1], 3), dtype=np.float32), residuals.totals
+        scan.fill_histograms(grid, strength, residuals.gradient, residuals.curvature, sums, totals)
+        gains = np.full(len(self._genes), -np.inf)
+        scan.best_conditions(grid, axes, sums, totals, example, self._scratch, gains, self._genes)
+        tried, product = np.argsort(-gains, kind="stable")[:CHECKED], np.empty_like(strength)
+        slot, gain = scan.choose_condition(
+            grid, strength, residuals.mean_curvature, residuals.basis, gains, self._genes, tried, product
+        )
+        return (_with_condition(rule, tuple(self._genes[slot].tolist())), gain) if slot >= 0 else (rule, gain)
+
+    def grow(self, rule: Rule, residuals: Residuals, axes: Array, example: int = -1, overhead: float = 0.7) -> Rule:
+        """Add conditions, and keep the length that gains most for each condition and the rule's `overhead`."""
+        best, most, newest = rule, -np.inf, set[Gene]()
+        for _ in range(len(rule), LONGEST):
+            rule, gain = self.extend(rule, residuals, axes, example)
+            if (value := gain / (len(rule) + overhead)) > most:
+                best, most, newest = rule, value, set(rule) - set(best)
+            elif value < 0.6 * most or value <= 0:
+                break
+        # The earlier conditions were chosen without the later ones.
+        for old in best if len(best) > 1 and most > -np.inf else ():
+            if old in best and old not in newest:
+                rule, gain = self.extend(tuple(gene for gene in best if gene != old), residuals, axes)
+                if (value := gain / (len(rule) + overhead)) > most:
+                    best, most = rule, value
+        return best
+
+    def decode(self, rule: Rule, points: Sequence[float] = ()) -> FuzzyRule:
+        return FuzzyRule(tuple(self.axes[axis].condition(start, end) for axis, start, end in rule), tuple(points))
+
+    def text(self, rules: Iterable[Rule]) -> str:
+        return "\n".join(self.decode(rule).head(self.columns).removesuffix(" THEN") for rule in rules)
+
+    def fault(self, rules: Any) -> str:
+        def is_gene(gene: Any) -> bool:
+            if not (isinstance(gene, tuple) and len(gene) == 3 and all(isinstance(part, Integral) for part in gene)):
+                return False
+            axis, start, end = gene
+            if axis not in range(len(self.axes)):
+                return False
+            if bins := self.axes[axis].bins:
+                return bool(start == SET and 0 < end < 2**bins.size)
+            return bool(start != end and min(start, end) >= 0 and max(start, end) < len(self.axes[axis].knots))
+
+        sound = all(isinstance(rule, tuple) and all(map(is_gene, rule)) for rule in rules)
+        return "" if sound else "is not a list of rules, each a tuple of (axis, start, end)"
+
+
+def _with_condition(rule: Rule, new: Gene) -> Rule:
+    """Two sets on one column are one condition."""
+    for old in rule:
+        if old[:2] == new[:2] and new[1] == SET:
+            return tuple(sorted({*rule} - {old} | {(new[0], SET, old[2] & new[2] or new[2])}))
+    return tuple(sorted({*rule, new}))
+
+
+def _inverse_root(gram: Array) -> Array:
+    """The inverse of the Cholesky factor."""
+    gram = gram.astype(float)
+    gram.flat[:: len(gram) + 1] += 0.02 + 1e-5 * gram.diagonal().max()
+    return np.asarray(dtrtri(dpotrf(gram, lower=1)[0], lower=1)[0])
