@@ -1,6 +1,7 @@
 """Does evolution earn its place in fuzzy-rules? Its front beside greedy growth that is given as much time.
 
 Greedy growth is deterministic, so it spends the time on restarts, each on a random part of the columns.
+It grows as long a front as evolution did.
 
 python experiments/benchmarks/fuzzy_search.py FOLDER_OF_ARFF_FILES
 """
@@ -26,14 +27,14 @@ from suffrage.rules.fuzzy_rules.space import RuleSetSpace
 SIZES = (8, 12, 17)
 
 
-def greedy_front(training, seconds, rng):
+def greedy_front(training, seconds, largest, rng):
     stop = time.perf_counter() + seconds
     matrix, regression = distinct_rows(training, training.row_weights, rng)
     space, share = RuleSetSpace(find_axes(matrix, training.columns), matrix, regression, training.columns), 1.0
     while share == 1 or time.perf_counter() < stop:
         scored, overhead = space.empty, 0.7 if share == 1 else rng.exponential(1)
-        for _ in range(max(SIZES)):
-            if scored.size < max(SIZES):
+        for _ in range(largest):
+            if scored.size < largest:
                 axes = rng.permutation(len(space.axes))[: max(2, round(share * len(space.axes)))]
                 scored = space.fitted(
                     [*scored.rules, space.grow((), space.residuals(scored), axes, -1, overhead)], scored
@@ -52,7 +53,7 @@ def one_table(table):
         seconds, training = time.perf_counter() - started, Training.of(X.iloc[train], y.iloc[train])
         fronts = {
             "evolved": [one.structure for one in model.front_],
-            "greedy": greedy_front(training, seconds, np.random.default_rng(seed)),
+            "greedy": greedy_front(training, seconds, model.front_[-1].n_conditions_, np.random.default_rng(seed)),
         }
         for search, front in fronts.items():
             for size in SIZES:

@@ -147,4 +147,4 @@ def test_the_command_prints_plots_and_logs_the_front(cli, client):
     curve = client.get_metric_history(done.err.split("Logged run ")[1].split()[0], "front/accuracy")
     assert curve[0].value < 0.4 < 0.9 < curve[3].value
     assert cli("show", "m.json", "--plot", "m.svg").status == 0 and "petal" in Path("m.svg").read_text()
-    assert "--front needs" in cli("fit", "iris", "--front").err
+    assert "--front needs" in cli("fit", "iris", "--method", "cart", "--front").err

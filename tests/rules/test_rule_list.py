@@ -9,8 +9,7 @@ from suffrage.estimator.goal import Goal
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.objective import PRIOR, make_objective
-from suffrage.model.conditions import Ranges
-from suffrage.model.rule_list import first_match
+from suffrage.model.conditions import Ranges, first_match
 from suffrage.operators.individuals import clone
 from suffrage.rules.rule_list.classifier import list_toolbox
 from suffrage.rules.rule_list.pool import ConditionSpace, breed_pool, from_rows, pool_toolbox
@@ -121,11 +120,11 @@ def test_class_weight_buys_recall(rng):
 
 
 @pytest.mark.parametrize("positive", ["rare", ["rare", "other"]])
-def test_min_recall_is_met_and_a_lower_one_buys_fewer_false_alarms(positive, rng):
+def test_the_training_rule_is_met_and_a_lower_one_buys_fewer_false_alarms(positive, rng):
     X, y = overlapping(rng)
     is_positive, false_alarms = np.isin(y, positive), []
     for min_recall in (1.0, 0.8):
-        model = fit(X, y, positive_class=positive, min_recall=min_recall)
+        model = fit(X, y, positive_class=positive, min_recall=min_recall, recall_on="training")
         alarm = np.isin(model.predict(X), positive)
         assert alarm[is_positive].mean() >= min_recall
         false_alarms.append(alarm[~is_positive].mean())

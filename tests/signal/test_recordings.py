@@ -12,6 +12,7 @@ from suffrage import UserError
 from suffrage.experiments.protocols import find_protocol
 from suffrage.signal import Recipe, find_impacts, read_recordings
 from suffrage.signal.audio import Recording
+from suffrage.signal.simulation import MATERIALS, strike
 from suffrage.signal.windows import detect
 
 RECIPE = Recipe("basic", 44_100, 2048, 256)
@@ -49,11 +50,38 @@ def test_manifest_groups_are_never_separated(sounds):
         read_recordings(sounds)
 
 
-@pytest.mark.parametrize(("rate", "length", "what"), [(48_000, 2229, "sample rate"), (44_100, 4000, "clip length")])
-def test_says_when_the_recording_gives_the_class_away(sounds, rate, length, what, rng):
+def test_says_when_the_sample_rate_gives_the_class_away(sounds, rng):
     for path in (sounds / "steel").iterdir():
-        soundfile.write(path, rng.normal(0, 0.1, length), rate)
-    assert any(note.startswith(f"{what} gives the class") for note in read_recordings(sounds).notes)
+        soundfile.write(path, rng.normal(0, 0.1, 2229), 48_000)
+    assert any(note.startswith("sample rate gives the class") for note in read_recordings(sounds).notes)
+
+
+def test_a_clips_length_cannot_give_its_class_away(tmp_path, rng):
+    for name, count, length in (("short", 3, 1500), ("long", 40, 6000)):
+        (tmp_path / name).mkdir()
+        for number in range(count):
+            clip = rng.normal(0, 0.02, length) + np.pad(0.5 * strike(MATERIALS["steel"], length - 300, rng), (300, 0))
+            soundfile.write(tmp_path / name / f"{number}.wav", clip, 44_100)
+    assert 1300 < read_recordings(tmp_path, "basic").recipe.window <= 1500
+
+
+def test_one_strike_to_a_file_gives_one_row(tmp_path, rng):
+    samples = rng.normal(0, 1e-4, 2 * 44_100)
+    for at, height in ((4000, 0.02), (20_000, 0.6), (27_000, 0.1), (70_000, 0.02)):
+        samples[at : at + 4000] += height * strike(MATERIALS["pebble"], 4000, rng)
+    (tmp_path / "knock").mkdir()
+    soundfile.write(tmp_path / "knock" / "one.wav", samples, 44_100)
+    assert list(read_recordings(tmp_path).X.index.get_level_values("time")) == pytest.approx(
+        [20_000 / 44_100], abs=0.01
+    )
+
+
+def test_altered_copies_are_louder_quieter_and_noisier(sounds):
+    data, calibrated = read_recordings(sounds), read_recordings(sounds, gain_range=0)
+    louder, quieter = ((X.rms_db - data.X.rms_db).mean() for X in data.altered)
+    assert louder > 2 and quieter < -2 and data.digest == read_recordings(sounds).digest != calibrated.digest
+    assert all((X.rms_db - data.X.rms_db).between(-0.3, 1.2).all() for X in calibrated.altered)
+    assert read_recordings(sounds, copies=0).altered == ()
 
 
 def test_training_on_long_recordings_uses_the_scans_windows_and_groups_them(tmp_path):
@@ -68,7 +96,7 @@ def test_training_on_long_recordings_uses_the_scans_windows_and_groups_them(tmp_
 def test_no_impact_is_lost_or_doubled_at_a_blocks_edge(tmp_path, rate):
     onsets = [0.0, *(np.arange(1, 20) * 88 * 100 / 44_100 + np.linspace(-0.004, 0.004, 19)), 3.99]
     recording = Recording.open(write_long(tmp_path / "a.wav", onsets, 4, rate=rate), RECIPE.rate)
-    whole, in_blocks = ([peak for peak, _ in detect(recording, RECIPE, frames)] for frames in (10**6, 100))
+    whole, in_blocks = ([impact.peak for impact in detect(recording.blocks(n), RECIPE)] for n in (10**6, 777))
     assert whole == in_blocks and np.array(whole) / RECIPE.rate == pytest.approx(onsets, abs=0.006)
 
 
@@ -82,7 +110,8 @@ def test_sensitivity_and_dead_time(tmp_path):
 
 def test_a_long_window_is_cleared_of_the_impacts_beside_it(tmp_path):
     recording = Recording.open(write_long(tmp_path / "a.wav", [1.0, 1.2], 2))
-    (_, first), (_, second) = detect(recording, Recipe("basic", 44_100, 30_000, 15_000))
+    impacts = detect(recording.blocks(5000), Recipe("basic", 44_100, 30_000, 15_000))
+    first, second = (impact.window for impact in impacts)
     assert not first[23_800:].any() and not second[:14_000].any()
     assert first[15_000:23_000].any() and second[15_000:].any()
 
@@ -100,14 +129,14 @@ def test_memory_does_not_grow_with_length(tmp_path):
 
 def test_from_a_folder_to_a_scan(cli, tmp_path):
     sounds = write_sounds(tmp_path / "sounds", 30)
-    fitted = cli("fit", sounds, "--method", "evolved-tree", "--positive", "steel", "--out", "m.json")
-    assert fitted.out.startswith("Cross-validated recall of steel") and "False alarms" in fitted.out
+    fitted = cli("fit", sounds, "--set", "generations=0", "--positive", "steel", "--out", "m.json")
+    assert fitted.out.startswith("The target of no misses was") and "False alarms" in fitted.out
     predicted = pd.read_csv(io.StringIO(cli("predict", "m.json", sounds).out))
     assert set(predicted.prediction[predicted.file.str.startswith("steel/")]) == {"steel"}
     scanned = cli("scan", "m.json", write_long(Path("long.wav"), [0.5, 1.5], 2, peak=0.7), "--plot", "scan.png")
     table = pd.read_csv(io.StringIO(scanned.out))
     assert list(table.time) == pytest.approx([0.5, 1.5], abs=0.005) and set(table.prediction) == {"steel"}
-    assert table.rule.str.endswith("THEN steel").all() and Path("scan.png").stat().st_size > 5000
+    assert table.rule.str.contains("steel +", regex=False).all() and Path("scan.png").stat().st_size > 5000
     assert cli("features", sounds, "--features", "basic").out.startswith("file,time,peak_fs,energy_fs2s,wavelet")
 
 

@@ -81,7 +81,9 @@ def test_a_price_on_size_shrinks_the_tree():
 @pytest.mark.parametrize("min_recall", [1.0, 0.9, 0.6])
 @pytest.mark.parametrize("positive", ["steel", ["steel", "other"]])
 def test_min_recall_is_met_on_the_training_rows(learner, min_recall, positive):
-    model = learner(positive_class=positive, min_recall=min_recall, random_state=0).fit(IMPACTS.X, IMPACTS.y)
+    model = learner(positive_class=positive, min_recall=min_recall, recall_on="training", random_state=0).fit(
+        IMPACTS.X, IMPACTS.y
+    )
     alarm, is_positive = np.isin(model.predict(IMPACTS.X), positive), np.isin(IMPACTS.y, positive)
     assert alarm[is_positive].mean() >= min_recall and alarm[~is_positive].mean() < 0.7
 
@@ -106,7 +108,7 @@ def test_the_interval_rests_on_rows_or_on_groups():
         assert (metrics["recall_low"], metrics["recall_high"]) == pytest.approx(binomtest(n, n).proportion_ci())
 
 
-def test_says_when_a_model_barely_beats_always_raising_the_alarm(rng):
+def test_says_when_a_model_is_little_better_than_chance(rng):
     y = np.repeat(["fine", "bad"], 100)
-    assert "barely beats" in alarm_text(cross_validated(rng.random(200), y), False)
-    assert "barely beats" not in alarm_text(cross_validated(rng.random(200) + (y == "bad"), y), False)
+    assert "at random" in alarm_text(cross_validated(rng.random(200), y), False)
+    assert "at random" not in alarm_text(cross_validated(rng.random(200) + (y == "bad"), y), False)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from suffrage.data.new_rows import read_new_rows
 from suffrage.data.readers.cells import Conventions
-from suffrage.data.readers.formats import is_folder
+from suffrage.data.readers.formats import is_sound
 from suffrage.errors import unknown
 from suffrage.model.model import Model
 from suffrage.progress import say_notes
@@ -26,7 +26,7 @@ def predict_source(
     date_order: str | None = None,
 ) -> pd.DataFrame:
     """A row for each of the source's rows or impacts, in order."""
-    if is_folder(source) or Path(source).suffix.lower() in (".wav", ".wave", ".flac", ".m4a", ".mp3"):
+    if is_sound(source):
         X, notes = _measure(model, Path(source))
         shown, keep = X, ["file", "time", *keep]
     else:

@@ -1,47 +1,60 @@
-"""A saved model on a long recording."""
+"""A saved model on a long recording or a live stream."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
+from suffrage.data.columns import Array
+from suffrage.errors import UserError, listed
 from suffrage.model.model import Model
-from suffrage.progress import say_notes
+from suffrage.signal.hearing import Change, Listener
+from suffrage.signal.labels import WARNINGS
+from suffrage.signal.recipe import Recipe
+from suffrage.signal.windows import Detector, Impact
 
-BATCH = 64
+CUT_SHORT = 0.75  # the share of an impact's decay that may lie past the end without a remark
 
 
-def scan_recording(
-    model: Model, path: Path, *, plot: Path | None = None, **changes: Any
-) -> Iterator[tuple[float, Any, str]]:
-    """Stream the time, prediction and rule of each impact. `changes` override parts of the model's recipe."""
-    from suffrage.plotting import check_picture_path
-    from suffrage.signal import Recipe, find_impacts
-    from suffrage.signal.audio import Recording
-    from suffrage.signal.waveform import plot_waveform
+@dataclass(frozen=True)
+class Event:
+    """An impact with its class and rule, or a change in whether the model can hear, with its cause."""
 
-    recipe = replace(Recipe.of_model(model.recipe), **changes)
-    impacts = find_impacts(path, recipe)
-    if plot:
-        check_picture_path(plot)
+    time: float
+    prediction: Any
+    rule: str
+    is_impact: bool = True
 
-    # An inner generator, so that bad input is refused before the caller prints anything.
-    def rows() -> Iterator[tuple[float, Any, str]]:
-        marks: dict[str, list[float]] = {str(label): [] for label in model.classes}
-        found = False
-        while batch := list(islice(impacts, BATCH)):
-            found = True
-            X = pd.DataFrame([features for _, features in batch])
-            for (time, _), label, rule in zip(batch, model.predict(X).tolist(), model.explain(X), strict=True):
-                if plot:
-                    marks[str(label)].append(time)
-                yield round(time, 4), label, rule
-        if not found:
-            say_notes([f"no impact stands out on channel {recipe.channel}; see --sensitivity and --channel"])
-        if plot:
-            plot_waveform(Recording.open(path, recipe.rate, recipe.channel), marks, plot)
+    @property
+    def is_deaf(self) -> bool:
+        return not self.is_impact and self.prediction != WARNINGS[1]
 
-    return rows()
+
+def _notice(change: Change) -> Event:
+    text = f"{WARNINGS[0]}: {change.cause}" if change.cause else WARNINGS[1]
+    return Event(round(change.time, 4), text, change.detail, is_impact=False)
+
+
+def _decide(model: Model, recipe: Recipe, impact: Impact) -> Event:
+    features = impact.features(recipe)
+    if absent := [column.name for column in model.columns if column.name not in features]:
+        raise UserError(f"the model's recipe does not give its columns {listed(absent, 3)}; fit it again")
+    row = np.array([[features[column.name] for column in model.columns]])
+    label = model.classes[int(model.structure.shares(row).argmax())]
+    rule = model.structure.explain(row, model.columns, model.classes)[0]
+    remark = "cut short by the end of the recording: " if impact.missing > CUT_SHORT else ""
+    return Event(round(impact.peak / recipe.rate, 4), label, remark + rule)
+
+
+def scan_blocks(model: Model, recipe: Recipe, blocks: Iterable[Array]) -> Iterator[Event]:
+    """Each event as soon as it is known. The blocks must be as long as `block_lengths` says."""
+    detector, listener = Detector(recipe), Listener(recipe.heard, recipe.rate)
+    for samples in chain(blocks, [None]):
+        if samples is not None and len(samples):
+            yield from map(_notice, listener.block(samples))
+        for impact in detector.push(np.empty(0) if samples is None else samples, last=samples is None):
+            yield _decide(model, recipe, impact)
+            yield from map(_notice, listener.impact(impact.peak / recipe.rate, impact.window))
+    yield from map(_notice, listener.end())

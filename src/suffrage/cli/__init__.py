@@ -18,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(models.fit, models.predict, models.show),
+    *(models.fit, models.predict, models.score, models.show),
     *(sounds.features, sounds.scan),
     *(studies.compare, studies.grid, studies.report, studies.reproduce, studies.ui),
 ):
@@ -26,7 +26,7 @@ for command in (
 
 
 def run(arguments: Sequence[str]) -> int:
-    """The exit status: 0, 1 if a run failed, 2 for a user's mistake, or 130 after Ctrl-C."""
+    """The exit status: 1 if a run failed, 2 for a user's mistake, 3 if a scan could not hear, or 130 after Ctrl-C."""
     try:
         return int(app(list(arguments) or ["--help"], prog_name="suffrage", standalone_mode=False) or 0)
     except (KeyboardInterrupt, typer.Abort):

@@ -1,9 +1,10 @@
 """The commands that make and use one model."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Exit, Option
 
 from suffrage.cli import options
 from suffrage.errors import UserError, listed
@@ -15,7 +16,9 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL.json", help="A model that `f
 def fit(
     context: Context,
     data: Annotated[str, Argument(help="A table file, a folder of recordings, or an embedded table such as iris.")],
-    method: Annotated[str, Option(help="The learner's name, or module:Class.")] = "rule-list",
+    method: Annotated[
+        str | None, Option(help="A name or module:Class. Default: rule-list, or with --positive fuzzy-rules.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
     validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
     front: Annotated[bool, Option("--front", help="For fuzzy-rules: print and plot accuracy against size.")] = False,
@@ -35,6 +38,8 @@ def fit(
     window: options.Window = None,
     sensitivity: options.Sensitivity = None,
     dead_time: options.DeadTime = None,
+    gain_range: options.GainRange = None,
+    copies: options.Copies = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
     store: options.StorePlace = None,
@@ -47,7 +52,7 @@ def fit(
     from suffrage.experiments.fitting import fit_and_test, log_fit
     from suffrage.experiments.methods import share_settings
     from suffrage.experiments.protocols import find_protocol
-    from suffrage.experiments.reporting.summaries import alarm_text, held_out_text
+    from suffrage.experiments.reporting.summaries import alarm_text, held_out_text, trade_off_table
     from suffrage.experiments.runs import Run
     from suffrage.experiments.tracking.store import Store
     from suffrage.progress import say
@@ -56,18 +61,21 @@ def fit(
         raise UserError(f"--out would overwrite the data, {data}; name another file")
     place = Store.find(store)
     place.check_reachable()
+    method = method or ("fuzzy-rules" if positive or front else "rule-list")
     competitor = share_settings([competitor_for(method, Path())], options.parse_settings(settings))[0]
 
-    if front and not (validate and hasattr(competitor.new_estimator(), "max_size")):
-        raise UserError("--front needs --method fuzzy-rules, and validation")
+    if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
+        raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")
     dataset = options.read_data(data, context.params)
     fitted = fit_and_test(
         Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ())), out=out
     )
     if fitted.result.positive and validate:
-        print(alarm_text(fitted.result, dataset.named_groups is not None), end="\n\n")
+        print(alarm_text(fitted.result, dataset.named_groups is not None, fitted.min_recall), end="\n\n")
+        if fitted.trade_off:
+            print(trade_off_table(fitted.trade_off).text(), end="\n\n")
     elif fitted.result.positive:
-        say("note: recall on the training rows promises nothing about new ones; drop --no-validate to estimate it.")
+        say("note: the recall was not tested on held-out rows; drop --no-validate to see whether it holds.")
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n")
     if validate:
         print(held_out_text(fitted.result), flush=True)
@@ -108,6 +116,48 @@ def predict(
     reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order)
     table = predict_source(load_model(model), data, keep=keep or (), explain=explain, proba=proba, **reading)
     print_csv(table.columns, table.itertuples(index=False))
+
+
+def score(
+    model: ModelFile,
+    data: Annotated[str, Argument(help="A labelled table, a folder of recordings, or a recording with a label file.")],
+    target: Annotated[str | None, Option(metavar="COLUMN", help="The labels. Default: as in training.")] = None,
+    positive: Annotated[list[str] | None, Option(metavar="CLASS", help="Default: the model's own.")] = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Say how a saved model does on labelled data. Long recordings with label files are also scanned end to end.
+
+    Example: suffrage score mill.json monday.wav
+    """
+    from suffrage.applying.score import labelled_sounds, labelled_table, scan_against_labels
+    from suffrage.data.columns import category_text
+    from suffrage.data.readers.cells import Conventions
+    from suffrage.data.readers.formats import is_sound
+    from suffrage.estimator.training import positive_positions
+    from suffrage.experiments.reporting.summaries import end_to_end_text, score_text
+    from suffrage.experiments.runs import score_model
+    from suffrage.model.model import load_model
+    from suffrage.progress import say_notes
+    from suffrage.signal.labels import NoLabels
+
+    loaded, parts, deaf = load_model(model), [], False
+    positions = positive_positions(positive, loaded.classes_) if positive else loaded.positive
+    names = [category_text(loaded.classes[position]) for position in positions]
+    if is_sound(data) and (scanned := scan_against_labels(loaded, Path(data), names)).seconds:
+        parts, deaf = [end_to_end_text(scanned, names)], bool(scanned.deaf)
+    with suppress(NoLabels):  # a recording in which nothing happened still has its false alarms
+        if is_sound(data):
+            dataset = labelled_sounds(loaded, Path(data))
+        else:
+            dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), header=header, sheet=sheet)
+        say_notes(dataset.notes)
+        parts.append(score_text(score_model(loaded, dataset, names), dataset.groups is not None))
+    print("\n\n".join(parts))
+    if deaf:
+        raise Exit(options.CANNOT_HEAR)
 
 
 def show(

@@ -12,6 +12,8 @@ from suffrage.errors import UserError
 if TYPE_CHECKING:
     from suffrage.data.dataset import Dataset
 
+CANNOT_HEAR = 3  # an exit status
+
 Target = Annotated[str | None, Option(metavar="COLUMN", help="The column to predict. Default: the last.")]
 Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")]
 Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Keep a column that looks like an identifier.")]
@@ -35,8 +37,12 @@ Positive = Annotated[
 Features = Annotated[str | None, Option(help="For recordings: basic, Mendoza's three, or full, the default.")]
 Channel = Annotated[int | None, Option(min=0, help="For recordings: the channel, counted from 0. Default: the first.")]
 Window = Annotated[float | None, Option(help="For recordings: seconds in a window. Default: a clip's length, or 0.05.")]
-Sensitivity = Annotated[float | None, Option(help="1 finds impacts 8 dB over the background, and 2 finds 4 dB.")]
+Sensitivity = Annotated[float | None, Option(help="2 halves the rise in dB that makes an impact. Default: 1.")]
 DeadTime = Annotated[float | None, Option(help="Of impacts within this many seconds, only the loudest counts.")]
+GainRange = Annotated[
+    float | None, Option(help="For recordings: also train on copies up to this many dB louder and quieter. Default: 9.")
+]
+Copies = Annotated[int | None, Option(help="For recordings: altered copies of each impact to train on. Default: 2.")]
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Set a parameter; METHOD.KEY=VALUE, for one method only."),

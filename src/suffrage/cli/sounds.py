@@ -1,13 +1,19 @@
 """The commands for recordings."""
 
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TextIO
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from suffrage.cli import options
 from suffrage.cli.models import ModelFile
 from suffrage.cli.output import print_csv
+from suffrage.errors import UserError
 
 
 def features(
@@ -28,7 +34,7 @@ def features(
     recipe = options.given(
         features=features, channel=channel, window=window, sensitivity=sensitivity, dead_time=dead_time
     )
-    data = read_recordings(folder, **recipe)
+    data = read_recordings(folder, copies=0, **recipe)
     say_notes(data.notes)
     table = data.X.assign(**options.given(group=data.groups), **{"class": data.y.to_numpy()}).reset_index()
     print_csv(table.columns, table.itertuples(index=False))
@@ -36,19 +42,63 @@ def features(
 
 def scan(
     model: ModelFile,
-    recording: Annotated[Path, Argument(help="A WAV or FLAC file of any length.")],
+    recording: Annotated[Path, Argument(help="A WAV or FLAC file of any length, or - for WAV on standard input.")],
     sensitivity: options.Sensitivity = None,
     dead_time: options.DeadTime = None,
     channel: options.Channel = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the marked waveform to this file.")] = None,
+    labels: Annotated[Path | None, Option(metavar="FILE", help="Write a new label file, for Audacity.")] = None,
 ) -> None:
-    """Find the impacts in a long recording, and print a CSV of time, prediction and rule. The detector's
-    settings default to the model's.
+    """Find the impacts in a long recording, and print a CSV of time, prediction and rule. Where the model cannot
+    hear, a row says why, and the exit status is 3. The detector's settings default to the model's.
 
     Example: suffrage scan mill.json monday.wav --plot monday.png > impacts.csv
     """
-    from suffrage.applying.scan import scan_recording
+    from suffrage.applying.scan import scan_blocks
     from suffrage.model.model import load_model
+    from suffrage.progress import say_notes
+    from suffrage.signal import Recipe
+    from suffrage.signal.audio import Recording
+    from suffrage.signal.labels import Label
+    from suffrage.signal.stream import Stream
+    from suffrage.signal.windows import block_lengths
 
+    loaded, live = load_model(model), str(recording) == "-"
     changes = options.given(sensitivity=sensitivity, dead_time=dead_time, channel=channel)
-    print_csv(["time", "prediction", "rule"], scan_recording(load_model(model), recording, plot=plot, **changes))
+    recipe = replace(Recipe.of_model(loaded.recipe), **changes)
+    if plot:
+        from suffrage.plotting import check_picture_path
+
+        check_picture_path(plot)
+    if plot and live:
+        raise UserError("--plot needs a file, since a stream is not kept")
+    if labels and labels.exists():
+        raise UserError(f"{labels} exists, and may hold a person's corrections; name a new file")
+    source = (
+        Stream(sys.stdin.buffer, recipe.rate, recipe.channel)
+        if live
+        else Recording.open(recording, recipe.rate, recipe.channel)
+    )
+    marks: dict[str, list[float]] = {str(label): [] for label in loaded.classes}
+    counts = Counter[str]()
+
+    def rows(label_file: TextIO | None) -> Iterator[tuple[float, Any, str]]:
+        for event in scan_blocks(loaded, recipe, source.blocks(block_lengths(recipe.rate)[1])):
+            counts.update(impacts=event.is_impact, deaf=event.is_deaf)
+            if plot:
+                marks.setdefault(str(event.prediction), []).append(event.time)
+            if label_file:
+                label_file.write(Label(event.time, event.time, str(event.prediction)).line())
+            yield event.time, event.prediction, event.rule
+
+    with labels.open("x", encoding="utf-8", buffering=1) if labels else nullcontext() as label_file:
+        print_csv(["time", "prediction", "rule"], rows(label_file), live=True)
+    if not counts["impacts"]:
+        say_notes([f"no impact stands out on channel {recipe.channel}; see --sensitivity and --channel"])
+    if plot and isinstance(source, Recording):
+        from suffrage.signal.waveform import plot_waveform
+
+        plot_waveform(source, marks, plot)
+    if counts["deaf"]:
+        say_notes(["the model could not hear all of it, so this is no all-clear; see the rows that say `cannot hear`"])
+        raise Exit(options.CANNOT_HEAR)

@@ -47,6 +47,8 @@ def compare(
     window: options.Window = None,
     sensitivity: options.Sensitivity = None,
     dead_time: options.DeadTime = None,
+    gain_range: options.GainRange = None,
+    copies: options.Copies = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
     experiment: Annotated[str, Option(help="The MLflow experiment to log to.")] = "compare",

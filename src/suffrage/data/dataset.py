@@ -31,6 +31,8 @@ class Dataset:
         In a log, each row's rank in time. Protocols then train only on the past.
     copies : array, optional
         A number that only the copies of a row share. They are the groups unless others are named.
+    altered : tuple of DataFrame
+        Versions of X to train on as well, such as louder and noisier sounds. They are never tested.
     """
 
     name: str
@@ -42,6 +44,12 @@ class Dataset:
     test: "Dataset | None" = None
     times: Array | None = None
     copies: Array | None = None
+    altered: tuple[pd.DataFrame, ...] = ()
+
+    def fit_params(self, rows: Any = slice(None)) -> dict[str, Any]:
+        """What a classifier's `fit` takes besides X and y, for these rows."""
+        given = {name: known[rows] for name in ("groups", "times") if (known := getattr(self, name)) is not None}
+        return given | ({"altered": [X.iloc[rows] for X in self.altered]} if self.altered else {})
 
     @property
     def named_groups(self) -> Array | None:
@@ -61,7 +69,7 @@ class Dataset:
     @cached_property
     def digest(self) -> str:
         """A hash of the content: the same wherever the table is stored and whatever it is called."""
-        parts = [self.X, pd.Series(np.asarray(self.y))]
+        parts = [self.X, pd.Series(np.asarray(self.y)), *self.altered]
         structure = {name: rows for name in ("groups", "times", "copies") if (rows := getattr(self, name)) is not None}
         parts += map(pd.Series, structure.values())
         digest = hashlib.sha256(repr([(str(n), t.kind) for n, t in self.X.dtypes.items()] + list(structure)).encode())

@@ -61,11 +61,11 @@ def read_new_rows(
         X = frame[[found[name] for name in names]].set_axis(names, axis=1)
         X = parse_text_cells(X, columns, replace(conventions, separator=raw.separator))
         notes = list(raw.notes)
-        categories = {c.name: _known_categories(X[c.name], c, notes) for c in columns if c.nominal}
+        categories = {c.name: known_categories(X[c.name], c, notes) for c in columns if c.nominal}
         return NewRows(pd.DataFrame(dict(X.items()) | categories), frame, notes)
 
 
-def _known_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.Series:
+def known_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.Series:
     """The cells in training's spelling, for a classifier that is not ours."""
     texts = as_text(cells)
     distinct = list(texts.dropna().unique())

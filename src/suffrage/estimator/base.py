@@ -1,6 +1,6 @@
 """What the classifiers share: validation, predicting, describing and saving."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from suffrage.constraints import RANDOM_STATE, Limit
 from suffrage.data.columns import Array, has_names
 from suffrage.errors import UserError, listed
-from suffrage.estimator.training import Training, class_position, positive_positions
+from suffrage.estimator.training import Training, class_position
 from suffrage.model.kinds import Structure
 from suffrage.model.model import Model, encode_like
 
@@ -52,10 +52,6 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(weights := getattr(self, "class_weight", None), Mapping):
             for label in weights:
                 class_position(label, classes)
-        if (positive := getattr(self, "positive_class", None)) is not None:
-            positive_positions(positive, classes)
-        elif getattr(self, "min_recall", 1) != 1:
-            raise UserError("min_recall needs a positive class; name one with --positive or positive_class")
 
     def _fit(self, training: Training) -> None:
         raise NotImplementedError
@@ -63,19 +59,25 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _shares(self, matrix: Array) -> Array:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, **refused: Any) -> Self:
-        """Learn from the rows X and their labels y. `sample_weight` is not taken."""
+    def fit(
+        self, X: Any, y: Any, *, groups: Any = None, times: Any = None, altered: Sequence[Any] = (), **refused: Any
+    ) -> Self:
+        """Learn from the rows X and their labels y. `sample_weight` is not taken.
+
+        `groups` and `times` say how rows may be held out to set a recall. Each of `altered` is a version of X,
+        such as the same sounds made louder. A Dataset's `fit_params()` gives all three.
+        """
         # It cannot be a named parameter, since scikit-learn takes that for a promise to use it.
         if given := [name for name, value in refused.items() if value is not None]:
             remedy = (
                 "use class_weight, or repeat rows" if "class_weight" in self.get_params() else "repeat rows instead"
             )
             raise UserError(f"{type(self).__name__} does not take {listed(given)}; to weigh rows, {remedy}")
-        return self._fit_table(X, y)
+        return self._fit_table(X, y, None, groups, times, altered)
 
-    def _fit_table(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def _fit_table(self, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any, altered: Sequence[Any]) -> Self:
         self.check_parameters()
-        training = Training.of(X, y, sample_weight)
+        training = Training.of(X, y, sample_weight).with_context(groups, times, altered)
         self.check_against([column.name for column in training.columns], training.classes)
         self.classes_, self.columns_ = training.classes, training.columns
         self.n_features_in_ = len(training.columns)
@@ -102,9 +104,17 @@ class ReadableClassifier(TableClassifier):
     def _learn(self, training: Training) -> Structure:
         raise NotImplementedError
 
+    def _structure(self, training: Training) -> Structure:
+        return self._learn(training)
+
     def _fit(self, training: Training) -> None:
         classes = tuple(c.item() if isinstance(c, np.generic) else c for c in training.classes)
-        self.model_ = Model(training.columns, classes, self._learn(training), hasattr(self, "feature_names_in_"))
+        structure = self._structure(training)
+        if training.versions > 1 and hasattr(structure, "supported_by"):  # altered copies are no support
+            structure = structure.supported_by(
+                training.matrix[: training.n_originals], training.y[: training.n_originals]
+            )
+        self.model_ = Model(training.columns, classes, structure, hasattr(self, "feature_names_in_"))
         self.n_rules_, self.n_conditions_ = self.model_.n_rules_, self.model_.n_conditions_
 
     def _shares(self, matrix: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.constraints import CLASS_WEIGHT, POSITIVE, SHARE, number, whole
+from suffrage.constraints import CLASS_WEIGHT, POSITIVE, number, whole
 from suffrage.estimator.base import ReadableClassifier, make_generator
 from suffrage.estimator.training import Training
 from suffrage.evolution import evolve
@@ -17,7 +17,6 @@ from suffrage.randomness import GLOBALS_IN_USE, seeded_globals
 ANNEALING_LIMITS = {
     "penalty": number(0).meant_as("a multiple of the usual price of a condition"),
     "class_weight": CLASS_WEIGHT,
-    "min_recall": SHARE,
     "effort": POSITIVE,
     "patience": whole(1),
     "max_evaluations": whole(1).or_none(),

@@ -75,6 +75,8 @@ class Goal:
         """Each outcome names the heaviest of the user's classes on the side that it decided for."""
         training = self.training
         counts = count_classes(fired, training.y, len(decisions), training.n_classes)
-        merit = counts * self.class_weights + 1e-6 * np.bincount(training.y) / len(training.y)
+        merit = counts * self.class_weights + 1e-6 * np.bincount(training.y, minlength=training.n_classes) / len(
+            training.y
+        )
         labels = np.where(self.side_of_class == np.array(decisions)[:, None], merit, -1).argmax(axis=1)
         return tuple(make_outcome(label, own, self.class_weights) for label, own in zip(labels, counts, strict=True))

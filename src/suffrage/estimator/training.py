@@ -1,7 +1,7 @@
 """The training rows and their classes, checked and encoded."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,48 @@ from suffrage.errors import UserError, listed, unknown
 
 @dataclass(frozen=True)
 class Training:
-    """The training rows as learners see them: `matrix` as `encode` makes it, and `y` as class positions."""
+    """The training rows as learners see them: `matrix` as `encode` makes it, and `y` as class positions.
+
+    The first `len(y) / versions` rows are the originals, and altered copies of them follow in the same order.
+    `groups` and `times` are the originals', for learners that hold rows out.
+    """
 
     matrix: Array
     y: Array
     columns: tuple[Column, ...]
     classes: Array
     row_weights: Array
+    versions: int = 1
+    groups: Array | None = None
+    times: Array | None = None
+
+    @property
+    def n_originals(self) -> int:
+        return len(self.y) // self.versions
+
+    def with_copies_of(self, originals: Array) -> Array:
+        """These originals' rows, and then their altered copies'."""
+        return np.add.outer(self.n_originals * np.arange(self.versions), originals).ravel()
+
+    def subset(self, originals: Array) -> "Training":
+        rows = self.with_copies_of(originals)
+        matrix = np.asfortranarray(self.matrix[rows])
+        return Training(matrix, self.y[rows], self.columns, self.classes, self.row_weights[rows], self.versions)
+
+    def with_context(self, groups: Any, times: Any, altered: Sequence[Any]) -> "Training":
+        for name, given in (("groups", groups), ("times", times), *(("each of altered", X) for X in altered)):
+            if given is not None and len(given) != len(self.y):
+                raise UserError(f"{name} must have one entry for each of the {len(self.y)} rows")
+        copies, versions = [encode(as_frame(X), self.columns) for X in altered], 1 + len(altered)
+        return replace(
+            self,
+            matrix=np.asfortranarray(np.vstack([self.matrix, *copies])) if copies else self.matrix,
+            y=np.tile(self.y, versions),
+            row_weights=np.tile(self.row_weights, versions),
+            versions=versions,
+            groups=None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0],
+            times=None if times is None else pd.factorize(np.asarray(times), sort=True)[0],
+        )
 
     @property
     def n_classes(self) -> int:
@@ -87,8 +122,8 @@ def positive_positions(labels: Any, classes: Array) -> list[int]:
 
 def class_weights(class_weight: Any, training: Training) -> Array:
     """A weight for each class, scaled so that the rows weigh one on average."""
-    totals = np.bincount(training.y)
-    weights = 1 / totals if class_weight == "balanced" else np.ones(len(totals))
+    totals = np.bincount(training.y, minlength=training.n_classes)
+    weights = 1 / np.maximum(totals, 1) if class_weight == "balanced" else np.ones(len(totals))
     if isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():
             weights[class_position(label, training.classes)] = weight

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from suffrage.errors import UserError
+from suffrage.errors import UserError, naming
 from suffrage.estimator.base import ReadableClassifier
 from suffrage.experiments.execution.runner import check_runs
 from suffrage.experiments.pyfunc import model_files
@@ -25,6 +25,8 @@ class Fitted:
     result: Result
     never_predicted: list[str]
     front: list[Model]
+    min_recall: float | None
+    trade_off: list[tuple[float, float]]
 
 
 def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
@@ -36,9 +38,12 @@ def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
     data = run.data
     say_notes(data.notes)
     if run.positive and "positive_class" not in run.estimator().get_params():
-        say_notes([f"{run.competitor.method} is only scored on --positive; rule-list and evolved-tree aim for it"])
+        say_notes([f"{run.competitor.method} is only scored on --positive; fuzzy-rules and rule-list aim for it"])
     estimator, seconds = fit_timed(run, np.arange(len(data.y)))
     model = estimator.model_.with_recipe(data.recipe) if isinstance(estimator, ReadableClassifier) else None
+    if model:
+        target = "" if data.y.name is None or data.recipe else str(data.y.name)
+        model = replace(model, positive=tuple(run.positive_positions()), target=target)
     if model and out:
         model.save(out)
         say(f"Saved {out}")
@@ -46,14 +51,17 @@ def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
         result = execute(run, (estimator, seconds))
     else:
         say("Validating...")
-        result = execute(run)
+        with naming("in a validation fold, which has fewer rows (see --no-validate)"):
+            result = execute(run)
     predicted = set(estimator.predict(data.X))
     # With a positive class the other classes are one side, and it is no loss if one name stands for them all.
     sides = [[label] for label in data.classes]
     if result.positive:
         sides = [*(sides[position] for position in result.positive), list(np.delete(data.classes, result.positive))]
     never_predicted = [str(label) for side in sides if predicted.isdisjoint(side) for label in side]
-    return Fitted(run, model, result, never_predicted, getattr(estimator, "front_", []))
+    front, trade_off = getattr(estimator, "front_", []), getattr(estimator, "trade_off_", [])
+    min_recall = estimator.min_recall if hasattr(estimator, "trade_off_") else None
+    return Fitted(run, model, result, never_predicted, front, min_recall, trade_off)
 
 
 def log_fit(fitted: Fitted, store: Store) -> str:

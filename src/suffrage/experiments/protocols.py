@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from suffrage.constraints import Limit, number, whole
+from suffrage.data import splitting
 from suffrage.data.dataset import Dataset
+from suffrage.data.splitting import Split, TooFewRows
 from suffrage.errors import UserError, listed, naming, unknown
-from suffrage.experiments import splitting
-from suffrage.experiments.splitting import Split, TooFewRows
 
 LOG_FOLDS = 5  # by default, since only half of a log is tested
 

@@ -1,6 +1,7 @@
 """A run: a pure function of data, method, parameters, protocol and seed."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from suffrage.constraints import SEED
 from suffrage.data.columns import Array, as_frame, category_text, encode
 from suffrage.data.dataset import Dataset
+from suffrage.data.splitting import independent_cases
 from suffrage.estimator.base import ReadableClassifier, TableClassifier
 from suffrage.estimator.training import positive_positions
 from suffrage.experiments.methods import Competitor
@@ -84,9 +86,13 @@ def fit_timed(run: Run, rows: Array) -> tuple[Any, float]:
         learner: Any = type(estimator)
         _warm_up(learner)
     X, y = run.data.X.iloc[rows], run.data.y.iloc[rows]
+    context = run.data.fit_params(rows)
+    if not isinstance(estimator, TableClassifier):  # it gets the altered copies as rows like any other
+        versions = [X, *context.get("altered", ())]
+        X, y, context = pd.concat(versions), pd.concat([y] * len(versions)), {}
     with seeded_globals(run.seed):
         started = time.perf_counter()
-        estimator.fit(X, y)
+        estimator.fit(X, y, **context)
         return estimator, time.perf_counter() - started
 
 
@@ -117,12 +123,23 @@ def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
     baseline = majority_right / int(np.sum([fold.confusion for fold in folds]))
     names = [category_text(label) for label in classes]
     positive = run.positive_positions()
-    units = _independent_cases(np.flatnonzero(tested & np.isin(y, positive)), data.groups)
+    units = independent_cases(np.flatnonzero(tested & np.isin(y, positive)), data.groups)
     validation = run.protocol.describe(run.data, splits)
     n_tested = sum(len(test) for _, test in splits)
     front = [right * len(fronts) / n_tested for right in mean_curve(fronts)] if fronts else []
     curves, fixed = _mean_curves(logbooks), run.protocol.fixed_folds(run.data)
     return Result(names, folds, baseline, curves, model_text, positive, units, validation, front, fixed)
+
+
+def score_model(model: Model, data: Dataset, positive: Sequence[str]) -> Result:
+    """A saved model's result on rows whose labels are text. The baseline is their own commonest class."""
+    names = [category_text(label) for label in model.classes]
+    classes = pd.Index(names + sorted(set(data.y) - set(names)))
+    y, positions = classes.get_indexer(data.y), classes.get_indexer(positive).tolist()
+    confusion = count_classes(y, model.predict_proba(data.X).argmax(axis=1), len(classes), len(classes))
+    units = independent_cases(np.flatnonzero(np.isin(y, positions)), data.groups)
+    fold = Fold(confusion.tolist(), 0, 0.0, model.n_rules_, model.n_conditions_)
+    return Result(list(classes), [fold], np.bincount(y).max() / len(y), positive=positions, positive_units=units)
 
 
 def _right_by_size(front: list[Model], data: Dataset, rows: Array) -> list[float]:
@@ -131,14 +148,6 @@ def _right_by_size(front: list[Model], data: Dataset, rows: Array) -> list[float
     right = np.array([np.sum(model.classes_[model.structure.shares(matrix).argmax(axis=1)] == y) for model in front])
     sizes = [model.n_conditions_ for model in front]
     return list(right[np.searchsorted(sizes, np.arange(sizes[-1] + 1), side="right") - 1].tolist())
-
-
-def _independent_cases(rows: Array, groups: Array | None) -> float:
-    """Rows, or with groups their effective number (Kish's), which is lower where a few groups hold most rows."""
-    if groups is None or not len(rows):
-        return float(len(rows))
-    sizes = pd.Series(groups[rows]).value_counts().to_numpy()
-    return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 
 def mean_curve(curves: list[list[float]]) -> list[float]:

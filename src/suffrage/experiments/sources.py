@@ -7,24 +7,24 @@ from typing import Any
 import pandas as pd
 
 from suffrage.data.dataset import Dataset
-from suffrage.data.readers.formats import is_folder
+from suffrage.data.readers.formats import is_sound
 from suffrage.data.screening import check_target
 from suffrage.data.table import read_table
 from suffrage.errors import UserError, naming, unknown
 
 TABLE_OPTIONS = ("target", "drop", "keep", "categorical", "group", "time", "header", "sheet", "decimal", "date_order")
-SOUND_OPTIONS = ("features", "drop", "group", "channel", "window", "sensitivity", "dead_time")
+SOUND_OPTIONS = ("features", "drop", "group", "channel", "window", "sensitivity", "dead_time", "gain_range", "copies")
 
 
 def read_source(source: str | Path | pd.DataFrame, **options: Any) -> Dataset:
     """Read data to learn from."""
-    valid, kind = (SOUND_OPTIONS, "recordings") if is_folder(source) else (TABLE_OPTIONS, "a table")
+    valid, kind = (SOUND_OPTIONS, "recordings") if is_sound(source) else (TABLE_OPTIONS, "a table")
     own = {name: value for name, value in options.items() if name in valid}
-    data = _read_sounds(Path(source), **own) if is_folder(source) else read_table(source, **own)
+    data = _read_sounds(Path(source), **own) if is_sound(source) else read_table(source, **own)
     with naming(data.name):
         for name in options.keys() - own:
             raise UserError(f"{name} does not apply to {kind}; leave it out")
-        check_target(data.y, declared=is_folder(source) or data.y.name in options.get("categorical", ()))
+        check_target(data.y, declared=is_sound(source) or data.y.name in options.get("categorical", ()))
     return data
 
 
@@ -33,8 +33,10 @@ def _read_sounds(folder: Path, drop: tuple[str, ...] = (), **options: Any) -> Da
 
     data = read_recordings(folder, **options)
     if len(data.classes) < 2:
-        raise UserError(f"{folder} needs subfolders for at least two classes")
+        raise UserError(f"{folder} needs at least two classes, as subfolders or as labels")
     for name in drop:
         if name not in data.X:
             raise unknown("feature", name, data.X.columns)
-    return replace(data, X=data.X.drop(columns=list(drop)))
+    return replace(
+        data, X=data.X.drop(columns=list(drop)), altered=tuple(X.drop(columns=list(drop)) for X in data.altered)
+    )

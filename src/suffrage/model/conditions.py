@@ -104,6 +104,17 @@ def all_hold(conditions: Iterable[Condition], matrix: Array) -> Array:
     return result
 
 
+Conjunction = tuple[Condition, ...]
+
+
+def first_match(rules: Sequence[Conjunction], matrix: Array) -> Array:
+    """For each row, the position of the first rule that holds, or len(rules) if none does."""
+    fired = np.full(len(matrix), len(rules))
+    for position in reversed(range(len(rules))):
+        fired[all_hold(rules[position], matrix)] = position
+    return fired
+
+
 def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
     """The same conjunction with one condition a column, in the order of the columns."""
     by_column: dict[int, Condition] = {}

@@ -88,9 +88,13 @@ class FuzzyRule:
 
 @dataclass(frozen=True)
 class FuzzyRules:
-    """The last rule has no condition, and holds the base points. Probabilities are the softmax of the sums."""
+    """The last rule has no condition, and holds the base points. Probabilities are the softmax of the sums.
+
+    Classes that are `left_out` are never predicted, because another stands for their side of an alarm.
+    """
 
     rules: tuple[FuzzyRule, ...]
+    left_out: tuple[Position, ...] = ()
 
     @property
     def n_rules(self) -> int:
@@ -111,6 +115,7 @@ class FuzzyRules:
         scores = np.zeros((len(matrix), len(self.rules[0].points)))
         for rule in self.rules:
             scores += rule.strength(matrix)[:, None] * rule.points
+        scores[:, list(self.left_out)] = -np.inf
         return np.round(scores * _GRAIN) / _GRAIN
 
     def shares(self, matrix: Array) -> Array:
@@ -150,12 +155,13 @@ class FuzzyRules:
 
     def sql(self, columns: Sequence[Column], classes: Sequence[object], dialect: Dialect) -> str:
         factors, scores = [rule.sql(columns, dialect) for rule in self.rules], []
-        for label in range(len(classes)):
+        labels = [label for label in range(len(classes)) if label not in self.left_out]
+        for label in labels:
             terms = [
                 " * ".join([*own, _double(rule.points[label])])
                 for rule, own in zip(self.rules, factors, strict=True)
                 if rule.points[label]
             ]
             scores.append("ROUND(1e9 * (" + ("\n    + ".join(terms) or "0") + "))")
-        cases = [f"  WHEN {score} THEN {dialect.literal(name)}" for score, name in zip(scores, classes, strict=True)]
+        cases = [f"  WHEN {score} THEN {dialect.literal(classes[i])}" for score, i in zip(scores, labels, strict=True)]
         return "\n".join([f"CASE {dialect.greatest}(", "  " + ",\n  ".join(scores) + ")", *cases, "END"])

@@ -100,6 +100,14 @@ class FuzzyTree:
             total[rows] += np.outer(weights, leaf.weights) / sum(leaf.weights)
         return total
 
+    def supported_by(self, matrix: Array, y: Array) -> "FuzzyTree":
+        """The same predictions, with each leaf as heavy as these rows make it."""
+        leaves = (
+            FuzzyLeaf(tuple(weight * max(float(reached.sum()), 1e-3) / sum(leaf.weights) for weight in leaf.weights))
+            for leaf, _, reached in self._leaves(matrix)
+        )
+        return FuzzyTree(tuple(next(leaves) if isinstance(node, FuzzyLeaf) else node for node in self.nodes))
+
     def fire(self, matrix: Array) -> Array:
         """The leaf that gives each row the most of its predicted class."""
         predicted = self.shares(matrix).argmax(axis=1)

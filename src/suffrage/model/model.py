@@ -11,6 +11,7 @@ from suffrage.data.columns import Array, Column, as_frame, encode, has_names
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, listed, unknown
 from suffrage.files import write_whole
+from suffrage.model.conditions import Position
 from suffrage.model.exports import EXPORTS
 from suffrage.model.kinds import KINDS, Structure
 from suffrage.model.sql.dialects import find_dialect
@@ -49,6 +50,10 @@ class Model:
         Whether columns match by name, and not by position.
     recipe : dict, optional
         How recordings become its columns.
+    positive : tuple of int
+        The positions of the classes that must not be missed.
+    target : str
+        The name of the column that it predicts, if that is known.
     """
 
     columns: tuple[Column, ...]
@@ -56,6 +61,8 @@ class Model:
     structure: Structure
     named: bool = True
     recipe: dict[str, Any] | None = None
+    positive: tuple[Position, ...] = ()
+    target: str = ""
 
     @property
     def classes_(self) -> Array:
@@ -142,6 +149,7 @@ def _rebuilt(content: dict[str, Any]) -> Model:
     parts = {name: from_plain(content[name], annotation) for name, annotation in _PLAIN_FIELDS.items()}
     model = Model(structure=from_plain(content["structure"], KINDS[kind]), **parts)
     model.describe()
+    model.classes_[list(model.positive)]
     shares = model.structure.shares(np.full((1, len(model.columns)), np.nan))
     if shares.shape != (1, len(model.classes)) or not np.isclose(shares.sum(), 1):
         raise ValueError("its parts do not fit together")

@@ -1,7 +1,7 @@
 """What a rule or a leaf predicts, and the training rows that stand behind it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,3 +49,9 @@ def count_classes(fired: Array, y: Array, n_outcomes: int, n_classes: int) -> Ar
     """Rows by outcome and class."""
     cells = np.bincount(fired * n_classes + y, minlength=n_outcomes * n_classes)
     return cells.reshape(n_outcomes, n_classes)
+
+
+def recounted(outcomes: Sequence[Outcome], fired: Array, y: Array) -> tuple[Outcome, ...]:
+    """The same predictions, with these rows as their support."""
+    counts = count_classes(fired, y, len(outcomes), len(outcomes[0].counts)).tolist()
+    return tuple(replace(outcome, counts=tuple(own)) for outcome, own in zip(outcomes, counts, strict=True))

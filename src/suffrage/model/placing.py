@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import INF, Ranges, all_hold
-from suffrage.model.rule_list import Conjunction, first_match
+from suffrage.model.conditions import INF, Conjunction, Ranges, all_hold, first_match
 from suffrage.model.thresholds import threshold_between
 
 

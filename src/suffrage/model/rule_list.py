@@ -1,28 +1,19 @@
 """An ordered list of rules, in which the first that matches decides."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import fill
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Condition, all_hold, conjunction_text, quoted
+from suffrage.model.conditions import Condition, Conjunction, conjunction_text, first_match, quoted
 from suffrage.model.drawing import Box, check_drawable, draw_boxes
-from suffrage.model.outcomes import Outcome, shares_of
+from suffrage.model.outcomes import Outcome, recounted, shares_of
 from suffrage.model.sql.dialects import Dialect
 from suffrage.model.sql.expression import case_expression
-
-Conjunction = tuple[Condition, ...]
-
-
-def first_match(rules: Sequence[Conjunction], matrix: Array) -> Array:
-    """For each row, the position of the first rule that holds, or len(rules) if none does."""
-    fired = np.full(len(matrix), len(rules))
-    for position in reversed(range(len(rules))):
-        fired[all_hold(rules[position], matrix)] = position
-    return fired
+from suffrage.model.tidy import tidy
 
 
 @dataclass(frozen=True)
@@ -45,6 +36,21 @@ class RuleList:
 
     def shares(self, matrix: Array) -> Array:
         return shares_of(self.outcomes, self.fire(matrix))
+
+    def supported_by(self, matrix: Array, y: Array) -> "RuleList":
+        return replace(self, outcomes=recounted(self.outcomes, self.fire(matrix), y))
+
+    def with_conditions(self, change: Callable[[int, Condition], Condition]) -> "RuleList":
+        return replace(self, rules=tuple(tuple(change(at, c) for c in rule) for at, rule in enumerate(self.rules)))
+
+    def leanings(self, alarms: Array, sides: Array) -> list[int]:
+        """For each rule, 1 if it raises the alarm and -1 if not."""
+        return list(np.where(alarms, 1, -1).tolist())
+
+    def simplified(self, alarms: Array, matrix: Array) -> tuple["RuleList", Array]:
+        """Without what changes no alarm on these rows. Its outcomes are yet to be made."""
+        rules, kept = tidy(self.rules, alarms.tolist(), matrix)
+        return RuleList(tuple(rules), self.outcomes[: len(kept)]), np.array(kept)
 
     def rule_texts(self, columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
         heads = [f"IF {conjunction_text(rule, columns)} THEN" for rule in self.rules]

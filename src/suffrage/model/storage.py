@@ -44,5 +44,5 @@ def migrated(model: dict[str, Any], version: int) -> dict[str, Any]:
         for column in model["columns"]:
             order = recipe.get("date_order", "") if column["kind"] == "date" else ""
             column["notation"] = {"unit": recipe.get("units", {}).get(column["name"], ""), "date_order": order}
-        model["recipe"] = recipe if "rate" in recipe else None
+        model |= {"recipe": recipe if "rate" in recipe else None, "positive": [], "target": ""}
     return model

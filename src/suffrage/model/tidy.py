@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.model.conditions import INF, Condition, Ranges, all_hold, merged
-from suffrage.model.rule_list import Conjunction, first_match
+from suffrage.model.conditions import INF, Condition, Conjunction, Ranges, all_hold, first_match, merged
 
 
 def tidy(rules: Sequence[Conjunction], labels: Sequence[int], matrix: Array) -> tuple[list[Conjunction], list[int]]:

@@ -1,7 +1,7 @@
 """A binary tree of conditions."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import fill
 
@@ -10,7 +10,7 @@ import numpy as np
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Condition, conjunction_text, merged, quoted
 from suffrage.model.drawing import Box, check_drawable, draw_boxes, tree_of_boxes
-from suffrage.model.outcomes import Outcome, shares_of
+from suffrage.model.outcomes import Outcome, recounted, shares_of
 from suffrage.model.rule_list import RuleList
 from suffrage.model.sql.dialects import Dialect
 
@@ -30,6 +30,24 @@ def leaf_of_rows(nodes: Sequence[Node], matrix: Array, rows: Array | None = None
             holds = node.holds(matrix[rows[here], node.column])
             waiting += [here[~holds], here[holds]]
     return fired
+
+
+def without_idle_splits(nodes: Sequence[Node], decisions: Sequence[int], matrix: Array) -> tuple[list[Node], list[int]]:
+    """Without the splits that have an empty side, or that lead only to one decision."""
+    remaining, undecided = iter(nodes), iter(decisions)
+
+    def rebuild(rows: Array) -> tuple[list[Node], list[int]]:
+        if (node := next(remaining)) is None:
+            return [None], [next(undecided)]
+        holds = node.holds(matrix[rows, node.column])
+        inside, outside = rebuild(rows[holds]), rebuild(rows[~holds])
+        if holds.all() or not holds.any():
+            return inside if holds.any() else outside
+        if len(set(inside[1] + outside[1])) == 1:
+            return inside
+        return [node, *inside[0], *outside[0]], inside[1] + outside[1]
+
+    return rebuild(np.arange(len(matrix)))
 
 
 def walk(nodes: Sequence[Node]) -> Iterator[tuple[Node, Route]]:
@@ -75,6 +93,28 @@ class Tree:
 
     def shares(self, matrix: Array) -> Array:
         return shares_of(self.outcomes, self.fire(matrix))
+
+    def supported_by(self, matrix: Array, y: Array) -> "Tree":
+        return replace(self, outcomes=recounted(self.outcomes, self.fire(matrix), y))
+
+    def with_conditions(self, change: Callable[[int, Condition], Condition]) -> "Tree":
+        return replace(self, nodes=tuple(node and change(at, node) for at, node in enumerate(self.nodes)))
+
+    def leanings(self, alarms: Array, sides: Array) -> list[int]:
+        """For each node, 1 if the alarm is likelier where its condition holds, and -1 if where it fails."""
+        rows = sides.sum(axis=1) + 1
+        leaves, leanings = iter(np.column_stack([alarms * rows, rows])[::-1]), []
+        below: list[Array] = []  # for each subtree, its rows that raise the alarm and all its rows
+        for node in reversed(self.nodes):
+            inside, outside = (below.pop(), below.pop()) if node else (next(leaves), np.zeros(2))
+            leanings.append(int(np.sign(inside[0] * outside[1] - outside[0] * inside[1])))
+            below.append(inside + outside)
+        return leanings[::-1]
+
+    def simplified(self, alarms: Array, matrix: Array) -> tuple["Tree", Array]:
+        """Without what changes no alarm on these rows. Its outcomes are yet to be made."""
+        nodes, kept = without_idle_splits(self.nodes, alarms.tolist(), matrix)
+        return Tree(tuple(nodes), self.outcomes[: len(kept)]), np.array(kept)
 
     def as_rule_list(self) -> RuleList:
         """The same decisions. In prefix order, earlier rules stand in for the conditions that failed."""

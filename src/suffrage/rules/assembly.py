@@ -9,8 +9,9 @@ from suffrage.estimator.training import Training
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.coverage import take_new_rows
 from suffrage.fitness.rule_scores import confusion_counts, laplace
+from suffrage.model.conditions import first_match
 from suffrage.model.outcomes import count_classes, make_outcome
-from suffrage.model.rule_list import RuleList, first_match
+from suffrage.model.rule_list import RuleList
 from suffrage.model.tidy import tidy
 from suffrage.operators.individuals import Population, labels_of
 from suffrage.rules.bit_space import BitSpace

@@ -11,8 +11,7 @@ from suffrage.fitness.bitsets import Rows, pack
 from suffrage.fitness.coverage import cover_bit_strings
 from suffrage.fitness.intervals import Bins, find_bins
 from suffrage.fitness.relevance import useful_attributes
-from suffrage.model.conditions import conjunction_text, quoted
-from suffrage.model.rule_list import Conjunction
+from suffrage.model.conditions import Conjunction, conjunction_text, quoted
 from suffrage.operators.individuals import BitRule, Population
 from suffrage.operators.seeding import seed_rule
 

@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -13,7 +15,7 @@ from suffrage.data.columns import Array
 from suffrage.errors import UserError
 
 SUFFIXES = (".wav", ".wave", ".flac")
-_UNKNOWN_LENGTH = 0x7FFF0000  # recorders that stream put a number past this in the header
+UNKNOWN_LENGTH = 0x7FFF0000  # recorders that stream put a number past this in the header
 
 
 @dataclass(frozen=True)
@@ -38,15 +40,9 @@ class Recording:
             raise _broken(path, error) from None
         # libsndfile reads what is left of a file that was cut short, and says so only in its log.
         short = re.search(r"^data *: (\d+) \(should be (\d+)\)", info.extra_info, re.MULTILINE)
-        if not info.frames or (short and int(short[2]) < int(short[1]) < _UNKNOWN_LENGTH):
+        if not info.frames or (short and int(short[2]) < int(short[1]) < UNKNOWN_LENGTH):
             raise _broken(path, "it is empty or cut short")
-        if not 0 <= channel < info.channels:
-            raise UserError(f"{path} has no channel {channel}; it has {info.channels}, counted from 0")
-        if rate and info.samplerate < rate:
-            raise UserError(
-                f"{path} is sampled at {info.samplerate} Hz, below the model's {rate} Hz, so it lacks "
-                "frequencies that the features measure; record at that rate, or fit on recordings like this one"
-            )
+        check_fit(path, info, rate, channel)
         return cls(path, info.samplerate, info.frames, rate or info.samplerate, channel)
 
     @property
@@ -59,14 +55,10 @@ class Recording:
 
     def read(self, start: int, stop: int) -> Array:
         """Samples in units of full scale, with zeros outside the file. Any stretch agrees with any other."""
-        if self.rate == self.file_rate:
-            return self._read_file(start, stop)
-        common = math.gcd(self.rate, self.file_rate)
-        up, down = self.rate // common, self.file_rate // common
-        # Whole periods of the two rates, with a margin for the filter's reach.
-        first, last = (start - 32) // up, (stop + 32) // up + 1
-        resampled = resample_poly(self._read_file(first * down, last * down), up, down)
-        return np.asarray(resampled[start - first * up : stop - first * up])
+        return resampled(self._read_file, self.file_rate, self.rate, start, stop)
+
+    def blocks(self, length: int) -> Iterator[Array]:
+        return (self.read(start, min(start + length, self.length)) for start in range(0, self.length, length))
 
     def _read_file(self, start: int, stop: int) -> Array:
         samples = np.zeros(stop - start)
@@ -80,6 +72,27 @@ class Recording:
                 raise _broken(self.path, "it is cut short, or holds samples that are not numbers")
             samples[first - start : last - start] = inside
         return samples
+
+
+def check_fit(source: object, info: Any, rate: int | None, channel: int) -> None:
+    if not 0 <= channel < info.channels:
+        raise UserError(f"{source} has no channel {channel}; it has {info.channels}, counted from 0")
+    if rate and info.samplerate < rate:
+        raise UserError(
+            f"{source} is sampled at {info.samplerate} Hz, below the model's {rate} Hz, so it lacks "
+            "frequencies that the features measure; record at that rate, or fit on recordings like this one"
+        )
+
+
+def resampled(read: Callable[[int, int], Array], own_rate: int, rate: int, start: int, stop: int) -> Array:
+    """A stretch at `rate`, from a function that reads stretches at `own_rate`."""
+    if rate == own_rate:
+        return read(start, stop)
+    common = math.gcd(rate, own_rate)
+    up, down = rate // common, own_rate // common
+    # Whole periods of the two rates, with a margin for the filter's reach.
+    first, last = (start - 32) // up, (stop + 32) // up + 1
+    return np.asarray(resample_poly(read(first * down, last * down), up, down)[start - first * up : stop - first * up])
 
 
 def _broken(path: Path, cause: object) -> UserError:

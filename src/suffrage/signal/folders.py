@@ -8,21 +8,27 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from suffrage.constraints import number, whole
 from suffrage.data.columns import Array
 from suffrage.data.dataset import Dataset
 from suffrage.data.readers.formats import read_raw
 from suffrage.data.repeats import row_patterns
 from suffrage.errors import UserError, listed, naming, unknown
+from suffrage.signal.altering import COPIES, GAIN_RANGE, altered_copy
 from suffrage.signal.audio import Recording
+from suffrage.signal.features import extract_features
+from suffrage.signal.hearing import background_db, heard_in
+from suffrage.signal.labels import NoLabels, labels_beside
 from suffrage.signal.recipe import Recipe
-from suffrage.signal.windows import LONGEST_CLIP, find_impacts, is_clip, loudest, measure_loudest
+from suffrage.signal.takes import choose_recipe, impacts_in, labelled_impacts
+from suffrage.signal.windows import is_clip
 
-WINDOW, PRE_ROLL = 0.05, 0.005  # seconds, for long recordings
+STRETCHES = 10
 # Anything else may be a recording, and so is read or refused.
 NOT_RECORDINGS = {
     "", ".csv", ".tsv", ".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".xml", ".html", ".log", ".ini", ".db",
     ".xlsx", ".xls", ".ods", ".doc", ".docx", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".py", ".ipynb", ".arff",
-    ".asd", ".pk", ".pkf", ".reapeaks", ".sfk", ".lnk",
+    ".asd", ".pk", ".pkf", ".reapeaks", ".sfk", ".lnk", ".aup3",
 }  # fmt: skip
 
 
@@ -42,29 +48,18 @@ def list_recordings(folder: Path) -> list[Path]:
 
 def measure_files(paths: Sequence[Path], recipe: Recipe) -> tuple[pd.DataFrame, list[str]]:
     """Features, indexed by each file's position and the impact's time, and notes. Every file gives a row."""
-    index, rows, quiet = [], [], []
-    for position, path in enumerate(paths):
-        recording = Recording.open(path, recipe.rate, recipe.channel)
-        clip = is_clip(recording, recipe)
-        impacts = [] if clip else list(find_impacts(path, recipe))
-        quiet += [] if clip or impacts else [path.name]
-        for time, features in impacts or [measure_loudest(recording, recipe)]:
-            index.append((position, time))
-            rows.append(features)
-    notes = [f"no impact stands out in {listed(quiet)}; the loudest moment stands for each"] if quiet else []
-    return pd.DataFrame(rows, index=pd.MultiIndex.from_tuples(index, names=["file", "time"])), notes
+    notes: list[str] = []
+    found = [
+        (position, impact)
+        for position, path in enumerate(paths)
+        for impact in impacts_in(Recording.open(path, recipe.rate, recipe.channel), recipe, notes)
+    ]
+    index = pd.MultiIndex.from_tuples([(n, impact.peak / recipe.rate) for n, impact in found], names=["file", "time"])
+    return pd.DataFrame([impact.features(recipe) for _, impact in found], index=index), _quiet_note(notes)
 
 
-def choose_recipe(recordings: Sequence[Recording], features: str, window: float | None = None) -> Recipe:
-    """The lowest rate and, for clips, a window that nearly all of them fill, laid out as they are."""
-    rate = min(recording.file_rate for recording in recordings)
-    clips = [replace(r, rate=rate) for r in recordings if r.seconds <= LONGEST_CLIP]
-    if window is not None or 2 * len(clips) < len(recordings):
-        length = round((WINDOW if window is None else window) * rate)
-        return Recipe(features, rate, length, min(round(PRE_ROLL * rate), length // 4), recordings[0].channel)
-    length = int(np.quantile([clip.length for clip in clips], 0.1, method="lower"))
-    pre_roll = int(np.median([loudest(clip) for clip in clips[:: 1 + len(clips) // 200]]))
-    return Recipe(features, rate, length, min(pre_roll, length // 2), recordings[0].channel)
+def _quiet_note(names: list[str]) -> list[str]:
+    return [f"no impact stands out in {listed(names)}; the loudest moment stands for each"] if names else []
 
 
 def read_recordings(
@@ -76,31 +71,80 @@ def read_recordings(
     window: float | None = None,
     sensitivity: float = Recipe.sensitivity,
     dead_time: float = Recipe.dead_time,
+    gain_range: float = GAIN_RANGE,
+    copies: int = COPIES,
+    recipe: Recipe | None = None,
 ) -> Dataset:
-    """Read a folder with one subfolder a class. X is indexed by file and time; `window` is in seconds.
+    """Read a folder with one subfolder a class, or recordings with label files. X is indexed by file and time.
 
-    Groups come from the column `group` of manifest.csv. Without one, a recording's windows are a group.
+    `window` is in seconds. The result's `altered` holds `copies` of each row for training, with noise and with up
+    to `gain_range` dB more or less gain. Groups come from the column `group` of manifest.csv; without one, a
+    recording's windows are a group. A model's `recipe` replaces the settings for cutting and measuring.
     """
-    folder = Path(folder)
-    paths = list_recordings(folder)
+    number(0, 60).check("gain_range", gain_range)
+    whole(0, 20).check("copies", copies)
+    source = Path(folder)
+    folder, paths = (source.parent, [source]) if source.is_file() else (source, list_recordings(source))
     names = [path.relative_to(folder) for path in paths]
-    if loose := [name for name in names if len(name.parts) == 1]:
-        raise UserError(f"{folder}: {listed(loose, 3)} lies in no class's subfolder; move it into one")
-    recordings = [Recording.open(path, channel=channel) for path in paths]
+    rate, channel = (recipe.rate, recipe.channel) if recipe else (None, channel)
+    recordings = [Recording.open(path, rate, channel) for path in paths]
+    marks = [labels_beside(recording.path, recording.seconds) for recording in recordings]
+    if loose := [name for name, own in zip(names, marks, strict=True) if len(name.parts) == 1 and own is None]:
+        raise UserError(f"{folder}: {listed(loose, 3)} lies in no class's subfolder, and has no label file beside it")
     ungrouped = (group or "").lower() == "none"
-    file_groups = None if ungrouped else _manifest_groups(folder, names, group)
-    recipe = replace(choose_recipe(recordings, features, window), sensitivity=sensitivity, dead_time=dead_time)
-    X, notes = measure_files(paths, recipe)
-    files, times = (X.index.get_level_values(level).to_numpy() for level in ("file", "time"))
-    labels, texts = np.array([name.parts[0] for name in names]), np.array([name.as_posix() for name in names])
-    if file_groups is None and not ungrouped and len(X) > len(paths):
-        file_groups = texts
-    X.index = pd.MultiIndex.from_arrays([texts[files], times], names=["file", "time"])
-    notes += _giveaways(recordings, labels, recipe)
-    y, patterns = pd.Series(labels[files], X.index, name="class"), row_patterns(X)
-    copies = None if ungrouped or patterns.max() + 1 == len(X) else patterns  # sounds are never equal by chance
-    groups = copies if file_groups is None else file_groups[files]
-    return Dataset(folder.resolve().name, X, y, groups, tuple(notes), recipe, copies=copies)
+    file_groups = None if ungrouped or source.is_file() else _manifest_groups(folder, names, group)
+    if recipe is None:
+        recipe = choose_recipe(recordings, [name.parts[0] for name in names], features, window)
+        recipe = replace(recipe, sensitivity=sensitivity, dead_time=dead_time)
+    recordings, quiet, rows = [replace(recording, rate=recipe.rate) for recording in recordings], list[str](), []
+    for position, (recording, own) in enumerate(zip(recordings, marks, strict=True)):
+        if own is None:
+            rows += [(position, impact, names[position].parts[0]) for impact in impacts_in(recording, recipe, quiet)]
+        else:
+            rows += [(position, impact, label) for impact, label in labelled_impacts(recording, recipe, own)]
+    if not rows:
+        raise NoLabels(f"{source}: its label files are empty")
+    files, impacts, labels = np.array([row[0] for row in rows]), [row[1] for row in rows], [row[2] for row in rows]
+    texts, times = np.array([name.as_posix() for name in names])[files], [i.peak / recipe.rate for i in impacts]
+    index = pd.MultiIndex.from_arrays([texts, times], names=["file", "time"])
+    versions = [
+        [i.window for i in impacts],
+        *([altered_copy(i.window, n, gain_range) for i in impacts] for n in range(copies)),
+    ]
+    X, *altered = (
+        pd.DataFrame([extract_features(w, recipe.rate, recipe.features) for w in own], index) for own in versions
+    )
+    backgrounds = [
+        background_db(r.read(0, min(r.length, 10 * r.rate)), r.rate) for r in recordings if not is_clip(r, recipe)
+    ]
+    recipe = replace(recipe, heard=heard_in([window for own in versions for window in own], backgrounds, recipe.rate))
+    y, patterns = pd.Series(labels, index, name="class"), row_patterns(X)
+    repeats = None if ungrouped or patterns.max() + 1 == len(X) else patterns  # sounds are never equal by chance
+    groups = (
+        repeats if ungrouped else _groups(y, None if file_groups is None else file_groups[files], any(marks), repeats)
+    )
+    notes = (*_quiet_note(quiet), *_rate_notes([recordings[file] for file in files], np.array(labels), recipe))
+    return Dataset(
+        source.stem if source.is_file() else source.resolve().name,
+        X,
+        y,
+        groups,
+        notes,
+        recipe,
+        copies=repeats,
+        altered=tuple(altered),
+    )
+
+
+def _groups(y: pd.Series, listed_groups: Array | None, labelled: bool, repeats: Array | None) -> Array | None:
+    """The manifest's, or else the recordings. Too few labelled ones are each cut into stretches of time."""
+    files = pd.Series(y.index.get_level_values("file"))
+    if listed_groups is not None or files.is_unique:
+        return repeats if listed_groups is None else listed_groups
+    if labelled and files.groupby(y.to_numpy()).nunique().min() < 2:
+        stretches = files.groupby(files).cumcount() * STRETCHES // files.groupby(files).transform("size")
+        files += " " + stretches.astype(str)
+    return np.asarray(files)
 
 
 def _manifest_groups(folder: Path, names: list[Path], column: str | None) -> Array | None:
@@ -128,17 +172,15 @@ def _manifest_groups(folder: Path, names: list[Path], column: str | None) -> Arr
     return np.array(groups)
 
 
-def _giveaways(recordings: Sequence[Recording], labels: Array, recipe: Recipe) -> list[str]:
+def _rate_notes(recordings: Sequence[Recording], labels: Array, recipe: Recipe) -> list[str]:
     """A model may learn how a class was recorded, and not how it sounds."""
-    lengths = [r.seconds if r.seconds <= LONGEST_CLIP else np.inf for r in recordings]
-    notes = []
-    for what, values in (("sample rate", [r.file_rate for r in recordings]), ("clip length", lengths)):
-        if (label := _set_apart(np.array(values), labels)) is not None:
-            notes.append(
-                f"{what} gives the class {label!r} away, so the figures may flatter the model; record every class alike"
-            )
-    if len({r.file_rate for r in recordings}) > 1:
-        notes.append(f"sample rates differ, so every recording was resampled to the lowest, {recipe.rate} Hz")
+    rates, notes = np.array([recording.file_rate for recording in recordings]), []
+    if (label := _set_apart(rates, labels)) is not None:
+        notes.append(
+            f"sample rate gives the class {label!r} away, so the figures may flatter; record every class alike"
+        )
+    if len(set(rates)) > 1:
+        notes.append(f"sample rates differ, so every recording was resampled to {recipe.rate} Hz")
     return notes
 
 

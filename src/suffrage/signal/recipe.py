@@ -1,11 +1,22 @@
 """How a recording becomes rows. A model keeps its recipe, so that new sounds are measured as the old were."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from suffrage.errors import UserError, unknown
 
 FEATURE_SETS = ("basic", "full")
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The range of training's sounds, in dB of full scale, and the largest share of a window that was clipped."""
+
+    quietest_peak: float
+    loudest_peak: float
+    quietest_background: float
+    loudest_background: float
+    clipped: float
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,8 @@ class Recipe:
         A higher one finds fainter impacts.
     dead_time : float
         Of two impacts within this many seconds, only the louder counts.
+    heard : Heard, optional
+        What `scan` compares a recording with.
     """
 
     features: str
@@ -33,6 +46,7 @@ class Recipe:
     channel: int = 0
     sensitivity: float = 1.0
     dead_time: float = 0.05
+    heard: Heard | None = None
 
     def __post_init__(self) -> None:
         if self.features not in FEATURE_SETS:
@@ -50,6 +64,6 @@ class Recipe:
         if saved is None or "rate" not in saved:
             raise UserError("this model was not fitted on recordings, or was saved without its recipe")
         try:
-            return cls(**saved)
+            return replace(cls(**saved), heard=Heard(**saved["heard"]) if saved.get("heard") else None)
         except TypeError:
             raise UserError("the model's feature recipe is damaged; fit it again") from None

@@ -1,118 +1,169 @@
 """Finding the impacts in a recording and cutting a window round each, for training and scanning alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import maximum_filter1d, percentile_filter
+from scipy.signal import lfilter, lfiltic
 
 from suffrage.data.columns import Array
 from suffrage.signal.audio import Recording
 from suffrage.signal.features import extract_features
+from suffrage.signal.onsets import BANDS, FIRST_FRAMES, HOP, BandOnsets
 from suffrage.signal.recipe import Recipe
 
 LONGEST_CLIP = 0.5  # seconds; a longer file is searched for impacts
-HOP = 0.002  # seconds between frames, each of which is two hops long
-BACKGROUND_FRAMES = 500  # on each side
-RECENT_FRAMES = 25
-OVER_BACKGROUND_DB, OVER_RECENT_DB = 8.0, 4.0
-BLOCK_FRAMES = 8000
-
-Impact = tuple[float, dict[str, float]]
+BLOCK_FRAMES = 125
+RISE = 0.012  # seconds from an onset within which the peak lies
+SLOW_BAND_LAG = 0.12  # seconds by which the lowest band may be later than the others
+RINGING, RINGING_DB = 0.5, 30.0  # for so many seconds after an impact, what is this much fainter is part of it
+PREDICTOR_ORDER = 24
 
 
-def _levels(samples: Array, hop: int) -> Array:
-    """Each frame's level in dB. The variance leaves out an offset and most of any rumble."""
-    return np.asarray(10 * np.log10(sliding_window_view(samples, 2 * hop)[::hop].var(axis=1) + 1e-10))
+@dataclass(frozen=True)
+class Impact:
+    """`peak` is a position in the recording. `missing` is the share of the window's decay that lay past the end."""
+
+    peak: int
+    window: Array
+    missing: float = 0.0
+
+    @property
+    def height(self) -> float:
+        return float(np.abs(self.window - np.median(self.window)).max())
+
+    def features(self, recipe: Recipe) -> dict[str, float]:
+        return extract_features(self.window, recipe.rate, recipe.features)
 
 
-def _loud_frames(levels: Array, dead: int, sensitivity: float) -> Array:
-    """The frames that are loudest within the dead time, stand out of the background, and come suddenly."""
-    reach = min(BACKGROUND_FRAMES, len(levels) - 1)
-    background = percentile_filter(levels, 20, size=2 * reach + 1, mode="reflect")
-    frames = np.flatnonzero(
-        (levels == maximum_filter1d(levels, 2 * dead + 1, mode="nearest"))
-        & (levels - background >= OVER_BACKGROUND_DB / sensitivity)
-    )
-    # The quietest recent frames, since a heavy impact may take a while to reach its peak.
-    sudden = [
-        frame
-        for frame in frames
-        if (frame == 0 or levels[frame] > levels[max(0, frame - dead) : frame].max())
-        and (
-            frame < RECENT_FRAMES
-            or levels[frame] - np.partition(levels[frame - RECENT_FRAMES : frame], 3)[3] >= OVER_RECENT_DB / sensitivity
+def block_lengths(rate: int) -> tuple[int, int]:
+    """The samples in a frame and in a block."""
+    hop = max(1, round(HOP * rate))
+    return hop, hop * BLOCK_FRAMES
+
+
+class Detector:
+    """Takes a recording's samples as they come, and gives each impact as soon as no louder one can replace it."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe, (self.hop, self.block) = recipe, block_lengths(recipe.rate)
+        usable = [band for band in BANDS if band.hertz[0] < 0.4 * recipe.rate]
+        self._bands = [BandOnsets(band, recipe.rate, self.hop, recipe.sensitivity) for band in usable]
+        self._dead = max(round(recipe.dead_time * recipe.rate), 2 * self.hop)
+        self._wait = max(self._dead, recipe.window) + round((SLOW_BAND_LAG + 2 * RISE) * recipe.rate)
+        self._samples, self._first, self._analysed = np.empty(0), 0, 0  # `_first` is the position of `_samples[0]`
+        self._onsets: list[tuple[int, int]] = []  # stretches that hold a peak
+        self._peaks: dict[int, float] = {}  # with their heights
+        self._decided, self._last_fast_onset = 0, -recipe.rate
+
+    def push(self, samples: Array, *, last: bool = False) -> list[Impact]:
+        self._samples = np.concatenate([self._samples, samples])
+        end = self._first + len(self._samples)
+        # In blocks of a fixed size, so that it does not matter how the samples arrive.
+        while (length := self.block if self._analysed else FIRST_FRAMES * self.hop) <= end - self._analysed:
+            self._analyse(length)
+        if last and end - self._analysed >= self.hop:
+            self._analyse((end - self._analysed) // self.hop * self.hop)
+        for start, stop in [onset for onset in self._onsets if last or onset[1] <= end]:
+            self._onsets.remove((start, stop))
+            stretch = self._read(start, min(stop, end))
+            heights = np.abs(stretch - np.median(self._read(max(0, 2 * start - stop), min(stop, end))))
+            self._peaks[start + int(heights.argmax())] = float(heights.max())
+        return self._decide(end if last else self._analysed - self._wait, end)
+
+    def _read(self, start: int, stop: int) -> Array:
+        return self._samples[start - self._first : stop - self._first]
+
+    def _analyse(self, length: int) -> None:
+        samples, rate = self._read(self._analysed, self._analysed + length), self.recipe.rate
+        found = sorted((frame, onsets.band.length) for onsets in self._bands for frame in onsets.push(samples))
+        for frame, frames_long in found:
+            at, slow = frame * self.hop, frames_long == BANDS[-1].length
+            if not slow:
+                self._last_fast_onset = at
+            elif at - self._last_fast_onset < SLOW_BAND_LAG * rate:
+                continue
+            self._onsets.append((max(0, at - frames_long * self.hop), at + self.hop + round(RISE * (1 + slow) * rate)))
+        self._analysed += length
+
+    def _decide(self, until: int, end: int) -> list[Impact]:
+        winners = [peak for peak in sorted(self._peaks) if self._wins(peak)]
+        impacts = [self._cut(peak, winners, end) for peak in winners if self._decided <= peak < until]
+        self._decided = max(self._decided, until)
+        keep_from = max(self._first, self._decided - self._dead - 2 * self.recipe.window - self.recipe.rate)
+        self._peaks = {peak: height for peak, height in self._peaks.items() if peak >= keep_from}
+        self._samples, self._first = self._samples[keep_from - self._first :], keep_from
+        return impacts
+
+    def _wins(self, peak: int) -> bool:
+        height, ringing = self._peaks[peak], RINGING * self.recipe.rate
+        return not any(
+            (abs(other - peak) <= self._dead and (rival, -other) > (height, -peak))
+            or (0 < peak - other < ringing and rival > height * 10 ** (RINGING_DB / 20))
+            for other, rival in self._peaks.items()
         )
-    ]
-    return np.array(sudden, dtype=int)
+
+    def _cut(self, peak: int, neighbours: list[int], end: int) -> Impact:
+        """A window that is longer than the dead time may hold another impact. That part of it is silenced."""
+        recipe = self.recipe
+        start, window = peak - recipe.pre_roll, np.zeros(recipe.window)
+        first, stop = max(0, start), min(end, start + recipe.window)
+        window[first - start : stop - start] = self._read(first, stop)
+        if missing := start + recipe.window - stop:
+            before = self._read(max(0, first - recipe.window), max(first, peak - self.hop))
+            window[-missing:] = _continuation(self._read(peak, stop), before, missing)
+        for other in neighbours:
+            if peak < other < start + recipe.window:
+                window[max(other - self.hop, peak + 1) - start :] = 0
+            elif start <= other < peak:
+                window[: max(0, recipe.pre_roll - self.hop)] = 0
+        return Impact(peak, window, missing / (recipe.window - recipe.pre_roll))
 
 
-def detect(recording: Recording, recipe: Recipe, block_frames: int = BLOCK_FRAMES) -> Iterator[tuple[int, Array]]:
-    """Each impact's peak and window. A block is read with all the context that its frames need."""
-    hop = max(1, round(HOP * recipe.rate))
-    dead = max(2, round(recipe.dead_time * recipe.rate / hop))
-    margin = BACKGROUND_FRAMES + dead + recipe.window // hop + 8
-    n_frames = max(1, recording.length // hop - 1)
-    for first in range(0, n_frames, block_frames):
-        start, stop = max(0, first - margin), min(n_frames, first + block_frames + margin)
-        samples = recording.read(start * hop, (stop + 1) * hop)
-        frames = _loud_frames(_levels(samples, hop), dead, recipe.sensitivity)
-        nears = np.maximum(0, frames - min(dead // 2, 5)) * hop
-        peaks = [
-            start * hop + near + _peak(samples[near : (f + 2) * hop]) for near, f in zip(nears, frames, strict=True)
-        ]
-        for index, frame in enumerate(frames):
-            if first <= start + frame < first + block_frames:
-                yield (
-                    int(peaks[index]),
-                    _window(recording, recipe, peaks[index], peaks[max(0, index - 1) : index + 2], hop),
-                )
+def _continuation(decay: Array, background: Array, length: int) -> Array:
+    """What a recording that ends in mid-impact would have held: the modes ringing on, over the same background."""
+    noise = np.pad(background, (0, length), "symmetric")[-length:] if len(background) else np.zeros(length)
+    if len(decay) < 4 * PREDICTOR_ORDER:
+        return noise
+    decay = decay - noise.mean()
+    past = np.lib.stride_tricks.sliding_window_view(decay[:-1], PREDICTOR_ORDER)[:, ::-1]
+    poles = np.roots(np.append(1, -np.linalg.lstsq(past, decay[PREDICTOR_ORDER:])[0]))
+    predictor = np.poly(poles / np.maximum(1, np.abs(poles) * 1.0001)).real  # no mode may grow
+    ringing, _ = lfilter([1.0], predictor, np.zeros(length), zi=lfiltic([1.0], predictor, decay[::-1]))
+    return np.asarray(noise + ringing.clip(-np.abs(decay).max(), np.abs(decay).max()))
 
 
-def _peak(samples: Array) -> int:
-    return int(np.abs(samples - np.median(samples)).argmax())
+def detect(blocks: Iterable[Array], recipe: Recipe) -> Iterator[Impact]:
+    detector = Detector(recipe)
+    for samples in blocks:
+        yield from detector.push(samples)
+    yield from detector.push(np.empty(0), last=True)
 
 
-def _window(recording: Recording, recipe: Recipe, peak: int, neighbours: list[int], rise: int) -> Array:
-    """A window that is longer than the dead time may hold another impact. That part of it is silenced."""
-    start = int(peak) - recipe.pre_roll
-    window = recording.read(start, start + recipe.window)
-    for other in neighbours:
-        if peak < other < start + recipe.window:
-            window[max(other - rise, peak + 1) - start :] = 0
-        elif start <= other < peak:
-            window[: max(0, recipe.pre_roll - rise)] = 0
-    return window
-
-
-def loudest(recording: Recording) -> int:
+def loudest(recording: Recording, start: int = 0, stop: int | None = None) -> int:
     """The position of the highest peak."""
-    best, height, block = 0, -1.0, 1 << 20
-    for start in range(0, recording.length, block):
-        samples = recording.read(start, min(start + block, recording.length))
-        peak = _peak(samples)
+    stop = recording.length if stop is None else stop
+    best, height, block = start, -1.0, 1 << 20
+    for first in range(start, stop, block):
+        samples = recording.read(first, min(first + block, stop))
+        peak = int(np.abs(samples - np.median(samples)).argmax())
         if abs(samples[peak]) > height:
-            best, height = start + peak, abs(samples[peak])
+            best, height = first + peak, abs(samples[peak])
     return best
 
 
-def _measured(recipe: Recipe, peak: int, window: Array) -> Impact:
-    return peak / recipe.rate, extract_features(window, recipe.rate, recipe.features)
-
-
-def find_impacts(path: str | Path, recipe: Recipe) -> Iterator[Impact]:
+def find_impacts(path: str | Path, recipe: Recipe) -> Iterator[tuple[float, dict[str, float]]]:
     """Stream the time in seconds and the features of each impact in a recording of any length."""
-    recording = Recording.open(Path(path), recipe.rate, recipe.channel)
-    return (_measured(recipe, peak, window) for peak, window in detect(recording, recipe))
+    blocks = Recording.open(Path(path), recipe.rate, recipe.channel).blocks(recipe.rate * 4)
+    return ((impact.peak / recipe.rate, impact.features(recipe)) for impact in detect(blocks, recipe))
 
 
 def is_clip(recording: Recording, recipe: Recipe) -> bool:
     return recording.seconds <= LONGEST_CLIP or recording.length <= recipe.window
 
 
-def measure_loudest(recording: Recording, recipe: Recipe) -> Impact:
-    """One window for the whole file. It stays inside the file, so a clip of the window's length is taken whole."""
-    peak = loudest(recording)
+def window_at(recording: Recording, recipe: Recipe, peak: int) -> Impact:
+    """It stays inside the file, so a clip of the window's length is taken whole."""
     start = int(np.clip(peak - recipe.pre_roll, 0, max(0, recording.length - recipe.window)))
-    return _measured(recipe, peak, recording.read(start, start + recipe.window))
+    return Impact(peak, recording.read(start, start + recipe.window))

@@ -9,25 +9,7 @@ from suffrage.estimator.goal import Goal
 from suffrage.fitness.objective import Objective
 from suffrage.model.conditions import Ranges
 from suffrage.model.placing import Payoffs, place_bounds
-from suffrage.model.tree import Node, Tree, leaf_of_rows
-
-
-def _simplified(nodes: Sequence[Node], decisions: Sequence[int], matrix: Array) -> tuple[list[Node], list[int]]:
-    """Without the splits that have an empty side, or that lead only to one decision."""
-    remaining, undecided = iter(nodes), iter(decisions)
-
-    def rebuild(rows: Array) -> tuple[list[Node], list[int]]:
-        if (node := next(remaining)) is None:
-            return [None], [next(undecided)]
-        holds = node.holds(matrix[rows, node.column])
-        inside, outside = rebuild(rows[holds]), rebuild(rows[~holds])
-        if holds.all() or not holds.any():
-            return inside if holds.any() else outside
-        if len(set(inside[1] + outside[1])) == 1:
-            return inside
-        return [node, *inside[0], *outside[0]], inside[1] + outside[1]
-
-    return rebuild(np.arange(len(matrix)))
+from suffrage.model.tree import Node, Tree, leaf_of_rows, without_idle_splits
 
 
 def _placed(nodes: Sequence[Node], goal: Goal, payoffs: Payoffs) -> list[Node]:
@@ -55,7 +37,7 @@ def finish_tree(nodes: Sequence[Node], goal: Goal, objective: Objective | None) 
     """Without an `objective`, a threshold only moves to the middle of the gap that it is in."""
     matrix = goal.training.matrix
     decisions = goal.decide(goal.count(leaf_of_rows(nodes, matrix), nodes.count(None))).tolist()
-    nodes, decisions = _simplified(nodes, decisions, matrix)
+    nodes, decisions = without_idle_splits(nodes, decisions, matrix)
     payoffs = goal.payoffs(leaf_of_rows(nodes, matrix), decisions, objective)
-    nodes, decisions = _simplified(_placed(nodes, goal, payoffs), decisions, matrix)
+    nodes, decisions = without_idle_splits(_placed(nodes, goal, payoffs), decisions, matrix)
     return Tree(tuple(nodes), goal.outcomes(leaf_of_rows(nodes, matrix), decisions))

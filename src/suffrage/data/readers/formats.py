@@ -13,6 +13,7 @@ from suffrage.data.readers.workbook import workbook_rows
 from suffrage.errors import UserError, listed
 
 EMBEDDED = ("iris", "segment-challenge", "segment-test", "spambase")
+_SOUNDS = (".wav", ".wave", ".flac", ".m4a", ".mp3", ".ogg", ".oga", ".opus", ".aac", ".aif", ".aiff", ".wma", ".amr")
 _FOREIGN = (".xls", ".ods", ".numbers", ".json", ".zip", ".gz", ".wav", ".flac", ".m4a", ".mp3", ".pdf")
 
 
@@ -36,6 +37,11 @@ class RawTable:
 
 def is_folder(source: object) -> bool:
     return isinstance(source, str | Path) and source not in EMBEDDED and Path(source).is_dir()
+
+
+def is_sound(source: object) -> bool:
+    """A folder of recordings, or one recording, even in a format that will then be refused."""
+    return is_folder(source) or (isinstance(source, str | Path) and Path(source).suffix.lower() in _SOUNDS)
 
 
 def locate(source: str | Path) -> Path:

@@ -20,8 +20,13 @@ from suffrage.signal.simulation import PAPER_COUNTS, simulate_impacts
 
 POSITIVE = ("steel",)
 PAPER_ERRORS = {"steel": 0, "magnetite": 5, "pebble": 0, "other": 2}
-HYBRID = Competitor("threshold-tree", {"fitness": "branch-purity"})
-RIVALS = tuple(map(Competitor, ("threshold-tree", "evolved-tree", "soft-tree", "fuzzy-id3")))
+HYBRID = Competitor(
+    "threshold-tree", {"fitness": "branch-purity", "recall_on": "training"}, name="threshold-tree, as in the paper"
+)
+RIVALS = (
+    *(Competitor(method, {"recall_on": "training"}, name=method) for method in ("threshold-tree", "evolved-tree")),
+    *map(Competitor, ("soft-tree", "fuzzy-id3")),
+)
 
 
 def reproduce_impacts(

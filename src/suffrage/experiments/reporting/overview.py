@@ -6,7 +6,7 @@ from suffrage.data.columns import find_columns
 from suffrage.data.dataset import Dataset
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import title_of
-from suffrage.experiments.reporting.summaries import BARELY, barely_beats_alarm
+from suffrage.experiments.reporting.summaries import BARELY, is_near_chance
 from suffrage.experiments.reporting.tables import Table, percent
 from suffrage.experiments.tracking.records import Record, table_names, validation_notes
 
@@ -42,7 +42,7 @@ def run_tables(records: Sequence[Record]) -> list[Table]:
                 + [
                     f"On {table}, {method} {BARELY}."
                     for (table, method), runs in rows.items()
-                    if all(barely_beats_alarm(run.metrics) for run in runs)
+                    if all(is_near_chance(run.metrics) for run in runs)
                 ]
             ),
         )

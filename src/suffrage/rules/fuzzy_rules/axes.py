@@ -119,7 +119,7 @@ def make_grid(axes: list[Axis], matrix: Array) -> Grid:
         bins[position] = firsts[-1] + own
         commonest.append(firsts[-1] + counts.argmax())
         firsts.append(firsts[-1] + len(scaled))
-    listed = commonest != bins.T
+    listed = np.not_equal(bins.T, commonest)
     return Grid(
         values=values,
         is_nominal=np.array([axis.bins is not None for axis in axes]),

@@ -1,6 +1,7 @@
 """Fuzzy rules that add points, evolved by NSGA-II on loss and size."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, Self
@@ -10,8 +11,10 @@ from deap import tools
 from threadpoolctl import ThreadpoolController
 
 from suffrage.constraints import CLASS_WEIGHT, whole
+from suffrage.data.columns import Array
 from suffrage.estimator.base import make_generator
-from suffrage.estimator.evolving import ANNEALING_LIMITS, EvolvingClassifier
+from suffrage.estimator.evolving import ANNEALING_LIMITS
+from suffrage.estimator.recall import RecallClassifier
 from suffrage.estimator.training import Training, class_weights
 from suffrage.evolution import new_toolbox
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
@@ -19,7 +22,9 @@ from suffrage.operators.individuals import Population
 from suffrage.operators.selection import everyone
 from suffrage.operators.slots import Slots, is_custom, mate_if_long_enough
 from suffrage.rules.fuzzy_rules.axes import find_axes
+from suffrage.rules.fuzzy_rules.dial import PointsDial
 from suffrage.rules.fuzzy_rules.finishing import finish_front
+from suffrage.rules.fuzzy_rules.points import ACCURACY, RANKING, Aim
 from suffrage.rules.fuzzy_rules.sampling import distinct_rows
 from suffrage.rules.fuzzy_rules.space import RuleSet, RuleSetSpace, Scored
 from suffrage.rules.fuzzy_rules.variation import exchange_rules, seed_front, vary_rules
@@ -88,7 +93,7 @@ def _threads() -> Any:
     return ThreadpoolController()
 
 
-class FuzzyRulesClassifier(EvolvingClassifier):
+class FuzzyRulesClassifier(RecallClassifier):
     """Evolve a few rules whose conditions fade in across a range, and whose points add up.
 
     After `fit`, `front_` holds the models that no smaller one beats on the training rows, smallest first,
@@ -102,6 +107,15 @@ class FuzzyRulesClassifier(EvolvingClassifier):
         Pick the best model with at most this many conditions instead.
     class_weight : dict or "balanced", optional
         What a row of each class counts for.
+    positive_class : label or list of labels, optional
+        The classes that must not be missed. The rules then tell them from the rest, and `front_` holds only the
+        chosen model, since the cut-off is its own.
+    min_recall : float
+        The share of new positive rows to catch. 1 means as few misses as the data can support.
+    confidence : float, optional
+        How sure to be of at least that recall. By default it is kept on average.
+    recall_on : "held-out" or "training"
+        The rows that the recall is set on. The second is Mendoza's rule, and promises nothing about new rows.
     population_size, generations, crossover_rate, mutation_rate : int, int, float, float
         The genetic algorithm's size, its length, and the chances that a pair mates and that a child mutates.
     select, mate, mutate : str or callable
@@ -131,8 +145,12 @@ class FuzzyRulesClassifier(EvolvingClassifier):
         penalty: float = 1.0,
         max_size: int | None = None,
         class_weight: Any = None,
+        positive_class: Any = None,
+        min_recall: float = 1.0,
+        confidence: float | None = None,
+        recall_on: str = "held-out",
         population_size: int = 10,
-        generations: int = 6,
+        generations: int = 9,
         crossover_rate: float = 0.4,
         mutation_rate: float = 1.0,
         select: Any = "random",
@@ -143,6 +161,10 @@ class FuzzyRulesClassifier(EvolvingClassifier):
         self.penalty = penalty
         self.max_size = max_size
         self.class_weight = class_weight
+        self.positive_class = positive_class
+        self.min_recall = min_recall
+        self.confidence = confidence
+        self.recall_on = recall_on
         self.population_size = population_size
         self.generations = generations
         self.crossover_rate = crossover_rate
@@ -152,14 +174,47 @@ class FuzzyRulesClassifier(EvolvingClassifier):
         self.mutate = mutate
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # type: ignore[override]
+    def fit(  # type: ignore[override]
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        times: Any = None,
+        altered: Sequence[Any] = (),
+    ) -> Self:
         """A row of weight 2 counts as two rows. Weights that average under 1 are scaled up to that."""
-        return self._fit_table(X, y, sample_weight)
+        return self._fit_table(X, y, sample_weight, groups, times, altered)
+
+    def _weights(self, training: Training) -> Array:
+        """A row and its altered copies weigh one row together."""
+        return np.asarray(
+            training.row_weights * class_weights(self.class_weight, training)[training.y] / training.versions
+        )
+
+    def _dial(self, training: Training, positive: list[int]) -> PointsDial:
+        is_positive = np.isin(np.arange(training.n_classes), positive)
+        totals = np.bincount(training.y, minlength=training.n_classes)
+        negative, alarm = (int(np.where(is_positive == side, totals, -1).argmax()) for side in (False, True))
+        sides = replace(training, y=is_positive[training.y].astype(np.int64), classes=np.arange(2))
+        weights = self._weights(training)
+        if self.class_weight is None:  # the two sides count alike, within reason
+            odds = np.clip(totals[~is_positive].sum() / totals[is_positive].sum(), 0.1, 10)
+            weights = weights * class_weights({1: odds}, sides)[sides.y]
+        return PointsDial(self._search(sides, weights, RANKING), (negative, alarm), training.n_classes)
+
+    def _on_training_rows(self, training: Training, positive: list[int]) -> FuzzyRules:
+        dial = self._dial(training, positive)
+        scores = dial.scores(training.matrix[np.isin(training.y, positive)])
+        return dial.at(np.quantile(scores, 1 - self.min_recall, method="lower"))
 
     def _learn(self, training: Training) -> FuzzyRules:
+        return self._search(training, self._weights(training), ACCURACY)
+
+    def _search(self, training: Training, weights: Array, aim: Aim) -> FuzzyRules:
         rng = make_generator(self.random_state)
-        weights = training.row_weights * class_weights(self.class_weight, training)[training.y]
-        matrix, regression = distinct_rows(training, weights, rng)
+        matrix, regression = distinct_rows(training, weights, rng, aim)
         if not (axes := find_axes(matrix, training.columns, regression.weights)):
             totals = np.bincount(regression.y, regression.weights, training.n_classes) + 0.01
             self._front = [FuzzyRules((FuzzyRule((), tuple(np.log(totals / totals.min()).round(1).tolist())),))]
@@ -173,10 +228,11 @@ class FuzzyRulesClassifier(EvolvingClassifier):
             front = finish_front(space)
         self._front = [one.rules for one in front]
         if self.max_size is None:
-            return min(front, key=lambda one: one.loss + price * one.rules.n_conditions).rules
+            return min(front, key=lambda one: one.loss + aim.price_share * price * one.rules.n_conditions).rules
         return [rules for rules in self._front if rules.n_conditions <= self.max_size][-1]
 
     def _fit(self, training: Training) -> None:
         super()._fit(training)
-        self.front_ = [replace(self.model_, structure=rules) for rules in self._front]
-        self.n_points_ = next(rules.n_points for rules in self._front if rules is self.model_.structure)
+        chosen: Any = self.model_.structure
+        front = self._front if self.positive_class is None else [chosen]
+        self.front_, self.n_points_ = [replace(self.model_, structure=rules) for rules in front], chosen.n_points

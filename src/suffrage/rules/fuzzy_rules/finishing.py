@@ -8,7 +8,6 @@ from suffrage.data.columns import Array
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.rules.fuzzy_rules.space import RuleSetSpace, Scored
 
-LUCK = 1.2  # nats that a chosen condition saves by chance
 LEAST_KEPT = 0.3
 
 
@@ -24,7 +23,7 @@ class Finished:
 def _shrunk(points: Array, design: Array, scored: Scored, space: RuleSetSpace) -> Array:
     """A rule was chosen because it looked good, so its points are too large: the more so, the less it saves."""
     saliencies, ridge = np.maximum(space.saliencies(scored), 1e-9), space.regression.problem.ridge
-    kept = np.clip(1 - LUCK / saliencies, LEAST_KEPT, 1)
+    kept = np.clip(1 - space.regression.aim.luck / saliencies, LEAST_KEPT, 1)
     squares = np.maximum((scored.fit.points[1:] ** 2).sum(axis=1), 1e-9)
     stiffness = 2 * saliencies * [len(rule) for rule in scored.rules] / squares
     # Scaling a rule's strength down is the same as giving it a larger ridge, and the other rules adjust.

@@ -7,10 +7,23 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.rules.fuzzy_rules import newton
 
-RIDGE = 0.17
 MOST_STEPS = 12
 MOST_CLASSES_DENSE = 8
 POINT_PRICE = 0.7  # nats
+
+
+@dataclass(frozen=True)
+class Aim:
+    """What a model is for. `error_price` is in nats, and so is `luck`: what a chosen condition saves by chance."""
+
+    ridge: float
+    error_price: float
+    luck: float
+    price_share: float  # of the usual price of a condition, when the model is picked from the front
+
+
+# An alarm is set far out in the tail of the scores, where a smoother and larger model ranks rows better.
+ACCURACY, RANKING = Aim(0.17, 0.7, 1.2, 1.0), Aim(1.2, 0.0, 2.0, 0.1)
 
 
 @dataclass(frozen=True)
@@ -25,11 +38,12 @@ class Fit:
 class Regression:
     """Weighted log loss on given rows. Of two classes only the second has points, so `width` is then 1."""
 
-    def __init__(self, y: Array, weights: Array, n_classes: int) -> None:
+    def __init__(self, y: Array, weights: Array, n_classes: int, aim: Aim = ACCURACY) -> None:
+        self.aim = aim
         self.y, self.weights, self.width = y, weights.astype(np.float32), 1 if n_classes == 2 else n_classes
         indicators = (y == np.arange(n_classes)[-self.width :, None]).astype(np.float32)
         # One number stands for two classes' points, each of half its size.
-        self.problem = newton.Problem(indicators, self.weights, RIDGE / 2 if n_classes == 2 else RIDGE)
+        self.problem = newton.Problem(indicators, self.weights, aim.ridge / 2 if n_classes == 2 else aim.ridge)
         self._work = self._new_workspace(32, 128)
 
     def _new_workspace(self, rules: int, size: int) -> newton.Workspace:
@@ -73,7 +87,7 @@ class Regression:
     def _worth_fitting(self, design: Array, points: Array, shares: Array) -> Array:
         """Among many classes, a rule moves only a few."""
         newton.score(self.problem, design, points, shares, self._work)
-        pull, stiffness = design @ self.gradient(shares).T, design**2 @ self.curvature(shares).T + RIDGE
+        pull, stiffness = design @ self.gradient(shares).T, design**2 @ self.curvature(shares).T + self.aim.ridge
         free = (points + pull / stiffness) ** 2 * stiffness > 4 * POINT_PRICE
         free[0] = True
         return np.asarray(free)

@@ -5,12 +5,14 @@ import pandas as pd
 
 from suffrage.data.columns import Array
 from suffrage.estimator.training import Training
-from suffrage.rules.fuzzy_rules.points import Regression
+from suffrage.rules.fuzzy_rules.points import ACCURACY, Aim, Regression
 
 MOST_ROWS = 50_000
 
 
-def distinct_rows(training: Training, weights: Array, rng: np.random.Generator) -> tuple[Array, Regression]:
+def distinct_rows(
+    training: Training, weights: Array, rng: np.random.Generator, aim: Aim = ACCURACY
+) -> tuple[Array, Regression]:
     """Equal rows as one heavier row, in an order of their own. Of a long table, a sample that keeps rare classes."""
     rows = np.flatnonzero(weights)
     if len(rows) > MOST_ROWS:
@@ -24,4 +26,4 @@ def distinct_rows(training: Training, weights: Array, rng: np.random.Generator) 
     hashes = pd.util.hash_array(matrix.ravel()).reshape(matrix.shape) @ mixers
     _, firsts, owners = np.unique(hashes + y.astype(np.uint64), return_index=True, return_inverse=True)
     merged = np.bincount(owners, weights[rows]).astype(np.float32)
-    return np.asfortranarray(matrix[firsts]), Regression(y[firsts], merged, training.n_classes)
+    return np.asfortranarray(matrix[firsts]), Regression(y[firsts], merged, training.n_classes, aim)

@@ -182,6 +182,8 @@ def novelty(strength: Array, curvature: Array, basis: Array) -> float:
             along += strength[row] * vector[row]
         unexplained -= np.float64(along) ** 2
         variance = variance if index else unexplained  # the first of the basis is the constant
+    if unexplained < 1e-3 * variance:  # it is one of them
+        return 0.0
     return float((np.maximum(variance, 0.0) + 0.5) / (np.maximum(unexplained, 0.0) + 0.5))
 
 

@@ -17,7 +17,6 @@ from suffrage.rules.fuzzy_rules.axes import SET, Axis, Gene, make_grid
 from suffrage.rules.fuzzy_rules.points import MOST_STEPS, Fit, Regression
 
 Rule = tuple[Gene, ...]
-ERROR_PRICE = 0.7  # nats
 LONGEST = 5
 CHECKED = 20  # conditions whose gain is worked out allowing for the present rules
 CACHE_BYTES = 100e6
@@ -99,7 +98,9 @@ class RuleSetSpace:
         scored = Scored(
             rules,
             fit,
-            fit.loss + ERROR_PRICE * self.regression.errors(fit.shares) + sum(map(self.surcharge, rules)),
+            fit.loss
+            + self.regression.aim.error_price * self.regression.errors(fit.shares)
+            + sum(map(self.surcharge, rules)),
             sum(map(len, rules)),
         )
         if steps == MOST_STEPS:

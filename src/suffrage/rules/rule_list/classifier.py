@@ -7,16 +7,17 @@ import numpy as np
 from suffrage.constraints import whole
 from suffrage.estimator.base import make_generator
 from suffrage.estimator.budgets import evaluation_budget, stalled
-from suffrage.estimator.evolving import ANNEALING_LIMITS, EvolvingClassifier
+from suffrage.estimator.evolving import ANNEALING_LIMITS
 from suffrage.estimator.goal import Goal
 from suffrage.estimator.memetic import Score, anneal, memetic_toolbox, score_by_counts
+from suffrage.estimator.recall import RecallClassifier
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import Candidates, find_candidates
 from suffrage.fitness.objective import Objective, make_objective
 from suffrage.fitness.rule_scores import RULE_SCORES
-from suffrage.model.conditions import merged
+from suffrage.model.conditions import first_match, merged
 from suffrage.model.placing import place_in_list
-from suffrage.model.rule_list import RuleList, first_match
+from suffrage.model.rule_list import RuleList
 from suffrage.model.tidy import tidy
 from suffrage.operators.crossover import exchange_rules
 from suffrage.operators.individuals import fittest
@@ -62,7 +63,7 @@ def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective:
     return RuleList(tuple(rules), goal.outcomes(first_match(rules, matrix), labels))
 
 
-class RuleListClassifier(EvolvingClassifier):
+class RuleListClassifier(RecallClassifier):
     """Evolve a short ordered list of IF-THEN rules.
 
     After `fit`, `logbook_` has a record of each generation.
@@ -83,7 +84,11 @@ class RuleListClassifier(EvolvingClassifier):
     positive_class : label or list of labels, optional
         The classes that must not be missed. The search then looks for the fewest false alarms.
     min_recall : float
-        The share of the positive training rows to catch.
+        The share of new positive rows to catch. 1 means as few misses as the data can support.
+    confidence : float, optional
+        How sure to be of at least that recall. By default it is kept on average.
+    recall_on : "held-out" or "training"
+        The rows that the recall is set on. The second is Mendoza's rule, and promises nothing about new rows.
     effort : float
         Scales the steps of each local search.
     patience, max_evaluations : int, int or None
@@ -121,6 +126,8 @@ class RuleListClassifier(EvolvingClassifier):
         class_weight: Any = None,
         positive_class: Any = None,
         min_recall: float = 1.0,
+        confidence: float | None = None,
+        recall_on: str = "held-out",
         effort: float = 1.0,
         pool_size: int = 64,
         population_size: int = 6,
@@ -141,6 +148,8 @@ class RuleListClassifier(EvolvingClassifier):
         self.class_weight = class_weight
         self.positive_class = positive_class
         self.min_recall = min_recall
+        self.confidence = confidence
+        self.recall_on = recall_on
         self.effort = effort
         self.pool_size = pool_size
         self.population_size = population_size
@@ -159,7 +168,9 @@ class RuleListClassifier(EvolvingClassifier):
         rng = make_generator(self.random_state)
         goal = Goal.of(training, self.class_weight, self.positive_class, self.min_recall)
         candidates = find_candidates(training.matrix, training.columns, goal.rows, MOST_CUTS)
-        objective = make_objective(goal.rows.totals, goal.weights, "blend", self.penalty, goal.misses)
+        objective = make_objective(
+            goal.rows.totals, goal.weights, "blend", self.penalty * training.versions, goal.misses
+        )
         table = candidates.table
         if not len(table.bits):
             return finish_list([], candidates, goal, objective)

@@ -7,9 +7,10 @@ import numpy as np
 from suffrage.constraints import DEPTH
 from suffrage.estimator.base import make_generator
 from suffrage.estimator.budgets import evaluation_budget, stalled
-from suffrage.estimator.evolving import ANNEALING_LIMITS, EvolvingClassifier
+from suffrage.estimator.evolving import ANNEALING_LIMITS
 from suffrage.estimator.goal import Goal
 from suffrage.estimator.memetic import Score, anneal, memetic_toolbox, score_by_counts
+from suffrage.estimator.recall import RecallClassifier
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.objective import LOSSES, make_objective
@@ -46,7 +47,7 @@ def tree_toolbox(
     return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate}, score)
 
 
-class EvolvedTreeClassifier(EvolvingClassifier):
+class EvolvedTreeClassifier(RecallClassifier):
     """Evolve a small tree, with subtree crossover and annealing as its mutation.
 
     Parameters
@@ -63,7 +64,11 @@ class EvolvedTreeClassifier(EvolvingClassifier):
     positive_class : label or list of labels, optional
         The classes that must not be missed. The search then looks for the fewest false alarms.
     min_recall : float
-        The share of the positive training rows to catch.
+        The share of new positive rows to catch. 1 means as few misses as the data can support.
+    confidence : float, optional
+        How sure to be of at least that recall. By default it is kept on average.
+    recall_on : "held-out" or "training"
+        The rows that the recall is set on. The second is Mendoza's rule, and promises nothing about new rows.
     effort : float
         Scales the steps of each local search.
     patience, max_evaluations : int, int or None
@@ -96,6 +101,8 @@ class EvolvedTreeClassifier(EvolvingClassifier):
         class_weight: Any = None,
         positive_class: Any = None,
         min_recall: float = 1.0,
+        confidence: float | None = None,
+        recall_on: str = "held-out",
         effort: float = 1.0,
         population_size: int = 10,
         generations: int = 40,
@@ -114,6 +121,8 @@ class EvolvedTreeClassifier(EvolvingClassifier):
         self.class_weight = class_weight
         self.positive_class = positive_class
         self.min_recall = min_recall
+        self.confidence = confidence
+        self.recall_on = recall_on
         self.effort = effort
         self.population_size = population_size
         self.generations = generations
@@ -135,7 +144,7 @@ class EvolvedTreeClassifier(EvolvingClassifier):
         candidates = find_candidates(training.matrix, training.columns, goal.rows, cuts)
         fitness = SLOTS.find("fitness", self.fitness)
         loss = fitness if fitness in LOSSES else "blend" if self.penalty else "accuracy"
-        objective = make_objective(goal.rows.totals, goal.weights, loss, self.penalty, goal.misses)
+        objective = make_objective(goal.rows.totals, goal.weights, loss, self.penalty * training.versions, goal.misses)
         if not len(candidates.table.bits):
             return finish_tree([None], goal, objective)
         space = TreeSpace(candidates, objective, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.constraints import DEPTH, SHARE, number
+from suffrage.constraints import DEPTH, number
 from suffrage.data.columns import Array
 from suffrage.errors import UserError, unknown
 from suffrage.estimator.base import make_generator
-from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.estimator.goal import Goal
+from suffrage.estimator.recall import RecallClassifier
 from suffrage.estimator.training import Training
 from suffrage.evolution import new_toolbox
 from suffrage.fitness.leaf_scores import LEAF_SCORES, against_the_rest
@@ -72,7 +72,7 @@ def threshold_toolbox(
     return toolbox
 
 
-class ThresholdTreeClassifier(EvolvingClassifier):
+class ThresholdTreeClassifier(RecallClassifier):
     """Evolve the thresholds of a complete tree with one feature a level (Mendoza 2000).
 
     Parameters
@@ -89,7 +89,11 @@ class ThresholdTreeClassifier(EvolvingClassifier):
     positive_class : label or list of labels, optional
         The classes that must not be missed. The search then looks for the fewest false alarms.
     min_recall : float
-        The share of the positive training rows to catch.
+        The share of new positive rows to catch. 1 means as few misses as the data can support.
+    confidence : float, optional
+        How sure to be of at least that recall. By default it is kept on average.
+    recall_on : "held-out" or "training"
+        The rows that the recall is set on. The second is Mendoza's rule, and promises nothing about new rows.
     population_size, generations, crossover_rate, mutation_rate : int, int, float, float
         The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
     select, mate, mutate : str or callable
@@ -107,7 +111,7 @@ class ThresholdTreeClassifier(EvolvingClassifier):
     """
 
     _slots = SLOTS
-    limits = {"max_depth": DEPTH, "min_recall": SHARE, "target_fitness": number(-np.inf).or_none()}
+    limits = {"max_depth": DEPTH, "target_fitness": number(-np.inf).or_none()}
 
     def __init__(
         self,
@@ -118,6 +122,8 @@ class ThresholdTreeClassifier(EvolvingClassifier):
         target_fitness: float | None = None,
         positive_class: Any = None,
         min_recall: float = 1.0,
+        confidence: float | None = None,
+        recall_on: str = "held-out",
         population_size: int = 100,
         generations: int = 50,
         crossover_rate: float = 0.8,
@@ -133,6 +139,8 @@ class ThresholdTreeClassifier(EvolvingClassifier):
         self.target_fitness = target_fitness
         self.positive_class = positive_class
         self.min_recall = min_recall
+        self.confidence = confidence
+        self.recall_on = recall_on
         self.population_size = population_size
         self.generations = generations
         self.crossover_rate = crossover_rate

@@ -109,3 +109,11 @@ def without_copies(split: Split, copies: Array) -> Split:
     """Where folds follow other groups, a copy of a test row is kept out of training."""
     train, test = split
     return train[~np.isin(copies[train], copies[test])], test
+
+
+def independent_cases(rows: Array, groups: Array | None) -> float:
+    """Rows, or with groups their effective number (Kish's), which is lower where a few groups hold most rows."""
+    if groups is None or not len(rows):
+        return float(len(rows))
+    sizes = pd.Series(groups[rows]).value_counts().to_numpy()
+    return float(sizes.sum() ** 2 / (sizes**2).sum())

@@ -1,0 +1,22 @@
+"""Louder, quieter and noisier copies of a window, since a plant is not a studio."""
+
+import zlib
+
+import numpy as np
+
+from suffrage.data.columns import Array
+
+GAIN_RANGE, COPIES = 9.0, 2  # dB, and copies of each window
+NOISE_DB = (5.0, 40.0)  # below the window's level
+
+
+def altered_copy(window: Array, number: int, gain_range: float) -> Array:
+    """Even numbers are louder, and odd ones quieter. A window seeds its own copies, so reruns agree."""
+    rng = np.random.default_rng([zlib.crc32(window.tobytes()), number])
+    spectrum = np.fft.rfft(rng.normal(size=len(window)))
+    tilt = np.arange(1, len(spectrum) + 1) ** -rng.uniform(0, 0.7)  # from white to a little darker than pink
+    noise = np.fft.irfft(spectrum * tilt, len(window))
+    noise *= window.std() / (noise.std() or 1) * 10 ** (-rng.uniform(*NOISE_DB) / 20)
+    gain = 10 ** ((-1) ** number * rng.uniform(0, gain_range) / 20)
+    full_scale = max(1.0, np.abs(window).max())
+    return np.asarray((gain * (window + noise)).clip(-full_scale, full_scale))

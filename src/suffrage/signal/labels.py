@@ -1,0 +1,61 @@
+"""Audacity's label files: a start and an end in seconds, and a text, between tabs."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from suffrage.data.readers.delimited import read_text
+from suffrage.errors import UserError, naming
+
+NEAR = 0.05  # seconds; a person's click is not on the peak
+WARNINGS = ("cannot hear", "can hear again")  # `scan` writes these, and they name no class
+_LINE = re.compile(r"\s*(\d+(?:[.,]\d*)?)[ \t]+(\d+(?:[.,]\d*)?)(?:[ \t]+(.*))?")
+
+
+class NoLabels(UserError):
+    """Every label file is empty."""
+
+
+@dataclass(frozen=True)
+class Label:
+    start: float
+    end: float
+    text: str
+
+    def line(self) -> str:
+        return f"{self.start:.6f}\t{self.end:.6f}\t{' '.join(self.text.split())}\n"
+
+    def distance(self, time: float) -> float:
+        return max(self.start - time, time - self.end, 0.0)
+
+
+def labels_beside(recording: Path, seconds: float) -> list[Label] | None:
+    """From take.txt or take.wav.txt. None if there is no such file, or it holds notes and not labels."""
+    for path in (recording.with_suffix(".txt"), recording.with_name(f"{recording.name}.txt")):
+        if path.is_file():
+            with naming(path):
+                return _parsed(read_text(path), seconds)
+    return None
+
+
+def _parsed(text: str, seconds: float) -> list[Label] | None:
+    # A line that starts with a backslash holds the frequencies of the label above it.
+    lines = {n: line for n, line in enumerate(text.splitlines(), 1) if line.strip() and not line.startswith("\\")}
+    matches = {number: _LINE.fullmatch(line) for number, line in lines.items()}
+    if lines and not any(matches.values()):
+        return None
+    labels = []
+    for number, match in matches.items():
+        if not match or not (name := (match[3] or "").strip()):
+            raise UserError(f"line {number} must be a start, an end and a class, as Audacity exports labels")
+        start, end = sorted(float(time.replace(",", ".")) for time in match.group(1, 2))
+        if start > seconds + NEAR:
+            raise UserError(f"line {number} is at {start:g} s, but the recording ends at {seconds:g} s")
+        labels += [] if name.startswith(WARNINGS) else [Label(start, end, name)]
+    return sorted(labels, key=lambda label: label.start)
+
+
+def label_of(time: float, labels: list[Label]) -> Label | None:
+    """The nearest label, if it is near enough."""
+    nearest = min(labels, key=lambda label: (label.distance(time), label.end - label.start), default=None)
+    return nearest if nearest and nearest.distance(time) <= NEAR else None

@@ -1,0 +1,77 @@
+"""Which windows of a training file become rows, and how long they are."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from suffrage.signal.audio import Recording
+from suffrage.signal.hearing import decibels
+from suffrage.signal.labels import NEAR, Label, label_of
+from suffrage.signal.recipe import Recipe
+from suffrage.signal.windows import LONGEST_CLIP, Impact, detect, is_clip, loudest, window_at
+
+WINDOW, PRE_ROLL = 0.05, 0.005  # seconds, for long recordings
+LONGEST_SINGLE_STRIKE = 5.0  # seconds
+
+
+def choose_recipe(
+    recordings: Sequence[Recording], classes: Sequence[str], features: str, window: float | None
+) -> Recipe:
+    """The lowest rate, and a window that the clips of every class fill, or their lengths would give it away."""
+    rate, channel = min(recording.file_rate for recording in recordings), recordings[0].channel
+    length = round((WINDOW if window is None else window) * rate)
+    usual = Recipe(features, rate, length, min(round(PRE_ROLL * rate), length // 4), channel)
+    clips = [
+        (replace(r, rate=rate), name) for r, name in zip(recordings, classes, strict=True) if r.seconds <= LONGEST_CLIP
+    ]
+    if window is not None or not clips:
+        return usual
+    sizes = pd.DataFrame(
+        [(name, loudest(clip), clip.length) for clip, name in clips], columns=["class", "before", "all"]
+    )
+    if sizes["all"].max() <= 1.01 * sizes["all"].min() and len(clips) == len(recordings):
+        length = int(sizes["all"].min())
+        return Recipe(features, rate, length, min(int(sizes["before"].median()), length // 2), channel)
+    by_class = sizes.assign(after=sizes["all"] - sizes["before"]).groupby("class")
+    before, after = (int(by_class[side].quantile(0.02, interpolation="lower").min()) for side in ("before", "after"))
+    if 2 * len(clips) < len(recordings):
+        before, after = min(before, usual.pre_roll), min(after, usual.window - usual.pre_roll)
+    after = max(after, usual.pre_roll, 1)
+    return Recipe(features, rate, min(before, after) + after, min(before, after), channel)
+
+
+def _strikes(impacts: list[Impact], seconds: float) -> list[Impact]:
+    """All the impacts of a take. Of a file with one strike, not its bounces and the faint noises round it."""
+    levels = np.array([decibels(impact.height) for impact in impacts])
+    below, short = levels.max(initial=-np.inf) - levels, seconds <= LONGEST_SINGLE_STRIKE
+    is_take = np.sum(below <= 10) >= 3 or np.sum(below <= 20) >= (5 if short else 3) or (not short and len(levels) > 10)
+    return [impact for impact, down in zip(impacts, below, strict=True) if is_take or down <= (4 if short else 20)]
+
+
+def impacts_in(recording: Recording, recipe: Recipe, quiet: list[str]) -> list[Impact]:
+    """At least one. If none stands out, the file's name is added to `quiet`."""
+    if not is_clip(recording, recipe):
+        if impacts := _strikes(list(detect(recording.blocks(4 * recipe.rate), recipe)), recording.seconds):
+            return impacts
+        quiet.append(recording.path.name)
+    return [window_at(recording, recipe, loudest(recording))]
+
+
+def labelled_impacts(recording: Recording, recipe: Recipe, labels: list[Label]) -> list[tuple[Impact, str]]:
+    """The strikes under each label, or its loudest moment if the detector finds none. Others are left out."""
+    found: dict[Label, list[Impact]] = {label: [] for label in labels}
+    for impact in detect(recording.blocks(4 * recipe.rate), recipe):
+        if label := label_of(impact.peak / recipe.rate, labels):
+            found[label].append(impact)
+    rows = []
+    for label, impacts in found.items():
+        start, stop = (
+            int(np.clip(t * recipe.rate, 0, recording.length)) for t in (label.start - NEAR, label.end + NEAR)
+        )
+        strikes = _strikes(impacts, label.end - label.start)
+        rows += [
+            (one, label.text) for one in strikes or [window_at(recording, recipe, loudest(recording, start, stop))]
+        ]
+    return rows
