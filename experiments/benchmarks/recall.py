@@ -58,6 +58,6 @@ elif __name__ == "__main__":
     ramp = read_recordings(sys.argv[2])
     tasks = [(read_table(Path(sys.argv[1], f"{name}.arff"), group="none"), label) for name, label in TABLES.items()]
     tasks += [(ramp, label) for label in SOUNDS]
-    runs = Parallel(-1)(delayed(task)(*one, method, seed) for one in tasks for method in METHODS for seed in range(2))
+    runs = Parallel(-1)(delayed(task)(*one, method, seed) for one in tasks for method in METHODS for seed in range(5))
     table = pd.DataFrame(runs).pivot_table(["recall", "false alarms"], "task", "method", sort=False)
     print(pd.concat([table, table.agg(["mean", "min"])]).round(1).to_string())

@@ -104,7 +104,7 @@ def test_sensitivity_and_dead_time(tmp_path):
     def count(path, **settings):
         return len(list(find_impacts(path, Recipe("basic", 44_100, 2048, 256, **settings))))
 
-    faint, close = write_long(tmp_path / "a.wav", [1], 2, peak=0.08), write_long(tmp_path / "b.wav", [1, 1.1], 2)
+    faint, close = write_long(tmp_path / "a.wav", [1], 2, peak=0.045), write_long(tmp_path / "b.wav", [1, 1.1], 2)
     assert (count(faint), count(faint, sensitivity=2), count(close), count(close, dead_time=0.2)) == (0, 1, 2, 1)
 
 

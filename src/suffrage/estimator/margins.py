@@ -13,7 +13,7 @@ from suffrage.model.outcomes import count_classes, make_outcome
 from suffrage.model.thresholds import threshold_between
 
 # How far each threshold moves, as a share of the training rows. The last level raises the alarm on every row.
-MARGINS = np.concatenate([-np.geomspace(0.2, 0.004, 10), [0], np.geomspace(0.003, 1, 45)])
+MARGINS = np.concatenate([-np.geomspace(0.2, 0.004, 10), [0], np.geomspace(0.003, 1, 120)])
 DOUBT = 1.2  # a rule raises the alarm once the margin times this reaches its odds of being negative
 
 
