@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reproduce test test-all lint install
+.PHONY: reproduce test test-all test-floors lint install
 
 reproduce: install
 	$(BIN)/suffrage reproduce thesis
@@ -12,6 +12,12 @@ test: install
 # Also runs the exported SQL on PostgreSQL and MariaDB, which must be installed. The tests start them.
 test-all: install
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --database-servers
+
+# In an environment of its own, and without touching uv.lock. A newer importlib-metadata would lift MLflow off its floor.
+test-floors: install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/floors
+	$(BIN)/uv pip install --quiet --python .venv/floors --resolution lowest-direct --compile-bytecode -e . --group dev 'importlib-metadata<10'
+	.venv/floors/bin/pytest -q -n auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .

@@ -34,6 +34,13 @@ def own_parts_only():
         yield
 
 
+@pytest.fixture(autouse=True)
+def one_job_in_this_process(request, monkeypatch):
+    """A worker takes seconds to start, so only the tests of processes use one for a single job."""
+    if "execution" not in request.path.parts:
+        monkeypatch.setattr("suffrage.experiments.execution.runner.can_travel", lambda runs: False)
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
@@ -41,7 +48,7 @@ def rng():
 
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
-    from suffrage.experiments.tracking.experiment import connect
+    from suffrage.experiments.tracking.client import connect
     from suffrage.experiments.tracking.store import Store
 
     place = Store.find(tmp_path_factory.mktemp("template"))
@@ -60,7 +67,7 @@ def store(tmp_path, monkeypatch, empty_database):
 
 @pytest.fixture
 def client(store):
-    from suffrage.experiments.tracking.experiment import connect
+    from suffrage.experiments.tracking.client import connect
     from suffrage.experiments.tracking.store import Store
 
     return connect(Store.find(store))

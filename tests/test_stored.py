@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from helpers import ROOT
-from suffrage import load_model
+from suffrage import load_model, load_runs
 from suffrage.experiments.pyfunc import model_files
 
 FORMAT_1 = ROOT / "tests" / "stored" / "format-1"
@@ -37,11 +37,15 @@ def test_a_store_of_format_1_reports_and_its_model_predicts(cli, monkeypatch):
         archive.extractall("old", filter="data")
     assert cli("report", "study", "--store", "old/mlruns", "--metric", "false_alarm_rate").status == 0
     table = pd.read_csv("results/study/cv-3-false_alarm_rate.csv", index_col="competitor")
-    assert dict(table["mean"]) == {"cart": 0, "rule-list [positive: worn]": 1.3}
+    assert dict(table["mean"].round(1)) == {"cart": 0, "rule-list [positive: worn]": 1.3}
+    assert cli("report", "study", "--store", "old/mlruns", "--metric", "g_mean", "--class", "worn").status == 0
+    assert "kept no predictions" in cli("report", "study", "--store", "old/mlruns", "--metric", "roc_auc").err
+    runs = load_runs("study", store="old/mlruns")
+    assert runs.kappa.min() > 0.8 and runs.roc_auc.isna().all()
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path('old/mlruns/mlflow.db').resolve()}")
     assert list(mlflow.pyfunc.load_model("runs:/845d382cbe904f108dda426415a174cb/model").predict(PLANT)) == PREDICTED
 
 
 def test_stored_mlflow_models_name_a_module_that_must_not_move():
-    description = model_files(load_model(FORMAT_1 / "plant.json"))["model/MLmodel"]
+    description = model_files(load_model(FORMAT_1 / "plant.json"), PLANT, PLANT.oil)["model/MLmodel"].decode()
     assert "loader_module: suffrage.experiments.pyfunc\n" in description

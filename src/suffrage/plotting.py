@@ -4,31 +4,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from suffrage.errors import UserError
-
-
-def check_picture_path(path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg") or not path.resolve().parent.is_dir():
-        raise UserError(f"cannot draw to {path}: name a .png, .svg, .pdf or .jpg file in a folder that exists")
+from suffrage.files import check_picture_path, printable, write_whole
 
 
 @contextmanager
-def new_figure(target: Path | BytesIO, size: tuple[float, float]) -> Iterator[Figure]:
-    """A figure that is saved when the block ends. A dollar sign in a user's label stays a dollar sign."""
+def new_figure(target: Path | BytesIO, size: tuple[float, float], layout: Any = "constrained") -> Iterator[Figure]:
+    """A figure that is saved, whole or not at all, when the block ends. A user's dollar sign stays a dollar sign."""
+    if isinstance(target, Path):
+        check_picture_path(target)
     with rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
-        figure = Figure(figsize=size, layout="constrained")
+        figure = Figure(figsize=size, layout=layout)
         yield figure
-        figure.savefig(target, dpi=min(130, 16_000 / max(size)))
+        for text in figure.findobj(Text) if isinstance(target, Path) else ():
+            text.set_text(printable(text.get_text()))
+        picture, form = (BytesIO(), target.suffix[1:]) if isinstance(target, Path) else (target, "png")
+        figure.savefig(picture, format=form, dpi=min(130, 16_000 / max(size)))
+    if isinstance(target, Path):
+        write_whole(target, picture.getvalue())
 
 
-def plain_log_ticks(axis: Axis) -> None:
+def plain_log_ticks(axis: Axis, steps: tuple[int, ...] = (1, 3)) -> None:
     """Label a logarithmic axis in plain numbers, since its usual labels need the mathematics that is turned off."""
-    axis.set_major_locator(LogLocator(subs=(1, 3)))
+    axis.set_major_locator(LogLocator(subs=steps))
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(NullFormatter())

@@ -1,15 +1,17 @@
 import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from helpers import mixed_table
-from suffrage import Grid, read_table, write_report
+from suffrage import Grid, load_predictions, load_runs, read_table, write_report
+from suffrage.experiments.execution import own_code
+from suffrage.experiments.execution.planning import by_key
 from suffrage.experiments.tracking import experiment as tracking
 from suffrage.experiments.tracking.records import current_records
 from suffrage.experiments.tracking.store import Store
@@ -78,6 +80,15 @@ def test_a_dry_run_counts_and_stores_nothing(cli, study):
         ('"split"', '"test"', "needs a test file"),
         ('"cart"', '"absent:Mine"', "method 1: cannot import absent:Mine"),
         ('"study"', "study", "not TOML"),
+        ('"split"', '"given"', "needs a folder of *tra.dat"),
+        ('"split"', '{ call = "sklearn.model_selection:KFold", folds = 3 }', "unexpected keyword argument 'folds'"),
+        ('"split"', '{ call = "sklearn.model_selection:KFold", n_splits = 900 }', "greater than the number of samples"),
+        ('"split"', '{ call = "sklearn.svm:SVC" }', "is not a splitter"),
+        ('"cart"', '"sklearn.ensemble:VotingClassifier"', "argument: 'estimators'"),
+        ("max_depth = [1, 3]", "tune = { max_depth = [1, -3] }", "max_depth must be"),
+        ("max_depth = [1, 3]", "tune = 3", "tune must list"),
+        ("[1, 3]", "1\ntune = { max_depth = [2] }", "cannot be tuned too"),
+        ("seeds", "timeout = 0\nseeds", "timeout must be"),
     ],
 )
 def test_a_mistake_fails_at_once_and_names_its_entry(cli, study, old, new, message):
@@ -151,11 +162,78 @@ def test_a_moved_store_works_with_its_artifacts(cli, study):
     assert len(list(Path("moved here").rglob("result.json"))) == 12 and not Path("mlruns").exists()
 
 
-def test_mlflow_loads_a_fitted_model_with_no_pickle(cli, study, client, monkeypatch):
-    import mlflow
+def active(client):
+    return {run.info.run_id for run in client.search_runs(["1"])}
 
-    run_id = cli("fit", "study/plant.csv", "--method", "cart", "--no-validate").err.split("Logged run ")[1].split()[0]
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", Store.find().uri)
-    table = pd.read_csv("study/plant.csv")
-    assert list(mlflow.pyfunc.load_model(f"runs:/{run_id}/model").predict(table)) == list(table.state)
-    assert {file.path for file in client.list_artifacts(run_id, "model")} == {"model/MLmodel", "model/model.json"}
+
+def test_superseded_runs_leave_the_dashboard_whole_and_come_back(cli, study, client):
+    first = run_ids(cli, study)
+    write_plant(1)
+    assert set(run_ids(cli, study)) == active(client) and len(load_predictions(first[-1])) == 102
+    write_plant(0)
+    assert set(run_ids(cli, study)) == active(client) == set(first) == set(load_runs("study").run_id)
+    client.delete_run(first[0])  # what the user deletes stays deleted
+    assert first[0] not in run_ids(cli, study)
+
+
+def test_a_dry_run_says_what_would_be_done_and_why(cli, study, client):
+    first = run_ids(cli, study)
+    write_plant(1)
+    next(Path("mlruns").rglob(f"{first[0]}/artifacts/result.json")).unlink()
+    next(Path("mlruns").rglob(f"{first[1]}/artifacts/result.json")).write_text("{")
+    study.write_text(GRID.replace("[0, 1]", "[0, 1, 2]"))
+    lines = cli("grid", study, "--dry-run").out.splitlines()
+    assert lines[:3] == ["12 runs", "10 to do", "iris | cart (max_depth=1) | split | seed 0: it has lost result.json"]
+    reasons = Counter(line.rpartition(": ")[2] for line in lines[2:])
+    assert reasons == {"it has lost result.json": 2, "it is new": 4, "its data changed": 4}
+    assert "6 runs. Left out: 0 superseded, and 2 failed" in write_report("study").read_text()
+    again = run_ids(cli, study)
+    assert set(again) & set(first) == set(first[2:4]) and set(again) == active(client) - {
+        run.info.run_id for run in client.search_runs(["1"], "run_name = 'report'")
+    }
+
+
+def test_only_this_machines_unended_runs_are_cleared_away(cli, study, client):
+    ours, theirs, *_ = run_ids(cli, study)
+    client.set_tag(theirs, "suffrage.logger", "another machine")
+    for run_id in (ours, theirs):
+        client.update_run(run_id, "RUNNING")
+    again = run_ids(cli, study)
+    assert active(client) == {*again, theirs} and ours not in again
+    client.update_run(theirs, "FINISHED")
+    assert len(load_runs("study")) == 8 and set(run_ids(cli, study)) == active(client)
+
+
+def test_a_report_says_when_it_mixes_versions(cli, study, client):
+    first = run_ids(cli, study)
+    assert "mixes" not in write_report("study").read_text()
+    client.set_tag(first[0], "version.numpy", "1.0")
+    assert "mixes versions: numpy 1.0 and " in write_report("study").read_text()
+
+
+@pytest.mark.parametrize(
+    ("file", "line", "redone"),
+    [
+        ("signal/onsets.py", "X = 1", set()),
+        ("model/sql/cells.py", "X = 1", set()),
+        ("model/tree.py", "# a comment", set()),
+        ("rules/assembly.py", "X = 1", {"suffrage-ga"}),
+        ("trees/classic.py", "X = 1", {"cart"}),
+        ("data/splitting.py", "X = 1", {"cart", "suffrage-ga"}),
+    ],
+)
+def test_a_change_to_our_code_redoes_only_what_it_can_affect(file, line, redone, tmp_path, monkeypatch):
+    def keys():
+        own_code._module.cache_clear()
+        own_code.own_code.cache_clear()
+        return {
+            key: item.run.label for key, item in by_key(Grid("s", ["iris"], ["cart", "suffrage-ga"]).runs()).items()
+        }
+
+    before, copy = keys(), tmp_path / "suffrage"
+    shutil.copytree(own_code.PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__", "tables"))
+    (copy / file).write_text(f"{(copy / file).read_text()}{line}\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(own_code, "PACKAGE", copy)
+        assert {label for key, label in keys().items() if key not in before} == redone
+    assert keys() == before

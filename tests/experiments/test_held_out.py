@@ -128,8 +128,11 @@ def test_a_report_never_tests_one_classs_recall_against_anothers(cli):
     cli("report", "study")
     assert cli("report", "study", "--metric", "recall").status == 0
     tests = pd.read_csv("results/study/cv-3-tests.csv", index_col="competitor")
-    assert tests.loc["soft-tree", "plant [positive: faulty]"] == "-" != tests.loc["soft-tree", "plant [positive: fine]"]
-    assert tests.loc["threshold-tree [positive: faulty]", "plant [positive: fine]"] == "-"
+    assert list(tests.loc["soft-tree", ["plant [positive: faulty] p", "plant [positive: fine] p"]].isna()) == [
+        True,
+        False,
+    ]
+    assert pd.isna(tests.loc["threshold-tree [positive: faulty]", "plant [positive: fine] p"])
     assert not list(Path("results/study").glob("*accuracy*"))
 
 
@@ -138,4 +141,4 @@ def test_an_explicit_positive_class_of_none_wins(none):
     methods = ["rule-list", {"method": "rule-list", "positive_class": none}]
     aiming, plain = Grid("study", [{"path": "iris", "positive": "Iris-setosa"}], methods).runs()
     assert (aiming.label, aiming.estimator().positive_class) == ("rule-list [positive: Iris-setosa]", ["Iris-setosa"])
-    assert plain.estimator().positive_class is None and plain.positive_names() == ["Iris-setosa"]
+    assert plain.estimator().positive_class is None and plain.positive_names == ["Iris-setosa"]

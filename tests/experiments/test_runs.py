@@ -50,18 +50,37 @@ def test_a_logged_run_holds_everything(client):
     expected = {"seed": "0", "generations": "4", "population_size": "200", "data_digest": IRIS.digest}
     assert expected.items() <= logged.params.items()
     assert logged.tags["version.numpy"] == np.__version__
-    folds = [point.value for point in client.get_metric_history(record.run_id, "fold/accuracy")]
+    folds = [point.value for point in client.get_metric_history(record.run_id, "last_fold/accuracy")]
     assert len(folds) == 10 and np.mean(folds) == pytest.approx(logged.metrics["accuracy"])
     for curve in ("best_fitness", "train_accuracy"):
         assert len(client.get_metric_history(record.run_id, f"generation/{curve}")) == 5
-    assert {"model.txt", "confusion.csv"} <= {file.path for file in client.list_artifacts(record.run_id)}
+    files = {"model.txt", "model.svg", "confusion.csv", "confusion.svg", "predictions.parquet", "fold-models.zip"}
+    assert files <= {file.path for file in client.list_artifacts(record.run_id)}
+    run = client.get_run(record.run_id)
+    assert [(given.dataset.name, given.dataset.digest) for given in run.inputs.dataset_inputs] == [
+        ("iris", IRIS.digest)
+    ]
+    assert run.info.end_time - run.info.start_time >= 10_000 * logged.metrics["fit_seconds"]
+    assert not run.outputs.model_outputs
+
+
+@pytest.mark.parametrize("method", ["suffrage-ga", "rule-list", "evolved-tree", "threshold-tree", "fuzzy-rules"])
+def test_held_out_accuracy_by_generation_is_that_of_a_search_which_stops_there(method):
+    def result(generations):
+        return execute(Run(Dataset("t", *mixed_table()), Competitor(method, {"generations": generations}), split))
+
+    split = find_protocol("split")
+    staged, shorter = dict(result(4).staged), result(1)
+    assert staged[1] == shorter.metrics()["accuracy"] == shorter.staged[-1][1]
 
 
 def test_the_thesis_study_writes_its_tables_and_plot(store, tmp_path):
     records, tables = reproduce_thesis(tmp_path / "out", jobs=1, tables=["iris"])
-    assert len(records) == 3 * len(THESIS_METHODS) and all(record.metrics["accuracy"] > 0.85 for record in records)
+    assert len(records) == 3 * (1 + len(THESIS_METHODS))
+    assert all(record.metrics["accuracy"] > 0.85 for record in records)
     written = pd.read_csv(tmp_path / "out" / "accuracy.csv").set_index("protocol")
     (ga,) = (r for r in records if (r.competitor, r.protocol) == ("suffrage-ga", "cv"))
     assert written.loc["cross-validation", "suffrage-ga"] == round(100 * ga.metrics["accuracy"], 1) >= 92
+    assert "GA as written" in written
     assert {"accuracy.md", "accuracy.tex", "generations.png"} <= {file.name for file in (tmp_path / "out").iterdir()}
     assert tables[0].rows == [["iris", "150", "4", "0", "3", "33.3"]]

@@ -48,7 +48,7 @@ def fit(
 
     Example: suffrage fit plant.csv --target fault --out model.json
     """
-    from suffrage.experiments.execution.calls import competitor_for
+    from suffrage.experiments.calls import competitor_for
     from suffrage.experiments.fitting import fit_and_test, log_fit
     from suffrage.experiments.methods import share_settings
     from suffrage.experiments.protocols import find_protocol
@@ -62,8 +62,8 @@ def fit(
     place = Store.find(store)
     place.check_reachable()
     method = method or ("fuzzy-rules" if positive or front else "rule-list")
-    competitor = share_settings([competitor_for(method, Path())], options.parse_settings(settings))[0]
-
+    params = options.parse_settings(settings)
+    competitor = share_settings([competitor_for(method, Path(), params)], params)[0]
     if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
         raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")
     dataset = options.read_data(data, context.params)

@@ -57,7 +57,7 @@ AsJson = Annotated[bool, Option("--json", help="Print a JSON list with one recor
 
 def parse_settings(settings: list[str] | None) -> dict[str, Any]:
     """Values are read as in a grid file, except that text needs no quotes."""
-    from suffrage.experiments.execution.calls import resolve_setting
+    from suffrage.experiments.calls import resolve_setting
 
     parsed = {}
     for setting in settings or []:

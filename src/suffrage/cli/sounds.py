@@ -14,6 +14,7 @@ from suffrage.cli import options
 from suffrage.cli.models import ModelFile
 from suffrage.cli.output import print_csv
 from suffrage.errors import UserError
+from suffrage.files import check_picture_path
 
 
 def features(
@@ -67,8 +68,6 @@ def scan(
     changes = options.given(sensitivity=sensitivity, dead_time=dead_time, channel=channel)
     recipe = replace(Recipe.of_model(loaded.recipe), **changes)
     if plot:
-        from suffrage.plotting import check_picture_path
-
         check_picture_path(plot)
     if plot and live:
         raise UserError("--plot needs a file, since a stream is not kept")

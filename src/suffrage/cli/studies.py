@@ -1,6 +1,7 @@
 """The commands that run and review many runs."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -25,11 +26,25 @@ def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> No
         raise Exit(1)
 
 
+def _print_plan(count: int, reasons: dict[str, str] | None, as_json: bool) -> None:
+    from suffrage.progress import say
+
+    if reasons is None:
+        say("All are new, since the store has none of this experiment's.")
+        print(json.dumps({"runs": count}) if as_json else f"{count} runs")
+    elif as_json:
+        print(json.dumps({"runs": count, "to_do": reasons}, indent=1))
+    else:
+        print(f"{count} runs", f"{len(reasons)} to do", *(f"{run}: {why}" for run, why in reasons.items()), sep="\n")
+
+
 def compare(
     context: Context,
     data: Annotated[list[str], Argument(help="Table files, folders of recordings, or embedded tables such as iris.")],
     method: Annotated[list[str] | None, Option(help="A learner. May be repeated. Default: all.")] = None,
-    protocol: Annotated[list[str] | None, Option(help="train, cv, repeated-cv or split. Default: cv.")] = None,
+    protocol: Annotated[
+        list[str] | None, Option(help="train, cv, repeated-cv, 5x2cv, split or given. Default: cv.")
+    ] = None,
     share: Annotated[float | None, Option(help="The share of the rows that `split` trains on. Default: 0.66.")] = None,
     target: options.Target = None,
     drop: options.Drop = None,
@@ -60,7 +75,7 @@ def compare(
 
     Example: suffrage compare plant.csv --method suffrage-ga --method cart
     """
-    from suffrage.experiments.execution.calls import competitor_for
+    from suffrage.experiments.calls import competitor_for
     from suffrage.experiments.execution.runner import run_all
     from suffrage.experiments.methods import share_settings
     from suffrage.experiments.protocols import find_protocol
@@ -68,10 +83,10 @@ def compare(
     from suffrage.experiments.runs import Run
     from suffrage.learners import METHODS
 
+    params = options.parse_settings(settings)
     competitors = share_settings(
-        [competitor_for(name, Path()) for name in dict.fromkeys(method or METHODS)], options.parse_settings(settings)
+        [competitor_for(name, Path(), params) for name in dict.fromkeys(method or METHODS)], params
     )
-
     datasets = [options.read_data(source, context.params) for source in data]
     names = protocol or ["cv" if share is None else "split"]
     protocols = [
@@ -85,7 +100,9 @@ def compare(
 
 def grid(
     file: Annotated[Path, Argument(metavar="GRID.toml", help="Data sets x methods x parameters x protocols x seeds.")],
-    dry_run: Annotated[bool, Option("--dry-run", help="Check the file and count the runs.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Check the file, and list what would be run and why.")] = False,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="Fail a run that takes longer.")] = None,
+    log_models: Annotated[bool, Option("--log-models", help="Also log each run as an MLflow model.")] = False,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     store: options.StorePlace = None,
     jobs: options.Jobs = None,
@@ -95,14 +112,13 @@ def grid(
 
     Example: suffrage grid experiments/crossovers.toml --jobs 4
     """
-    from suffrage.experiments.execution.runner import count_runs
+    from suffrage.experiments.execution.runner import runs_to_do
     from suffrage.experiments.grid import Grid
     from suffrage.experiments.reporting.overview import run_tables
 
-    study = Grid.from_file(file)
+    study = replace(Grid.from_file(file), **options.given(timeout=timeout, log_models=log_models or None))
     if dry_run:
-        count = count_runs(study.runs())
-        print(json.dumps({"runs": count}) if as_json else f"{count} runs")
+        _print_plan(*runs_to_do(study.name, study.runs(), store), as_json)
         return
     records = study.run(jobs=jobs, scheduler=scheduler, store=store)
     _finish(records, run_tables(records), as_json)
@@ -110,7 +126,8 @@ def grid(
 
 def report(
     experiment: Annotated[str, Argument(help="A grid's name, or thesis or compare.")],
-    metric: Annotated[str, Option(help="Such as balanced_accuracy, recall or n_conditions.")] = "accuracy",
+    metric: Annotated[str, Option(help="Such as roc_auc, g_mean, n_conditions or module:function.")] = "accuracy",
+    label: Annotated[str | None, Option("--class", metavar="NAME", help="The class to score.")] = None,
     baseline: Annotated[str | None, Option(help="The competitor to test against. Default: the grid's first.")] = None,
     out: Annotated[Path | None, Option(help="The folder to write to. Default: results/EXPERIMENT.")] = None,
     store: options.StorePlace = None,
@@ -121,7 +138,7 @@ def report(
     """
     from suffrage.experiments.reporting.report import write_report
 
-    print(write_report(experiment, out, metric=metric, baseline=baseline, store=store))
+    print(write_report(experiment, out, metric=metric, score_class=label, baseline=baseline, store=store))
 
 
 def reproduce(

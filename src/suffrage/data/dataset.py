@@ -33,6 +33,10 @@ class Dataset:
         A number that only the copies of a row share. They are the groups unless others are named.
     altered : tuple of DataFrame
         Versions of X to train on as well, such as louder and noisier sounds. They are never tested.
+    folds : tuple of pairs of arrays
+        Published training and test rows, for the protocol `given`.
+    source : str
+        The file or folder that it was read from, if any.
     """
 
     name: str
@@ -45,6 +49,14 @@ class Dataset:
     times: Array | None = None
     copies: Array | None = None
     altered: tuple[pd.DataFrame, ...] = ()
+    folds: tuple[tuple[Array, Array], ...] = ()
+    source: str = ""
+
+    def subset(self, rows: Array) -> "Dataset":
+        parts = self.fit_params(rows)
+        if self.copies is not None:
+            parts["copies"] = parts["groups"] if self.groups is self.copies else self.copies[rows]
+        return Dataset(self.name, self.X.iloc[rows], self.y.iloc[rows], **parts)
 
     def fit_params(self, rows: Any = slice(None)) -> dict[str, Any]:
         """What a classifier's `fit` takes besides X and y, for these rows."""
@@ -71,7 +83,7 @@ class Dataset:
         """A hash of the content: the same wherever the table is stored and whatever it is called."""
         parts = [self.X, pd.Series(np.asarray(self.y)), *self.altered]
         structure = {name: rows for name in ("groups", "times", "copies") if (rows := getattr(self, name)) is not None}
-        parts += map(pd.Series, structure.values())
+        parts += map(pd.Series, [*structure.values(), *(np.append(rows, -1) for fold in self.folds for rows in fold)])
         digest = hashlib.sha256(repr([(str(n), t.kind) for n, t in self.X.dtypes.items()] + list(structure)).encode())
         for part in parts:
             digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())

@@ -76,6 +76,8 @@ def stratified_split(y: Array, groups: Array | None, share: float, seed: int) ->
         cut = np.lexsort((off_balance, off_size, absent))[0]
         if best is None or (absent[cut], off_size[cut], off_balance[cut]) < best[0]:
             best = (absent[cut], off_size[cut], off_balance[cut]), order[cut + 1 :]
+        if not best[0][0] and not best[0][1] and best[0][2] < 0.02:
+            break
     assert best is not None
     return _held_out(np.isin(units, best[1]))
 

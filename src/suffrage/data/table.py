@@ -77,8 +77,15 @@ def read_table(
                 X[name] = one_spelling(X[name], notes)
         copies = _copies(X, y, None if grouping else group, bool(clocks), notes)
         groups = _groups(frame[grouping[0]]) if grouping else copies
+    folds = tuple((_positions(train, X.index), _positions(test, X.index)) for train, test in raw.folds)
     X, y = with_notations(X.reset_index(drop=True), notations), y.reset_index(drop=True)
-    return Dataset(path.stem, X, y, groups, tuple(notes), times=times, copies=copies)
+    name, origin = path.resolve().name if folds else path.stem, "" if in_memory else str(path.resolve())
+    return Dataset(name, X, y, groups, tuple(notes), times=times, copies=copies, folds=folds, source=origin)
+
+
+def _positions(labels: Array, index: pd.Index) -> Array:
+    positions = index.get_indexer(labels)
+    return np.asarray(positions[positions >= 0])
 
 
 def _named(frame: pd.DataFrame, option: str | None, keywords: Sequence[str]) -> list[str]:

@@ -1,14 +1,18 @@
 """What the evolutionary classifiers share: operators by name or callable, and the call of the loop."""
 
 from collections.abc import Callable
+from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from suffrage.constraints import CLASS_WEIGHT, POSITIVE, number, whole
 from suffrage.estimator.base import ReadableClassifier, make_generator
+from suffrage.estimator.stages import RECORDING, Stages, is_staged
 from suffrage.estimator.training import Training
 from suffrage.evolution import evolve
+from suffrage.model.kinds import Structure
 from suffrage.operators.individuals import Population
 from suffrage.operators.slots import Slots, is_custom
 from suffrage.randomness import GLOBALS_IN_USE, seeded_globals
@@ -21,6 +25,17 @@ ANNEALING_LIMITS = {
     "patience": whole(1),
     "max_evaluations": whole(1).or_none(),
 }
+
+
+def _record_stages(toolbox: Any, stages: Stages, finish: Callable[[Population], Structure]) -> None:
+    observe, generations = getattr(toolbox, "observe", None), count()
+
+    def observe_and_record(population: Population) -> Any:
+        if is_staged(generation := next(generations)):
+            stages[generation] = partial(finish, list(population))  # operators change only clones
+        return observe(population) if observe else {}
+
+    toolbox.register("observe", observe_and_record)
 
 
 class EvolvingClassifier(ReadableClassifier):
@@ -50,8 +65,18 @@ class EvolvingClassifier(ReadableClassifier):
             return super()._fit(training)
 
     def _evolve(
-        self, toolbox: Any, rng: np.random.Generator, stop: Callable[[Any], bool] | None, generation_gap: float = 1.0
+        self,
+        toolbox: Any,
+        rng: np.random.Generator,
+        stop: Callable[[Any], bool] | None,
+        generation_gap: float = 1.0,
+        finish: Callable[[Population], Structure] | None = None,
     ) -> tuple[Population, Any]:
+        """`finish` makes a model of a population, for a run that records stages."""
+        # With a positive class there are several searches, and none ends in the final model.
+        stages = RECORDING.get() if getattr(self, "positive_class", None) is None else None
+        if finish and stages is not None:
+            _record_stages(toolbox, stages, finish)
         return evolve(
             toolbox,
             toolbox.population(self.population_size),

@@ -8,9 +8,8 @@ import numpy as np
 from suffrage.errors import UserError, naming
 from suffrage.estimator.base import ReadableClassifier
 from suffrage.experiments.execution.runner import check_runs
-from suffrage.experiments.pyfunc import model_files
 from suffrage.experiments.results import Result
-from suffrage.experiments.runs import Run, execute, fit_timed
+from suffrage.experiments.runs import Run, execute, fit_rows
 from suffrage.experiments.tracking.store import Store
 from suffrage.model.model import Model
 from suffrage.progress import say, say_notes
@@ -39,20 +38,16 @@ def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
     say_notes(data.notes)
     if run.positive and "positive_class" not in run.estimator().get_params():
         say_notes([f"{run.competitor.method} is only scored on --positive; fuzzy-rules and rule-list aim for it"])
-    estimator, seconds = fit_timed(run, np.arange(len(data.y)))
-    model = estimator.model_.with_recipe(data.recipe) if isinstance(estimator, ReadableClassifier) else None
-    if model:
-        target = "" if data.y.name is None or data.recipe else str(data.y.name)
-        model = replace(model, positive=tuple(run.positive_positions()), target=target)
+    whole = fit_rows(run, np.arange(len(data.y)))
+    estimator = whole.estimator
+    model = whole.model(run) if isinstance(estimator, ReadableClassifier) else None
     if model and out:
         model.save(out)
         say(f"Saved {out}")
-    if not run.protocol.held_out:
-        result = execute(run, (estimator, seconds))
-    else:
+    if run.protocol.held_out:
         say("Validating...")
-        with naming("in a validation fold, which has fewer rows (see --no-validate)"):
-            result = execute(run)
+    with naming("in a validation fold, which has fewer rows (see --no-validate)"):
+        result = execute(replace(run, log_model=True), whole)
     predicted = set(estimator.predict(data.X))
     # With a positive class the other classes are one side, and it is no loss if one name stands for them all.
     sides = [[label] for label in data.classes]
@@ -68,8 +63,4 @@ def log_fit(fitted: Fitted, store: Store) -> str:
     """Log to the experiment "fit", and return the run's id."""
     from suffrage.experiments.tracking.experiment import Experiment
 
-    files, result = {}, fitted.result
-    if fitted.model:
-        result = replace(result, model_text=fitted.model.describe())
-        files = {**model_files(fitted.model), "model.txt": f"{result.model_text}\n"}
-    return Experiment(store, "fit").log(fitted.run, result, {}, files).run_id
+    return Experiment(store, "fit").log(fitted.run, fitted.result, {}, of_all_rows=True).run_id

@@ -10,17 +10,19 @@ from typing import Any
 
 import pandas as pd
 
-from suffrage.constraints import SEED
+from suffrage.constraints import FLAG, POSITIVE, SEED
 from suffrage.data.dataset import Dataset
 from suffrage.data.new_rows import read_test_table
-from suffrage.data.readers.formats import EMBEDDED, is_folder
+from suffrage.data.readers.formats import EMBEDDED, is_sound
 from suffrage.errors import UserError, naming, unknown
-from suffrage.experiments.execution.calls import competitor_for, forget_loaded_modules, resolve_setting
+from suffrage.experiments.calls import competitor_for, construct, forget_loaded_modules, resolve_setting
 from suffrage.experiments.execution.runner import check_runs, run_all
-from suffrage.experiments.methods import Competitor, label_of
+from suffrage.experiments.methods import Competitor, label_of, value_text
+from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import Protocol, find_protocol
 from suffrage.experiments.runs import Run
 from suffrage.experiments.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
+from suffrage.experiments.splitters import Splitter
 from suffrage.experiments.tracking.records import Record
 
 MOST_RUNS = 100_000
@@ -53,6 +55,10 @@ class Grid:
         The other two axes.
     folder : Path
         What paths and the user's modules are relative to.
+    timeout : float, optional
+        A run that takes more seconds than this fails.
+    log_models : bool
+        Also fit each run's method on all rows, and log that as an MLflow model.
 
     Examples
     --------
@@ -66,6 +72,8 @@ class Grid:
     protocols: Sequence[Any] = ("cv",)
     seeds: Sequence[int] = (0,)
     folder: Path = field(default_factory=Path)
+    timeout: float | None = None
+    log_models: bool = False
 
     @classmethod
     def from_file(cls, path: str | Path) -> "Grid":
@@ -89,6 +97,8 @@ class Grid:
                 raise UserError(f"the grid has no {key}; list at least one")
         for seed in _several(self.seeds):
             SEED.check("each seed", seed)
+        POSITIVE.or_none().check("timeout", self.timeout)
+        FLAG.check("log_models", self.log_models)
         forget_loaded_modules()
         competitors, protocols, datasets = [], [], []
         for number, entry in enumerate(_several(self.methods), start=1):
@@ -96,7 +106,7 @@ class Grid:
                 competitors += self._competitors(entry)
         for number, entry in enumerate(_several(self.protocols), start=1):
             with naming(f"protocol {number}"):
-                protocols.append(_protocol(entry))
+                protocols.append(_protocol(entry, self.folder))
         for number, entry in enumerate(_several(self.datasets), start=1):
             with naming(f"data set {number}"):
                 datasets.append(self._dataset(entry, number))
@@ -104,7 +114,10 @@ class Grid:
         _check_count(prod(map(len, axes)))
         if not any(str(label).lower() == "none" for data, _ in datasets for label in data.classes):
             competitors[:] = map(_with_no_aim_if_none, competitors)
-        runs = [Run(data, c, protocol, int(seed), positive) for (data, positive), protocol, seed, c in product(*axes)]
+        runs = [
+            Run(data, c, protocol, int(seed), positive, self.log_models)
+            for (data, positive), protocol, seed, c in product(*axes)
+        ]
         check_runs(runs)
         return runs
 
@@ -112,28 +125,35 @@ class Grid:
         self, *, jobs: int | None = None, scheduler: str | None = None, store: str | Path | None = None
     ) -> list[Record]:
         """Do the runs that the store lacks, and return a record of each, failed ones too."""
-        return run_all(self.name, self.runs(), store=store, jobs=jobs, scheduler=scheduler)
+        return run_all(self.name, self.runs(), store=store, jobs=jobs, scheduler=scheduler, timeout=self.timeout)
 
     def _competitors(self, entry: Any) -> list[Competitor]:
         settings = dict(entry) if isinstance(entry, Mapping) else {"method": entry}
         if "method" not in settings:
             raise UserError(f"it needs the key 'method', but has only {list(settings)}")
         methods, label = _several(settings.pop("method")), str(settings.pop("label", ""))
-        axes = {key: [resolve_setting(key, v, self.folder) for v in _several(value)] for key, value in settings.items()}
-        if not methods or not all(axes.values()):
+        tune, tune_metric = settings.pop("tune", {}), settings.pop("tune_metric", "")
+        _check_tuning(tune, tune_metric, settings)
+        axes, tune = self._axes(settings), self._axes(tune)
+        if not methods or not all(axes.values()) or not all(tune.values()):
             raise UserError("a list of values is empty")
-        _check_count(prod(map(len, axes.values())))
+        _check_count(prod(map(len, (*axes.values(), *tune.values()))))
         competitors = []
         for method, values in product(methods, product(*axes.values())):
             params = dict(zip(axes, values, strict=True))
-            competitor = replace(competitor_for(method, self.folder), params=params)
+            competitor = competitor_for(method, self.folder, params | {key: one[0] for key, one in tune.items()})
+            competitor = replace(competitor, params=params, tune=tune, tune_metric=tune_metric)
             if label:  # with the values that tell this entry's competitors apart
                 varied = {key: value for key, value in params.items() if len(axes[key]) > 1}
                 title = label if len(methods) == 1 else f"{label} {competitor.method}"
                 competitor = replace(competitor, name=label_of(title, varied))
-            competitor.build(0)
+            for candidate in competitor.candidates():
+                candidate.build(0)
             competitors.append(competitor)
         return competitors
+
+    def _axes(self, settings: Mapping[str, Any]) -> dict[str, list[Any]]:
+        return {key: [resolve_setting(key, v, self.folder) for v in _several(value)] for key, value in settings.items()}
 
     def _dataset(self, entry: Any, number: int) -> tuple[Dataset, tuple[Any, ...]]:
         options = dict(entry) if isinstance(entry, Mapping) else {"data": entry}
@@ -153,7 +173,7 @@ class Grid:
             data = source
         else:
             raise UserError("it must be an embedded name, a `path`, a DataFrame, or a Dataset without reading options")
-        if isinstance(test, str | Path) and is_folder(self._path(test)):
+        if isinstance(test, str | Path) and is_sound(self._path(test)):
             raise UserError("a separate test set must be a table; `suffrage features` makes one from recordings")
         if test is not None:
             data = replace(data, test=read_test_table(self._path(test) if isinstance(test, str | Path) else test, data))
@@ -175,7 +195,24 @@ def _check_count(count: int) -> None:
         raise UserError(f"{count:,} runs is past the limit of {MOST_RUNS:,} in a grid; split it")
 
 
-def _protocol(entry: Any) -> Protocol:
+def _check_tuning(tune: Any, metric: Any, settings: Mapping[str, Any]) -> None:
+    if not isinstance(tune, Mapping) or (metric and not tune):
+        raise UserError("tune must list values for each parameter, as in tune = { penalty = [0.5, 1, 2] }")
+    for key in tune.keys() & {*settings, "positive_class"}:
+        raise UserError(f"{key} is set, and so cannot be tuned too")
+    if metric and str(metric) not in METRICS:
+        raise unknown("tune_metric", metric, METRICS)
+
+
+def _protocol(entry: Any, folder: Path) -> Protocol:
     if isinstance(entry, Protocol):
         return entry
-    return find_protocol(**entry) if isinstance(entry, Mapping) else find_protocol(entry)
+    if isinstance(entry, Mapping) and "call" in entry:
+        splitter, called = construct(entry, folder), value_text(entry).partition(":")[2]
+    elif isinstance(entry, Mapping | str) or not hasattr(entry, "split"):
+        return find_protocol(**entry) if isinstance(entry, Mapping) else find_protocol(entry)
+    else:
+        splitter, called = entry, value_text(entry)
+    if not hasattr(splitter, "split"):
+        raise UserError(f"{called} is not a splitter, since it has no method `split`")
+    return Splitter(splitter, called.removesuffix("()"))

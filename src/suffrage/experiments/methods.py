@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from suffrage.constraints import ANYTHING
@@ -29,6 +31,12 @@ def value_text(value: Any) -> str:
     return type(value).__name__ if " at 0x" in text else text
 
 
+def plain(value: Any) -> Any:
+    """A parameter's value for JSON: a number or a flag as it is, and anything else as text."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if value is None or isinstance(value, int | float) else value_text(value)
+
+
 def label_of(title: str, params: Mapping[str, Any]) -> str:
     settings = ", ".join(f"{key}={value_text(value)}" for key, value in sorted(params.items()))
     return f"{title} ({settings})" if settings else title
@@ -44,13 +52,18 @@ def _described(estimator: Any) -> str:
 
 @dataclass(frozen=True)
 class Competitor:
-    """A method with the `params` that the user gave. `template` is the user's own estimator, if any."""
+    """A method with the `params` that the user gave. `template` is the user's own estimator, if any.
+
+    `tune` lists values to choose from inside each training fold, by the metric `tune_metric`.
+    """
 
     method: str
     params: Mapping[str, Any] = field(default_factory=dict)
     template: Any = None
     name: str = ""
     learner: Any = None
+    tune: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    tune_metric: str = ""
 
     def __post_init__(self) -> None:
         # The class travels with a run, since a worker knows only the methods that suffrage itself lists.
@@ -62,7 +75,16 @@ class Competitor:
 
     @property
     def label(self) -> str:
-        return self.name or label_of(self.method if self.template is None else _described(self.template), self.params)
+        if self.name:
+            return self.name
+        label = label_of(self.method if self.template is None else _described(self.template), self.params)
+        choices = "; ".join(f"{key} in {', '.join(map(value_text, values))}" for key, values in self.tune.items())
+        return f"{label} [tuned{f' by {self.tune_metric}' * bool(self.tune_metric)}: {choices}]" if choices else label
+
+    def candidates(self) -> list["Competitor"]:
+        """One for each combination of the values in `tune`."""
+        combinations = (dict(zip(self.tune, values, strict=True)) for values in product(*self.tune.values()))
+        return [replace(self, params={**self.params, **chosen}, tune={}) for chosen in combinations]
 
     def aims_at(self, positive: tuple[Any, ...]) -> bool:
         """Whether it trains never to miss a data set's positive classes. Its own `positive_class` wins, None too."""

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import betaincinv
 
+from suffrage.experiments import scores
+
 if TYPE_CHECKING:
     from suffrage.experiments.results import Result
 
@@ -16,7 +18,8 @@ class Metric:
     """`compute` takes a run's result, or one fold's, and gives None where the metric does not apply.
 
     It is shown times `scale`. `sign` is 1 where more is better, and -1 where less is. With a `heading` it is in
-    the terminal's table. One that is `of_class` depends on which class is positive.
+    the terminal's table. One that is `of_class` depends on which class is positive, and one that is `of_rows`
+    reads the result's `predictions`.
     """
 
     title: str
@@ -27,6 +30,7 @@ class Metric:
     heading: str = ""
     of_class: bool = False
     by_fold: bool = True
+    of_rows: bool = False
 
     def text(self, value: float) -> str:
         return "-" if np.isnan(value) else f"{self.scale * value:.{self.digits}f}"
@@ -63,7 +67,10 @@ def exact_interval(share: float, n: float) -> tuple[float, float]:
 
 def _recall_bound(title: str, heading: str, end: int) -> Metric:
     def bound(result: "Result") -> float | None:
-        return None if (share := recall(result)) is None else exact_interval(share, result.positive_units)[end]
+        share = recall(result)
+        return (
+            exact_interval(share, result.positive_units)[end] if share is not None and result.positive_units else None
+        )
 
     return Metric(title, bound, 100, heading=heading, of_class=True, by_fold=False)
 
@@ -83,6 +90,13 @@ METRICS = {
     "false_alarm_rate": Metric("False alarms %", false_alarm_rate, 100, -1, heading="false alarms %", of_class=True),
     "accuracy": Metric("Accuracy %", accuracy, 100, heading="accuracy %"),
     "balanced_accuracy": Metric("Balanced accuracy %", balanced_accuracy, 100, heading="balanced %"),
+    "roc_auc": Metric("AUC", scores.roc_auc, digits=3, of_class=True, of_rows=True),
+    "average_precision": Metric("Average precision", scores.average_precision, digits=3, of_class=True, of_rows=True),
+    "f1": Metric("F1", scores.f1, digits=3, of_class=True),
+    "g_mean": Metric("G-mean", scores.g_mean, digits=3, of_class=True),
+    "kappa": Metric("Cohen's kappa", scores.kappa, digits=3),
+    "mcc": Metric("Matthews correlation", scores.mcc, digits=3),
+    "log_loss": Metric("Log loss", scores.log_loss, sign=-1, digits=3, of_rows=True),
     "majority_accuracy": Metric("Majority %", lambda result: result.baseline, 100, heading="majority %", by_fold=False),
     "n_rules": Metric("Rules", _fold_mean("n_rules"), sign=-1, heading="rules"),
     "n_conditions": Metric("Conditions", _fold_mean("n_conditions"), sign=-1, heading="conditions"),

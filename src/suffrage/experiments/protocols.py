@@ -37,6 +37,15 @@ class Protocol:
     def rows(self, data: Dataset) -> Dataset:
         return data
 
+    def check(self, data: Dataset) -> None:
+        """Published training files may hold made-up rows, such as SMOTE's, which must never be tested."""
+        if (
+            self.held_out
+            and len(data.folds) > 1
+            and len(np.unique(np.hstack([t for _, t in data.folds]))) < len(data.y)
+        ):
+            raise UserError(f"{data.name}: its training files have rows that no test file has; use the protocol given")
+
     def fixed_folds(self, data: Dataset) -> bool:
         """Whether every seed gives the same splits."""
         return data.times is not None
@@ -162,9 +171,43 @@ class PercentageSplit(Protocol):
         return f"{100 * self.share:g}"
 
 
-PROTOCOLS: dict[str, type[Protocol]] = {
-    kind.name: kind for kind in (TrainingSet, CrossValidation, RepeatedCrossValidation, PercentageSplit, SeparateFile)
-}
+@dataclass(frozen=True)
+class FiveByTwo(Protocol):
+    """Dietterich (1998)."""
+
+    name, title = "5x2cv", "5x2 cross-validation"
+    _same_as: ClassVar[Protocol] = RepeatedCrossValidation(folds=2, repeats=5)
+
+    def splits(self, data: Dataset, seed: int) -> list[Split]:
+        return self._same_as.splits(data, seed)
+
+    def describe(self, data: Dataset, splits: list[Split]) -> str:
+        return self._same_as.describe(data, splits)
+
+
+@dataclass(frozen=True)
+class GivenFolds(Protocol):
+    """Exactly as they were published, so a repeated row may be on both sides."""
+
+    name, title = "given", "given partitions"
+
+    def check(self, data: Dataset) -> None:
+        if not data.folds:
+            raise UserError(f"the protocol given needs a folder of *tra.dat and *tst.dat files, but {data.name} is not")
+
+    def splits(self, data: Dataset, seed: int) -> list[Split]:
+        self.check(data)
+        return list(data.folds)
+
+    def fixed_folds(self, data: Dataset) -> bool:
+        return True
+
+    def describe(self, data: Dataset, splits: list[Split]) -> str:
+        return f"the {len(splits)} given partitions, as published"
+
+
+_KINDS = (TrainingSet, CrossValidation, RepeatedCrossValidation, FiveByTwo, PercentageSplit, SeparateFile, GivenFolds)
+PROTOCOLS: dict[str, type[Protocol]] = {kind.name: kind for kind in _KINDS}
 
 
 def find_protocol(name: str = "cv", **settings: Any) -> Protocol:

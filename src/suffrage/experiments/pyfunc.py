@@ -1,19 +1,83 @@
-"""A saved model as `mlflow.pyfunc.load_model` finds it: JSON and a pointer to this module, with no pickle."""
+"""A model as MLflow loads and serves it: its file, and a pointer to this module."""
 
+import json
+import pickle
 import platform
+from importlib.metadata import distribution, version
+from pathlib import Path
 from typing import Any
 
-from suffrage.model.model import Model, load_model
+import pandas as pd
+import yaml
+
+from suffrage.data.columns import Column, as_frame, category_positions, category_text, find_columns
+from suffrage.experiments.evidence import model_file
+from suffrage.model.model import load_model
+
+FOLDER = "model"
+_PINNED = ("mlflow", "numpy", "pandas", "scikit-learn")
 
 
-def model_files(model: Model) -> dict[str, str]:
-    description = (
-        "flavors:\n  python_function:\n"
-        f"    loader_module: {__name__}\n    data: model.json\n    python_version: {platform.python_version()}\n"
-    )
-    return {"model/MLmodel": description, "model/model.json": model.to_json()}
+def _own_requirement() -> str:
+    """Where this installation came from. The bare name might fetch someone else's package."""
+    origin = json.loads(distribution("suffrage").read_text("direct_url.json") or "{}")
+    if "vcs_info" in origin:
+        return f"suffrage @ {origin['vcs_info']['vcs']}+{origin['url']}@{origin['vcs_info']['commit_id']}"
+    return f"suffrage @ {origin['url']}" if origin else f"suffrage=={version('suffrage')}"
+
+
+def _input_type(column: Column) -> str:
+    """A type would make MLflow refuse cells that the model reads, such as whole numbers or `3 kg`.
+
+    But with none, a CSV's codes become numbers. That is harmless unless it makes them alike, as for 1 and 01.
+    """
+    if not column.nominal:
+        return "any"
+    numbers = pd.to_numeric(pd.Series(column.values, dtype=object), errors="coerce").dropna()
+    positions = category_positions([category_text(number) for number in numbers], column)
+    return "any" if list(positions) == list(numbers.index) else "string"
+
+
+def _example(X: pd.DataFrame) -> dict[str, Any]:
+    rows = X.iloc[X.isna().sum(axis=1).to_numpy().argsort(kind="stable")[:3]]
+    return dict(json.loads(rows.to_json(orient="split", index=False, date_format="iso", double_precision=15)))
+
+
+def model_files(model: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, bytes]:
+    """MLflow's folder for a Model, or for a black box, that was fitted on these rows."""
+    if not (file := model_file(model)):
+        return {}
+    X, data = as_frame(X), f"model.{file[0]}"
+    inputs = [{"type": _input_type(column), "name": column.name, "required": True} for column in find_columns(X)]
+    output = {"f": "double", "i": "long", "u": "long", "b": "boolean"}.get(y.dtype.kind, "string")
+    requirements = [_own_requirement(), *(f"{name}=={version(name)}" for name in _PINNED)]
+    python, example = platform.python_version(), _example(X)
+    flavour = {"loader_module": __name__, "data": data, "python_version": python}
+    description = {
+        "flavors": {"python_function": flavour | {"env": {"virtualenv": "python_env.yaml", "conda": "conda.yaml"}}},
+        "signature": {"inputs": json.dumps(inputs), "outputs": json.dumps([{"type": output, "required": True}])},
+        "saved_input_example_info": {
+            "artifact_path": "input_example.json",
+            "serving_input_path": "serving_input_example.json",
+            "type": "dataframe",
+            "pandas_orient": "split",
+        },
+        "mlflow_version": version("mlflow"),
+    }
+    conda = {"channels": ["conda-forge"], "dependencies": [f"python={python}", "pip", {"pip": requirements}]}
+    texts = {
+        "MLmodel": yaml.safe_dump(description),
+        "requirements.txt": "\n".join([*requirements, ""]),
+        "python_env.yaml": yaml.safe_dump(
+            {"python": python, "build_dependencies": ["pip"], "dependencies": ["-r requirements.txt"]}
+        ),
+        "conda.yaml": yaml.safe_dump(conda),
+        "input_example.json": json.dumps(example),
+        "serving_input_example.json": json.dumps({"dataframe_split": example}),
+    }
+    return {f"{FOLDER}/{data}": file[1]} | {f"{FOLDER}/{name}": text.encode() for name, text in texts.items()}
 
 
 def _load_pyfunc(path: str) -> Any:
     """MLflow calls this by name, and stored runs name this module, so neither may move."""
-    return load_model(path)
+    return pickle.loads(Path(path).read_bytes()) if path.endswith(".pkl") else load_model(path)

@@ -3,8 +3,10 @@
 import json
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from suffrage.data.columns import Array
 from suffrage.experiments.metrics import METRICS, Metric
@@ -21,6 +23,7 @@ class Fold:
     fit_seconds: float
     n_rules: int | None = None
     n_conditions: int | None = None
+    tuned: dict[str, Any] = field(default_factory=dict)  # what was chosen inside the training rows
 
 
 @dataclass(frozen=True)
@@ -42,31 +45,66 @@ class Result:
     validation: str = ""
     front: list[float] = field(default_factory=list)  # held-out accuracy by the most conditions allowed, from 0
     fixed_folds: bool = False  # the same under every seed
+    class_units: list[float] = field(default_factory=list)  # `positive_units` for each class on its own
+    staged: list[list[float]] = field(default_factory=list)  # pairs of a generation and its held-out accuracy
+    seconds: float = 0.0  # the whole run's
+    # The rest is not in result.json.
+    rarer: list[int] = field(default_factory=list)  # in one fold's result, the class that the whole run scores
+    predictions: pd.DataFrame | None = field(default=None, repr=False, compare=False)
+    files: dict[str, bytes] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
     def confusion(self) -> Array:
         return np.asarray(np.sum([fold.confusion for fold in self.folds], axis=0))
 
+    @property
+    def scored(self) -> list[int]:
+        """The positive classes, or else the rarer of two, or the later if they tie. Empty among more."""
+        if self.positive or self.rarer or len(self.classes) != 2:
+            return self.positive or self.rarer
+        first, second = self.confusion.sum(axis=1)
+        return [int(second <= first)]
+
+    def scoring(self, label: str) -> "Result":
+        """As if this class had been the positive one, though nothing is trained anew."""
+        position = self.classes.index(label)
+        if self.positive == [position]:
+            return self
+        return replace(self, positive=[position], positive_units=self.class_units[position] if self.class_units else 0)
+
     def metrics(self) -> dict[str, float]:
         """Rates over all test rows together; size and seconds as means of a fold."""
         return self._figures(METRICS)
 
+    @cached_property
+    def _known(self) -> dict[str, float | None]:
+        """The figures that have been computed. They travel with a result from its worker."""
+        return {}
+
     def by_fold(self) -> list["Result"]:
-        return [replace(self, folds=[fold]) for fold in self.folds]
+        rows = {} if self.predictions is None else dict(iter(self.predictions.groupby("fold")))
+        whole = replace(self, rarer=self.scored)
+        return [replace(whole, folds=[fold], predictions=rows.get(number)) for number, fold in enumerate(self.folds)]
 
     def fold_metrics(self) -> list[dict[str, float]]:
-        metrics = {name: metric for name, metric in METRICS.items() if metric.by_fold}
-        return [fold._figures(metrics) for fold in self.by_fold()]
+        """The terminal's figures only, since scikit-learn's would take longer than a small fit."""
+        metrics = {name: metric for name, metric in METRICS.items() if metric.by_fold and metric.heading}
+        return [replace(self, folds=[fold])._figures(metrics) for fold in self.folds]
 
     def _figures(self, metrics: dict[str, Metric]) -> dict[str, float]:
-        values = {name: metric.compute(self) for name, metric in metrics.items()}
-        return {name: float(value) for name, value in values.items() if value is not None}
+        self._known.update({name: metric.compute(self) for name, metric in metrics.items() if name not in self._known})
+        return {name: float(value) for name in metrics if (value := self._known[name]) is not None}
+
+    def bare(self) -> "Result":
+        return replace(self, predictions=None, files={})
 
     def to_json(self) -> str:
-        return json.dumps({"format_version": RESULT_VERSION, **asdict(self)}, ensure_ascii=False)
+        content = asdict(self.bare())
+        del content["rarer"], content["predictions"], content["files"]
+        return json.dumps({"format_version": RESULT_VERSION, **content}, ensure_ascii=False)
 
     @classmethod
-    def from_json(cls, text: str) -> "Result":
+    def from_json(cls, text: str | bytes) -> "Result":
         content = json.loads(text)
         del content["format_version"]
         return cls(**content | {"folds": [Fold(**fold) for fold in content["folds"]]})

@@ -1,38 +1,47 @@
 """A run: a pure function of data, method, parameters, protocol and seed."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from suffrage.constraints import SEED
-from suffrage.data.columns import Array, as_frame, category_text, encode
+from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
 from suffrage.data.splitting import independent_cases
 from suffrage.estimator.base import ReadableClassifier, TableClassifier
+from suffrage.estimator.stages import Stages, recording_stages
 from suffrage.estimator.training import positive_positions
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.curves import logbook_curves, mean_curve, right_by_generation, right_by_size, summed_stages
+from suffrage.experiments.evidence import MODELS, ModelArchive, predict_all, prediction_table
+from suffrage.experiments.methods import Competitor, plain
+from suffrage.experiments.outside import fit_outside, layers
+from suffrage.experiments.pictures import model_picture
 from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.pyfunc import model_files
 from suffrage.experiments.results import Fold, Result
+from suffrage.experiments.tuning import choose
+from suffrage.experiments.warming import warm_up
 from suffrage.model.model import Model
 from suffrage.model.outcomes import count_classes
-from suffrage.progress import say
 from suffrage.randomness import seeded_globals
 
 
 @dataclass(frozen=True)
 class Run:
-    """`positive` names the classes that must not be missed."""
+    """`positive` names the classes that must not be missed. `log_model` asks for a fit on all rows, for MLflow."""
 
     data: Dataset
     competitor: Competitor
     protocol: Protocol
     seed: int = 0
     positive: tuple[Any, ...] = ()
+    log_model: bool = False
 
     @property
     def name(self) -> str:
@@ -53,11 +62,13 @@ class Run:
     def check(self) -> None:
         """Raise UserError for whatever can be known to fail without fitting."""
         SEED.check("seed", self.seed)
-        estimator = self.estimator()
-        if isinstance(estimator, TableClassifier):
-            estimator.check_against(list(self.data.X.columns), self.data.classes)
+        for candidate in self.competitor.candidates():
+            if isinstance(estimator := candidate.build(self.seed, self.positive), TableClassifier):
+                estimator.check_against(list(self.data.X.columns), self.data.classes)
+        self.protocol.check(self.data)
         self.positive_positions()
 
+    @cached_property
     def positive_names(self) -> list[str]:
         """The classes whose recall is scored."""
         return [category_text(label) for label in self.rows.classes[self.positive_positions()]]
@@ -68,67 +79,116 @@ class Run:
         return [] if labels is None else positive_positions(labels, self.rows.classes)
 
 
-@cache
-def _warm_up(learner: Any) -> None:
-    """Load or compile a learner's kernels, so that the first fold's time is like the others'."""
-    from suffrage.fitness.compiled import announcing_compilation  # late, since outside classifiers need no numba
+@dataclass(frozen=True)
+class Fit:
+    """`seconds` include tuning, and `tuned` is what that chose."""
 
-    estimator = learner()
-    if "generations" in estimator.get_params():
-        estimator.set_params(generations=2)
-    with announcing_compilation(lambda: say("Compiling the search. This happens once, and takes a few seconds...")):
-        estimator.fit(np.arange(40).reshape(20, 2), np.arange(20) // 10)
+    estimator: Any
+    seconds: float
+    tuned: dict[str, Any]
+    stages: Stages
+
+    @property
+    def learner(self) -> Any:
+        return layers(self.estimator)[-1]
+
+    def model(self, run: Run) -> Any:
+        """A Model that knows its data's recipe and target, or else the black box itself."""
+        if not isinstance(self.estimator, ReadableClassifier):
+            return self.estimator
+        model, data = self.estimator.model_.with_recipe(run.data.recipe), run.data
+        target = "" if data.y.name is None or data.recipe else str(data.y.name)
+        positive = [i for i, label in enumerate(model.classes) if category_text(label) in run.positive_names]
+        return replace(model, positive=tuple(positive), target=target)
+
+    def text(self) -> str:
+        return str(self.learner.describe()) if isinstance(self.learner, ReadableClassifier) else ""
 
 
-def fit_timed(run: Run, rows: Array) -> tuple[Any, float]:
-    estimator = run.estimator()
-    if isinstance(estimator, ReadableClassifier) and type(estimator).__module__.startswith("suffrage."):
-        learner: Any = type(estimator)
-        _warm_up(learner)
+def fit_rows(run: Run, rows: Array, *, staged: bool = False) -> Fit:
+    warm_up(run.estimator())
+    started = time.perf_counter()
+    competitor = choose(run, rows, evaluate) if run.competitor.tune else run.competitor
+    estimator, context = competitor.build(run.seed, run.positive), run.data.fit_params(rows)
     X, y = run.data.X.iloc[rows], run.data.y.iloc[rows]
-    context = run.data.fit_params(rows)
-    if not isinstance(estimator, TableClassifier):  # it gets the altered copies as rows like any other
-        versions = [X, *context.get("altered", ())]
-        X, y, context = pd.concat(versions), pd.concat([y] * len(versions)), {}
-    with seeded_globals(run.seed):
-        started = time.perf_counter()
-        estimator.fit(X, y, **context)
-        return estimator, time.perf_counter() - started
+    ours = isinstance(estimator, TableClassifier)
+    with seeded_globals(run.seed), recording_stages() if staged and ours else nullcontext(Stages()) as stages:
+        if ours:
+            estimator.fit(X, y, **context)
+        else:
+            estimator = fit_outside(estimator, [X, *context.get("altered", ())], y, run.rows.X)
+    tuned = {key: competitor.params[key] for key in run.competitor.tune}
+    tuned |= {key: value for part in layers(estimator) for key, value in getattr(part, "best_params_", {}).items()}
+    return Fit(estimator, time.perf_counter() - started, {key: plain(value) for key, value in tuned.items()}, stages)
 
 
-def execute(run: Run, fitted: tuple[Any, float] | None = None) -> Result:
-    """Fit and test on each split. `fitted` spares the fit where the caller has made it already."""
-    data = run.rows
-    classes = pd.Index(data.classes)
+def evaluate(
+    run: Run, fitted: Fit | None = None, *, staged: bool = False, each: Callable[[int, Fit], None] | None = None
+) -> Result:
+    """Fit and test on each split, and show `each` fit to the caller. `fitted` spares a fit that is made already."""
+    data, splits = run.rows, run.protocol.splits(run.data, run.seed)
+    classes, names = pd.Index(data.classes), [category_text(label) for label in data.classes]
     y = classes.get_indexer(data.y)
-    folds, logbooks, model_text, majority_right = [], [], "", 0
-    fronts = []
-    tested = np.zeros(len(y), dtype=bool)
-    splits = run.protocol.splits(run.data, run.seed)
-    for train, test in splits:
-        tested[test] = True
-        estimator, seconds = fitted or fit_timed(run, train)
+    folds, parts, logbooks, fronts, stages, model_text, majority_right = [], [], [], [], [], "", 0
+    for number, (train, test) in enumerate(splits):
+        fit, X, actual = fitted or fit_rows(run, train, staged=staged), data.X.iloc[test], data.y.iloc[test]
         with seeded_globals(run.seed):
-            predicted = classes.get_indexer(np.ravel(estimator.predict(data.X.iloc[test])))
+            predicted, shares = predict_all(fit.estimator, X, classes, names)
         if (predicted < 0).any():
             raise ValueError(f"{run.competitor.method} predicted a label that is not a class of {data.name}")
+        parts.append(
+            {"row": test, "fold": np.full(len(test), number), "actual": y[test], "prediction": predicted} | shares
+        )
         confusion = count_classes(y[test], predicted, len(classes), len(classes))
-        learner = estimator[-1] if hasattr(estimator, "steps") else estimator
-        size = (getattr(learner, name, None) for name in ("n_rules_", "n_conditions_"))
-        folds.append(Fold(confusion.tolist(), len(train), seconds, *size))
+        n_rules, n_conditions = (getattr(fit.learner, name, None) for name in ("n_rules_", "n_conditions_"))
+        folds.append(Fold(confusion.tolist(), len(train), fit.seconds, n_rules, n_conditions, fit.tuned))
         majority_right += int(confusion[np.bincount(y[train]).argmax()].sum())
-        fronts += [_right_by_size(learner.front_, data, test)] if hasattr(estimator, "front_") else []
-        logbooks += [learner.logbook_] if hasattr(learner, "logbook_") else []
-        model_text = model_text or (learner.describe() if isinstance(learner, ReadableClassifier) else "")
-    baseline = majority_right / int(np.sum([fold.confusion for fold in folds]))
-    names = [category_text(label) for label in classes]
-    positive = run.positive_positions()
-    units = independent_cases(np.flatnonzero(tested & np.isin(y, positive)), data.groups)
-    validation = run.protocol.describe(run.data, splits)
-    n_tested = sum(len(test) for _, test in splits)
-    front = [right * len(fronts) / n_tested for right in mean_curve(fronts)] if fronts else []
-    curves, fixed = _mean_curves(logbooks), run.protocol.fixed_folds(run.data)
-    return Result(names, folds, baseline, curves, model_text, positive, units, validation, front, fixed)
+        fronts += [right_by_size(fit.estimator.front_, X, actual)] if hasattr(fit.estimator, "front_") else []
+        stages += [right_by_generation(fit.estimator, fit.stages, X, actual)] if fit.stages else []
+        logbooks += [fit.learner.logbook_] if hasattr(fit.learner, "logbook_") else []
+        model_text = model_text or fit.text()
+        if each:
+            each(number, fit)
+    predictions, positive = prediction_table(parts, names), run.positive_positions()
+    tested, n_tested = np.unique(predictions["row"]), len(predictions)
+    return Result(
+        names,
+        folds,
+        majority_right / n_tested,
+        curves=logbook_curves(logbooks),
+        model_text=model_text,
+        positive=positive,
+        positive_units=independent_cases(tested[np.isin(y[tested], positive)], data.groups),
+        validation=run.protocol.describe(run.data, splits),
+        front=[right * len(fronts) / n_tested for right in mean_curve(fronts)] if fronts else [],
+        fixed_folds=run.protocol.fixed_folds(run.data),
+        class_units=[independent_cases(tested[y[tested] == label], data.groups) for label in range(len(names))],
+        staged=[[at, right / n_tested] for at, right in summed_stages(stages).items()]
+        if len(stages) == len(splits)
+        else [],
+        predictions=predictions,
+    )
+
+
+def execute(run: Run, whole: Fit | None = None) -> Result:
+    """The result, with all that a run stores. `whole` is a fit on every row, which then stands for the run."""
+    warm_up(run.estimator())
+    started, archive, files = time.perf_counter() - (whole.seconds if whole else 0), ModelArchive(), {}
+
+    def keep(fold: int, fit: Fit) -> None:
+        archive.add(fold, model := fit.model(run))
+        if not fold and not whole:
+            files.update(model_picture(model, f"{run.data.name}, fold 0" if run.protocol.held_out else run.data.name))
+
+    staged = run.protocol.held_out and not whole
+    result = evaluate(run, None if run.protocol.held_out else whole, staged=staged, each=keep)
+    if whole:
+        result = replace(result, model_text=whole.text())
+        files |= model_picture(whole.model(run), run.data.name)
+    if run.log_model:
+        final = whole or fit_rows(run, np.arange(len(run.data.y)))
+        files |= model_files(final.model(run), run.data.X, run.data.y)
+    return replace(result, files=files | {MODELS: archive.close()}, seconds=time.perf_counter() - started)
 
 
 def score_model(model: Model, data: Dataset, positive: Sequence[str]) -> Result:
@@ -140,22 +200,3 @@ def score_model(model: Model, data: Dataset, positive: Sequence[str]) -> Result:
     units = independent_cases(np.flatnonzero(np.isin(y, positions)), data.groups)
     fold = Fold(confusion.tolist(), 0, 0.0, model.n_rules_, model.n_conditions_)
     return Result(list(classes), [fold], np.bincount(y).max() / len(y), positive=positions, positive_units=units)
-
-
-def _right_by_size(front: list[Model], data: Dataset, rows: Array) -> list[float]:
-    """For each size from 0, how many of the rows the front's best model of at most that size gets right."""
-    matrix, y = encode(as_frame(data.X.iloc[rows]), front[0].columns), np.asarray(data.y)[rows]
-    right = np.array([np.sum(model.classes_[model.structure.shares(matrix).argmax(axis=1)] == y) for model in front])
-    sizes = [model.n_conditions_ for model in front]
-    return list(right[np.searchsorted(sizes, np.arange(sizes[-1] + 1), side="right") - 1].tolist())
-
-
-def mean_curve(curves: list[list[float]]) -> list[float]:
-    """A curve that stopped early keeps its last value."""
-    longest = max(map(len, curves))
-    return list(np.mean([np.pad(curve, (0, longest - len(curve)), "edge") for curve in curves], axis=0).tolist())
-
-
-def _mean_curves(logbooks: list[Any]) -> dict[str, list[float]]:
-    names = [name for name in logbooks[0][0] if name != "gen"] if logbooks else []
-    return {name: mean_curve([logbook.select(name) for logbook in logbooks]) for name in names}

@@ -37,6 +37,5 @@ def _read_sounds(folder: Path, drop: tuple[str, ...] = (), **options: Any) -> Da
     for name in drop:
         if name not in data.X:
             raise unknown("feature", name, data.X.columns)
-    return replace(
-        data, X=data.X.drop(columns=list(drop)), altered=tuple(X.drop(columns=list(drop)) for X in data.altered)
-    )
+    X, *altered = (version.drop(columns=list(drop)) for version in (data.X, *data.altered))
+    return replace(data, X=X, altered=tuple(altered), source=str(folder.resolve()))

@@ -2,11 +2,14 @@
 
 import hashlib
 import platform
+import sysconfig
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from types import ModuleType
 
 PACKAGE = Path(__file__).parent.parent
+_INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))
 _LIBRARIES = ("suffrage", "deap", "numpy", "numba", "pandas", "scipy", "scikit-learn")
 
 
@@ -20,3 +23,11 @@ def versions() -> dict[str, str]:
     sources = [path for path in sorted(PACKAGE.rglob("*.py")) if path.parent.name != "cli"]
     source = digest([path.read_text(encoding="utf-8") for path in sources])
     return {"python": platform.python_version(), "source": source} | {name: version(name) for name in _LIBRARIES}
+
+
+def is_users(module: ModuleType | None) -> bool:
+    """Whether a module is the user's own, and so may change without any version changing."""
+    file = getattr(module, "__file__", None)
+    if file is None:
+        return module is None or module.__name__ == "__main__"
+    return not any(Path(file).is_relative_to(folder) for folder in (*_INSTALLED, PACKAGE))

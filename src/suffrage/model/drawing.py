@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from suffrage.errors import UserError
+from suffrage.sketch import LINE, Sketch, colour_of, corners, text_width
 
 MOST_RULES = 300
-CHARACTER, LINE, GAP = 0.078, 0.17, 0.6  # inches
+PADDING, GAP, TOP = 6, 30, 26  # points
 
 
 @dataclass
@@ -47,33 +48,35 @@ def check_drawable(n_rules: int) -> None:
 
 
 def draw_boxes(root: Box, path: Path, title: str) -> None:
-    from suffrage.plotting import check_picture_path, new_figure  # late, since matplotlib is slow to import
-
-    check_picture_path(path)
     boxes = list(root.all())
-
-    def width(text: str) -> float:
-        return CHARACTER * max(map(len, text.split("\n")))
-
     columns = range(max(box.column for box in boxes) + 1)
-    widths = np.array([max(width(box.text) for box in boxes if box.column == column) for column in columns])
-    gap = GAP + max((width(caption) for box in boxes for caption, _ in box.arrows), default=0)
-    centres = np.cumsum(widths + gap) - widths / 2 - gap + 0.2
-    pitch = LINE * max(box.text.count("\n") + 1 for box in boxes) + 0.4
-    size = (max(centres[-1] + widths[-1] / 2 + 0.2, width(title) * 1.3), pitch * (max(box.row for box in boxes) + 1))
-    with new_figure(path, (size[0], size[1] + 0.4)) as figure:
-        axes = figure.subplots()
-        axes.set(xlim=(0, size[0]), ylim=(size[1] - pitch / 2, -pitch / 2), title=title)
-        axes.axis("off")
-        for box in boxes:
-            x, y = centres[box.column], pitch * box.row
-            colour = "0.45" if box.label is None else f"C{box.label}"
-            frame = {"boxstyle": "round", "fc": "white", "ec": colour, "lw": 1 if box.label is None else 2}
-            axes.text(x, y, box.text, ha="center", va="center", size=9, bbox=frame)
-            for caption, other in box.arrows:
-                to_x, to_y = centres[other.column], pitch * other.row
-                axes.plot([x, x, to_x], [y, to_y, to_y], color="0.6", linewidth=1, zorder=0)
-                if other.column == box.column:
-                    axes.text(x + 0.06, (y + to_y) / 2, caption, va="center", size=8)
-                else:
-                    axes.text(to_x - widths[other.column] / 2 - 0.15, to_y - 0.04, caption, ha="right", size=8)
+    widths = np.array([max(_size(box)[0] for box in boxes if box.column == column) for column in columns])
+    captions = [caption for box in boxes for caption, _ in box.arrows]
+    gap = GAP + max(map(text_width, captions), default=0)
+    centres = np.cumsum(widths + gap) - widths / 2 - gap + 2 * PADDING
+    pitch = max(_size(box)[1] for box in boxes) + 22
+    width = max(centres[-1] + widths[-1] / 2, text_width(title, 12)) + 2 * PADDING
+    sketch = Sketch(width, TOP + pitch * (max(box.row for box in boxes) + 1))
+    sketch.text((width / 2, TOP / 2), title, 12)
+
+    def centre(box: Box) -> tuple[float, float]:
+        return centres[box.column], TOP + pitch * (box.row + 0.5)
+
+    for box in boxes:  # parents first, so that a box covers the arrow that leads to it
+        (x, y), (across, down) = centre(box), _size(box)
+        for caption, other in box.arrows:
+            to_x, to_y = centre(other)
+            sketch.line([(x, y), (x, to_y), (to_x, to_y)])
+            if other.column == box.column:
+                sketch.text((x + 4, (y + to_y) / 2), caption, 8, "left")
+            else:
+                above = LINE * (caption.count("\n") + 1) / 2
+                sketch.text((to_x - widths[other.column] / 2 - PADDING, to_y - above), caption, 8, "right")
+        border = ("#737373", 1) if box.label is None else (colour_of(box.label), 2)
+        sketch.polygon(corners(x - across / 2, y - down / 2, across, down), "#ffffff", *border)
+        sketch.text((x, y), box.text)
+    sketch.save(path)
+
+
+def _size(box: Box) -> tuple[float, float]:
+    return text_width(box.text) + 2 * PADDING, LINE * (box.text.count("\n") + 1) + PADDING

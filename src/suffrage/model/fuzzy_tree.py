@@ -64,6 +64,10 @@ class FuzzyLeaf:
 
     weights: tuple[float, ...]
 
+    def rule(self, tests: Sequence[str], classes: Sequence[object]) -> str:
+        head = f"IF {' AND '.join(tests)} THEN" if tests else "ALWAYS"
+        return f"{head} {quoted(classes[int(np.argmax(self.weights))])}"
+
 
 FuzzyNode = FuzzySplit | FuzzyLeaf
 
@@ -118,28 +122,30 @@ class FuzzyTree:
             fired[rows[better]], strongest[rows[better]] = position, given[better]
         return fired
 
-    def _rules(self, columns: Sequence[Column], classes: Sequence[object]) -> Iterator[tuple[str, FuzzyLeaf]]:
+    def _walk(self, columns: Sequence[Column]) -> Iterator[tuple[FuzzyNode, tuple[str, ...]]]:
+        """Each node, with the branches that lead to it."""
         waiting: list[tuple[str, ...]] = [()]
         for node in self.nodes:
-            path = waiting.pop()
-            if isinstance(node, FuzzyLeaf):
-                head = f"IF {' AND '.join(path)} THEN" if path else "ALWAYS"
-                yield f"{head} {quoted(classes[int(np.argmax(node.weights))])}", node
-            else:
+            yield node, (path := waiting.pop())
+            if isinstance(node, FuzzySplit):
                 branches = reversed(range(node.n_branches))
                 waiting += [(*path, node.branch_text(branch, columns[node.column])) for branch in branches]
 
     def rule_texts(self, columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
-        return [rule for rule, _ in self._rules(columns, classes)]
+        return [node.rule(path, classes) for node, path in self._walk(columns) if isinstance(node, FuzzyLeaf)]
 
     def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
         return np.asarray(np.array(self.rule_texts(columns, classes), dtype=object)[self.fire(matrix)])
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
-        lines = [
-            f"{rule}  [support {sum(leaf.weights):.1f}, precision {max(leaf.weights) / sum(leaf.weights):.1%}]"
-            for rule, leaf in self._rules(columns, classes)
-        ]
+        lines = []
+        for node, path in self._walk(columns):
+            margin = "    " * (len(path) - 1)
+            if isinstance(node, FuzzyLeaf):
+                support = f"[support {sum(node.weights):.1f}, precision {max(node.weights) / sum(node.weights):.1%}]"
+                lines.append(f"{margin}{node.rule(path[-1:], classes)}  {support}")
+            elif path:
+                lines.append(f"{margin}IF {path[-1]} THEN")
         worded = {node.column: node for node in self.nodes if isinstance(node, FuzzySplit) and node.words}
         for index, node in sorted(worded.items()):
             peaks = (threshold_text(peak, columns[index]) for peak in node.peaks)

@@ -129,8 +129,12 @@ def load_model(path: str | Path) -> Model:
     """Read a saved model. No code in the file is ever run."""
     if not Path(path).is_file():
         raise UserError(f"no such model file: {path}; write one with `suffrage fit DATA --out {path}`")
+    return model_from_json(Path(path).read_bytes(), path)
+
+
+def model_from_json(content: bytes, path: object) -> Model:
     try:
-        document = json.loads(Path(path).read_bytes())
+        document = json.loads(content)
         if document["format"] != FORMAT:
             raise ValueError("it has another format")
         version = document["format_version"]

@@ -189,8 +189,10 @@ class SuffrageGAClassifier(EvolvingClassifier):
             toolbox = suffrage_toolbox(
                 space, rng, **self._choices(), **{name: getattr(self, name) for name in settings}
             )
-            stop = stalled(COVERING_PATIENCE, np.inf) if covering else None
-            return self._evolve(toolbox, rng, stop, self.generation_gap)
+            if covering:
+                return self._evolve(toolbox, rng, stalled(COVERING_PATIENCE, np.inf), self.generation_gap)
+            finish = partial(assemble, space=space, training=training)
+            return self._evolve(toolbox, rng, None, self.generation_gap, finish)
 
         space = BitSpace.of(training, self.max_intervals)
         self.population_, self.logbook_ = cover_sequentially(space, evolve_on) if covering else evolve_on(space)

@@ -10,10 +10,12 @@ import sys
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import psutil
 import pytest
+
+from suffrage import load_predictions, load_runs
 
 GRID = """
 name = "study"
@@ -33,7 +35,8 @@ from sklearn.tree import DecisionTreeClassifier
 class Mine(DecisionTreeClassifier):
     def fit(self, X, y):
         print("chatter")
-        Path({folder!r}, "started").touch()
+        with Path({folder!r}, "started").open("a") as started:
+            print(os.getpid(), file=started)
         try:
             Path({folder!r}, "crash").unlink()
             os.kill(os.getpid(), 9)
@@ -92,12 +95,27 @@ def statuses(folder):
         return [status for (status,) in database.execute("SELECT status FROM runs WHERE lifecycle_stage = 'active'")]
 
 
+def is_gone(process):
+    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+
+
+@contextmanager
+def held_grid(*arguments):
+    """A grid, and the process of one of its runs that is waiting."""
+    Path("started").unlink(missing_ok=True)
+    with started("suffrage", "grid", "study/grid.toml", *arguments, stderr=subprocess.PIPE, text=True) as grid:
+        wait_for(lambda: Path("started").exists() and Path("started").read_text())
+        yield grid, psutil.Process(int(Path("started").read_text().split()[0]))
+
+
 def test_one_job_two_jobs_and_dask_agree_even_if_a_worker_dies(cli):
     def afresh(name, *arguments):
         Path("study/grid.toml").write_text(GRID.replace('"study"', f'"{name}"'))
         return figures(cli, *arguments)
 
+    Path("crash").touch()
     expected, port = afresh("one", "--jobs", 1), free_port()
+    assert not Path("crash").exists()
     Path("crash").touch()
     assert afresh("two", "--jobs", 2) == expected and not Path("crash").exists()
     Path("elsewhere").mkdir()
@@ -106,12 +124,35 @@ def test_one_job_two_jobs_and_dask_agree_even_if_a_worker_dies(cli):
         ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"),
     )
     with (
-        started("dask", "scheduler", "--port", port, *local, cwd="elsewhere"),
-        started("dask", "worker", address, "--nworkers", 2, "--nthreads", 1, *local, cwd="elsewhere"),
+        started("dask", "scheduler", "--port", port, *local, cwd="elsewhere") as scheduler,
+        started("dask", "worker", address, "--nworkers", 1, "--nthreads", 2, *local, cwd="elsewhere"),
     ):
         wait_for(lambda: listening(port))
         Path("crash").touch()
         assert afresh("dask", "--scheduler", address) == expected and not Path("crash").exists()
+        Path("hold").touch()
+        Path("study/grid.toml").write_text(GRID.replace('"cart", ', ""))
+        with held_grid("--scheduler", address) as (grid, run):
+            os.killpg(grid.pid, signal.SIGINT)
+            assert "Traceback" not in grid.communicate(timeout=60)[1] and grid.returncode == 130
+            wait_for(lambda: is_gone(run))
+        with held_grid("--scheduler", address) as (grid, _):
+            scheduler.kill()
+            *_, progress, last = grid.communicate(timeout=100)[1].splitlines()
+            assert (
+                grid.returncode == 2 and "0/3" in progress and last.startswith("error: the Dask scheduler has stopped")
+            )
+        assert statuses("mlruns") == ["FINISHED"] * 18
+
+
+def test_a_run_that_hangs_fails_at_its_timeout_and_the_others_finish(cli):
+    Path("hold").touch()
+    Path("study/grid.toml").write_text(
+        GRID.replace("[0, 1, 2]", "[0]\ntimeout = 3").replace('"cart", "mine:Mine"', '"mine:Mine", "cart"')
+    )
+    done = cli("grid", "study/grid.toml", "--jobs", 1, "--json")
+    hung, quick = json.loads(done.out)
+    assert done.status == 1 and "timeout of 3 s" in hung["error"] and quick["status"] == "finished"
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -123,16 +164,24 @@ def test_a_stopped_grid_leaves_no_worker_and_a_rerun_records_each_run_once(cli, 
         os.killpg(grid.pid, how)
         assert b"Traceback" not in grid.communicate(timeout=60)[1]  # which waits for the workers' end of the pipe too
         assert grid.returncode == (130 if how == signal.SIGINT else -how) and len(workers) == 2
-        wait_for(lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers))
+        wait_for(lambda: all(map(is_gone, workers)))
     Path("hold").unlink()
     assert len(figures(cli, "--jobs", 1)) == 6 and statuses("mlruns") == ["FINISHED"] * 6
 
 
-def test_a_run_cut_short_while_logged_is_replaced(cli, client):
-    figures(cli, "--jobs", 1)
-    client.update_run(client.search_runs(["1"])[0].info.run_id, "RUNNING")
-    figures(cli, "--jobs", 1)
-    assert statuses("mlruns") == ["FINISHED"] * 6
+def test_mlflow_serves_a_fitted_model(cli, store):
+    Path("codes.csv").write_text("code,state\n" + "01,ok\n02,bad\n03,ok\n1,bad\n" * 10)
+    run_id = cli("fit", "codes.csv", "--method", "cart", "--no-validate").err.split("Logged run ")[1].split()[0]
+    port, path = free_port(), f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    settings = os.environ | {"MLFLOW_TRACKING_URI": f"sqlite:///{store}/mlflow.db", "PATH": path}
+    command = ("mlflow", "models", "serve", "-m", f"runs:/{run_id}/model", "--env-manager", "local", "--port", port)
+    with started(*command, env=settings):
+        wait_for(lambda: listening(port))
+        request = Request(
+            f"http://127.0.0.1:{port}/invocations", b"code\n01\n02\n03\n1\n", {"Content-Type": "text/csv"}
+        )
+        with urlopen(request) as answer:
+            assert json.load(answer) == {"predictions": ["ok", "bad", "ok", "bad"]}
 
 
 def test_two_grids_finish_on_a_new_store_whose_creation_was_killed():
@@ -164,6 +213,8 @@ def test_a_real_server_up_and_down(cli):
         assert figures(cli, "--store", address, "--jobs", 1) == figures(cli, "--store", address, "--jobs", 1)
         assert statuses("mlruns") == ["FINISHED"] * 6
         assert "IF " in Path(cli("report", "study", "--store", address).out.strip()).read_text()
+        assert len(load_predictions(load_runs("study", store=address).iloc[0], store=address)) == 51
+        assert cli("fit", "iris", "--method", "cart", "--store", f"{address}/?a=b#/experiments").status == 0
 
 
 def test_the_dashboard_prints_a_link_to_the_runs_and_stops(cli):
@@ -172,9 +223,14 @@ def test_the_dashboard_prints_a_link_to_the_runs_and_stops(cli):
     with started("suffrage", "ui", "--port", port, stdout=subprocess.PIPE, text=True) as ui:
         try:
             link = ui.stdout.readline().strip()
-            assert link == f"http://127.0.0.1:{port}/#/experiments/1/runs?workflowType=machine_learning"
+            assert (
+                link
+                == f"http://127.0.0.1:{port}/#/experiments/1/runs?workflowType=machine_learning&viewStateShareKey=held-out"
+            )
             with urlopen(f"http://127.0.0.1:{port}/api/2.0/mlflow/experiments/get?experiment_id=1") as answer:
-                assert json.load(answer)["experiment"]["name"] == "study"
+                tags = {tag["key"]: tag["value"] for tag in json.load(answer)["experiment"]["tags"]}
+            view = json.loads(tags["mlflow.sharedViewState.held-out"])
+            assert "metrics.`accuracy`" in view["selectedColumns"] and "train" in view["searchFilter"]
         finally:
             ui.terminate()
             ui.wait(60)

@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,7 +11,10 @@ from pytest import approx
 from scipy import stats
 
 from suffrage import Grid, read_table
-from suffrage.experiments.reporting.statistics import corrected_t_test, holm, rank_competitors
+from suffrage.experiments.reporting.comparison import natural
+from suffrage.experiments.reporting.plots import front_of, numeric_axes
+from suffrage.experiments.reporting.significance import ranking_table
+from suffrage.experiments.reporting.statistics import corrected_t_test, holm, rank_competitors, wilcoxon
 from suffrage.experiments.reporting.tables import Table
 
 ODD = r"<b>&_%"
@@ -36,6 +40,31 @@ def test_friedman_and_the_critical_difference():
     assert ranking.critical_difference == approx(2.343 * (12 / 24) ** 0.5, abs=1e-3)
 
 
+def test_wilcoxon():
+    # Of the 64 ways to sign six ranks, three have a sum of at most 2.
+    assert wilcoxon(np.array([1.0, -2, 3, 4, 5, 6, 0])) == approx((19, 2, 2 * 3 / 64))
+    assert wilcoxon(np.array([1e-14, 0])) == (0, 0, 1)
+
+
+def test_the_pairs_that_differ_are_named():
+    ranking = rank_competitors(pd.DataFrame([[3, 2, 1]] * 8, columns=list("abc")))
+    assert ranking_table(ranking, "AUC").findings == ["a ranks significantly above c."]
+
+
+def test_axes_are_numbers():
+    labels = [f"m (d={value}, k=a)" for value in (-3, 1e-05, 0.25, 0.5, 1, 2, 16)]
+    assert sorted([*labels[3:], *labels[:3]], key=natural) == labels
+    assert numeric_axes([*labels[-2:], "m (d=2, k=b)"]) == {"d": {"m (d=…, k=a)": {2: labels[-2], 16: labels[-1]}}}
+
+
+def test_the_front():
+    sizes, merits = (
+        pd.Series({"a": 5, "b": 1, "c": 5, "d": 9}),
+        pd.Series({"a": 90, "b": 60, "c": 80, "d": 90, "e": 99}),
+    )
+    assert front_of(sizes, merits) == ["b", "a"]
+
+
 def test_the_report(cli, client):
     iris = read_table("iris")
     frame = iris.X.assign(kind=iris.y.replace("Iris-setosa", "<script>"))
@@ -47,16 +76,25 @@ def test_the_report(cli, client):
     records = Grid("study", datasets, methods, ["cv", "train", "split"]).run(jobs=1)
     page = Path(cli("report", "study").out.strip()).read_text()
     assert "<b>" not in page and "<script>" not in page and "&lt;b&gt;&amp;_%" in page and "http" not in page[:3000]
-    for part in ("Critical-difference", "Accuracy against size", "by generation", "are not tested", "Too few folds"):
+    for part in (
+        "Critical-difference",
+        "Accuracy against size",
+        "by generation",
+        "Accuracy % against population_size",
+        "Held-out accuracy by generation",
+        "are not tested",
+        "Too few folds",
+    ):
         assert part in page
     header, first, *_ = csv.reader(Path("results/study/cv-accuracy.csv").read_text().splitlines())
     assert header[2] == "'=1+1" and first[0] == ODD
-    assert first[2].startswith(f"{100 * records[0].metrics['accuracy']:.1f} ± ")
-    ours, theirs = (np.array([fold["accuracy"] for fold in records[i].result.fold_metrics()]) for i in (2, 0))
+    assert float(first[2]) == approx(100 * records[0].metrics["accuracy"])
+    assert f"<td>{100 * records[0].metrics['accuracy']:.1f} ± {float(first[6]):.1f}</td>" in page
+    ours, theirs = (np.array([fold["accuracy"] for fold in records[i].result.fold_metrics()]) for i in (1, 0))
     tests = pd.read_csv("results/study/cv-tests.csv")
-    assert (
-        f"({100 * np.mean(ours - theirs):+.1f}, p=" in tests["'=1+1"][0] and tests.losses.sum() == 0 < tests.wins.sum()
-    )
+    assert tests["'=1+1 difference"][0] == approx(100 * np.mean(ours - theirs))
+    assert tests.losses.sum() == 0 < tests.wins.sum() and "(generations=2, population_size=5) is better than" in page
+    assert all(f'id="{target}"' in page for target in re.findall('href="#(.*?)"', page)) and 'href="#' in page
     assert not Path("results/study/train-tests.csv").exists() and not Path("results/study/train-ranks.csv").exists()
     (report,) = client.search_runs(["1"], "run_name = 'report'")
     assert "report.html" in {file.path for file in client.list_artifacts(report.info.run_id)}

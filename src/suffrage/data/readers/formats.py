@@ -1,14 +1,17 @@
 """Any supported file as a frame, before its columns are given roles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
+from suffrage.data.columns import Array
 from suffrage.data.limits import check_file, check_size
 from suffrage.data.readers.arff import parse_arff
 from suffrage.data.readers.delimited import delimited_rows, read_text
 from suffrage.data.readers.layout import find_table
+from suffrage.data.readers.partitions import holds_partitions, read_partitions
 from suffrage.data.readers.workbook import workbook_rows
 from suffrage.errors import UserError, listed
 
@@ -21,7 +24,8 @@ _FOREIGN = (".xls", ".ods", ".numbers", ".json", ".zip", ".gz", ".wav", ".flac",
 class RawTable:
     """`typed` says that the format states its columns' types; otherwise every cell is text.
 
-    The index numbers the lines or rows for messages. `target` is the one that the file names, if any.
+    The index numbers the lines or rows for messages. `target` is the one that the file names, if any, and
+    `folds` are published training and test rows, by that index.
     """
 
     frame: pd.DataFrame
@@ -29,24 +33,23 @@ class RawTable:
     notes: list[str] = field(default_factory=list)
     target: str | None = None
     separator: str = ""
+    folds: Sequence[tuple[Array, Array]] = ()
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> "RawTable":
         return cls(frame.set_axis(frame.columns.map(str), axis=1).set_axis(range(1, len(frame) + 1)), typed=True)
 
 
-def is_folder(source: object) -> bool:
-    return isinstance(source, str | Path) and source not in EMBEDDED and Path(source).is_dir()
-
-
 def is_sound(source: object) -> bool:
     """A folder of recordings, or one recording, even in a format that will then be refused."""
-    return is_folder(source) or (isinstance(source, str | Path) and Path(source).suffix.lower() in _SOUNDS)
+    if not isinstance(source, str | Path) or source in EMBEDDED:
+        return False
+    return not holds_partitions(path) if (path := Path(source)).is_dir() else path.suffix.lower() in _SOUNDS
 
 
 def locate(source: str | Path) -> Path:
     path = Path(__file__).parent.parent / "tables" / f"{source}.csv" if source in EMBEDDED else Path(source)
-    if path.is_dir():
+    if path.is_dir() and not holds_partitions(path):
         raise UserError(f"{path} is a folder; read recordings with suffrage.signal.read_recordings")
     if not path.exists():
         raise UserError(f"no such file: {path}. The embedded tables are {listed(EMBEDDED)}")
@@ -54,6 +57,9 @@ def locate(source: str | Path) -> Path:
 
 
 def read_raw(path: Path, header: bool | None = None, sheet: str | None = None) -> RawTable:
+    if path.is_dir():
+        frame, target, folds = read_partitions(path)
+        return RawTable(frame, typed=True, target=target, folds=folds)
     check_file(path)
     suffix = path.suffix.lower()
     if suffix in _FOREIGN:

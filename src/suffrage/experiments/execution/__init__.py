@@ -1,1 +1,1 @@
-"""Doing runs: local workers, Dask, the user's code, and a run's identity."""
+"""Doing runs: local workers, Dask, and a run's identity."""

@@ -1,10 +1,13 @@
 """Executing runs on a Dask cluster. Data and code travel with each run, so workers need no shared disk."""
 
+import logging
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
+from queue import Empty, SimpleQueue
 from typing import Any
+from uuid import uuid4
 
 from suffrage.errors import UserError
 from suffrage.experiments.execution.executors import Outcomes, pickled
@@ -13,53 +16,97 @@ from suffrage.experiments.runs import Run
 from suffrage.experiments.versions import versions
 from suffrage.progress import say
 
-_this_thread = threading.local()
+PATIENCE = 10  # seconds
+
+# On a Dask worker: the processes of each grid by thread, and the grids that have ended.
+_workers: dict[str, dict[int, Worker]] = {}
+_ended: set[str] = set()
 
 
-def connect_cluster(address: str) -> Any:
+@contextmanager
+def connect_cluster(address: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
         raise UserError(
             "--scheduler needs Dask; install suffrage with its extra, as in pip install '.[dask]'"
         ) from None
-    client: Any = distributed.Client
+    # Dask would log a traceback for each try at a lost connection.
+    dask: Any = distributed
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
     try:
-        return client(address, timeout=5)
-    except (OSError, ValueError):
-        raise UserError(f"no Dask scheduler answers at {address}; start one with `dask scheduler`") from None
+        try:
+            client = dask.Client(address, timeout=5, set_as_default=False)
+        except (OSError, ValueError):
+            raise UserError(f"no Dask scheduler answers at {address}; start one with `dask scheduler`") from None
+        try:
+            yield client
+        finally:
+            with suppress(Exception):
+                client.close(timeout=PATIENCE)
+    finally:
+        logger.setLevel(level)
 
 
-def _execute(payload: bytes, expected: dict[str, str]) -> Any:
+def _execute(payload: bytes, expected: dict[str, str], timeout: float | None, grid: str) -> Any:
     # A result is stored under the versions of the machine that asked for it.
     if other := [name for name, version in versions().items() if name != "python" and version != expected[name]]:
         return f"a Dask worker has another version of {', '.join(other)}; install the same everywhere"
-    if not hasattr(_this_thread, "worker"):
-        _this_thread.worker = Worker()
-    return _this_thread.worker.execute(payload)
+    worker = _workers.setdefault(grid, {}).setdefault(threading.get_ident(), Worker())
+    return None if grid in _ended else worker.execute(payload, timeout)
 
 
-def on_cluster(runs: Sequence[Run], client: Any) -> Outcomes:
-    import distributed
+def _end(grid: str) -> None:
+    """Cancelling stops only the tasks that have not begun."""
+    _ended.add(grid)
+    for worker in _workers.pop(grid, {}).values():
+        worker.interrupt()
 
-    dask: Any = distributed
-    if not client.nthreads():
+
+def _threads(client: Any) -> int:
+    async def count() -> int:
+        return sum((await client.nthreads()).values())
+
+    try:  # with a deadline, since a scheduler whose machine has gone closes no connection
+        return int(client.sync(count, callback_timeout=3 * PATIENCE))
+    except Exception:
+        raise UserError(
+            "the Dask scheduler has stopped answering; finished runs are kept, so run the grid again"
+        ) from None
+
+
+def on_cluster(runs: Sequence[Run], client: Any, timeout: float | None) -> Outcomes:
+    if not _threads(client):
         say("The scheduler has no workers yet; waiting for `dask worker`.")
-    waiting = iter(enumerate(runs))
+    waiting, grid = iter(enumerate(runs)), uuid4().hex
     positions: dict[Any, int] = {}
+    done: SimpleQueue[Any] = SimpleQueue()
     try:
         while True:
             # Only a few runs a thread are out at a time, since each carries its table.
-            for position, run in islice(waiting, max(0, 2 + 2 * sum(client.nthreads().values()) - len(positions))):
-                positions[client.submit(_execute, pickled(run), versions(), pure=False)] = position
+            for position, run in islice(waiting, max(0, 2 + 2 * _threads(client) - len(positions))):
+                future = client.submit(_execute, pickled(run), versions(), timeout, grid, pure=False)
+                positions[future] = position
+                future.add_done_callback(done.put)
             if not positions:
                 return
-            for future in dask.wait(list(positions), return_when="FIRST_COMPLETED").done:
-                try:
-                    outcome = future.result()
-                except Exception as error:
-                    outcome = f"Dask could not execute the run: {type(error).__name__}: {error}"
-                yield positions.pop(future), outcome
+            try:
+                future = done.get(timeout=2)
+            except Empty:
+                continue
+            try:
+                outcome = future.result(3 * PATIENCE)
+            except Exception as error:
+                _threads(client)  # if the scheduler has gone, this is no fault of the run's
+                outcome = f"Dask could not execute the run: {type(error).__name__}: {error}"
+            yield positions.pop(future), outcome
     finally:
-        with suppress(OSError):
-            client.cancel(list(positions))
+
+        async def stop() -> None:
+            await client.cancel(list(positions))
+            await client.run(_end, grid, on_error="ignore")
+
+        with suppress(Exception):
+            client.sync(stop, callback_timeout=PATIENCE)

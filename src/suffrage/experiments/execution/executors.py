@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import redirect_stdout
+from itertools import islice
 from pickle import PicklingError
 from queue import SimpleQueue
 from typing import Any
@@ -13,16 +14,28 @@ from threadpoolctl import threadpool_limits
 
 from suffrage.errors import UserError
 from suffrage.experiments.execution.worker import Worker, attempt
+from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.runs import Run
+from suffrage.model.kinds import KINDS
 
 Outcomes = Generator[tuple[int, Any], None, None]
 
 
 def pickled(run: Run) -> bytes:
+    metrics = {name: metric for name, metric in METRICS.items() if name == run.competitor.tune_metric}
     try:
-        return bytes(cloudpickle.dumps(run))
+        return bytes(cloudpickle.dumps((run, KINDS, metrics)))
     except (TypeError, ValueError, PicklingError) as error:
-        raise UserError(f"{run.competitor.label} cannot be sent to a worker ({error}); use one job") from None
+        raise UserError(
+            f"{run.competitor.label} cannot be sent to a worker ({error}); use one job and no timeout"
+        ) from None
+
+
+def can_travel(runs: Sequence[Run]) -> bool:
+    try:
+        return all(map(pickled, {(id(run.competitor), id(run.protocol)): run for run in runs}.values()))
+    except UserError:
+        return False
 
 
 def in_this_process(runs: Sequence[Run]) -> Outcomes:
@@ -33,7 +46,7 @@ def in_this_process(runs: Sequence[Run]) -> Outcomes:
             yield position, outcome
 
 
-def on_local_workers(runs: Sequence[Run], jobs: int) -> Outcomes:
+def on_local_workers(runs: Sequence[Run], jobs: int, timeout: float | None) -> Outcomes:
     workers = [Worker() for _ in range(min(jobs, len(runs)))]
     idle: SimpleQueue[Worker] = SimpleQueue()
     for worker in workers:
@@ -42,14 +55,21 @@ def on_local_workers(runs: Sequence[Run], jobs: int) -> Outcomes:
     def execute(run: Run) -> Any:
         worker = idle.get()
         try:
-            return worker.execute(pickled(run))
+            return worker.execute(pickled(run), timeout)
         finally:
             idle.put(worker)
 
     threads = ThreadPoolExecutor(len(workers))
+    waiting = iter(enumerate(runs))
+    positions: dict[Future[Any], int] = {}
     try:
-        positions = {threads.submit(execute, run): position for position, run in enumerate(runs)}
-        for future in as_completed(positions):
+        while True:
+            # Only a few are out at a time, or their predictions and models would pile up before they are logged.
+            for position, run in islice(waiting, 2 * len(workers) + 2 - len(positions)):
+                positions[threads.submit(execute, run)] = position
+            if not positions:
+                return
+            future = min(wait(positions, return_when=FIRST_COMPLETED).done, key=positions.__getitem__)
             yield positions.pop(future), future.result()
     finally:
         for worker in workers:

@@ -4,10 +4,9 @@ import ast
 import importlib
 import inspect
 import sys
-import sysconfig
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import is_dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -15,19 +14,11 @@ from typing import Any
 
 import joblib
 
+from suffrage.experiments.execution.own_code import imported_names, own_code, without_docstrings
 from suffrage.experiments.runs import Run
-from suffrage.experiments.versions import PACKAGE, digest, versions
+from suffrage.experiments.versions import digest, is_users
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
-_INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))
-
-
-def is_users(module: ModuleType | None) -> bool:
-    """Whether a module is the user's own, and so may change without any version changing."""
-    file = getattr(module, "__file__", None)
-    if file is None:
-        return module is None or module.__name__ == "__main__"
-    return not any(Path(file).is_relative_to(folder) for folder in (*_INSTALLED, PACKAGE))
 
 
 def _source_of(module: ModuleType | None) -> ast.Module:
@@ -42,17 +33,14 @@ def _source_of(module: ModuleType | None) -> ast.Module:
 def _user_sources(module: ModuleType | None, found: dict[str, str]) -> dict[str, str]:
     """A digest of the module's file, and of each file of the user's that it imports, even inside a function."""
     tree = _source_of(module)
-    found[getattr(module, "__name__", "")] = digest(ast.dump(tree))
-    for node in ast.walk(tree):
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
-        if isinstance(node, ast.ImportFrom):
-            base = "." * node.level + (node.module or "")
-            names = [base, *(f"{base}.{name}" if node.module else base + name for name in names)]
-        for name in names:
-            with suppress(ImportError, ValueError, TypeError):  # it is no module, or one that the code can do without
-                imported = importlib.import_module(name, getattr(module, "__package__", None))
-                if is_users(imported) and imported.__name__ not in found:
-                    _user_sources(imported, found)
+    found[getattr(module, "__name__", "")] = digest(without_docstrings(tree))
+    for name in imported_names(tree):
+        with suppress(ImportError, ValueError, TypeError):  # it is no module, or one that the code can do without
+            imported = importlib.import_module(name, getattr(module, "__package__", None))
+            if is_users(imported) and imported.__name__ not in found:
+                _user_sources(imported, found)
+            elif name.startswith("suffrage.") and module is not sys.modules["__main__"]:
+                found[name] = name
     return found
 
 
@@ -115,10 +103,30 @@ def _code_of(code: CodeType) -> tuple[list[Any], set[str]]:
     return [code.co_code, code.co_names, *(body for body, _ in parts)], set(code.co_names).union(*(n for _, n in parts))
 
 
-def learner_digest(run: Run) -> str:
-    """The method, its effective parameters and all code behind them, whatever the seed."""
-    return digest([fingerprint(run.competitor.build(0, run.positive)), fingerprint(run.positive), versions()])
+def _our_modules(part: Any) -> Iterator[str]:
+    """Those that a fingerprint names."""
+    if isinstance(part, list | tuple | dict):
+        for item in part:
+            yield from _our_modules(item)
+    elif isinstance(part, str) and part.startswith("suffrage."):
+        yield part
 
 
-def run_key(run: Run, learner: str) -> str:
-    return digest([run.rows.digest, run.data.digest, run.data.name, learner, fingerprint(run.protocol), run.seed])
+@dataclass(frozen=True)
+class Learner:
+    """Digests of the `whole` learner, whatever the seed, and of our `code` for it alone."""
+
+    whole: str
+    code: str
+
+
+def learner_of(run: Run) -> Learner:
+    competitor = run.competitor
+    tuning = (list(competitor.tune.items()), competitor.tune_metric)
+    settings = fingerprint((competitor.build(0, run.positive), tuning, run.positive))
+    code, libraries = own_code(frozenset(_our_modules([settings, fingerprint(type(run.protocol))])))
+    return Learner(digest([settings, code, libraries]), code)
+
+
+def run_key(run: Run, learner: Learner) -> str:
+    return digest([run.rows.digest, run.data.digest, run.data.name, learner.whole, fingerprint(run.protocol), run.seed])

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +10,12 @@ import joblib
 from filelock import Timeout
 
 from suffrage.errors import UserError
-from suffrage.experiments.execution.calls import send_by_value
+from suffrage.experiments.calls import send_by_value
 from suffrage.experiments.execution.cluster import connect_cluster, on_cluster
-from suffrage.experiments.execution.executors import Outcomes, in_this_process, on_local_workers
-from suffrage.experiments.execution.identity import learner_digest, run_key
+from suffrage.experiments.execution.executors import Outcomes, can_travel, in_this_process, on_local_workers
+from suffrage.experiments.execution.planning import Wanted, by_key, plan
 from suffrage.experiments.runs import Run
-from suffrage.experiments.tracking.records import KEY, LABEL, LEARNER, POSITION, Record, current_records, run_tags
+from suffrage.experiments.tracking.records import KEY, LABEL, SETTINGS, Record, current_records, run_tags
 from suffrage.experiments.tracking.store import Store
 from suffrage.progress import progress, say, say_notes
 
@@ -36,50 +35,44 @@ def check_runs(runs: Sequence[Run]) -> None:
             raise UserError(f"two different data sets are called {run.data.name!r}; rename one")
 
 
-@dataclass(frozen=True)
-class _Wanted:
-    run: Run
-    tags: dict[str, str]
+def runs_to_do(name: str, runs: Sequence[Run], store: str | Path | None) -> tuple[int, dict[str, str] | None]:
+    """How many runs there are, and by name why each would be done; or None if there is no such experiment yet."""
+    wanted, place = by_key(runs), Store.find(store)
+    if place.database and not place.database.exists():
+        return len(wanted), None
+    from suffrage.experiments.tracking.experiment import Experiment
+
+    if not (records := Experiment.if_any(place, name)):
+        return len(wanted), None
+    return len(wanted), {wanted[key].run.name: why for key, why in plan(wanted, records).reasons.items()}
 
 
-def _by_key(runs: Sequence[Run]) -> dict[str, _Wanted]:
-    """Runs that differ only in what they are called are one run."""
-    distinct = {(id(run.competitor), run.positive): run for run in runs}
-    learners = {who: (learner_digest(run), str(position)) for position, (who, run) in enumerate(distinct.items())}
-    wanted: dict[str, _Wanted] = {}
-    keys_by_name: dict[tuple[str, ...], str] = {}
-    for run in runs:
-        learner, position = learners[id(run.competitor), run.positive]
-        key = run_key(run, learner)
-        if keys_by_name.setdefault((run.name, *map(str, run.positive)), key) != key:
-            raise UserError(f"two different competitors are called {run.competitor.label!r}; give each a `label`")
-        wanted.setdefault(key, _Wanted(run, {KEY: key, LEARNER: learner, POSITION: position}))
-    return wanted
-
-
-def count_runs(runs: Sequence[Run]) -> int:
-    return len(_by_key(runs))
-
-
-def _already_done(experiment: "Experiment", wanted: dict[str, _Wanted]) -> dict[str, Record]:
-    kept = []
-    for record in experiment.records():
-        if record.finished or (record.status == "FAILED" and record.tags[KEY] not in wanted):
-            kept.append(record)
-        else:
-            experiment.discard(record)  # cut short while it was logged, or about to be tried again
-    done = {record.tags[KEY]: record for record in kept if record.tags[KEY] in wanted}
-    current = {record.run_id for record in current_records(kept)}
+def _take_up(
+    experiment: "Experiment", wanted: dict[str, Wanted], done: dict[str, Record], records: list[Record]
+) -> None:
+    """Clear away what was cut short or is about to be tried again, and make the runs that will serve current."""
+    for record in list(records):
+        retried = record.status == "FAILED" and record.tags[KEY] in wanted and not record.superseded
+        if retried or experiment.is_abandoned(record):
+            experiment.discard(record)
+            records.remove(record)
+    current = {record.run_id for record in current_records(records)}
     for key, record in done.items():
         tags = run_tags(wanted[key].run)
-        if record.run_id not in current or record.competitor != tags[LABEL]:
-            experiment.mark_wanted(record, tags | wanted[key].tags)
-    return done
+        if record.run_id not in current or record.superseded or record.competitor != tags[LABEL]:
+            experiment.mark_wanted(record, {name: tags[name] for name in (LABEL, SETTINGS)} | wanted[key].tags)
+
+
+def _retire_superseded(experiment: "Experiment", records: list[Record]) -> None:
+    current = {record.run_id for record in current_records(records)}
+    for record in records:
+        if record.run_id not in current and record.ended and not record.superseded:
+            experiment.supersede(record)
 
 
 @contextmanager
 def _alone_in(store: Store, name: str) -> Iterator[None]:
-    lock = store.lock(f"experiment {name}")
+    lock = store.experiment_lock(name)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -91,11 +84,13 @@ def _alone_in(store: Store, name: str) -> Iterator[None]:
         lock.release()
 
 
-def _executor(runs: Sequence[Run], jobs: int | None, client: Any) -> Outcomes:
+def _executor(runs: Sequence[Run], jobs: int | None, client: Any, timeout: float | None) -> Outcomes:
     if client:
-        return on_cluster(runs, client)
+        return on_cluster(runs, client, timeout)
     jobs = jobs or joblib.cpu_count()
-    return in_this_process(runs) if jobs == 1 else on_local_workers(runs, jobs)
+    if jobs == 1 and timeout is None and not can_travel(runs):
+        return in_this_process(runs)
+    return on_local_workers(runs, jobs, timeout)
 
 
 def run_all(
@@ -105,12 +100,13 @@ def run_all(
     store: str | Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    timeout: float | None = None,
 ) -> list[Record]:
     """A record for each run, in order. What the experiment `name` already holds is not done again."""
     if jobs is not None and (jobs < 1 or scheduler):
         raise UserError("jobs must be at least 1, and does not apply with a scheduler")
     check_runs(runs)
-    wanted, place = _by_key(runs), Store.find(store)
+    wanted, place = by_key(runs), Store.find(store)
     place.check_reachable()
     say_notes(dict.fromkeys(f"{run.data.name}: {note}" for run in runs for note in run.data.notes))
     if script := getattr(sys.modules["__main__"], "__file__", None):
@@ -120,16 +116,27 @@ def run_all(
 
         experiment = Experiment(place, name)
         with _alone_in(place, name):
-            done = _already_done(experiment, wanted)
-            missing = [item for key, item in wanted.items() if key not in done]
+            records = experiment.records()
+            work = plan(wanted, records)
+            done, missing = work.done, [wanted[key] for key in work.reasons]
+            _take_up(experiment, wanted, done, records)
             say(f"{name}: {len(missing)} runs to do, {len(done)} already in {place.shown}")
-            if missing:
-                outcomes = _executor([item.run for item in missing], jobs, client)
-                with closing(outcomes), progress(len(missing)) as advance:
-                    for position, outcome in outcomes:
-                        item = missing[position]
-                        record = done[item.tags[KEY]] = experiment.log(item.run, outcome, item.tags)
-                        if not record.finished:
-                            say(f"failed: {item.run.name}: {record.tags['error']}")
-                        advance()
+            try:
+                if missing:
+                    outcomes = _executor([item.run for item in missing], jobs, client, timeout)
+                    for record in _logged(experiment, missing, outcomes):
+                        records.append(done.setdefault(record.tags[KEY], record))
+            finally:
+                _retire_superseded(experiment, records)
     return [done[key] for key in wanted]
+
+
+def _logged(experiment: "Experiment", items: list[Wanted], outcomes: Outcomes) -> Iterator[Record]:
+    with closing(outcomes), progress(len(items)) as advance:
+        for position, outcome in outcomes:
+            item = items[position]
+            record = experiment.log(item.run, outcome, item.tags)
+            if not record.finished:
+                say(f"failed: {item.run.name}: {record.tags['error']}")
+            advance()
+            yield record

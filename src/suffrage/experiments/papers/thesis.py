@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from suffrage.data.readers.formats import EMBEDDED
 from suffrage.data.table import read_table
 from suffrage.experiments.execution.runner import run_all
@@ -17,6 +19,11 @@ from suffrage.plotting import new_figure
 
 PROTOCOLS = ("train", "cv", "split")
 THESIS_METHODS = ("suffrage-ga", "rule-list", "fuzzy-rules", "evolved-tree", "soft-tree", "fuzzy-id3", "cart", "forest")
+AS_WRITTEN = Competitor(
+    "suffrage-ga",
+    {"select": {"call": "suffrage", "min_lift": 0}, "class_elites": False, "class_mating": False},
+    name="GA as written",
+)
 
 
 def reproduce_thesis(
@@ -24,7 +31,7 @@ def reproduce_thesis(
 ) -> tuple[list[Record], list[Table]]:
     """Run the experiment, write its tables and plot to `out`, and keep them in MLflow too."""
     datasets = [read_table(name, group="none") for name in tables]
-    competitors = [Competitor(method) for method in THESIS_METHODS]
+    competitors = [AS_WRITTEN, *map(Competitor, THESIS_METHODS)]
     # The largest table goes first, so that no core is left alone with a long run at the end.
     runs = [Run(data, c, find_protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
     records = run_all("thesis", runs, store=store, jobs=jobs)
@@ -39,7 +46,8 @@ def reproduce_thesis(
     size = [[t, *("-" if n is None else f"{n:.1f}" for n in row(t, "cv", "n_conditions"))] for t in tables]
     note = (
         f"Computed by suffrage with seed {seed}. These are not the thesis's own figures.\n"
-        "The folds are plain, as in the papers (--group none), so a repeated row may be on both sides."
+        "The folds are plain, as in the papers (--group none), so a repeated row may be on both sides.\n"
+        "GA as written is suffrage-ga with no elite for each class, no mating within a class, and any rule standing."
     )
     written = {
         "datasets": dataset_table(datasets),
@@ -47,7 +55,7 @@ def reproduce_thesis(
         "size": Table("Conditions in a model, mean over the folds", ["table", *labels], size),
     }
     files = [name for stem, table in written.items() for name in table.write(out, stem)]
-    curves = [found[key] for table in tables if (key := (table, "cv", "suffrage-ga")) in found]
+    curves = {name: [found[key] for t in tables if (key := (t, "cv", name)) in found] for name in labels[:2]}
     _plot_generations(curves, out / "generations.png")
 
     from suffrage.experiments.tracking.experiment import Experiment
@@ -56,15 +64,20 @@ def reproduce_thesis(
     return records, list(written.values())
 
 
-def _plot_generations(records: list[Record], path: Path) -> None:
-    with new_figure(path, (7.5, 4.5)) as figure:
-        axes = figure.subplots()
-        for record in records:
-            curve = [100 * share for share in record.result.curves["train_accuracy"]]
-            (line,) = axes.plot(curve, label=record.dataset)
-            axes.plot(len(curve) - 1, 100 * record.metrics["accuracy"], "o", color=line.get_color())
-        axes.plot([], [], "o", color="grey", label="held-out accuracy at the end")
-        axes.set(title="suffrage-ga: accuracy against generations", xlabel="generation")
-        axes.set_ylabel("accuracy on the training folds, % (mean of 10)")
-        axes.grid(alpha=0.3)
-        axes.legend(loc="lower right")
+def _plot_generations(records: dict[str, list[Record]], path: Path) -> None:
+    """The thesis's Figure 6.1, for each version of the GA."""
+    with new_figure(path, (10, 4.8)) as figure:
+        figure.suptitle("Accuracy against generations, by 10-fold cross-validation")
+        panels = figure.subplots(1, len(records), sharey=True)
+        for axes, (name, own) in zip(panels, records.items(), strict=True):
+            for record in own:
+                generations, shares = np.transpose(record.result.staged)
+                (line,) = axes.plot(generations, 100 * shares, "o-", markersize=3, label=record.dataset)
+                training = 100 * np.array(record.result.curves["train_accuracy"])
+                axes.plot(training, "--", color=line.get_color(), linewidth=1)
+            axes.set(title=name, xlabel="generation")
+            axes.grid(alpha=0.3)
+        panels[0].set_ylabel("accuracy %")
+        axes.plot([], [], "o-", color="grey", markersize=3, label="held out")
+        axes.plot([], [], "--", color="grey", linewidth=1, label="training folds")
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)

@@ -21,6 +21,15 @@ def corrected_t_test(differences: Array, test_over_train: float) -> float:
     return float(2 * stats.t.sf(abs(t), len(differences) - 1))
 
 
+def wilcoxon(differences: Array) -> tuple[float, float, float]:
+    """The sums of the ranks of the gains and of the losses, and the two-sided p. Ties are left out."""
+    differences = differences.round(10)  # or the order of a sum would break ties
+    if not len(differences := differences[differences != 0]):
+        return 0.0, 0.0, 1.0
+    ranks = stats.rankdata(np.abs(differences))
+    return ranks[differences > 0].sum(), ranks[differences < 0].sum(), float(stats.wilcoxon(differences).pvalue)
+
+
 def holm(p_values: list[float]) -> list[float]:
     order = np.argsort(p_values)
     adjusted = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1)).clip(max=1)

@@ -2,10 +2,13 @@
 
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
+import numpy as np
 import rich.table
 from rich import box
 from rich.console import Console
@@ -33,13 +36,18 @@ def _markdown(text: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """The first `n_labels` columns are text, and the others are figures."""
+    """The first `n_labels` columns are text, and the others are figures.
+
+    `findings` say in words what it shows. `numbers` are the CSV's header and rows, where a cell holds several figures.
+    """
 
     title: str
     header: list[str]
     rows: list[list[str]]
     n_labels: int = 1
     note: str = ""
+    findings: Sequence[str] = ()
+    numbers: Sequence[Sequence[Any]] = ()
 
     def text(self) -> str:
         table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
@@ -54,10 +62,16 @@ class Table:
         header, *rows = (" | ".join(map(_markdown, row)) for row in (self.header, *self.rows))
         rule = " | ".join("---" if position < self.n_labels else "--:" for position in range(len(self.header)))
         body = "\n".join(f"| {line} |" for line in (header, rule, *rows))
-        return "\n\n".join(filter(None, [f"**{_markdown(self.title)}**", body, _markdown(self.note)])) + "\n"
+        note = _markdown(" ".join([self.note, *self.findings]).strip())
+        return "\n\n".join(filter(None, [f"**{_markdown(self.title)}**", body, note])) + "\n"
 
     def csv(self) -> str:
-        return csv_text(pd.DataFrame([self.header, *self.rows]))
+        def cell(position: int, value: Any) -> str:
+            if isinstance(value, float):
+                return "" if np.isnan(value) else f"{value:.8g}"
+            return "" if value == "-" and position >= self.n_labels else str(value)
+
+        return csv_text(starmap(cell, enumerate(row)) for row in self.numbers or [self.header, *self.rows])
 
     def latex(self) -> str:
         header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (self.header, *self.rows))

@@ -7,16 +7,34 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from urllib.parse import urlencode
 
 from suffrage.errors import UserError
 from suffrage.experiments.tracking.store import Store
 
-HOST = "127.0.0.1"
+HOST, VIEW = "127.0.0.1", "held-out"
+COLUMNS = ("metrics.`accuracy`", "metrics.`n_conditions`", "params.`dataset`", "params.`competitor`")
 
 
 def _listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
+
+
+def _runs_page(store: Store, name: str | None) -> str:
+    """MLflow takes the columns to show only from a view that is saved in the experiment."""
+    from suffrage.experiments.tracking.experiment import Experiment
+
+    experiment = Experiment(store, name, create=False)
+    page = f"/#/experiments/{experiment.id}/runs?workflowType=machine_learning"
+    has_held_out = experiment.has_runs(held_out := "params.protocol != 'train'")
+    search = {"searchFilter": held_out if has_held_out else "", "orderByKey": "params.`dataset`"}
+    with suppress(UserError):  # a server may not let us write
+        if store.is_writable:
+            experiment.save_view(VIEW, search | {"orderByAsc": True, "selectedColumns": COLUMNS})
+            return f"{page}&viewStateShareKey={VIEW}"
+    return f"{page}&{urlencode(search)}"
 
 
 def serve(store: Store, port: int, experiment: str | None, announce: Callable[[str], None]) -> None:
@@ -25,9 +43,7 @@ def serve(store: Store, port: int, experiment: str | None, announce: Callable[[s
         raise UserError(f"port {port} is in use; choose another with --port")
     store.check_exists()
 
-    from suffrage.experiments.tracking.experiment import latest_experiment_id
-
-    page = f"/#/experiments/{latest_experiment_id(store, experiment)}/runs?workflowType=machine_learning"
+    page = _runs_page(store, experiment)
     if store.is_server:
         announce(store.shown + page)
         return

@@ -1,80 +1,83 @@
-"""Writing runs to MLflow and reading them back. No other module imports MLflow."""
+"""Writing runs to an MLflow experiment, and reading them back."""
 
-import os
-
-# MLflow reads these when it is imported.
-os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
-os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-
-import tempfile
+import json
+import re
+import socket
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-from mlflow import MlflowClient
-from mlflow.artifacts import download_artifacts
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import LoggedModelOutput, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
 from suffrage.errors import UserError, unknown
+from suffrage.experiments import pyfunc
 from suffrage.experiments.results import Result
 from suffrage.experiments.runs import Run
-from suffrage.experiments.tracking.records import KEY, WANTED, Record, run_params, run_tags
+from suffrage.experiments.tracking import entries
+from suffrage.experiments.tracking.client import RunFiles, as_folder, connect, explained
+from suffrage.experiments.tracking.records import (
+    KEY,
+    LOGGED_MODEL,
+    LOGGER,
+    SUPERSEDED,
+    WANTED,
+    Record,
+    choices,
+    run_params,
+    run_tags,
+)
 from suffrage.experiments.tracking.store import Store
-from suffrage.files import csv_text
+from suffrage.experiments.versions import digest
 
 PAGE = 1000
+DAY = 86_400 * 10**9  # in nanoseconds; no run takes this long to log
 
 
-def _create_schema(uri: str) -> None:
-    MlflowClient(uri).search_experiments()
+def _record(store: Store, client: Any, run: Any) -> Record:
+    tags, deleted = dict(run.data.tags), run.info.lifecycle_stage == "deleted"
+    if not deleted:  # the user may have restored it
+        tags.pop(SUPERSEDED, None)
+    return Record(
+        run.info.run_id, run.info.status, run.data.params, tags, run.data.metrics, RunFiles(store, client, run.info)
+    )
 
 
-@contextmanager
-def _explained(store: Store) -> Iterator[None]:
-    try:
-        yield
-    except MlflowException as error:
-        store.check_reachable()
-        cause = error.message.splitlines()[0].replace(store.uri, store.shown)[:300]
-        raise UserError(f"MLflow at {store.shown} refused: {cause}") from error
-
-
-def connect(store: Store) -> Any:
-    store.check_reachable()
-    store.prepare(_create_schema)
-    with _explained(store):
-        return MlflowClient(store.uri)
-
-
-def latest_experiment_id(store: Store, name: str | None = None) -> str:
-    """The experiment of that name, or else the one that was made last."""
-    return _experiment_id(connect(store), name)
-
-
-def _experiment_id(client: Any, name: str | None) -> str:
-    experiments = client.search_experiments(order_by=["creation_time DESC"])
-    ids = {experiment.name: str(experiment.experiment_id) for experiment in experiments}
-    if name and name not in ids:
-        raise unknown("experiment", name, ids)
-    return ids[name] if name else next(iter(ids.values()), "0")
+def find_record(store: Store, run_id: str) -> Record:
+    store.check_exists()
+    client = connect(store)
+    with explained(store):
+        return _record(store, client, client.get_run(run_id))
 
 
 class Experiment:
-    """One MLflow experiment in a store."""
+    """One MLflow experiment in a store. Without a name, it is the one that was made last."""
 
-    def __init__(self, store: Store, name: str, *, create: bool = True) -> None:
-        self.store, self.name = store, name
-        self.client = connect(store)
-        with _explained(store), store.lock("create"):
-            self.id = self._find_or_create() if create else _experiment_id(self.client, name)
+    def __init__(self, store: Store, name: str | None, *, create: bool = True) -> None:
+        if create and store.database and store.database.exists() and not store.is_writable:
+            raise UserError(f"the store {store.shown} is read-only; name another with --store")
+        self.store, self.name, self.client = store, name or "", connect(store)
+        with explained(store):
+            if create:
+                with store.lock("create"):
+                    self.id = self._find_or_create()
+            else:
+                self.id = self._find()
+
+    @classmethod
+    def if_any(cls, store: Store, name: str) -> list[Record]:
+        """The records of an experiment that may not exist."""
+        with explained(store):
+            found = connect(store).get_experiment_by_name(name)
+        return cls(store, name, create=False).records() if found and found.lifecycle_stage == "active" else []
+
+    def _find(self) -> str:
+        experiments = self.client.search_experiments(order_by=["creation_time DESC"])
+        ids = {experiment.name: str(experiment.experiment_id) for experiment in experiments}
+        if self.name and self.name not in ids:
+            raise unknown("experiment", self.name, ids)
+        return ids[self.name] if self.name else next(iter(ids.values()), "0")
 
     def _find_or_create(self) -> str:
         found = self.client.get_experiment_by_name(self.name)
@@ -94,63 +97,97 @@ class Experiment:
                 raise
             return self._find_or_create()
 
-    def records(self) -> list[Record]:
-        """Every run that was logged with a key, whatever its status."""
+    def records(self, tag: str = KEY) -> list[Record]:
+        """Every run with the tag, whatever its status. Superseded ones count, but not those that the user deleted."""
         runs, token = [], None
-        with _explained(self.store):
+        with explained(self.store):
             while True:
-                page = self.client.search_runs([self.id], max_results=PAGE, page_token=token)
-                runs += [run for run in page if KEY in run.data.tags]
+                page = self.client.search_runs([self.id], "", ViewType.ALL, max_results=PAGE, page_token=token)
+                runs += [run for run in page if run.info.lifecycle_stage == "active" or run.data.tags.get(SUPERSEDED)]
                 if not (token := page.token):
                     break
-        return [
-            Record(
-                r.info.run_id, r.info.status, r.data.params, r.data.tags, r.data.metrics, partial(self._fetch, r.info)
-            )
-            for r in runs
-        ]
+        return [_record(self.store, self.client, run) for run in runs if tag in run.data.tags]
 
-    def _fetch(self, info: Any) -> Result:
-        with _explained(self.store), tempfile.TemporaryDirectory() as folder:
-            path = download_artifacts(f"{info.artifact_uri}/result.json", dst_path=folder, tracking_uri=self.store.uri)
-            return Result.from_json(Path(path).read_text(encoding="utf-8"))
+    @property
+    def _logger(self) -> str:
+        """The same for all the processes that take turns at this experiment's lock."""
+        return digest([socket.gethostname(), self.store.experiment_lock(self.name).lock_file])
 
-    def log(
-        self, run: Run, outcome: Result | str, tags: Mapping[str, str], files: Mapping[str, str] | None = None
-    ) -> Record:
+    def is_abandoned(self, record: Record) -> bool:
+        """For the holder of the lock: whether an unended run's logging was cut short, and is not going on elsewhere."""
+        long_ago = time.time_ns() - int(record.tags[WANTED]) > DAY
+        return not record.ended and (record.tags.get(LOGGER) == self._logger or long_ago)
+
+    def log(self, run: Run, outcome: Result | str, tags: Mapping[str, str], *, of_all_rows: bool = False) -> Record:
         """Log a result, or a failure's traceback. The status is set last, so a finished run is whole."""
-        params, tags = run_params(run), {**run_tags(run), **tags, WANTED: str(time.time_ns())}
+        params, tags = run_params(run), {**run_tags(run), **tags, WANTED: str(time.time_ns()), LOGGER: self._logger}
+        now = time.time_ns() // 10**6
         if isinstance(outcome, str):
-            status, metrics, points = "FAILED", {}, []
-            tags["error"], texts = outcome.strip().splitlines()[-1][:500], {"traceback.txt": outcome}
+            status, metrics, points, started = "FAILED", {}, [], now
+            tags["error"], files = (
+                outcome.strip().splitlines()[-1][:500],
+                {"traceback.txt": outcome.encode(errors="replace")},
+            )
         else:
-            status, metrics = "FINISHED", outcome.metrics()
+            status, metrics, started = "FINISHED", outcome.metrics(), now - round(1000 * outcome.seconds)
+            points, files = entries.points(outcome, now), entries.files(outcome, of_all_rows)
             tags["validation"] = outcome.validation
-            points, texts = _points(outcome, metrics), _texts(outcome)
-        with _explained(self.store), tempfile.TemporaryDirectory() as folder:
-            info = self.client.create_run(self.id, tags=tags, run_name=run.name[:250]).info
+            if outcome.folds[0].tuned:
+                tags["tuned"] = choices([fold.tuned for fold in outcome.folds])[:2000]
+        with explained(self.store):
+            info = self.client.create_run(self.id, started, tags, run.name[:250]).info
+            self.client.log_inputs(info.run_id, [entries.dataset_input(run)])
+            if model := {name: content for name, content in files.items() if name.startswith(f"{pyfunc.FOLDER}/")}:
+                model_id = tags[LOGGED_MODEL] = self._log_model(info.run_id, params, model)
+                self.client.set_tag(info.run_id, LOGGED_MODEL, model_id)
+                points = [entries.of_model(point, model_id, run) if point.key in metrics else point for point in points]
             self.client.log_batch(info.run_id, points, [Param(*item) for item in params.items()])
-            for name, text in {**texts, **(files or {})}.items():
-                Path(folder, name).parent.mkdir(exist_ok=True)
-                Path(folder, name).write_text(text, encoding="utf-8", newline="")
-            self.client.log_artifacts(info.run_id, folder)
-            self.client.set_terminated(info.run_id, status)
-        fetch = (lambda: outcome) if isinstance(outcome, Result) else partial(self._fetch, info)
-        return Record(info.run_id, status, params, dict(tags), metrics, fetch)
+            (artifacts := RunFiles(self.store, self.client, info)).write(files)
+            self.client.set_terminated(info.run_id, status, now)
+        return Record(info.run_id, status, params, dict(tags), metrics, artifacts)
+
+    def _log_model(self, run_id: str, params: Mapping[str, str], files: Mapping[str, bytes]) -> str:
+        name = re.sub(r"[^\w-]+", "-", f"{params['dataset']}-{params['method']}")[:200]
+        model = self.client.create_logged_model(self.id, name, run_id, params=dict(params))
+        with as_folder(files) as folder:
+            self.client.log_model_artifacts(model.model_id, str(Path(folder, pyfunc.FOLDER)))
+        self.client.finalize_logged_model(model.model_id, "READY")
+        self.client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
+        return str(model.model_id)
 
     def discard(self, record: Record) -> None:
-        with _explained(self.store):
+        with explained(self.store):
+            self.client.delete_run(record.run_id)
+
+    def supersede(self, record: Record) -> None:
+        """Move it to the dashboard's deleted runs, where it stays whole but enters no group's mean."""
+        record.tags[SUPERSEDED] = "true"
+        with explained(self.store):
+            self.client.set_tag(record.run_id, SUPERSEDED, "true")
             self.client.delete_run(record.run_id)
 
     def mark_wanted(self, record: Record, tags: Mapping[str, str]) -> None:
         """Say that an old run is the current one again, as when a change to a file is undone."""
-        record.tags |= {**tags, WANTED: str(time.time_ns())}
-        with _explained(self.store):
-            self.client.log_batch(record.run_id, tags=[RunTag(key, record.tags[key]) for key in (*tags, WANTED)])
+        changes = {**tags, WANTED: str(time.time_ns())}
+        with explained(self.store):
+            if record.tags.pop(SUPERSEDED, None):
+                self.client.restore_run(record.run_id)
+                self.client.delete_tag(record.run_id, SUPERSEDED)
+            self.client.log_batch(record.run_id, tags=[RunTag(*item) for item in changes.items()])
+        record.tags |= changes
+
+    def has_runs(self, condition: str) -> bool:
+        with explained(self.store):
+            return bool(self.client.search_runs([self.id], condition, max_results=1))
+
+    def save_view(self, name: str, view: Mapping[str, Any]) -> None:
+        """Keep a state of the dashboard, which a link can then name."""
+        with explained(self.store):
+            self.client.set_experiment_tag(self.id, f"mlflow.sharedViewState.{name}", json.dumps(view))
 
     def attach(self, name: str, folder: Path, files: list[str]) -> None:
         """Keep `files`, and no others, as the artifacts of the experiment's one run called `name`."""
-        with _explained(self.store):
+        with explained(self.store):
             earlier = self.client.search_runs([self.id], f"tags.`suffrage.attachment` = '{name}'")
             run = self.client.create_run(self.id, tags={"suffrage.attachment": name}, run_name=name)
             for file in files:
@@ -158,23 +195,3 @@ class Experiment:
             self.client.set_terminated(run.info.run_id)
             for old in earlier:
                 self.client.delete_run(old.info.run_id)
-
-
-def _points(result: Result, metrics: dict[str, float]) -> list[Any]:
-    now = int(time.time() * 1000)
-    points = [Metric(name, value, now, 0) for name, value in metrics.items()]
-    for step, figures in enumerate(result.fold_metrics()):
-        points += [Metric(f"fold/{name}", value, now, step) for name, value in figures.items()]
-    for name, curve in result.curves.items():
-        points += [Metric(f"generation/{name}", value, now, step) for step, value in enumerate(curve)]
-    return points + [Metric("front/accuracy", value, now, size) for size, value in enumerate(result.front)]
-
-
-def _texts(result: Result) -> dict[str, str]:
-    rows = ([label, *counts] for label, counts in zip(result.classes, result.confusion, strict=True))
-    confusion = pd.DataFrame([["true \\ predicted", *result.classes], *rows])
-    texts = {"result.json": result.to_json(), "confusion.csv": csv_text(confusion)}
-    if result.model_text:
-        origin = f"# The model of fold 1 of {len(result.folds)}.\n" if len(result.folds) > 1 else ""
-        texts["model.txt"] = f"{origin}{result.model_text}\n"
-    return texts

@@ -1,14 +1,18 @@
 """A run as the store keeps it."""
 
 import json
-import math
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from io import BytesIO
+from typing import Any, Protocol
 
-from suffrage.errors import listed
+import pandas as pd
+
+from suffrage.errors import UserError, listed
+from suffrage.experiments.evidence import MODELS, PREDICTIONS, unpack_models
 from suffrage.experiments.methods import aiming_label, value_text
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.results import Result
@@ -17,27 +21,70 @@ from suffrage.experiments.versions import versions
 
 KEY, LEARNER, WANTED, SETTINGS = "suffrage.key", "suffrage.learner", "suffrage.wanted_at", "suffrage.params"
 LABEL, POSITION, POSITIVE = "suffrage.competitor", "suffrage.position", "suffrage.positive"
-_OWN_PARAMS = ("dataset", "method", "competitor", "protocol", "seed", "data_digest")
+CODE, LOGGER, LOGGED_MODEL = "suffrage.code", "suffrage.logger", "suffrage.logged_model"
+SUPERSEDED, RESULT = "suffrage.superseded", "result.json"
+OWN_PARAMS = ("dataset", "method", "competitor", "protocol", "seed", "data_digest")
 
 
-@dataclass
+class Artifacts(Protocol):
+    def names(self) -> set[str]: ...
+
+    def read(self, name: str) -> bytes: ...
+
+
+@dataclass(eq=False)
 class Record:
-    """`params`, `tags` and `metrics` are MLflow's. The full `result` is fetched when it is first used."""
+    """`params`, `tags` and `metrics` are MLflow's. The rest is fetched when it is used."""
 
     run_id: str
     status: str
     params: dict[str, str]
     tags: dict[str, str]
     metrics: dict[str, float]
-    fetch: Callable[[], Result] = field(repr=False)
+    artifacts: Artifacts = field(repr=False)
 
     @cached_property
     def result(self) -> Result:
-        return self.fetch()
+        return Result.from_json(self.artifacts.read(RESULT))
+
+    @property
+    def keeps_evidence(self) -> bool:
+        """Version 1 kept no predictions and no fold's model."""
+        return self.finished and POSITIVE in self.tags
+
+    def _evidence(self, name: str) -> bytes:
+        if not self.keeps_evidence:
+            raise UserError(f"run {self.run_id} has no {name}, since it failed or is from release 0.1; run it again")
+        return self.artifacts.read(name)
+
+    def predictions(self) -> pd.DataFrame:
+        return pd.read_parquet(BytesIO(self._evidence(PREDICTIONS)))
+
+    def models(self, *, trust: bool = False) -> list[Any]:
+        return unpack_models(self._evidence(MODELS), trust=trust)
+
+    def lost(self) -> list[str]:
+        """The files that a finished run must have, and that are gone or damaged."""
+        lost = {RESULT, *[PREDICTIONS, MODELS] * self.keeps_evidence} - self.artifacts.names()
+        try:
+            if RESULT not in lost:
+                Result.from_json(self.artifacts.read(RESULT))
+        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
+            lost.add(RESULT)
+        return sorted(lost)
 
     @property
     def finished(self) -> bool:
         return self.status == "FINISHED"
+
+    @property
+    def ended(self) -> bool:
+        return self.status in ("FINISHED", "FAILED")
+
+    @property
+    def superseded(self) -> bool:
+        """Whether it has been taken out of the dashboard."""
+        return bool(self.tags.get(SUPERSEDED))
 
     @property
     def dataset(self) -> str:
@@ -74,11 +121,6 @@ class Record:
     def seed(self) -> int:
         return int(self.params["seed"])
 
-    def figure(self, metric: str) -> float:
-        """A metric as it was logged or, if it was not, from the stored result. NaN where it does not apply."""
-        value = self.metrics[metric] if metric in self.metrics else METRICS[metric].compute(self.result)
-        return math.nan if value is None else value
-
     def summary(self) -> dict[str, Any]:
         """The record that --json prints."""
         return {
@@ -88,17 +130,23 @@ class Record:
             "seed": self.seed,
             "positive": self.positive or None,
             "validation": self.validation,
-            **dict.fromkeys(name for name, metric in METRICS.items() if not metric.of_class),
+            **dict.fromkeys(name for name, metric in METRICS.items() if not (metric.of_class and metric.heading)),
             **{name: value for name, value in sorted(self.metrics.items()) if "/" not in name},
+            **({"tuned": [fold.tuned for fold in self.result.folds]} if "tuned" in self.tags else {}),
             "status": self.status.lower(),
             **({"error": self.tags["error"]} if "error" in self.tags else {}),
             "run_id": self.run_id,
         }
 
 
+def in_order(records: Iterable[Record]) -> list[Record]:
+    """By when they were last wanted."""
+    return sorted(records, key=lambda record: int(record.tags[WANTED]))
+
+
 def current_records(records: Sequence[Record]) -> list[Record]:
     """Without superseded runs: those on a table's earlier content, or with a competitor's earlier code."""
-    whole = sorted((record for record in records if record.params), key=lambda record: int(record.tags[WANTED]))
+    whole = in_order(record for record in records if record.params and record.ended)
     content = {(r.dataset, r.protocol): r.params["data_digest"] for r in whole}
     learner = {(r.dataset, r.protocol, r.competitor, r.positive): r.tags[LEARNER] for r in whole}
     latest = {
@@ -113,26 +161,29 @@ def current_records(records: Sequence[Record]) -> list[Record]:
 def run_params(run: Run) -> dict[str, str]:
     """What the user filters and groups by: the run's coordinates, then every effective parameter."""
     own = (run.data.name, run.competitor.method, run.label, run.protocol.label, run.seed, run.rows.digest)
-    params = dict(zip(_OWN_PARAMS, map(str, own), strict=True))
-    for name, value in run.estimator().get_params().items():
+    tuned = {name: f"tuned in {', '.join(map(value_text, values))}" for name, values in run.competitor.tune.items()}
+    params = dict(zip(OWN_PARAMS, map(str, own), strict=True))
+    for name, value in (run.estimator().get_params() | tuned).items():
         key = re.sub(r"[^\w.-]", "_", name)  # a pipeline's step may have any name, but an MLflow key may not
-        params[f"estimator.{key}" if key in _OWN_PARAMS else key] = value_text(value)[:2000]
+        params[f"estimator.{key}" if key in OWN_PARAMS else key] = value_text(value)[:2000]
     return params
 
 
 def run_tags(run: Run) -> dict[str, str]:
-    settings = json.dumps(dict(run.competitor.params), default=value_text, skipkeys=True)
+    tune = {"tune": run.competitor.tune} if run.competitor.tune else {}
+    settings = json.dumps({**run.competitor.params, **tune}, default=value_text, skipkeys=True)
     return {
         SETTINGS: settings if len(settings) < 8000 else "{}",
         LABEL: run.label[:2000],
-        POSITIVE: ", ".join(run.positive_names())[:2000],
+        POSITIVE: ", ".join(run.positive_names)[:2000],
         **{f"version.{name}": number for name, number in versions().items()},
     }
 
 
 def table_names(records: Sequence[Record]) -> dict[str, str]:
     """By run: its data set's name, with the class that was scored wherever runs differ in that."""
-    several = len({record.positive for record in records} - {""}) > 1
+    aims = {(record.dataset, record.positive) for record in records}
+    several = len({positive for _, positive in aims} - {""}) > 1 or len(aims) > len(dict(aims))
     return {r.run_id: aiming_label(r.dataset, [r.positive]) if several and r.positive else r.dataset for r in records}
 
 
@@ -143,3 +194,9 @@ def validation_notes(records: Sequence[Record]) -> list[str]:
         if record.validation and record.protocol != "train":
             tables.setdefault(record.validation, set()).add(record.dataset)
     return [f"{listed(sorted(names))}: {validation}." for validation, names in tables.items()]
+
+
+def choices(folds: list[dict[str, object]]) -> str:
+    """How often tuning chose each combination."""
+    counts = Counter(", ".join(f"{key}={value}" for key, value in tuned.items()) for tuned in folds)
+    return "; ".join(f"{chosen} in {count} of {len(folds)}" for chosen, count in counts.most_common())

@@ -23,7 +23,7 @@ from suffrage.operators.selection import everyone
 from suffrage.operators.slots import Slots, is_custom, mate_if_long_enough
 from suffrage.rules.fuzzy_rules.axes import find_axes
 from suffrage.rules.fuzzy_rules.dial import PointsDial
-from suffrage.rules.fuzzy_rules.finishing import finish_front
+from suffrage.rules.fuzzy_rules.finishing import finish_front, finished
 from suffrage.rules.fuzzy_rules.points import ACCURACY, RANKING, Aim
 from suffrage.rules.fuzzy_rules.sampling import distinct_rows
 from suffrage.rules.fuzzy_rules.space import RuleSet, RuleSetSpace, Scored
@@ -224,7 +224,16 @@ class FuzzyRulesClassifier(RecallClassifier):
             space = RuleSetSpace(axes, matrix, regression, training.columns)
             reach = max(SHORTEST_FRONT, self.max_size or 0)
             toolbox = fuzzy_toolbox(space, rng, price=price, reach=reach, **self._choices())
-            _, self.logbook_ = self._evolve(toolbox, rng, None)
+
+            def finish(population: Population) -> FuzzyRules:
+                sets = [one.scored for one in population]
+                if self.max_size is None:
+                    return finished(priced(sets, aim.price_share * price), space).rules
+                return finished(
+                    priced([s for s in (space.front()[0], *sets) if s.size <= self.max_size], 0), space
+                ).rules
+
+            _, self.logbook_ = self._evolve(toolbox, rng, None, finish=finish)
             front = finish_front(space)
         self._front = [one.rules for one in front]
         if self.max_size is None:

@@ -34,7 +34,7 @@ def _shrunk(points: Array, design: Array, scored: Scored, space: RuleSetSpace) -
     )
 
 
-def _finished(scored: Scored, space: RuleSetSpace) -> Finished:
+def finished(scored: Scored, space: RuleSetSpace) -> Finished:
     design = space.design(scored.rules)
     points = _shrunk(space.regression.with_few_points(design, scored.fit), design, scored, space).round(1)
     log_loss = space.regression.loss(design, points)
@@ -48,7 +48,7 @@ def _finished(scored: Scored, space: RuleSetSpace) -> Finished:
 def finish_front(space: RuleSetSpace) -> list[Finished]:
     """Smallest first, each better than the last as it is printed."""
     front: list[Finished] = []
-    for one in sorted((_finished(s, space) for s in space.front()), key=lambda f: (f.rules.n_conditions, f.log_loss)):
+    for one in sorted((finished(s, space) for s in space.front()), key=lambda f: (f.rules.n_conditions, f.log_loss)):
         if not front or (one.log_loss < front[-1].log_loss and one.rules.n_conditions > front[-1].rules.n_conditions):
             front.append(one)
     return front

@@ -20,7 +20,7 @@ from suffrage.model.placing import place_in_list
 from suffrage.model.rule_list import RuleList
 from suffrage.model.tidy import tidy
 from suffrage.operators.crossover import exchange_rules
-from suffrage.operators.individuals import fittest
+from suffrage.operators.individuals import Population, fittest
 from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots
 from suffrage.rules.rule_list.pool import ConditionSpace, Rule, breed_pool, pool_toolbox
 from suffrage.rules.rule_list.space import ListSpace
@@ -182,5 +182,9 @@ class RuleListClassifier(RecallClassifier):
             score = score_by_counts(SLOTS.bind_fitness(self.fitness, {"rng": rng, "space": space}), space, goal)
         toolbox = list_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate, score=score)
         budget = self.max_evaluations or self.effort * evaluation_budget(goal.rows.n_words)
-        population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget))
-        return finish_list(fittest(population), candidates, goal, None if score else objective)
+
+        def finish(population: Population) -> RuleList:
+            return finish_list(fittest(population), candidates, goal, None if score else objective)
+
+        population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget), finish=finish)
+        return finish(population)

@@ -16,7 +16,7 @@ from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.objective import LOSSES, make_objective
 from suffrage.model.tree import Tree
 from suffrage.operators.crossover import swap_subtrees
-from suffrage.operators.individuals import fittest
+from suffrage.operators.individuals import Population, fittest
 from suffrage.operators.slots import SELECTIONS, Slots
 from suffrage.trees.evolved_tree.space import TreeSpace
 from suffrage.trees.finishing import finish_tree
@@ -153,5 +153,9 @@ class EvolvedTreeClassifier(RecallClassifier):
             score = score_by_counts(SLOTS.bind_fitness(self.fitness, {"rng": rng, "space": space}), space, goal)
         toolbox = tree_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate, score=score)
         budget = self.max_evaluations or self.effort * evaluation_budget(goal.rows.n_words)
-        population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget))
-        return finish_tree(space.decode(fittest(population)), goal, None if score else objective)
+
+        def finish(population: Population) -> Tree:
+            return finish_tree(space.decode(fittest(population)), goal, None if score else objective)
+
+        population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget), finish=finish)
+        return finish(population)

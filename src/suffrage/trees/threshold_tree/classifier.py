@@ -172,7 +172,13 @@ class ThresholdTreeClassifier(RecallClassifier):
         space = ThresholdSpace.of(goal, self._names(), self.max_depth or MOST_LEVELS)
         target = np.inf if self.target_fitness is None else self.target_fitness
         toolbox = threshold_toolbox(space, rng, **self._choices())
-        population, self.logbook_ = self._evolve(toolbox, rng, lambda logbook: logbook[-1]["best_fitness"] >= target)
         # The paper's tree is the GA's alone. Only a positive class calls for moving thresholds, for a margin.
         margins = make_objective(goal.rows.totals, goal.weights, "accuracy", 0, goal.misses)
-        return finish_tree(list(space.decode(fittest(population))), goal, margins if goal.has_positive else None)
+
+        def finish(population: Population) -> Tree:
+            return finish_tree(list(space.decode(fittest(population))), goal, margins if goal.has_positive else None)
+
+        population, self.logbook_ = self._evolve(
+            toolbox, rng, lambda logbook: logbook[-1]["best_fitness"] >= target, finish=finish
+        )
+        return finish(population)

@@ -1,6 +1,7 @@
 """The user's own code, named as `module:function` in a grid file or a setting."""
 
 import importlib
+import inspect
 import re
 import sys
 from collections.abc import Mapping
@@ -12,8 +13,8 @@ import cloudpickle
 from sklearn.base import is_classifier
 
 from suffrage.errors import UserError, unknown
-from suffrage.experiments.execution.identity import is_users
 from suffrage.experiments.methods import Competitor
+from suffrage.experiments.versions import is_users
 
 _REFERENCE = re.compile(r"[\w.]+:[\w.]+")
 _SLOTS = ("select", "mate", "mutate", "fitness", "niching")
@@ -70,20 +71,52 @@ def load_reference(reference: str, folder: Path) -> Any:
         raise unknown(f"function in {module_name}", name, (n for n in dir(module) if n[0] != "_")) from None
 
 
+def _arguments(entry: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    return {name: resolve_setting(name, argument, folder) for name, argument in entry.items() if name != "call"}
+
+
+def construct(entry: Mapping[str, Any], folder: Path) -> Any:
+    """What {call = "module:Class", ...} makes."""
+    if not is_reference(entry["call"]):
+        raise UserError(f'call must be "module:Class", not {entry["call"]!r}')
+    return _made(entry["call"], load_reference(entry["call"], folder), _arguments(entry, folder))
+
+
+def _made(reference: str, kind: Any, arguments: Mapping[str, Any]) -> Any:
+    try:
+        return kind(**arguments)
+    except Exception as error:
+        raise UserError(f"cannot make a {reference}: {error}; give its arguments as parameters") from None
+
+
 def resolve_setting(key: str, value: Any, folder: Path) -> Any:
-    """A parameter's value, with `module:function` or {call = "module:function", ...} turned into a callable."""
+    """A parameter's value, with `module:name` or {call = "module:name", ...} turned into a callable or an estimator."""
+    if key == "estimator" and is_reference(value):
+        value = {"call": value}
     if isinstance(value, Mapping) and is_reference(value.get("call")):
-        arguments = {name: argument for name, argument in value.items() if name != "call"}
-        return partial(load_reference(value["call"], folder), **arguments)
+        target, arguments = load_reference(value["call"], folder), _arguments(value, folder)
+        return (
+            _made(value["call"], target, arguments) if hasattr(target, "get_params") else partial(target, **arguments)
+        )
     return load_reference(value, folder) if key in _SLOTS and is_reference(value) else value
 
 
-def competitor_for(method: Any, folder: Path) -> Competitor:
-    """From a method's name, `module:Class`, or a scikit-learn classifier."""
+def competitor_for(method: Any, folder: Path, settings: Mapping[str, Any] | None = None) -> Competitor:
+    """From a method's name, a scikit-learn classifier, or `module:Class` with what it requires of the `settings`."""
     if is_reference(method):
-        method = load_reference(method, folder)()
+        kind = load_reference(method, folder)
+        parameters = inspect.signature(kind).parameters.values() if callable(kind) else ()
+        required = {parameter.name for parameter in parameters if parameter.default is parameter.empty}
+        method = _made(method, kind, {key: value for key, value in (settings or {}).items() if key in required})
     if isinstance(method, str):
         return Competitor(method)
-    if isinstance(method, type) or not hasattr(method, "__sklearn_tags__") or not is_classifier(method):
+    if isinstance(method, type) or not hasattr(method, "__sklearn_tags__") or not _is_classifier(method):
         raise UserError(f"{method!r} is neither a method's name nor an instance of a scikit-learn classifier")
     return Competitor(type(method).__name__, template=method)
+
+
+def _is_classifier(estimator: Any) -> bool:
+    try:
+        return bool(is_classifier(estimator))
+    except (AttributeError, TypeError, ValueError):  # a wrapper that was given something other than estimators
+        return False

@@ -1,0 +1,75 @@
+"""A folder of KEEL's *tra.dat and *tst.dat files, as one table with its published folds."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+
+from suffrage.data.columns import Array
+from suffrage.data.limits import check_file, check_size
+from suffrage.data.readers.arff import parse_arff
+from suffrage.data.readers.delimited import read_text
+from suffrage.errors import UserError, listed, naming
+
+_PART = re.compile(r"(?!\.)(?P<series>.*?)(?P<fold>\d*)[-_.]?(?P<role>tra|tst)\.dat", re.IGNORECASE)
+
+
+def holds_partitions(folder: Path) -> bool:
+    return any(_PART.fullmatch(path.name) for path in folder.iterdir())
+
+
+def _pairs(folder: Path) -> list[tuple[Path, Path]]:
+    """Each fold's training and test file, in the order of their numbers."""
+    parts = [(path, name) for path in folder.iterdir() if (name := _PART.fullmatch(path.name))]
+    if len(series := sorted({name["series"] for _, name in parts})) > 1:
+        raise UserError(f"it mixes the partitions {listed(f'{name}*' for name in series)}; give each its own folder")
+    folds: dict[int, dict[str, Path]] = {}
+    for path, name in parts:
+        folds.setdefault(int(name["fold"] or 0), {})[name["role"].lower()] = path
+    for pair in folds.values():
+        for role in {"tra", "tst"} - pair.keys():
+            raise UserError(f"{min(pair.values()).name} has no *{role}.dat file to go with it")
+    return [(pair["tra"], pair["tst"]) for _, pair in sorted(folds.items())]
+
+
+def _read(path: Path) -> tuple[pd.DataFrame, str | None]:
+    with naming(path.name):
+        check_file(path)
+        frame, target = parse_arff(read_text(path))
+        if frame.empty:
+            raise UserError("it has no rows")
+    return frame, target
+
+
+def read_partitions(folder: Path) -> tuple[pd.DataFrame, str | None, list[tuple[Array, Array]]]:
+    """The table, its target, and each fold's training and test rows as labels in the table's index.
+
+    The rows are the test files', in order, and then any that only training files have.
+    """
+    pairs = _pairs(folder)
+    first, target = _read(pairs[0][1])
+    tested = Counter[int]()  # how often each content has been a test row so far
+    tests, trains = [], []
+    for paths in pairs:
+        train, test = frames = [_read(path)[0] for path in paths]
+        for path, frame in zip(paths, frames, strict=True):
+            if list(frame.columns) != list(first.columns):
+                raise UserError(f"{path.name} has other attributes than {pairs[0][1].name}")
+        rows = pd.concat([test, train], ignore_index=True)
+        content = pd.util.hash_pandas_object(rows, index=False)
+        # A row is known by its content and by which of its copies it is. Copies take turns to be tested.
+        copies = content.groupby(content)
+        turn = (copies.cumcount() + content.map(tested)) % copies.transform("size")
+        rows.index = pd.MultiIndex.from_arrays([content, turn])
+        tested.update(content[: len(test)])
+        tests.append(rows[: len(test)])
+        trains.append(rows[len(test) :])
+        check_size(sum(map(len, tests)), rows.shape[1])
+    table = pd.concat(tests + trains)
+    table = table[~table.index.duplicated()]
+    folds = [
+        (table.index.get_indexer(train.index) + 1, table.index.get_indexer(test.index) + 1)
+        for train, test in zip(trains, tests, strict=True)
+    ]
+    return table.set_axis(range(1, len(table) + 1)), target, folds

@@ -1,0 +1,66 @@
+"""A study's runs, predictions and models, for analysis of your own."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from suffrage.experiments.metrics import METRICS
+from suffrage.experiments.tracking.records import KEY, LABEL, OWN_PARAMS, Record, current_records, in_order
+from suffrage.experiments.tracking.store import Store
+
+_COORDINATES = ("run_id", "dataset", "method", "competitor", "protocol", "seed", "positive", "status", "validation")
+
+
+def load_runs(experiment: str, *, store: str | Path | None = None) -> pd.DataFrame:
+    """One row for each current run: what was run, every metric, and every effective parameter.
+
+    A figure that does not apply is NaN. `tuned` lists what tuning chose in each fold.
+    """
+    (place := Store.find(store)).check_exists()
+    from suffrage.experiments.tracking.experiment import Experiment
+
+    records = Experiment(place, experiment, create=False).records(LABEL)
+    fits = in_order(record for record in records if KEY not in record.tags and record.ended)
+    rows = [_row(record) for record in [*current_records([r for r in records if KEY in r.tags]), *fits]]
+    runs = pd.DataFrame(rows)
+    runs = runs.reindex(columns=list(dict.fromkeys([*_COORDINATES, *METRICS, *runs.columns])))
+    runs = runs.astype(dict.fromkeys(METRICS, float))
+    return runs.sort_values(["dataset", "protocol", "competitor", "seed"], kind="stable", ignore_index=True)
+
+
+def _row(record: Record) -> dict[str, Any]:
+    row = record.summary()
+    del row["params"]
+    if record.finished and not record.keeps_evidence:  # what an older run's counts can tell
+        row |= record.result.metrics()
+    params = {name: _value(text) for name, text in record.params.items() if name not in OWN_PARAMS}
+    return row | {f"param_{name}" if name in row or name in METRICS else name: value for name, value in params.items()}
+
+
+def _value(text: str) -> Any:
+    with suppress(ValueError):
+        if isinstance(number := json.loads(text), int | float):
+            return number
+    return {"None": None, "True": True, "False": False}.get(text, text)
+
+
+def _find(run: Any, store: str | Path | None) -> Record:
+    from suffrage.experiments.tracking.experiment import find_record
+
+    return run if isinstance(run, Record) else find_record(Store.find(store), str(getattr(run, "run_id", run)))
+
+
+def load_predictions(run: Any, *, store: str | Path | None = None) -> pd.DataFrame:
+    """A run's held-out predictions: `row`, `fold`, `actual`, `prediction`, and `proba_CLASS` for each class.
+
+    `run` is a run's id, a row of `load_runs`, or a record from `Grid.run`.
+    """
+    return _find(run, store).predictions()
+
+
+def load_models(run: Any, *, store: str | Path | None = None, trust: bool = False) -> list[Any]:
+    """Each fold's model, in the folds' order. A black box is a pickle, and is loaded only with `trust`."""
+    return _find(run, store).models(trust=trust)

@@ -1,0 +1,102 @@
+"""scikit-learn's scores of a result. Those of one class are of the positive one, or else of the rarer of two
+classes, or else the mean over the classes."""
+
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn import config_context, metrics
+
+from suffrage.data.columns import Array
+
+if TYPE_CHECKING:
+    from suffrage.experiments.results import Result
+
+PROBA, SCORE = "proba_", "score_"  # prefixes of the columns of predictions
+
+
+def _quietly(score: Callable[..., Any], *arguments: Any, **options: Any) -> float | None:
+    with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True, assume_finite=True):
+        value = float(score(*arguments, **options))
+    return value if np.isfinite(value) else None
+
+
+def _of_confusion(score: Callable[..., Any], confusion: Array, **options: Any) -> float | None:
+    """The counts go in as weights, so that runs which kept no predictions can be scored too."""
+    actual, predicted = np.nonzero(confusion)
+    return _quietly(score, actual, predicted, sample_weight=confusion[actual, predicted], **options)
+
+
+def _sides(result: "Result") -> Array:
+    """The confusion matrix of the rest against the scored classes, or the whole one if no class is scored."""
+    if not result.scored:
+        return result.confusion
+    side = np.eye(2, dtype=int)[np.isin(np.arange(len(result.classes)), result.scored).astype(int)]
+    return np.asarray(side.T @ result.confusion @ side)
+
+
+def f1(result: "Result") -> float | None:
+    sides = _sides(result)
+    if result.scored and not sides[1].any():
+        return None
+    return _of_confusion(metrics.f1_score, sides, average="binary" if result.scored else "macro", zero_division=0)
+
+
+def g_mean(result: "Result") -> float | None:
+    """The geometric mean of the recalls (Kubat and Matwin 1997)."""
+    sides = _sides(result)
+    tested = sides.sum(axis=1) > 0
+    recalls = sides.diagonal()[tested] / sides.sum(axis=1)[tested]
+    return float(np.prod(recalls ** (1 / len(recalls)))) if len(recalls) > 1 else None
+
+
+def kappa(result: "Result") -> float | None:
+    return _of_confusion(metrics.cohen_kappa_score, result.confusion)
+
+
+def mcc(result: "Result") -> float | None:
+    return _of_confusion(metrics.matthews_corrcoef, result.confusion)
+
+
+def class_scores(result: "Result", prefixes: tuple[str, ...] = (PROBA, SCORE)) -> Array | None:
+    """By row and class: the probabilities or, for a classifier that has none, its decision function."""
+    rows = result.predictions
+    for prefix in prefixes if rows is not None else ():
+        assert rows is not None
+        scores = rows.reindex(columns=[prefix + name for name in result.classes]).to_numpy(float)
+        if np.isfinite(scores).all():
+            return np.asarray(scores)
+    return None
+
+
+def _actual(result: "Result") -> Array:
+    assert result.predictions is not None
+    return np.asarray(result.predictions["actual"].map({name: i for i, name in enumerate(result.classes)}), dtype=int)
+
+
+def _ranking(score: Callable[..., Any], result: "Result") -> float | None:
+    if (scores := class_scores(result)) is None:
+        return None
+    actual, values = _actual(result), []
+    for classes in [result.scored] if result.scored else [[position] for position in range(len(result.classes))]:
+        if 0 < (inside := np.isin(actual, classes)).sum() < len(actual):
+            values.append(_quietly(score, inside, scores[:, classes].sum(axis=1)))
+    return float(np.mean(np.array(values, dtype=float))) if values else None
+
+
+def roc_auc(result: "Result") -> float | None:
+    def area(actual: Array, scores: Array) -> float:  # what roc_auc_score does, without its slow checks
+        return float(metrics.auc(*metrics.roc_curve(actual, scores)[:2]))
+
+    return _ranking(area, result)
+
+
+def average_precision(result: "Result") -> float | None:
+    return _ranking(metrics.average_precision_score, result)
+
+
+def log_loss(result: "Result") -> float | None:
+    if (shares := class_scores(result, (PROBA,))) is None:
+        return None
+    return _quietly(metrics.log_loss, _actual(result), shares.clip(0, 1), labels=np.arange(len(result.classes)))

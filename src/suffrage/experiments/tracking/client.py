@@ -1,0 +1,89 @@
+"""MLflow's client, with its failures in one line, and a run's files through it."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mlflow import MlflowClient
+from mlflow.artifacts import download_artifacts
+from mlflow.exceptions import MlflowException
+
+from suffrage.errors import UserError
+from suffrage.experiments.tracking.store import Store
+
+# It logs a traceback before it raises the error that is explained below.
+logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
+
+
+@contextmanager
+def explained(store: Store) -> Iterator[None]:
+    from sqlalchemy.exc import SQLAlchemyError
+
+    try:
+        yield
+    except (MlflowException, SQLAlchemyError, OSError) as error:
+        store.check_reachable()
+        # The database's own words are shorter and clearer than what is wrapped round them.
+        root = getattr(error.__cause__, "orig", None) or getattr(error, "orig", None) or error
+        cause = (getattr(root, "strerror", None) or str(root)).strip().partition("\n")[0]
+        raise UserError(f"the store {store.shown} refused: {cause.replace(store.uri, store.shown)[:300]}") from error
+
+
+def _create_schema(uri: str) -> None:
+    MlflowClient(uri).search_experiments()
+
+
+def connect(store: Store) -> Any:
+    store.check_reachable()
+    with explained(store):
+        store.prepare(_create_schema)
+        return MlflowClient(store.uri)
+
+
+def _write_into(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+@contextmanager
+def as_folder(files: Mapping[str, bytes]) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        _write_into(Path(folder), files)
+        yield folder
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    """A run's artifacts. Those on this disk are used in place, which is ten times faster."""
+
+    store: Store
+    client: Any
+    info: Any
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        if folder := self.store.local_folder(self.info.artifact_uri):
+            _write_into(folder, files)
+        else:
+            with as_folder(files) as scratch:
+                self.client.log_artifacts(self.info.run_id, scratch)
+
+    def names(self) -> set[str]:
+        with explained(self.store):
+            if folder := self.store.local_folder(self.info.artifact_uri):
+                return {path.name for path in folder.glob("*") if path.stat().st_size}
+            return {file.path for file in self.client.list_artifacts(self.info.run_id)}
+
+    def read(self, name: str) -> bytes:
+        with explained(self.store):
+            if folder := self.store.local_folder(self.info.artifact_uri):
+                if not (folder / name).exists():
+                    raise UserError(f"run {self.info.run_id} has lost its {name}; run its grid again")
+                return (folder / name).read_bytes()
+            with tempfile.TemporaryDirectory() as scratch:
+                uri = f"{self.info.artifact_uri}/{name}"
+                return Path(download_artifacts(uri, dst_path=scratch, tracking_uri=self.store.uri)).read_bytes()

@@ -1,0 +1,64 @@
+"""A run in MLflow's terms: its metrics, its files and its Dataset."""
+
+import json
+
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric
+
+from suffrage.experiments.evidence import PREDICTIONS
+from suffrage.experiments.pictures import confusion_picture
+from suffrage.experiments.results import Result
+from suffrage.experiments.runs import Run
+from suffrage.experiments.tracking.records import RESULT
+from suffrage.files import csv_text
+from suffrage.model.wrapping import wrapped
+
+LONGEST_SCHEMA = 60_000  # MLflow's limit is a little above this
+
+
+def points(result: Result, now: int) -> list[Metric]:
+    """The runs table shows only a series' last point, so the names of those by fold say so."""
+    series = {name: [(0, value)] for name, value in result.metrics().items()}
+    for step, figures in enumerate(result.fold_metrics() if len(result.folds) > 1 else []):
+        for name, value in figures.items():
+            series.setdefault(f"last_fold/{name}", []).append((step, value))
+    series |= {f"generation/{name}": list(enumerate(curve)) for name, curve in result.curves.items()}
+    series["generation/held_out_accuracy"] = [(int(generation), value) for generation, value in result.staged]
+    series["front/accuracy"] = list(enumerate(result.front))
+    return [Metric(name, value, now, step) for name, pairs in series.items() for step, value in pairs]
+
+
+def of_model(point: Metric, model_id: str, run: Run) -> Metric:
+    """The same point, which the Models tab then shows beside that model."""
+    data = {"dataset_name": run.rows.name[:500], "dataset_digest": run.rows.digest}
+    return Metric(point.key, point.value, point.timestamp, point.step, model_id, **data)
+
+
+def files(result: Result, of_all_rows: bool) -> dict[str, bytes]:
+    rows = ([label, *counts] for label, counts in zip(result.classes, result.confusion, strict=True))
+    confusion = [["true \\ predicted", *result.classes], *rows]
+    texts = {RESULT: result.to_json(), "confusion.csv": csv_text(confusion)}
+    if result.model_text:
+        origin = (
+            "" if of_all_rows or len(result.folds) == 1 else f"# The model of the first of {len(result.folds)} folds.\n"
+        )
+        texts["model.txt"] = f"{origin}{wrapped(result.model_text)}\n"
+    assert result.predictions is not None
+    binary = {
+        PREDICTIONS: result.predictions.to_parquet(index=False),
+        **confusion_picture(result.classes, result.confusion),
+    }
+    return {name: text.encode() for name, text in texts.items()} | binary | result.files
+
+
+def dataset_input(run: Run) -> DatasetInput:
+    data, kinds = run.rows, {"f": "double", "i": "long", "u": "long", "b": "boolean", "M": "datetime"}
+    columns = [
+        {"type": kinds.get(t.kind, "string"), "name": str(n), "required": False} for n, t in data.X.dtypes.items()
+    ]
+    schema = json.dumps({"mlflow_colspec": columns})
+    source = ("local", json.dumps({"uri": run.data.source})) if run.data.source else ("code", '{"tags": {}}')
+    profile = json.dumps({"num_rows": len(data.X), "num_elements": data.X.size})
+    dataset = Dataset(data.name[:500], data.digest, *source, schema if len(schema) < LONGEST_SCHEMA else None, profile)
+    return DatasetInput(
+        dataset, [InputTag("mlflow.data.context", "evaluation" if run.protocol.held_out else "training")]
+    )

@@ -1,0 +1,26 @@
+"""A model's text for a narrow pane."""
+
+import re
+from textwrap import TextWrapper
+
+WIDTH = 80
+_BREAKS = re.compile(r" +(?=AND |THEN |\[support )")
+
+
+def wrapped(text: str) -> str:
+    """Long rules break before AND, and each one's THEN starts a line, so that its class is in view."""
+    return "\n".join(part for line in text.split("\n") for part in (_parts(line) if len(line) > WIDTH else [line]))
+
+
+def _parts(line: str) -> list[str]:
+    margin = line[: len(line) - len(line.lstrip(" "))]
+    hanging, (first, *pieces) = f"{margin}  ", _BREAKS.split(line)
+    lines = [first]
+    for piece in pieces:
+        if piece.startswith("THEN ") or len(lines[-1]) + len(piece) >= WIDTH:
+            lines.append(hanging + piece)
+        else:
+            lines[-1] += f" {piece}"
+    width = max(WIDTH, len(hanging) + WIDTH // 2)
+    wrapper = TextWrapper(width, subsequent_indent=f"{hanging}  ", break_long_words=False, break_on_hyphens=False)
+    return [part for one in lines for part in wrapper.wrap(one)]
