@@ -99,7 +99,7 @@ def test_many_machines_with_a_few_readings_each_are_a_log(rng):
 def test_an_unordered_date_is_a_feature_and_a_log_can_be_turned_off(log):
     for data in (read_table(log.sample(frac=1, random_state=0), "y"), read_table(log, "y", time="none")):
         assert "at" in data.X and data.times is None
-    with pytest.raises(UserError, match="dates or numbers"):
+    with pytest.raises(UserError, match="dates, times or numbers"):
         read_table(log, "y", time="machine")
 
 

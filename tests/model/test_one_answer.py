@@ -95,6 +95,23 @@ def test_sql_takes_booleans_and_times_however_they_are_stored(sql):
     assert sql(model, X.assign(on=(X.on == "TRUE") * 1, at=X["at"].dt.tz_localize("UTC").dt.tz_convert("-05:00"))) == y
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["00:05", "09:59", "10:00", "13:08", "23:59"],
+        ["12:05 AM", "9:59:01 a.m.", "12:00 PM", "1:08 pm", "11:59 PM"],
+        ["-0:01.5", "0:09.99", "1:23.4", "1:23.5", "1:02:03"],
+        ["-1 days +23:00:00", "0:00:00.500000", "23:00:00", "1 day, 0:00:01", "12 days 01:00:00"],
+    ],
+)
+def test_sql_reads_times_and_durations(sql, cells, tmp_path):
+    table = pd.DataFrame({"at": [*cells, "?"], "y": list("abcdef")})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    data = read_table(tmp_path / "t.csv")
+    assert data.X["at"][:5].is_monotonic_increasing
+    assert sql(CartClassifier().fit(data.X, data.y), table) == list(table.y)
+
+
 def test_sql_fails_on_a_table_that_lacks_a_column(sql):
     X, y = mixed_table()
     with pytest.raises(Exception, match="colour"):

@@ -52,8 +52,11 @@ def predict_source(
 
 def _measure(model: Model, source: Path) -> tuple[pd.DataFrame, list[str]]:
     from suffrage.signal import Recipe
+    from suffrage.signal.audio import check_format
     from suffrage.signal.folders import list_recordings, measure_files
 
+    if not source.is_dir():
+        check_format(source)  # first, since that is the nearer cause whatever the model is for
     recipe = Recipe.of_model(model.recipe)
     paths = list_recordings(source) if source.is_dir() else [source]
     X, notes = measure_files(paths, recipe)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from suffrage.data.notation import PLAIN, Notation, notations_of
 from suffrage.data.readers.cells import Conventions, convert_columns
+from suffrage.data.readers.numbers import merges
 from suffrage.data.readers.spelling import PADDING, spellings_of
 from suffrage.errors import UserError, listed
 
@@ -23,7 +24,7 @@ class Column:
     """A named column. `values` are the categories that training saw, sorted."""
 
     name: str
-    kind: Literal["numeric", "nominal", "date"]
+    kind: Literal["numeric", "nominal", "date", "time"]
     values: tuple[str, ...] = ()
     notation: Notation = PLAIN
 
@@ -76,11 +77,26 @@ def _find_column(name: str, cells: pd.Series, notation: Notation) -> Column:
     content = pd.api.types.infer_dtype(cells, skipna=True)
     if content == "complex":
         raise UserError(f"Complex data not supported, as in column {name!r}")
-    if content in ("integer", "floating", "mixed-integer-float", "decimal"):
+    if content in ("timedelta64", "timedelta", "time"):
+        return Column(name, "time", notation=notation)
+    if content in ("integer", "floating", "mixed-integer-float", "decimal") and not is_too_long(cells):
         return Column(name, "numeric", notation=notation)
     if content in ("datetime64", "datetime", "date"):
         return Column(name, "date", notation=notation)
     return Column(name, "nominal", tuple(sorted(set(_categories(cells)[1]))))
+
+
+def is_too_long(cells: pd.Series) -> bool:
+    """Whether these are whole numbers that floats would merge. They stay apart as categories."""
+    if cells.dtype.kind == "f" or pd.api.types.infer_dtype(cells, skipna=True) not in ("integer", "decimal"):
+        return False
+    return merges(known := cells.dropna(), known.astype(float))
+
+
+def as_timedeltas(cells: pd.Series) -> pd.Series:
+    """Times of day count from midnight."""
+    times = cells if cells.dtype.kind == "m" else cells.astype(object).map(str, na_action="ignore")
+    return pd.to_timedelta(times).dt.as_unit("us")
 
 
 def _categories(cells: pd.Series) -> tuple[Array, list[str]]:
@@ -98,7 +114,7 @@ def parse_text_cells(frame: pd.DataFrame, columns: Sequence[Column], conventions
     cells = pd.DataFrame({c.name: as_text(rows[c.name]).str.strip(PADDING) for c in written})
     learnt = replace(conventions, learnt={c.name: c.notation for c in written})
     typed, _ = convert_columns(cells, {c.name: c.kind for c in written}, learnt)
-    return pd.DataFrame(dict(rows.items()) | dict(typed.items()))
+    return pd.DataFrame(dict(rows.items()) | typed)
 
 
 def _holds_text(cells: pd.Series) -> bool:
@@ -113,7 +129,7 @@ def category_positions(values: Sequence[str], column: Column) -> Array:
 
 
 def encode(frame: pd.DataFrame, columns: tuple[Column, ...]) -> Array:
-    """Floats: numbers as they are, dates as seconds since 1970, categories as their position.
+    """Floats: numbers as they are, dates as seconds since 1970, times as seconds, categories as their position.
 
     A missing value is NaN, and a category that training never saw is UNSEEN.
     """
@@ -132,6 +148,8 @@ def _encode_column(cells: pd.Series, column: Column) -> Array:
         if column.kind == "date":
             moments = pd.to_datetime(cells, utc=True, format="ISO8601").dt.tz_localize(None)
             return np.asarray((moments.to_numpy() - EPOCH) / np.timedelta64(1, "s"))
+        if column.kind == "time":
+            return np.asarray(as_timedeltas(cells).to_numpy("timedelta64[us]") / np.timedelta64(1, "s"))
         numbers: Array = pd.to_numeric(cells).to_numpy(dtype=float, na_value=np.nan)
     except (ValueError, TypeError) as error:
         cause = str(error).splitlines()[0]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +20,8 @@ from suffrage.data.columns import (
 )
 from suffrage.data.dataset import Dataset
 from suffrage.data.readers.cells import Conventions
-from suffrage.data.readers.formats import RawTable, locate, read_raw
+from suffrage.data.readers.formats import locate, read_raw
+from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.spelling import match_names
 from suffrage.data.screening import as_labels
 from suffrage.errors import UserError, listed, naming
@@ -49,16 +51,17 @@ def read_new_rows(
         header = not all(re.fullmatch(r"column\d+", name) for name in names)
     path = None if isinstance(source, pd.DataFrame) else locate(source)
     with naming(source if path else "the table"):
-        raw = read_raw(path, header, sheet) if path else RawTable.of_frame(source)
-        if not header and not raw.typed and set(names) <= set(raw.frame.iloc[0]):
-            raw = read_raw(locate(source), True, sheet)
-        frame = raw.frame
+        read = partial(read_raw, sheet=sheet, keep_empty=True, alone=names[0] if len(names) == 1 else "")
+        frame = (raw := read(path, header) if path else RawTable.of_frame(source)).written()
+        if path and not header and not raw.typed and set(names) <= set(frame.iloc[0]):
+            frame = (raw := read(path, True)).written()
         found = match_names(names, frame.columns)
         if not named and len(found) < len(names) and frame.shape[1] - len(names) in (0, 1):
             found = dict(zip(names, frame.columns, strict=False))
         if absent := [name for name in names if name not in found]:
             raise UserError(f"it lacks columns that the model was fitted on: {listed(absent)}")
         X = frame[[found[name] for name in names]].set_axis(names, axis=1)
+        raw.refuse_uncomputed(set(found.values()))
         X = parse_text_cells(X, columns, replace(conventions, separator=raw.separator))
         notes = list(raw.notes)
         categories = {c.name: known_categories(X[c.name], c, notes) for c in columns if c.nominal}

@@ -17,6 +17,7 @@ class Notation:
     decimal: Literal["", ".", ","] = ""
     unit: str = ""
     date_order: Literal["", "dmy", "mdy", "ymd", "named"] = ""
+    time: str = ""  # the form of a time of day or a duration; see readers/times.py
 
 
 PLAIN = Notation()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from suffrage.data.columns import Array
 
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 FEW_VALUES = 20
 RECENT_BLOCKS = 16
 MOST_EXCESS = 1.25  # rows, over the number that chance would put in the same patterns
@@ -19,7 +20,17 @@ EXPECTED_BY_CHANCE, EXPECTED_AMONG_COPIES = 0.1, 20.0
 
 def row_patterns(X: pd.DataFrame) -> Array:
     """A number for each row, which equal rows share."""
-    return np.asarray(pd.factorize(pd.util.hash_pandas_object(X, index=False))[0])
+    # A checksum of a few measurements tells most rows apart. Only those that tie need all their columns hashed.
+    keys = np.zeros(len(X), dtype=np.uint64)
+    for position in np.flatnonzero(X.dtypes.map(lambda dtype: dtype == np.float64))[:4]:
+        keys = (keys ^ (keys >> np.uint64(29))) * _ODD + X.iloc[:, position].to_numpy().view(np.uint64)
+    ordered = np.sort(keys)
+    tied, start = np.flatnonzero(pd.Series(keys).isin(ordered[1:][ordered[1:] == ordered[:-1]])), 0
+    while len(tied) and start < X.shape[1]:
+        part = X.iloc[tied, start : (start := 2 * start + 8)]
+        keys[tied] = pd.util.hash_array(keys[tied]) + pd.util.hash_pandas_object(part, index=False).to_numpy()
+        tied = tied[pd.Series(keys[tied]).duplicated(keep=False)]
+    return np.asarray(pd.factorize(keys)[0]) if len(tied) else np.arange(len(X))
 
 
 def find_copies(X: pd.DataFrame, y: pd.Series) -> Array | None:
@@ -40,7 +51,9 @@ def _originals_of_whole_copies(patterns: Array, y: pd.Series) -> Array:
     """If the whole table was pasted k times, every row's count is a multiple of k, and each k are one row."""
     cells = pd.DataFrame({"pattern": patterns, "label": np.asarray(y)}).groupby(["pattern", "label"], sort=False)
     sizes = cells.size().to_numpy()
-    times = np.gcd.reduce(sizes) if len(set(sizes)) > 3 else 1  # equal counts are a designed experiment's replicates
+    times, different = int(np.gcd.reduce(sizes)), len(set(sizes))
+    # Equal counts are a designed experiment's replicates, and a few counts may share a factor by chance.
+    times = times if different > 3 and times ** min(different, 10) >= 100 else 1
     return np.asarray((np.cumsum(sizes) - sizes)[cells.ngroup()] + cells.cumcount().to_numpy() // times)
 
 
@@ -52,9 +65,10 @@ def _pattern_chances(distinct: pd.DataFrame, counts: Array) -> Array:
         chances *= _share_of_steps_used(cells)
         codes = pd.factorize(cells, use_na_sentinel=False)[0]
         for position in range(max(0, len(blocks) - RECENT_BLOCKS), len(blocks)):
-            joint = pd.factorize(blocks[position] * (codes.max() + 1) + codes)[0]
             # Columns that exclude or determine each other, such as one-hot flags, are one variable.
-            if joint.max() <= min(blocks[position].max() + codes.max(), max(FEW_VALUES, len(distinct) / 2)):
+            most = min(blocks[position].max() + codes.max(), max(FEW_VALUES, len(distinct) / 2))
+            pairs = blocks[position] * (codes.max() + 1) + codes
+            if len(pd.unique(pairs[:5000])) <= most + 1 and (joint := pd.factorize(pairs)[0]).max() <= most:
                 blocks[position] = joint
                 break
         else:

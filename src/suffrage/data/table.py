@@ -1,21 +1,25 @@
 """From a file, an embedded name or a DataFrame to a Dataset."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array, as_frame, as_text
+from suffrage.data.conversion import replaced, with_one_spelling, with_types
 from suffrage.data.dataset import Dataset
 from suffrage.data.logs import clocks_with, find_clocks, moments_of
-from suffrage.data.notation import Notation, notations_of, with_notations
-from suffrage.data.readers.cells import Conventions, convert_columns
-from suffrage.data.readers.formats import RawTable, locate, read_raw
+from suffrage.data.notation import PLAIN, Notation, notations_of, with_notations
+from suffrage.data.readers.cells import Conventions
+from suffrage.data.readers.formats import locate, read_raw
+from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.spelling import match_names, one_spelling
+from suffrage.data.readers.times import is_time_of_day
+from suffrage.data.readers.unpacking import unpacked_name
 from suffrage.data.repeats import find_copies, row_patterns
-from suffrage.data.screening import as_labels, is_nested, why_left_out
+from suffrage.data.screening import as_labels, is_nested, misleading_columns
 from suffrage.errors import UserError, listed, naming, unknown
 
 DUPLICATES, NONE = "duplicates", "none"
@@ -35,7 +39,7 @@ def read_table(
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> Dataset:
-    """Read CSV, TSV, xlsx, Parquet, ARFF or KEEL, or an embedded table. The target is the last column unless named.
+    """Read text, a workbook, Parquet, ARFF, KEEL or an embedded table. The target is the last column unless named.
 
     Identifiers and free text are left out unless named in `keep`; see the result's `notes`. `categorical`
     columns are categories whatever they hold. Copies of a row are a group; `group` names a column of groups,
@@ -50,37 +54,46 @@ def read_table(
     path = Path("table") if in_memory else locate(source)
     with naming(path if in_memory else source):
         raw = RawTable.of_frame(source) if in_memory else read_raw(path, header, sheet)
-        frame, notes = as_frame(raw.frame), list(raw.notes)
-        if frame.shape[1] < 2:
-            raise UserError("it has one column; separate the values with commas, semicolons or tabs")
-        (target,) = _columns(frame, [raw.target or frame.columns[-1] if target is None else target])
-        drop, keep, categorical = (_columns(frame, names) for names in (drop, keep, categorical))
-        grouping, timing = _named(frame, group, (DUPLICATES, NONE)), _named(frame, time, (NONE,))
+        names, notes = raw.names, list(raw.notes)
+        if len(names) < 2:
+            raise UserError("it has one column; separate the values with commas, semicolons, tabs or spaces")
+        (target,) = _columns(names, [raw.target or names[-1] if target is None else target])
+        drop, keep, categorical = (_columns(names, given) for given in (drop, keep, categorical))
+        grouping, timing = _named(names, group, (DUPLICATES, NONE)), _named(names, time, (NONE,))
         if target in (*drop, *grouping, *timing):
             raise UserError(f"{target!r} is the target, so it cannot be dropped or be the group or time; see --target")
+        nominal = [*categorical, *raw.nominal]
+        frame = raw.written() if decimal else raw.with_plain_numbers({target, *nominal, *grouping})
+        frame, notations = as_frame(frame), notations_of(frame)
+        raw.refuse_uncomputed(set(names) - set(drop))
         frame = _labelled(frame, target, notes)
         X, y = frame.drop(columns=[name for name in (target, *drop, *grouping) if name not in timing]), frame[target]
-        notations: dict[str, Notation] = notations_of(frame)
-        if not raw.typed:
-            conventions = Conventions(decimal, date_order, raw.separator)
-            X, notations = convert_columns(X, dict.fromkeys(categorical, "nominal"), conventions)
-        X = _without(X, {name: "nested values" for name, cells in X.items() if is_nested(cells)}, notes)
+        X = _without(X, {n: why for n, why in raw.unused.items() if n in X and n not in (*keep, *timing)}, notes)
+        X = _without(
+            X, {name: "looks like nested values" for name in _of_type(X, "object") if is_nested(X[name])}, notes
+        )
+        X, found = with_types(X, nominal, None if raw.typed else Conventions(decimal, date_order, raw.separator), notes)
+        notations |= found
         if target in categorical:
             y = as_text(y)
         elif not in_memory:
             y = as_labels(y if raw.typed else one_spelling(y, notes))
-        clocks = clocks_with(timing[0], X) if timing else [] if time else _clocks(X, frame[grouping])
+        clocks = clocks_with(timing[0], X) if timing else [] if time else _clocks(X, frame[grouping], notations)
         times = moments_of(X[clocks[0]]) if clocks else None
-        X = _screened(X, clocks, keep, categorical, notes)
-        if not raw.typed:
-            for name in X.select_dtypes("str").columns.difference(categorical):
-                X[name] = one_spelling(X[name], notes)
+        X = _screened(X, clocks, {*keep, *categorical}, notes)
+        X = replaced(X, {name: as_text(X[name]) for name in categorical if name in X})
+        X = X if raw.typed else with_one_spelling(X, categorical, notes)
         copies = _copies(X, y, None if grouping else group, bool(clocks), notes)
         groups = _groups(frame[grouping[0]]) if grouping else copies
     folds = tuple((_positions(train, X.index), _positions(test, X.index)) for train, test in raw.folds)
     X, y = with_notations(X.reset_index(drop=True), notations), y.reset_index(drop=True)
-    name, origin = path.resolve().name if folds else path.stem, "" if in_memory else str(path.resolve())
+    name, origin = path.resolve().name if folds else unpacked_name(path).stem, "" if in_memory else str(path.resolve())
     return Dataset(name, X, y, groups, tuple(notes), times=times, copies=copies, folds=folds, source=origin)
+
+
+def _of_type(X: pd.DataFrame, kind: str) -> list[str]:
+    types = X.dtypes
+    return list(types.index[types.isin([dtype for dtype in types.unique() if dtype.name.startswith(kind)])])
 
 
 def _positions(labels: Array, index: pd.Index) -> Array:
@@ -88,17 +101,18 @@ def _positions(labels: Array, index: pd.Index) -> Array:
     return np.asarray(positions[positions >= 0])
 
 
-def _named(frame: pd.DataFrame, option: str | None, keywords: Sequence[str]) -> list[str]:
+def _named(names: list[str], option: str | None, keywords: Sequence[str]) -> list[str]:
     """The column that an option names, unless it is a keyword and no column's name."""
-    return _columns(frame, [option]) if option and (option in frame or option.lower() not in keywords) else []
+    return _columns(names, [option]) if option and (option in names or option.lower() not in keywords) else []
 
 
-def _clocks(X: pd.DataFrame, groups: pd.DataFrame) -> list[str]:
-    return [name for name in find_clocks(pd.concat([groups, X], axis=1)) if name in X]
+def _clocks(X: pd.DataFrame, groups: pd.DataFrame, notations: Mapping[str, Notation]) -> list[str]:
+    daily = [name for name in _of_type(X, "timedelta") if is_time_of_day(X[name], notations.get(name, PLAIN).time)]
+    return [name for name in find_clocks(pd.concat([groups, X], axis=1), daily) if name in X]
 
 
 def _labelled(frame: pd.DataFrame, target: str, notes: list[str]) -> pd.DataFrame:
-    labelled = frame[frame[target].notna()]
+    labelled = frame[frame[target].notna()] if frame[target].hasnans else frame
     if labelled.empty:
         raise UserError(f"it has no rows with a label in column {target!r}")
     if len(labelled) < len(frame):
@@ -117,44 +131,31 @@ def _copies(X: pd.DataFrame, y: pd.Series, keyword: str | None, is_log: bool, no
     return copies
 
 
-def _columns(frame: pd.DataFrame, names: Sequence[object]) -> list[str]:
+def _columns(present: list[str], names: Sequence[object]) -> list[str]:
     wanted = [names] if isinstance(names, str) else [str(name) for name in names]
-    found = match_names(wanted, frame.columns)
+    found = match_names(wanted, present)
     for name in wanted:
         if name not in found:
-            raise unknown("column", name, frame.columns)
+            raise unknown("column", name, present)
     return [found[name] for name in wanted]
 
 
-def _screened(
-    X: pd.DataFrame, clocks: Sequence[str], keep: Sequence[str], categorical: Sequence[str], notes: list[str]
-) -> pd.DataFrame:
+def _screened(X: pd.DataFrame, clocks: Sequence[str], kept: Collection[str], notes: list[str]) -> pd.DataFrame:
     if clocks:
         notes.append(
             f"this is a log in the order of {clocks[0]!r}, so it is tested on later rows; --time none undoes that"
         )
-    distinct, alone = X[~pd.Series(row_patterns(X), X.index).duplicated()] if X.shape[1] > 1 else X, X.shape[1] == 1
-    reasons = {
-        name: why
-        for name, cells in distinct.items()
-        if name not in (*keep, *categorical)
-        and (why := "the log's clock" if name in clocks else _why(name, cells, X, alone))
-    }
-    return _without(X, reasons, notes).assign(**{n: as_text(X[n]) for n in categorical if n in X})
-
-
-def _why(name: str, distinct: pd.Series, X: pd.DataFrame, alone: bool) -> str | None:
-    """Copies hide a counter, since it repeats with them. A text column is judged by all its rows."""
-    return why_left_out(name, distinct if distinct.dtype.kind in "fiu" else X[name], alone=alone)
+    reasons = misleading_columns(X) | dict.fromkeys(clocks, "the log's clock")
+    return _without(X, {name: f"looks like {why}" for name, why in reasons.items() if name not in kept}, notes)
 
 
 def _without(X: pd.DataFrame, reasons: dict[str, str], notes: list[str]) -> pd.DataFrame:
     for name, why in reasons.items():
-        notes.append(f"left out column {name!r}, which looks like {why}; --keep {shlex.quote(name)} keeps it")
+        notes.append(f"left out column {name!r}, which {why}; --keep {shlex.quote(name)} keeps it")
     if len(reasons) == X.shape[1]:
-        why = f": {listed(f'{name} looks like {why}' for name, why in reasons.items())}; see --keep" if reasons else ""
+        why = f": {listed(f'{name} {why}' for name, why in reasons.items())}; see --keep" if reasons else ""
         raise UserError(f"no column is left to learn from{why}")
-    return X.drop(columns=list(reasons))
+    return X.drop(columns=list(reasons)) if reasons else X
 
 
 def _groups(cells: pd.Series) -> Array:

@@ -39,7 +39,8 @@ class FuzzySplit:
             return np.column_stack([np.isin(values, group) for group in self.groups]).astype(float)
         if self.peaks[0] == self.peaks[-1]:
             return np.column_stack([values <= self.peaks[0], values > self.peaks[0]]).astype(float)
-        sets = [np.interp(values, self.peaks, height) for height in np.eye(len(self.peaks))]
+        # Halved, against overflow.
+        sets = [np.interp(values / 2, np.divide(self.peaks, 2), height) for height in np.eye(len(self.peaks))]
         return np.nan_to_num(np.column_stack(sets))
 
     def memberships(self, values: Array) -> Array:

@@ -41,7 +41,7 @@ def best_threshold(
     stops, totals = values[affected][order], np.cumsum(gains[affected][order])
     gaps = np.flatnonzero(stops[1:] > stops[:-1])
     if len(gaps) and (most := totals[gaps].max()) >= gains[affected & (values <= current)].sum() - 1e-6:
-        gap = gaps[np.argmax((stops[gaps + 1] - stops[gaps]) * (totals[gaps] > most - 1e-6))]
+        gap = gaps[np.argmax(np.diff(stops / 2)[gaps] * (totals[gaps] > most - 1e-6))]
         low, high = stops[gap], stops[gap + 1]
         heavier = np.abs(gains[values == low]).max() - np.abs(gains[values == high]).max()
         if lean and heavier and low < (middle := low / 2 + high / 2) < high:

@@ -1,18 +1,34 @@
 """Thresholds that are short to print, and that print exactly as they compute."""
 
 import math
+import sys
 
 import numpy as np
 
 from suffrage.data.columns import Column
+from suffrage.data.readers.times import DAY, MICRO, time_text
 
-DAY = 86_400
+LARGEST = sys.float_info.max
+TIME_STEPS = (3600 * MICRO, 600 * MICRO, 60 * MICRO, *(10**power for power in range(7, -1, -1)))
+
+
+def _time_between(low: int, high: int) -> int:
+    """In microseconds. It has no finer unit than the two times have, so that 12:59 and 13:00 give 12:59."""
+    middle = (low + high) / 2
+    for step in TIME_STEPS:
+        if abs((rounded := round(middle / step) * step) - middle) <= (high - low) / 4 and rounded < high:
+            return rounded
+        if low % step == high % step == 0 and step in (60 * MICRO, *TIME_STEPS[4:]):
+            break
+    return max(low, int(middle // step * step))
 
 
 def threshold_between(low: float, high: float, column: Column) -> float:
     """The simplest t with low <= t < high, kept to the middle half of the gap where it can be."""
-    low, high = float(low), float(high)
+    low, high = max(float(low), -LARGEST), min(float(high), LARGEST)
     middle, slack = low / 2 + high / 2, high / 4 - low / 4
+    if column.kind == "time":
+        return _time_between(round(low * MICRO), round(high * MICRO)) / MICRO
     if column.kind == "date":
         for step in (DAY, 3600, 60, 1):
             moment = float(middle // step * step)
@@ -22,13 +38,18 @@ def threshold_between(low: float, high: float, column: Column) -> float:
     if slack > 0:
         coarsest = -math.floor(math.log10(max(abs(low), abs(high)))) - 1
         for digits in range(coarsest, coarsest + 18):
-            rounded = round(middle, digits) + 0.0  # adding zero turns -0.0 into 0.0
+            try:
+                rounded = round(middle, digits) + 0.0  # adding zero turns -0.0 into 0.0
+            except OverflowError:  # as when 1.7e308 rounds to 2e308
+                continue
             if abs(rounded - middle) <= slack and low <= rounded < high:
                 return rounded
     return low
 
 
 def threshold_text(value: float, column: Column) -> str:
+    if column.kind == "time":
+        return time_text(value, column.notation.time)
     if column.kind == "date":
         unit = "D" if value % DAY == 0 else "s" if value % 1 == 0 else "us"
         return str(np.datetime64(round(value * 1e6), "us").astype(f"datetime64[{unit}]")).replace("T", " ")

@@ -7,7 +7,7 @@ import numpy as np
 from suffrage.data.columns import Array
 
 GAIN_RANGE, COPIES = 9.0, 2  # dB, and copies of each window
-NOISE_DB = (5.0, 40.0)  # below the window's level
+NOISE_DB = (8.0, 40.0)  # below the window's level
 
 
 def altered_copy(window: Array, number: int, gain_range: float) -> Array:
@@ -17,6 +17,6 @@ def altered_copy(window: Array, number: int, gain_range: float) -> Array:
     tilt = np.arange(1, len(spectrum) + 1) ** -rng.uniform(0, 0.7)  # from white to a little darker than pink
     noise = np.fft.irfft(spectrum * tilt, len(window))
     noise *= window.std() / (noise.std() or 1) * 10 ** (-rng.uniform(*NOISE_DB) / 20)
-    gain = 10 ** ((-1) ** number * rng.uniform(gain_range / 2, gain_range) / 20)  # the originals fill the middle
+    gain = 10 ** ((-1) ** number * rng.uniform(0, gain_range) / 20)
     full_scale = max(1.0, np.abs(window).max())
     return np.asarray((gain * (window + noise)).clip(-full_scale, full_scale))

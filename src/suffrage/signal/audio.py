@@ -30,20 +30,18 @@ class Recording:
 
     @classmethod
     def open(cls, path: Path, rate: int | None = None, channel: int = 0) -> "Recording":
-        if not path.is_file():
-            raise UserError(f"no such recording: {path}")
-        if path.suffix.lower() not in SUFFIXES:
-            raise UserError(f"{path} is not WAV or FLAC; convert it, or move it away")
+        check_format(path)
         try:
-            info = soundfile.info(path)
+            with soundfile.SoundFile(path) as info:
+                frames, log, seekable = info.frames, info.extra_info, info.seekable()
         except soundfile.SoundFileError as error:
             raise _broken(path, error) from None
-        # libsndfile reads what is left of a file that was cut short, and says so only in its log.
-        short = re.search(r"^data *: (\d+) \(should be (\d+)\)", info.extra_info, re.MULTILINE)
-        if not info.frames or (short and int(short[2]) < int(short[1]) < UNKNOWN_LENGTH):
+        if not seekable:
+            raise UserError(f"{path} is compressed as {info.subtype}, which is not read; convert it to plain PCM")
+        if not frames or _is_cut_short(log, frames):
             raise _broken(path, "it is empty or cut short")
         check_fit(path, info, rate, channel)
-        return cls(path, info.samplerate, info.frames, rate or info.samplerate, channel)
+        return cls(path, info.samplerate, frames, rate or info.samplerate, channel)
 
     @property
     def length(self) -> int:
@@ -72,6 +70,21 @@ class Recording:
                 raise _broken(self.path, "it is cut short, or holds samples that are not numbers")
             samples[first - start : last - start] = inside
         return samples
+
+
+def check_format(path: Path) -> None:
+    if not path.is_file():
+        raise UserError(f"no such recording: {path}")
+    if path.suffix.lower() not in SUFFIXES:
+        raise UserError(f"{path} is not WAV or FLAC; convert it, or move it away")
+
+
+def _is_cut_short(log: str, frames: int) -> bool:
+    """libsndfile reads what is left of such a file, and only its log has the size that the header promised."""
+    if rf64 := re.search(r"Data size *: (\d+).*Block Align *: (\d+)", log, re.DOTALL):
+        return (frames + 1) * int(rf64[2]) <= int(rf64[1]) < 2**62
+    short = re.search(r"^(?:data|riff) *: (\d+) \(should be (\d+)\)", log, re.MULTILINE)
+    return bool(short and int(short[2]) < int(short[1]) < UNKNOWN_LENGTH)
 
 
 def check_fit(source: object, info: Any, rate: int | None, channel: int) -> None:

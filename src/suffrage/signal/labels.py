@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from suffrage.data.readers.delimited import read_text
+from suffrage.data.readers.unpacking import read_text
 from suffrage.errors import UserError, naming
 
 NEAR = 0.05  # seconds; a person's click is not on the peak

@@ -8,7 +8,11 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.limits import check_size
-from suffrage.errors import UserError
+from suffrage.data.readers.java_dates import parse_java_dates
+from suffrage.data.readers.numbers import merges
+from suffrage.data.readers.raw import RawTable
+from suffrage.data.readers.spelling import match_names
+from suffrage.errors import UserError, unknown
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|[{{}},]|%.*|[^\s{{}},%]+""")
@@ -16,11 +20,6 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNOREC
 _NEEDS_TOKENS = re.compile(r"""['"{%]""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _MISSING = ("?", "<null>", "")
-_JAVA_DATE = {
-    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d",
-    "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p",
-    "EEE": "%a", "Z": "%z", "X": "%z", "XXX": "%z",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class _Attribute:
     name: str
     kind: str
     values: tuple[str, ...] = ()
-    date_format: str = "ISO8601"
+    pattern: str = ""
 
     @property
     def sparse_default(self) -> str | None:
@@ -38,32 +37,37 @@ class _Attribute:
         return "0" if self.kind == "numeric" else None
 
 
-def parse_arff(text: str) -> tuple[pd.DataFrame, str | None]:
-    """The table, indexed by line number, and the target if a KEEL header names one."""
+def parse_arff(text: str) -> RawTable:
+    """The table is indexed by line number. Of several KEEL outputs the last is the target, and none is a feature."""
     numbered = enumerate((line.strip() for line in re.split(r"\r\n|\n|\r", text)), start=1)
     lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
-    attributes, target = _read_header(lines)
+    attributes, roles = _read_header(lines)
     body = dict(lines)
     check_size(len(body), len(attributes))
     rows = [_read_row(number, line, attributes) for number, line in body.items()]
     cells = pd.DataFrame(rows, index=list(body), columns=range(len(attributes)), dtype=object)
     frame = pd.concat([_convert(cells[i], attribute) for i, attribute in enumerate(attributes)], axis=1)
-    return frame.set_axis([attribute.name for attribute in attributes], axis=1), target
+    names = [attribute.name for attribute in attributes]
+    inputs, outputs = (list(match_names(roles.get(role, []), names).values()) for role in ("@input", "@output"))
+    if len(inputs) < len(set(roles.get("@input", []))):
+        raise unknown("attribute in @inputs", min(set(roles["@input"]) - set(names)), names)
+    unused = {name: "is not among the @inputs" for name in names if inputs and name not in inputs}
+    unused |= dict.fromkeys(outputs, "is one of the @outputs")
+    return RawTable(names, frame.set_axis(names, axis=1), target=outputs[-1] if outputs else None, unused=unused)
 
 
-def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], str | None]:
+def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], dict[str, list[str]]]:
     attributes: list[_Attribute] = []
-    target = None
+    roles: dict[str, list[str]] = {}
     for number, line in lines:
         keyword = line.split()[0].lower()
         if keyword == "@data" and attributes:
-            return attributes, target
+            return attributes, roles
         if declared := _ATTRIBUTE.match(line):
             attributes.append(_read_attribute(number, _unquote(declared[1]), declared[2]))
-        elif keyword in ("@output", "@outputs"):
-            outputs = _fields(_tokens(line)[1:])
-            target = _unquote(outputs[0]) if len(outputs) == 1 else None
-        elif keyword not in ("@relation", "@input", "@inputs"):
+        elif (role := keyword.removesuffix("s")) in ("@input", "@output"):
+            roles.setdefault(role, []).extend(_unquote(name) for name in _fields(_tokens(line)[1:]) if name)
+        elif keyword != "@relation":
             raise UserError(f"line {number}: expected @attribute, but found {line[:40]!r}")
     raise UserError("no @data line follows the attributes, so this is not a whole ARFF or KEEL file")
 
@@ -78,12 +82,7 @@ def _read_attribute(number: int, name: str, declaration: str) -> _Attribute:
     if kind == "string" or (kind == "date" and len(tokens) == 1):
         return _Attribute(name, kind)
     if kind == "date":
-        pattern = re.sub(
-            r"'([^']*)'|([A-Za-z])\2*",
-            lambda part: part[1] or _JAVA_DATE.get(part[0], part[0]),
-            _unquote(" ".join(tokens[1:])),
-        )
-        return _Attribute(name, "date", date_format=pattern)
+        return _Attribute(name, "date", pattern=_unquote(" ".join(tokens[1:])))
     if kind == "relational":
         raise UserError(f"line {number}: relational attributes such as {name!r} are not supported; flatten it")
     raise UserError(f"line {number}: attribute {name!r} has the unknown type {declaration[:40]!r}")
@@ -150,11 +149,14 @@ def _convert(cells: pd.Series, attribute: _Attribute) -> pd.Series:
     if attribute.kind == "nominal":
         values = cells.where(cells.isin(attribute.values)).astype(pd.CategoricalDtype(attribute.values))
     elif attribute.kind == "date":
-        moments = pd.to_datetime(cells, format=attribute.date_format, errors="coerce", utc=True)
-        values = moments.dt.tz_localize(None)
+        values = parse_java_dates(cells.astype("str"), attribute.pattern)
     else:
         # float() rounds correctly, which pandas' own parser does not always do.
         values = cells.where(pd.to_numeric(cells, errors="coerce").notna(), np.nan).astype(float)
+        if merges(cells, values):
+            values = pd.Series(
+                [cell if pd.isna(cell) else int(cell) for cell in cells], cells.index, object
+            )  # the table reader keeps these apart
     wrong = cells[values.isna() & cells.notna()]
     if len(wrong):
         raise UserError(

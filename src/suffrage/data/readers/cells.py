@@ -1,15 +1,17 @@
-"""Telling whether a column of text holds numbers, dates or categories, and converting it."""
+"""Telling whether a column of text holds numbers, dates, times or categories, and converting it."""
 
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from suffrage.data.notation import PLAIN, Notation
 from suffrage.data.readers.dates import is_date, shown_orders, to_dates
 from suffrage.data.readers.numbers import is_number, is_plain, shown_marks, split_unit, to_numbers
+from suffrage.data.readers.times import is_time, to_times
 from suffrage.errors import UserError
 
 # Among numbers or dates these mean missing. Among categories they are categories.
@@ -38,9 +40,11 @@ def with_values(cells: pd.Series) -> pd.Series:
 
 
 def is_measure(cells: pd.Series) -> pd.Series:
-    """Which cells are numbers or dates."""
+    """Which cells are numbers, dates or times."""
+    if not (has_digits := cells.str.contains("[0-9\uff10-\uff19]")).any():
+        return has_digits
     numbers = is_number(split_unit(cells)[0])
-    return numbers if numbers.all() else numbers | is_date(cells)
+    return numbers if numbers.all() else numbers | is_date(cells) | is_time(cells)
 
 
 def _kind_of(column: pd.Series, cells: pd.Series, bare: pd.Series) -> str:
@@ -52,7 +56,19 @@ def _kind_of(column: pd.Series, cells: pd.Series, bare: pd.Series) -> str:
         return "numeric"
     if bare.str.fullmatch(r"0\d+").any() and bare.str.fullmatch(r"\d+").mean() > 0.5:
         return "nominal"  # codes such as 01
-    return "numeric" if _mostly(cells, is_number(bare)) else "date" if _mostly(cells, is_date(cells)) else "nominal"
+    if _mostly(cells, is_number(bare)):
+        return "numeric"
+    return "date" if _mostly(cells, is_date(cells)) else "time" if _mostly(cells, is_time(cells)) else "nominal"
+
+
+def _evident_kind(column: pd.Series) -> str | None:
+    """What a column plainly is, which spares testing each of its cells for each kind."""
+    if len(column) < 5000:
+        words = {text.lower() for text in column.array.unique() if isinstance(text, str)} - _NO_VALUE
+        return "nominal" if words and not any(map(str.isdigit, "".join(words))) else None
+    if len(sample := with_values(column.iloc[np.random.default_rng(0).integers(len(column), size=1000)])) < 100:
+        return None
+    return "nominal" if is_measure(sample).mean() < 0.2 else "date" if is_date(sample).all() else None
 
 
 def _mostly(cells: pd.Series, fits: pd.Series) -> bool:
@@ -65,18 +81,20 @@ def _mostly(cells: pd.Series, fits: pd.Series) -> bool:
 
 def convert_columns(
     cells: pd.DataFrame, kinds: Mapping[str, str], conventions: Conventions
-) -> tuple[pd.DataFrame, dict[str, Notation]]:
-    """The typed table, and how its numbers and dates were written. `kinds` overrules inference."""
-    numbers, dates, plain, units = {}, {}, {}, {}
+) -> tuple[dict[str, pd.Series], dict[str, Notation]]:
+    """The columns of numbers, dates and times, and how each was written. `kinds` overrules inference."""
+    numbers, dates, plain, units, times = {}, {}, {}, {}, {}
     for name, column in cells.items():
-        if kinds.get(name, "numeric") == "numeric" and is_plain(column.dropna(), codes_too=name in kinds):
+        if (known := kinds.get(name) or _evident_kind(column)) == "nominal":
+            continue
+        if known in (None, "numeric") and is_plain(column.dropna(), codes_too=name in kinds):
             plain[name] = column.dropna()
             continue
         values = with_values(column)
         if kinds.get(name) == "numeric":  # a flag that training had as 1 and 0
             values = values.str.replace("(?i)^true$", "1", regex=True).str.replace("(?i)^false$", "0", regex=True)
-        bare, unit = split_unit(values) if kinds.get(name, "numeric") == "numeric" else (values, "")
-        kind = kinds.get(name) or _kind_of(column, values, bare)
+        bare, unit = split_unit(values) if known in (None, "numeric") else (values, "")
+        kind = known or _kind_of(column, values, bare)
         if kind == "numeric":
             numbers[name], units[name] = bare, unit
             if unit and unit != (usual := conventions.learnt.get(name, PLAIN).unit or unit):
@@ -85,9 +103,13 @@ def convert_columns(
         elif kind == "date":
             dates[name] = values
             _refuse_strays(name, values[~is_date(values)], "date", name in kinds)
-    converted = _convert_numbers(numbers, plain, units, conventions) | _convert_dates(dates, conventions)
-    typed = dict(cells.items()) | {name: values for name, (values, _) in converted.items()}
-    return pd.DataFrame(typed, index=cells.index), {name: notation for name, (_, notation) in converted.items()}
+        elif kind == "time":
+            _refuse_strays(name, values[~is_time(values, surely=name in kinds)], "time", name in kinds)
+            values, form = to_times(name, values, conventions.learnt.get(name, PLAIN).time)
+            times[name] = values, Notation(time=form)
+    converted = _convert_numbers(numbers, plain, units, conventions) | _convert_dates(dates, conventions) | times
+    typed = {name: values.reindex(cells.index) for name, (values, _) in converted.items()}
+    return typed, {name: notation for name, (_, notation) in converted.items()}
 
 
 def _convert_numbers(
@@ -102,7 +124,7 @@ def _convert_numbers(
     converted = {}
     for name, bare in {**numbers, **plain}.items():
         given = conventions.decimal or (learnt[name] if not shown[name] and elsewhere <= {learnt[name]} else None)
-        values, mark = to_numbers(name, bare, given, elsewhere, conventions.separator)
+        values, mark = to_numbers(name, bare, given, elsewhere, conventions.separator, units.get(name, ""))
         evident = conventions.decimal or (elsewhere and (mark == "," or conventions.separator == ";"))
         decimal: Any = mark if name in numbers or evident else ""
         converted[name] = values, Notation(decimal, units.get(name, ""))
@@ -111,11 +133,12 @@ def _convert_numbers(
 
 def _convert_dates(dates: Mapping[str, pd.Series], conventions: Conventions) -> dict[str, tuple[pd.Series, Notation]]:
     learnt = {name: {conventions.learnt.get(name, PLAIN).date_order} & {"dmy", "mdy"} for name in dates}
-    elsewhere = {order for name, cells in dates.items() for order in shown_orders(cells) if order not in learnt[name]}
+    distinct = {name: cells.drop_duplicates() for name, cells in dates.items()}
+    elsewhere = {order for name in dates for order in shown_orders(distinct[name]) if order not in learnt[name]}
     converted = {}
     for name, cells in dates.items():
-        values, order = to_dates(name, cells, conventions.date_order, elsewhere or set(learnt[name]))
-        converted[name] = values, Notation(date_order=order)
+        values, order = to_dates(name, distinct[name], conventions.date_order, elsewhere or set(learnt[name]))
+        converted[name] = pd.Series(values.array[pd.factorize(cells)[0]], cells.index), Notation(date_order=order)
     return converted
 
 

@@ -11,16 +11,18 @@ _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
 _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
 _YEAR_LAST = r"(?:\d\d?[-/]\d\d?[-/](?:\d{4}|\d\d)|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d)"
 _NAMED = rf"(?:\d\d?[- ]{_MONTH}[- ,]+(?:\d{{4}}|\d\d)|{_MONTH} \d\d?,? \d{{4}})"
+_SAS = r"(\d\d?)((?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(\d{4}|\d\d)(?:[: ](\d\d?:\d\d(?::[\d.]+)?))?"
+_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?"
 _YEAR_AND_MONTH = r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
 
 
 def is_date(cells: pd.Series) -> pd.Series:
-    return cells.str.fullmatch(rf"(?:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_TIME}|{_YEAR_AND_MONTH})")
+    return cells.str.fullmatch(rf"(?:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_TIME}|{_YEAR_AND_MONTH}|{_SAS})")
 
 
 def _day_and_month(cells: pd.Series) -> pd.DataFrame:
     """The first two numbers of the dates that end in their year."""
-    return cells.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]").dropna().astype(int)
+    return cells[cells.str.match(r"\d\d?[-/.]")].str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]").dropna().astype(int)
 
 
 def shown_orders(cells: pd.Series) -> set[str]:
@@ -31,6 +33,11 @@ def shown_orders(cells: pd.Series) -> set[str]:
 
 def to_dates(name: str, cells: pd.Series, given: str | None, elsewhere: set[str]) -> tuple[pd.Series, Any]:
     """The dates and their order, which is the one `given`, or else shown by the column, or else `elsewhere`."""
+    if cells.str.fullmatch(_ISO).all():  # the usual kind, which needs none of the slow steps below
+        moments = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce").dt.tz_localize(None)
+        if moments.notna().all():
+            return moments, ""
+    cells = cells.str.replace(f"^{_SAS}$", r"\1-\2-\3 \4", regex=True).str.rstrip()
     pairs, orders = _day_and_month(cells), {given} if given else shown_orders(cells) or elsewhere
     doubtful = cells[pairs.index[pairs[0] != pairs[1]]]
     if len(orders) != 1 and len(doubtful):

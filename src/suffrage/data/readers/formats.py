@@ -1,43 +1,25 @@
-"""Any supported file as a frame, before its columns are given roles."""
+"""Any supported file as a table, by its format."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
-from suffrage.data.columns import Array
-from suffrage.data.limits import check_file, check_size
+from suffrage.data.limits import check_file
 from suffrage.data.readers.arff import parse_arff
-from suffrage.data.readers.delimited import delimited_rows, read_text
+from suffrage.data.readers.delimited import delimited_grid
 from suffrage.data.readers.layout import find_table
+from suffrage.data.readers.orange import orange_table, without_prefixes
 from suffrage.data.readers.partitions import holds_partitions, read_partitions
-from suffrage.data.readers.workbook import workbook_rows
+from suffrage.data.readers.raw import RawTable
+from suffrage.data.readers.separators import find_quote, find_separator, first_lines
+from suffrage.data.readers.spelling import match_names
+from suffrage.data.readers.unpacking import read_text, unpacked_name
+from suffrage.data.readers.workbook import workbook_grid
 from suffrage.errors import UserError, listed
 
 EMBEDDED = ("iris", "segment-challenge", "segment-test", "spambase")
 _SOUNDS = (".wav", ".wave", ".flac", ".m4a", ".mp3", ".ogg", ".oga", ".opus", ".aac", ".aif", ".aiff", ".wma", ".amr")
-_FOREIGN = (".xls", ".ods", ".numbers", ".json", ".zip", ".gz", ".wav", ".flac", ".m4a", ".mp3", ".pdf")
-
-
-@dataclass(frozen=True)
-class RawTable:
-    """`typed` says that the format states its columns' types; otherwise every cell is text.
-
-    The index numbers the lines or rows for messages. `target` is the one that the file names, if any, and
-    `folds` are published training and test rows, by that index.
-    """
-
-    frame: pd.DataFrame
-    typed: bool
-    notes: list[str] = field(default_factory=list)
-    target: str | None = None
-    separator: str = ""
-    folds: Sequence[tuple[Array, Array]] = ()
-
-    @classmethod
-    def of_frame(cls, frame: pd.DataFrame) -> "RawTable":
-        return cls(frame.set_axis(frame.columns.map(str), axis=1).set_axis(range(1, len(frame) + 1)), typed=True)
+_WORKBOOKS, _PARQUET = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), (".parquet", ".pq")
+_FOREIGN = (*_SOUNDS, ".numbers", ".json", ".zip", ".tar", ".tgz", ".7z", ".pdf", ".sav", ".dta", ".rds", ".mat")
 
 
 def is_sound(source: object) -> bool:
@@ -56,36 +38,31 @@ def locate(source: str | Path) -> Path:
     return path
 
 
-def read_raw(path: Path, header: bool | None = None, sheet: str | None = None) -> RawTable:
+def read_raw(
+    path: Path, header: bool | None = None, sheet: str | None = None, *, keep_empty: bool = False, alone: str = ""
+) -> RawTable:
+    """`keep_empty` is as for `find_table`. A column that may stand `alone` in the file is not parted at its spaces."""
     if path.is_dir():
-        frame, target, folds = read_partitions(path)
-        return RawTable(frame, typed=True, target=target, folds=folds)
+        return read_partitions(path)
     check_file(path)
-    suffix = path.suffix.lower()
+    suffix = unpacked_name(path).suffix.lower()
     if suffix in _FOREIGN:
-        raise UserError(f"a table cannot be read from {suffix}; use CSV, TSV, xlsx, Parquet, ARFF or KEEL")
-    if suffix in (".parquet", ".pq"):
-        return RawTable.of_frame(_read_parquet(path))
-    if suffix in (".xlsx", ".xlsm"):
-        frame, notes = find_table(workbook_rows(path, sheet), header, padded=True)
-        return RawTable(frame, False, notes)
+        raise UserError(f"a table cannot be read from {suffix}; use CSV, a workbook, Parquet, ARFF or KEEL")
+    if suffix in (*_PARQUET, *_WORKBOOKS) and unpacked_name(path) != path:
+        raise UserError(f"only text is read from {path.suffix}; unpack it")
+    if suffix in _PARQUET:
+        from suffrage.data.readers.parquet import parquet_table  # late, since it is slow to import
+
+        return parquet_table(path)
+    if suffix in _WORKBOOKS:
+        return find_table(workbook_grid(path, sheet), header, padded=True, keep_empty=keep_empty)
+    text = read_text(path)
     # Plain tables are called .dat too.
-    if suffix == ".arff" or (suffix == ".dat" and "@attribute" in read_text(path)[:100_000].lower()):
-        frame, target = parse_arff(read_text(path))
-        return RawTable(frame, typed=True, target=target)
-    rows, separator = delimited_rows(path)
-    frame, notes = find_table(rows, header)
-    return RawTable(frame, False, notes, separator=separator)
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow
-    from pyarrow import parquet
-
-    try:
-        shape = parquet.read_metadata(path)
-        check_size(shape.num_rows, shape.num_columns)
-        frame = pd.read_parquet(path)
-    except (pyarrow.ArrowException, OSError) as error:
-        raise UserError(f"this is not a whole Parquet file ({error})") from None
-    return frame.reset_index(drop=not any(frame.index.names))
+    if suffix == ".arff" or (suffix == ".dat" and "@attribute" in text[:100_000].lower()):
+        return parse_arff(text)
+    quote = find_quote(lines := first_lines(text))
+    one_column = alone and lines and match_names([alone], [lines[0].strip().strip(quote)])
+    separator = ";" if one_column else find_separator(lines, quote, "\t" if suffix in (".tsv", ".tab") else ",")
+    grid = delimited_grid(text, separator, quote)
+    table = orange_table(grid, suffix == ".tab") or without_prefixes(find_table(grid, header, keep_empty=keep_empty))
+    return replace(table, separator="," if one_column else separator)

@@ -6,12 +6,13 @@ import pandas as pd
 
 from suffrage.errors import UserError
 
+EXACT = 2**53  # past this, a float does not hold every whole number
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _WRITTEN_WITH = {
     ".": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:,\d\d)*,\d{{3}}|[ ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}",
     ",": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}",
 }
-_PLAIN = rf"[+-]?(?:\d+\.?\d*|\.\d+){_EXPONENT}"
+PLAIN_NUMBER = rf"[+-]?(?:\d+\.?\d*|\.\d+){_EXPONENT}"
 _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 # A currency before the number, or a unit after it. Letters that touch a whole number make a code, such as 2a.
 _UNIT = r"^(?P<sign>[+-]?)(?P<before>[$€£¥] ?)?(?P<number>[+-]?[\d.,' ]*\d)(?P<after> ?[%$€£¥°][CF]?| [^\W\d]\S{0,7})?$"
@@ -19,12 +20,12 @@ _UNIT = r"^(?P<sign>[+-]?)(?P<before>[$€£¥] ?)?(?P<number>[+-]?[\d.,' ]*\d)(
 
 def is_plain(cells: pd.Series, *, codes_too: bool) -> bool:
     """Whether all are numbers as a program writes them. A leading zero may make a code, as in 01."""
-    return bool(cells.str.fullmatch(_PLAIN).all() and (codes_too or not cells.str.match(r"0\d").any()))
+    return bool(cells.str.fullmatch(PLAIN_NUMBER).all() and (codes_too or not cells.str.match(r"0\d").any()))
 
 
 def split_unit(cells: pd.Series) -> tuple[pd.Series, str]:
     """The cells with signs put in front, and apart from them any unit that they all share."""
-    if cells.str.fullmatch(_PLAIN).all() or not cells.str.contains(r"[0-9０-９]").any():  # noqa: RUF001
+    if cells.str.fullmatch(PLAIN_NUMBER).all() or not cells.str.contains(r"[0-9０-９]").any():  # noqa: RUF001
         return cells, ""
     cells = cells.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-").str.replace("\u2019", "'")
     cells = cells.str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
@@ -45,14 +46,28 @@ def shown_marks(bare: pd.Series) -> set[str]:
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
 
+def merges(cells: pd.Series, numbers: pd.Series) -> bool:
+    """Whether the cells are whole numbers of which some that differ have become the same float."""
+    if not (large := numbers.abs() >= EXACT).any() or not cells.dropna().astype(str).str.fullmatch(r"[+-]?\d+").all():
+        return False
+    return bool(len({int(cell) for cell in cells[large]}) > numbers[large].nunique())
+
+
+def _commas_part_thousands(bare: pd.Series, doubtful: pd.Series, unit: str, separator: str) -> bool:
+    """As in $170,297, or in 1,250 beside 950: a program that had dropped 950's decimals would drop that 0 too."""
+    in_english = unit in ("$", "£", "¥") or (unit == "€" and separator == ",")
+    return bool(in_english or (doubtful.str.endswith("0").any() and bare.str.fullmatch(r"[+-]?[1-9]\d{0,2}").any()))
+
+
 def to_numbers(
-    name: str, bare: pd.Series, given: str | None, elsewhere: set[str], separator: str
+    name: str, bare: pd.Series, given: str | None, elsewhere: set[str], separator: str, unit: str = ""
 ) -> tuple[pd.Series, str]:
     """The numbers and their decimal mark, which is the one `given`, or else shown by the column, or `elsewhere`."""
     marks = {given} if given else shown_marks(bare)
     if not marks:
         doubtful = bare[bare.str.fullmatch(_EITHER_WAY)]
         usual = not len(doubtful) or (separator != ";" and not doubtful.str.contains(",").any())
+        usual = usual or (separator != ";" and _commas_part_thousands(bare, doubtful, unit, separator))
         # Between commas 1.100 is normally a fraction, whatever another column does.
         at_odds = separator == "," and elsewhere == {","} and doubtful.str.contains(".", regex=False).any()
         marks = set() if at_odds else elsewhere if len(elsewhere) == 1 else {"."} if usual else set()

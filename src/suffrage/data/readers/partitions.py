@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from suffrage.data.columns import Array
-from suffrage.data.limits import check_file, check_size
+from suffrage.data.limits import check_size
 from suffrage.data.readers.arff import parse_arff
-from suffrage.data.readers.delimited import read_text
+from suffrage.data.readers.raw import RawTable
+from suffrage.data.readers.unpacking import read_text
 from suffrage.errors import UserError, listed, naming
 
 _PART = re.compile(r"(?!\.)(?P<series>.*?)(?P<fold>\d*)[-_.]?(?P<role>tra|tst)\.dat", re.IGNORECASE)
@@ -33,28 +34,23 @@ def _pairs(folder: Path) -> list[tuple[Path, Path]]:
     return [(pair["tra"], pair["tst"]) for _, pair in sorted(folds.items())]
 
 
-def _read(path: Path) -> tuple[pd.DataFrame, str | None]:
+def _read(path: Path) -> RawTable:
     with naming(path.name):
-        check_file(path)
-        frame, target = parse_arff(read_text(path))
-        if frame.empty:
+        if not len((table := parse_arff(read_text(path))).cells):
             raise UserError("it has no rows")
-    return frame, target
+    return table
 
 
-def read_partitions(folder: Path) -> tuple[pd.DataFrame, str | None, list[tuple[Array, Array]]]:
-    """The table, its target, and each fold's training and test rows as labels in the table's index.
-
-    The rows are the test files', in order, and then any that only training files have.
-    """
+def read_partitions(folder: Path) -> RawTable:
+    """The rows are the test files', in order, and then any that only training files have."""
     pairs = _pairs(folder)
-    first, target = _read(pairs[0][1])
+    first = _read(pairs[0][1])
     tested = Counter[int]()  # how often each content has been a test row so far
     tests, trains = [], []
     for paths in pairs:
-        train, test = frames = [_read(path)[0] for path in paths]
+        train, test = frames = [_read(path).written() for path in paths]
         for path, frame in zip(paths, frames, strict=True):
-            if list(frame.columns) != list(first.columns):
+            if list(frame.columns) != first.names:
                 raise UserError(f"{path.name} has other attributes than {pairs[0][1].name}")
         rows = pd.concat([test, train], ignore_index=True)
         content = pd.util.hash_pandas_object(rows, index=False)
@@ -72,4 +68,4 @@ def read_partitions(folder: Path) -> tuple[pd.DataFrame, str | None, list[tuple[
         (table.index.get_indexer(train.index) + 1, table.index.get_indexer(test.index) + 1)
         for train, test in zip(trains, tests, strict=True)
     ]
-    return table.set_axis(range(1, len(table) + 1)), target, folds
+    return replace(first, cells=table.set_axis(range(1, len(table) + 1)), folds=folds)

@@ -24,7 +24,8 @@ def folded(text: str) -> str:
 
 def match_names(wanted: Collection[str], present: Collection[str]) -> dict[str, str]:
     """Each wanted name's match: itself, or else the one name that differs only in case, spacing or a full stop."""
-    exact = set(present)
+    if (exact := set(present)).issuperset(wanted):
+        return {name: name for name in wanted}
     loose: dict[str, list[str]] = {}
     for name in exact - set(wanted):
         loose.setdefault(_folded_name(name), []).append(name)
@@ -33,7 +34,7 @@ def match_names(wanted: Collection[str], present: Collection[str]) -> dict[str, 
 
 
 def _folded_name(name: str) -> str:
-    return " ".join(folded(unicodedata.normalize("NFKC", name)).split())
+    return " ".join(folded(unicodedata.normalize("NFKC", name).strip("'")).split())
 
 
 def is_word(value: str) -> bool:
@@ -50,8 +51,10 @@ def _flag_families(values: Collection[str]) -> dict[str, tuple[str, ...]]:
     return {value: _YES if text in _YES else _NO for value, text in plain.items()}
 
 
-def _number_forms(value: str) -> list[str]:
-    """What a spreadsheet or pandas makes of a code such as 01 or 2.50."""
+def _other_forms(value: str) -> list[str]:
+    """What a spreadsheet or pandas makes of a code such as 01 or 2.50, and what the reader makes of 'thin'."""
+    if re.fullmatch("'[^']+'", value):
+        return [value[1:-1]]
     if not re.fullmatch(r"-?\d{1,15}(\.\d+)?", value):
         return []
     return [repr(float(value)), repr(float(value)).removesuffix(".0")]
@@ -85,7 +88,7 @@ def spellings_of(values: tuple[str, ...]) -> Spellings:
         return {form: min(positions) for form, positions in owners.items() if len(positions) == 1}
 
     flags = _flag_families(values)
-    exact = unambiguous([_number_forms(value) for value in values]) | {value: i for i, value in enumerate(values)}
+    exact = unambiguous([_other_forms(value) for value in values]) | {value: i for i, value in enumerate(values)}
     loose = unambiguous([flags.get(value) or [folded(value)] * is_word(value) for value in values])
     padded = any(value != value.strip(PADDING) for value in values)
     return Spellings(exact, loose, "" if padded else PADDING, tuple(gap for gap in NO_VALUE if gap not in values))
@@ -97,6 +100,9 @@ def _has_odd_case(value: str) -> bool:
 
 def one_spelling(cells: pd.Series, notes: list[str]) -> pd.Series:
     """Each word in its commonest spelling. Spellings stay apart where odd capitals are too common to be slips."""
+    distinct = [value for value in cells.array.unique() if isinstance(value, str)]
+    if len(set(map(folded, distinct))) == len(distinct) and not _flag_families(distinct):
+        return cells
     counts = cells.value_counts()
     flags = _flag_families(counts.index)
     words: dict[object, list[str]] = {}

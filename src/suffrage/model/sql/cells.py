@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 
 from suffrage.data.columns import Column
 from suffrage.data.readers.spelling import spellings_of
+from suffrage.data.readers.times import UNITS
+from suffrage.errors import UserError
 from suffrage.model.sql.dialects import Dialect
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -55,8 +57,25 @@ def _folded(column: Column, letters: str, sql: Dialect) -> str:
 
 
 def ordered_value(column: Column, sql: Dialect) -> str:
-    """A number or a timestamp, and NULL for a gap."""
-    return _moment(column, sql) if column.kind == "date" else _number(column, sql)
+    """A number, a timestamp or a time's seconds, and NULL for a gap."""
+    return {"date": _moment, "time": _seconds}.get(column.kind, _number)(column, sql)
+
+
+def _seconds(column: Column, sql: Dialect) -> str:
+    if column.notation.time == UNITS:
+        raise UserError(f"SQL cannot read durations such as 1h 30m; write column {column.name!r} as 1:30:00, and refit")
+    text = f"LOWER({_text(column, sql)})"
+    first, second, third, fourth = (sql.nth_number(text, n) for n in (1, 2, 3, 4))
+    hours = f"CASE WHEN {text} LIKE '%m%' THEN {first} % 12 ELSE {first} END"
+    hours = f"({hours} + CASE WHEN {text} LIKE '%p%' THEN 12 ELSE 0 END)"
+    time, sign = f"3600e0 * {hours} + 60 * {second} + {third}", f"CASE WHEN {text} LIKE '-%' THEN -1 ELSE 1 END"
+    if column.notation.time.startswith("m"):
+        time = f"CASE WHEN {text} LIKE '%:%:%' THEN {time} ELSE 60e0 * {first} + {second} END"
+    fraction = sql.fraction.format(f"REPLACE(REPLACE({text}, ', ', ' '), ',', '.')")
+    with_days = f"86400e0 * {sign} * {first} + 3600 * {second} + 60 * {third} + {fourth} + {fraction}"
+    signed = f"{sign} * ({time} + {fraction})"
+    seconds = f"CASE WHEN {text} LIKE '%day%' THEN {with_days} WHEN {text} LIKE '%_:__%' THEN {signed} END"
+    return f"ROUND(1e6 * {seconds}) / 1e6"
 
 
 def _number(column: Column, sql: Dialect) -> str:

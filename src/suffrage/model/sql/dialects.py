@@ -22,6 +22,7 @@ class Dialect:
     moment_literal: str
     moment_of_parts: str  # from year, month, day, hour, minute and second
     seconds: str  # since 1970, from a timestamp
+    fraction: str  # the number that starts at a text's first point, or 0
     greatest: str = "GREATEST"
     least: str = "LEAST"
     digit_run: str = ""  # the nth run of digits, from 1, as a whole number or 0
@@ -40,7 +41,7 @@ class Dialect:
         if self.digit_run:
             return self.digit_run.format(text, n)
         # SQLite has no regular expressions, but CAST reads the digits at the start.
-        others = "' -/.:,abcdefghijklmnopqrstuvwxyz'"
+        others = "' +-/.:,abcdefghijklmnopqrstuvwxyz'"
         rest = f"LTRIM({text}, {others})"
         for _ in range(n - 1):
             rest = f"LTRIM(LTRIM({rest}, '0123456789'), {others})"
@@ -67,6 +68,7 @@ DIALECTS = {
         moment_literal="STRFTIME('%Y-%m-%d %H:%M:%f', {0})",
         moment_of_parts="PRINTF('%04d-%02d-%02d %02d:%02d:%02d.000', {0})",
         seconds="ROUND((JULIANDAY({0}) - 2440587.5) * 86400, 3)",
+        fraction="CAST(SUBSTR({0}, INSTR({0} || '.', '.')) AS REAL)",
         greatest="MAX",
         least="MIN",
     ),
@@ -84,6 +86,7 @@ DIALECTS = {
         moment_literal="TIMESTAMP {0}",
         moment_of_parts="MAKE_TIMESTAMP({0})",
         seconds="EXTRACT(EPOCH FROM {0})",
+        fraction="COALESCE(CAST(SUBSTRING({0} FROM '[.][0-9]+') AS DOUBLE PRECISION), 0)",
         digit_run=_RUN,
     ),
     "duckdb": Dialect(
@@ -100,6 +103,7 @@ DIALECTS = {
         moment_literal="TIMESTAMP {0}",
         moment_of_parts="MAKE_TIMESTAMP({0})",
         seconds="EPOCH({0})",
+        fraction="CAST('0' || REGEXP_EXTRACT({0}, '[.][0-9]+') AS DOUBLE)",
         digit_run=_RUN,
     ),
     "mysql": Dialect(
@@ -120,6 +124,7 @@ DIALECTS = {
         moment_literal="TIMESTAMP {0}",
         moment_of_parts="STR_TO_DATE(CONCAT_WS(' ', {0}), '%Y %m %d %H %i %s')",
         seconds="TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0}) / 1e6",
+        fraction="CAST(CONCAT('0', COALESCE(REGEXP_SUBSTR({0}, '[.][0-9]+'), '')) AS DOUBLE)",
         digit_run=(
             "CAST(SUBSTRING_INDEX(SUBSTRING_INDEX(CONCAT(TRIM(REGEXP_REPLACE({0}, '[^0-9]+', ' ')), ' 0'), ' ', {1}), "
             "' ', -1) AS SIGNED)"

@@ -12,7 +12,7 @@ from suffrage.model.thresholds import threshold_text
 def _bound(value: float, column: Column, sql: Dialect) -> str:
     text = threshold_text(value, column)
     if column.kind != "date":
-        return text
+        return repr(value) if column.kind == "time" else text
     return sql.moment_literal.format(sql.literal(text if " " in text else f"{text} 00:00:00"))
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from suffrage.data.columns import Array, Column
+from suffrage.data.readers.times import DAY
 from suffrage.fitness.intervals import Bins, category_bins
 from suffrage.model.conditions import Condition
 from suffrage.model.fuzzy_rules import Ramp
-from suffrage.model.thresholds import DAY
 
 # (axis, start, end) is a ramp between two knots, and (axis, SET, mask) holds on the bins whose bits are set.
 Gene = tuple[int, int, int]
@@ -54,10 +54,11 @@ class Axis:
 
 def _shortened(values: Array, slack: Array, column: Column) -> Array:
     """Each value moved, by at most its slack, to a number that is short to print."""
-    if column.kind == "date":
+    if column.kind in ("date", "time"):
         steps = np.array([1e-3, 1, 60, 3600, DAY])
         step = steps[np.maximum(np.searchsorted(steps, 2 * slack, side="right") - 1, 0)]
-        return np.asarray(np.round(values / step) * step)
+        rounded = np.round(values / step) * step
+        return np.asarray(rounded.round(3) if column.kind == "time" else rounded)
     digits = -np.floor(np.log10(2 * slack)).astype(int)
     return np.array([round(value, n) + 0.0 for value, n in zip(values.tolist(), digits.tolist(), strict=True)])
 

@@ -29,7 +29,7 @@ MOST_BRANCHES = 32
 
 def _set_weights(values: Array, classes: Array, peaks: list[float]) -> Array:
     """The class weights in each triangular set."""
-    return np.asarray([np.interp(values, peaks, height) for height in np.eye(len(peaks))] @ classes)
+    return np.asarray([np.interp(values / 2, np.divide(peaks, 2), height) for height in np.eye(len(peaks))] @ classes)
 
 
 def place_peaks(values: Array, y: Array, n_classes: int, most: int) -> list[float]:
@@ -61,9 +61,11 @@ def place_peaks(values: Array, y: Array, n_classes: int, most: int) -> list[floa
 
 def _shortened(peaks: list[float], column: Column) -> tuple[float, ...]:
     """Move each peak, by at most 2% of the gap beside it, to a number that is short to print."""
-    gaps = np.diff(peaks)
-    slack = 0.04 * np.minimum([gaps[0], *gaps], [*gaps, gaps[-1]])
-    return tuple(threshold_between(p - s, p + s, column) for p, s in zip(peaks, slack, strict=True))
+    gaps = np.diff(np.divide(peaks, 2))  # halved, against overflow
+    slack = 0.08 * np.minimum([gaps[0], *gaps], [*gaps, gaps[-1]])
+    return tuple(
+        threshold_between(p - s, p + s, column) for p, s in zip(map(float, peaks), slack.tolist(), strict=True)
+    )
 
 
 def _partition(training: Training, index: int, most: int) -> FuzzySplit | None:

@@ -24,7 +24,7 @@ def _band_round(values: Array, weights: Array, cut: int, band: float, column: Co
     passed = np.cumsum(weights)
     reach = np.searchsorted(passed, [passed[cut - 1] * (1 - band), passed[cut - 1] * (1 - band) + band * passed[-1]])
     low, high = values[min(reach[0], cut - 1)], values[np.clip(reach[1], cut, len(values) - 1)]
-    half = min(middle - low, high - middle)
+    half = min(float(middle) - float(low), float(high) - float(middle))
     return (
         threshold_between(middle - half, middle - 0.8 * half, column),
         threshold_between(middle + 0.8 * half, middle + half, column),

@@ -1,0 +1,61 @@
+"""Orange's headers: a row of types and a row of flags under the names, or both before each name, as in cD#state."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from suffrage.data.readers.grid import Grid
+from suffrage.data.readers.layout import refuse_ragged
+from suffrage.data.readers.raw import RawTable
+
+_TYPES = {"c": "continuous", "d": "discrete", "s": "string", "t": "time"}
+_FLAGS = {"c": "class", "m": "meta", "i": "ignore", "w": "weight"}
+_TYPE_WORDS = {*_TYPES, *_TYPES.values(), "numeric", "categorical", "text", "datetime", ""}
+_FLAG_WORDS = {*_FLAGS, *_FLAGS.values(), "metas", "-dc"}
+_PREFIXED = re.compile(r"(?=[^#])([cmiw]?)([CDST]?)#(.+)")
+
+
+def _with_roles(table: RawTable, types: list[str], flags: list[list[str]]) -> RawTable:
+    """A type that is no keyword lists a discrete column's values."""
+    nominal, classes, unused = [], [], {}
+    for name, kind, own in zip(table.names, types, flags, strict=True):
+        roles = [_FLAGS[flag[0]] for flag in own if flag[0] in _FLAGS and "=" not in flag]
+        nominal += [name] * (kind in ("d", "discrete", "categorical") or kind not in _TYPE_WORDS)
+        classes += [name] * ("class" in roles)
+        if roles or kind in ("s", "string", "text"):
+            unused[name] = f"is marked {roles[0] if roles else 'string'}"
+    target = (classes or [name for name in table.names if name not in unused] or table.names)[-1]
+    return replace(table, target=target, nominal=nominal, unused=unused)
+
+
+def orange_table(sheet: Grid, is_tab: bool) -> RawTable | None:
+    """The table, if the sheet starts with three header rows. Elsewhere than in a .tab file, only whole words tell."""
+    if len(sheet) < 3 or sheet.lines[1] != sheet.lines[0] + 1:
+        return None
+    grid = sheet.columns(sheet.filled[0])
+    types = grid.row(1).fillna("").tolist()
+    if not all(kind in _TYPE_WORDS or (is_tab and " " in kind) for kind in types):
+        return None
+    has_flags = grid.lines[2] == grid.lines[1] + 1  # that row may be a blank line
+    flags = [cell.split() * int(has_flags) for cell in grid.row(2).fillna("")]
+    words = {*types, *(flag for own in flags for flag in own)}
+    if not all(flag in _FLAG_WORDS or "=" in flag for own in flags for flag in own):
+        return None
+    if not (words & {"continuous", "discrete", "class"} or (is_tab and words & _TYPES.keys())):
+        return None
+    body = sheet.rows((np.arange(len(sheet)) > 1 + int(has_flags)) & sheet.filled.any(axis=1))
+    refuse_ragged(body, sheet.lines[0], grid.width)
+    return _with_roles(RawTable(grid.row(0).tolist(), body.columns(sheet.filled[0])), types, flags)
+
+
+def without_prefixes(table: RawTable) -> RawTable:
+    parts = [_PREFIXED.fullmatch(name) for name in table.names]
+    if not any(part and part[1] == "c" and part[2] for part in parts):
+        return table
+    names = [part[3] if part else name for part, name in zip(parts, table.names, strict=True)]
+    types, flags = (
+        [part[2].lower() if part else "" for part in parts],
+        [list(part[1]) if part else [] for part in parts],
+    )
+    return _with_roles(replace(table, names=names), types, flags)

@@ -1,0 +1,115 @@
+"""Reads a workbook's table, as a process with a cap on its memory.
+
+calamine lays a sheet out whole, so one far cell can make a small file ask for gigabytes.
+"""
+
+import pickle
+import re
+import resource
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile, is_zipfile
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum
+
+from suffrage.errors import UserError, listed, unknown
+
+UNCOMPUTED = "\ue001formula"  # stands for a formula with no stored value
+# A formula's cell whose value is absent or empty. Where its result is the empty text, the cell's type says so.
+_NO_VALUE = re.compile(rb"<c ([^>]*)><f(?: [^>]*)?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>")
+
+Rows = dict[int, list[str]]  # by line
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, timedelta) and value.days > 0:  # in hours, as a spreadsheet shows it
+        return f"{24 * value.days + value.seconds // 3600}:{str(value).partition(':')[2]}"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
+        return str(int(value))
+    return str(value).upper() if isinstance(value, bool) else str(value)
+
+
+def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    """Those that hold anything."""
+    for number, values in enumerate(sheet.iter_rows() if sheet.start else (), start=1):
+        if values.count("") < len(values):
+            yield (
+                number,
+                [""] * (sheet.end[1] + 1 - len(values)) + [value if value == "" else _text(value) for value in values],
+            )
+
+
+def _choose(book: Any, name: str | None) -> str:
+    titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if name is not None and name not in titles:
+        raise unknown("sheet", name, titles)
+    if name is not None or len(titles) == 1:
+        return str(name or titles[0])
+    sizes = {
+        title: sum(len(row) - row.count("") > 1 for _, row in islice(_rows(book.get_sheet_by_name(title)), 200))
+        for title in titles
+    }
+    # A cover or a sheet of notes is no rival to the table.
+    tables = [title for title, size in sizes.items() if size >= min(10, max(sizes.values()))]
+    if len(tables) > 1 and any(sizes.values()):
+        raise UserError(f"several sheets hold a table ({listed(tables)}); choose one with --sheet")
+    return str(tables[0])
+
+
+def _uncomputed(path: Path, title: str) -> Iterator[tuple[int, int]]:
+    """The line and column of each formula with no stored value, which calamine takes for an empty cell."""
+    with ZipFile(path) as archive:
+        parts = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]*\.xml", name)]
+        found = {name: _NO_VALUE.findall(archive.read(name)) for name in parts}
+        if not any(found.values()):
+            return
+        from openpyxl.reader.workbook import WorkbookParser
+        from openpyxl.utils import coordinate_to_tuple
+
+        (parser := WorkbookParser(archive, "xl/workbook.xml", keep_links=False)).parse()
+        part = next(link.target for sheet, link in parser.find_sheets() if sheet.name == title)
+    for attributes in found.get(part, []):
+        if b't="str"' not in attributes and (cell := re.search(rb'r="(\w+)"', attributes)):
+            yield coordinate_to_tuple(cell[1].decode())
+
+
+def read_rows(path: Path, name: str | None) -> Rows:
+    with path.open("rb") as file:
+        book = CalamineWorkbook.from_filelike(file)  # by its content, since workbooks are often misnamed
+    rows = dict(_rows(book.get_sheet_by_name(title := _choose(book, name))))
+    for line, column in _uncomputed(path, title) if is_zipfile(path) else ():
+        row = rows.setdefault(line, [])
+        row += [""] * (column - len(row))
+        row[column - 1] = UNCOMPUTED
+    return dict(sorted(rows.items()))
+
+
+def _main() -> None:
+    """Writes the rows, or a message. Running out of memory ends the process with neither."""
+    path, name, most_bytes = pickle.load(sys.stdin.buffer)
+    with suppress(ValueError):  # the cap is lower already
+        resource.setrlimit(resource.RLIMIT_AS, (most_bytes, most_bytes))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    try:
+        answer: Rows | str = read_rows(path, name)
+    except UserError as error:
+        answer = str(error)
+    except MemoryError:
+        raise
+    except BaseException as error:  # Rust's panics are no Exception
+        answer = (
+            f"this {path.suffix} workbook cannot be read ({error}); "
+            "save it again, with no password and no cells far from the table"
+        )
+    pickle.dump(answer, sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    _main()

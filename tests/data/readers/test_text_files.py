@@ -1,0 +1,196 @@
+"""Text files as this field's tools write them."""
+
+import bz2
+import gzip
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from suffrage import CartClassifier, UserError, read_table
+from suffrage.data.conversion import with_types
+from suffrage.data.readers import delimited
+from suffrage.data.readers.cells import Conventions
+from suffrage.data.readers.grid import Grid
+from suffrage.data.readers.raw import RawTable
+
+RNG = np.random.default_rng(0)
+TABLE = pd.DataFrame({"heat": RNG.uniform(0, 99, 60).round(1), "oil": RNG.choice(["thin", "very thick"], 60)})
+TABLE["state"] = np.where(TABLE.heat > 50, "worn", "fine")
+NAMES, BODY = TABLE.to_csv(index=False).split("\n", 1)
+TABS = BODY.replace(",", "\t")
+R_TEXT = TABLE.set_axis(TABLE.index.map(str)).to_csv(sep=" ", quoting=2, index_label=False)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, name="t.txt", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(tmp_path / name, **options)
+
+    return write_and_read
+
+
+SAME_TABLE = {
+    "spaces.data": TABLE.to_csv(sep=" ", index=False),
+    "aligned.data": re.sub("(?m)^|$", "  ", TABLE.to_csv(sep="@", quoting=2, index=False)).replace("@", "   "),
+    "windows.data": TABLE.to_csv(sep=" ", index=False).replace(" worn", "  worn ").replace("\n", "\r\n"),
+    "tab-runs.txt": TABLE.to_csv(sep="\t", index=False).replace("\tthin", "\t\t\tthin"),
+    "r.txt": R_TEXT,
+    "r.csv": TABLE.to_csv(index_label=False),
+    "quoted.csv": TABLE.to_csv(index=False, quoting=1, quotechar="'"),
+    "weka.csv": f"{NAMES}\n{BODY}".replace("very thick", "'very thick'"),
+    "twice-quoted.csv": f"{NAMES}\n{BODY}".replace("thin", "\"'thin'\""),
+    "t.csv.gz": gzip.compress(f"{NAMES}\n{BODY}".encode()),
+    "t.csv.bz2": bz2.compress(f"{NAMES}\n{BODY}".encode()),
+    "survey.csv": f"{NAMES}\nOpen-Ended Response,Response,Response\n{BODY}",
+    "qualtrics.csv": f"{NAMES}\nHow hot was it?,Which oil?,Is it worn?\n"
+    + ",".join(['"{""ImportId"":""QID1""}"'] * 3)
+    + f"\n{BODY}",
+    "orange.tab": f"heat\toil\tstate\nc\td\td\n\t\tclass\n{TABS}",
+    "orange-words.tab": f"heat\toil\tstate\ncontinuous\tdiscrete\tfine worn\n\n{TABS}",
+    "orange-first.tab": "state\theat\toil\tguess\nd\tc\td\td\nclass\t\t\tmeta\n"
+    + TABLE[["state", "heat", "oil", "state"]].to_csv(sep="\t", index=False, header=False),
+    "orange-prefixes.csv": "cD#state,C#heat,oil\n" + TABLE[["state", "heat", "oil"]].to_csv(index=False, header=False),
+    "keel.dat": "@attribute heat real\n@attribute oil {thin, very thick}\n@attribute id real\n"
+    "@attribute twin {fine, worn}\n@attribute state {fine, worn}\n@inputs heat, oil\n@outputs twin, state\n@data\n"
+    + TABLE[["heat", "oil", "heat", "state", "state"]].to_csv(index=False, header=False),
+}
+
+
+@pytest.mark.parametrize("name", SAME_TABLE)
+def test_each_form_gives_the_same_table_and_predictions(read, name, cli):
+    data = read(SAME_TABLE[name], name)
+    assert data.X.assign(state=data.y).to_dict("list") == TABLE.to_dict("list") and "." not in data.name
+    CartClassifier().fit(data.X, data.y).save("m.json")
+    assert cli("predict", "m.json", name).out.split()[1:] == list(TABLE.state)
+
+
+def test_uci_files_with_no_header_and_a_tab_before_the_name(read):
+    data = read("".join(f'{18 + n}.0   {n % 3}   {300 + n * n}.5\t"ford, {"ab"[n % 2]}"\n' for n in range(12)))
+    assert list(data.X.iloc[1]) == [19, 1, 301.5] and data.y[1] == "ford, b"
+
+
+def test_empty_cells_between_tabs_keep_their_places(read):
+    data = read("a\tb\ty\n" + "1.5\t\tp\n\t2.5\tq\n" * 20)
+    assert data.X[:2].fillna(0).to_numpy().tolist() == [[1.5, 0], [0, 2.5]]
+    assert read("1.5\t\tp\n\t2.5\tq\n" * 20).X[:2].fillna(0).to_numpy().tolist() == [[1.5, 0], [0, 2.5]]
+
+
+def test_apostrophes_are_no_quotes_but_single_quotes_may_hold_a_comma(read):
+    assert list(read("era,y\n'90s,it's\n'80s,o'clock\n", header=True).X.era) == ["'90s", "'80s"]
+    assert list(read("x,y\n1,'a, b'\n2,'it''s'\n").y) == ["a, b", "it's"]
+
+
+def test_a_short_header_over_rows_with_no_names_is_refused(read):
+    with pytest.raises(UserError, match="line 2 has 3 values, but line 1 has 2"):
+        read(f"heat,oil\n{BODY}", header=True)
+
+
+def test_a_survey_names_a_questions_boxes_and_a_rare_first_row_is_data(read):
+    data = read(
+        "Which?,,Again?,Age?\nBus,Car,Response,Response\n" + "Bus,,Yes,old\n,Car,No,young\nBus,Car,No,old\n" * 20
+    )
+    assert list(data.X) == ["Which?: Bus", "Which?: Car", "Again?"] and len(data.y) == 60
+    assert len(read("a,b,y\nrare,u,p\n" + "s,u,p\nt,v,q\n" * 30).y) == 61
+
+
+def test_oranges_discrete_numbers_are_categories(read):
+    assert list(read("n\ty\nd\td\n\tclass\n1\ta\n2\tb\n", "t.tab").X.n) == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"), [(["$170,297", "$99,100"], 170297), (["1,250", "950"], 1250), (["$1.659", "$1.701"], 1.659)]
+)
+def test_thousands_in_a_comma_separated_file(read, cells, first):
+    assert read(f'x,y\n"{cells[0]}",a\n"{cells[1]}",b\n').X.x[0] == first
+
+
+def test_whole_numbers_past_2_53_stay_apart(read):
+    numbers = [2**53, 2**53 + 1] * 5
+    frame = pd.DataFrame({"x": numbers, "y": list("ab") * 5})
+    arff = "@attribute x integer\n@attribute y {a,b}\n@data\n" + frame.to_csv(index=False, header=False)
+    for data in (read(frame.to_csv(index=False)), read(frame.to_parquet(), "t.parquet"), read(arff, "t.arff")):
+        assert "2^53" in data.notes[0] and CartClassifier().fit(data.X, data.y).score(data.X, data.y) == 1
+    assert CartClassifier().fit(frame[["x"]], frame.y).score(frame[["x"]], frame.y) == 1
+    assert read("x,y\n1700000000000000001,a\n1700000005000000001,b\n").X.x.dtype == float
+
+
+def test_libsvm_is_named(read):
+    with pytest.raises(UserError, match="libsvm"):
+        read("+1 1:0.5 7:1\n-1 2:1e-3\n")
+
+
+def test_a_hint_can_be_pasted(cli):
+    TABLE.assign(**{"Bob's ID": [f"n{n}" for n in range(60)]}).to_csv("t.csv", index=False)
+    fit = ("fit", "t.csv", "--target", "state", "--method", "cart", "--no-validate")
+    again = cli(*fit, *shlex.split(re.search("(--keep .*) keeps it", cli(*fit).err)[1]))
+    assert again.status == 0 and "left out" not in again.err
+
+
+def test_predictions_line_up_with_the_input(cli):
+    CartClassifier().fit(TABLE[["heat"]], TABLE.state).save("m.json")
+    Path("t.csv").write_text("id,heat\n,\n007,90\n\n,\n008,1\n,\n")
+    lines = cli("predict", "m.json", "t.csv", "--keep", "id").out.splitlines()[1:]
+    assert [line.split(",")[0] for line in lines] == ["", "007", "", "008", ""] and lines[1::2] == [
+        "007,worn",
+        "008,fine",
+    ]
+
+
+def test_a_lone_column_is_not_parted_at_its_spaces(cli):
+    CartClassifier().fit(pd.DataFrame({"oil type": ["very thin", "very thick"]}), ["a", "b"]).save("m.json")
+    Path("t.csv").write_text("oil type\nvery thick\nvery thin\n")
+    assert cli("predict", "m.json", "t.csv").out.split()[1:] == ["b", "a"]
+
+
+def cells_of(grid):
+    return list(grid.lines), list(grid.lengths), [grid.take(row).to_pylist() for row in grid.at]
+
+
+@settings(max_examples=1000)
+@given(st.text(st.sampled_from('aé1,,""\n '), max_size=14))
+def test_arrow_agrees_with_the_general_parser(text):
+    if (split := delimited._rectangle(text, ",", '"')) is not None:
+        assert cells_of(split) == cells_of(Grid.of_rows(delimited._parsed(text, ",", '"')))
+
+
+CELLS = [
+    "1",
+    "+2",
+    "-0.5",
+    ".5",
+    "5.",
+    "1e3",
+    "01",
+    "0",
+    "",
+    "?",
+    "NA",
+    "nan",
+    "none",
+    "inf",
+    "1.234",
+    "1,5",
+    "x",
+    "0x1",
+]
+
+
+@given(st.lists(st.tuples(*[st.sampled_from(CELLS)] * 2), min_size=1, max_size=4))
+def test_the_fast_way_for_plain_numbers_agrees_with_the_general_one(rows):
+    def typed(frame):
+        try:
+            return (
+                with_types(frame, (), Conventions(separator=","), [])[0].fillna(np.nan).astype(str).to_numpy().tolist()
+            )
+        except UserError as error:
+            return str(error)
+
+    raw = RawTable(["a", "b"], Grid.of_rows(enumerate(rows)))
+    assert repr(typed(raw.with_plain_numbers(()))) == repr(typed(raw.written()))
