@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
@@ -30,6 +31,7 @@ def test_a_model_of_format_1_keeps_its_unit_and_date_order(cli):
     assert "was in kg" in cli("predict", FORMAT_1 / "plant.json", "new.csv").err
 
 
+@pytest.mark.skipif(version("mlflow") < "3.19", reason="MLflow cannot open a store that a later MLflow made")
 def test_a_store_of_format_1_reports_and_its_model_predicts(cli, monkeypatch):
     import mlflow
 

@@ -56,6 +56,8 @@ def test_each_folds_model_gives_its_stored_predictions(store):
     # It has no probabilities, but it ranks rows.
     assert rows["proba_Iris-setosa"].isna().all() and "log_loss" not in outside.metrics
     assert outside.metrics["roc_auc"] > 0.95
+    write_report("s", metric=metrics.brier_score_loss, score_class="Iris-setosa")
+    assert list(pd.read_csv("results/s/5x2cv-brier_score_loss.csv")["mean"].isna()) == [True, False]
 
 
 def test_any_class_and_any_metric_afterwards(cli):

@@ -134,3 +134,15 @@ def test_required_arguments_come_from_the_parameters(cli):
     assert execute(one_run("iris", method)).metrics()["accuracy"] > 0.9
     done = cli("fit", "iris", "--method", method["method"])
     assert done.status == 2 and "'estimator'" in done.err
+
+
+def test_a_date_does_not_swamp_an_outside_classifier():
+    dated = Dataset("t", X.assign(made=pd.Timestamp("2020") + pd.to_timedelta(np.arange(120) * 37 % 120, "D")), Y)
+    assert execute(one_run(dated, LogisticRegression(max_iter=500))).metrics()["accuracy"] > 0.85
+
+
+def test_an_inner_estimator_is_tuned_and_seeded_for_each_run():
+    method = {"method": "sklearn.ensemble:BaggingClassifier", "estimator": "sklearn.svm:SVC", "n_estimators": 2}
+    runs = Grid("s", ["iris"], [method | {"tune": {"estimator__C": [1e-4, 10]}}], ["split"], [0, 1]).runs()
+    assert [run.estimator().estimator.random_state for run in runs] == [0, 1]
+    assert execute(runs[0]).folds[0].tuned == {"estimator__C": 10}

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
@@ -67,7 +68,9 @@ def test_an_odd_address_opens_the_right_database(store, address, folder):
     assert [path.parent.name for path in Path().rglob("*.db*")] == [folder] and len(
         list(Path(folder).rglob("*.parquet"))
     ) == 1
-    assert len(load_runs("s", store=folder)) == 1 and [path.name for path in Path().iterdir()] == [folder]
+    assert len(load_runs("s", store=folder)) == 1
+    if version("mlflow") >= "3.19":  # earlier ones also make an empty folder, under the name as a URL spells it
+        assert [path.name for path in Path().iterdir()] == [folder]
 
 
 def test_reporting_needs_no_write_access_even_to_a_moved_store(store):

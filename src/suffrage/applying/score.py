@@ -10,7 +10,7 @@ import pandas as pd
 from suffrage.applying.scan import Event, scan_blocks
 from suffrage.data.columns import Column, category_text
 from suffrage.data.dataset import Dataset
-from suffrage.data.new_rows import known_categories, read_new_rows
+from suffrage.data.new_rows import is_label, known_categories, read_new_rows
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, unknown
@@ -24,7 +24,8 @@ from suffrage.signal.windows import block_lengths
 
 def _as_classes(labels: pd.Series, model: Model) -> pd.Series:
     """In the model's spelling, as text. A class that it never saw stays as it is."""
-    return known_categories(labels, Column("class", "nominal", tuple(map(category_text, model.classes))), [])
+    classes = Column("class", "nominal", tuple(map(category_text, model.classes)))
+    return known_categories(labels, classes, []).where(is_label(labels, classes))
 
 
 def labelled_table(model: Model, source: str, target: str | None, conventions: Conventions, **layout: Any) -> Dataset:

@@ -145,6 +145,8 @@ def _encode_column(cells: pd.Series, column: Column) -> Array:
         codes, values = _categories(cells)
         return np.asarray(np.append(category_positions(values, column), np.nan)[codes])
     try:
+        if column.kind == "date" and cells.dtype.kind == "m":  # format 1 kept ARFF's times of day as dates in 1900
+            cells = pd.Timestamp("1900") + cells
         if column.kind == "date":
             moments = pd.to_datetime(cells, utc=True, format="ISO8601").dt.tz_localize(None)
             return np.asarray((moments.to_numpy() - EPOCH) / np.timedelta64(1, "s"))

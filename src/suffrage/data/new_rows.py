@@ -80,11 +80,17 @@ def known_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.S
     return texts.map(known | {value: value for value in unseen}).astype("str")
 
 
+def is_label(cells: pd.Series, classes: Column) -> pd.Series:
+    """NA is a gap, as R writes it, unless training had it as a class."""
+    return cells.notna() & ((cells != "NA") | ("NA" in classes.values))
+
+
 def read_test_table(source: str | Path | pd.DataFrame, data: Dataset) -> Dataset:
     """A separate test set for `data`. Rows with no label are left out."""
     target = str(data.y.name)
     columns = [*find_columns(as_frame(data.X)), Column(target, "nominal", tuple(map(category_text, data.classes)))]
-    rows = read_new_rows(source, columns, Conventions()).X.dropna(subset=target)
+    rows = read_new_rows(source, columns, Conventions()).X
+    rows = rows[is_label(rows[target], columns[-1])]
     if rows.empty:
         raise UserError(f"the test set of {data.name} has no rows with a label")
     labels = {category_text(label): label for label in data.classes}

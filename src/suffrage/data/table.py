@@ -14,6 +14,7 @@ from suffrage.data.logs import clocks_with, find_clocks, moments_of
 from suffrage.data.notation import PLAIN, Notation, notations_of, with_notations
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
+from suffrage.data.readers.numbers import is_number
 from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.spelling import match_names, one_spelling
 from suffrage.data.readers.times import is_time_of_day
@@ -66,7 +67,7 @@ def read_table(
         frame = raw.written() if decimal else raw.with_plain_numbers({target, *nominal, *grouping})
         frame, notations = as_frame(frame), notations_of(frame)
         raw.refuse_uncomputed(set(names) - set(drop))
-        frame = _labelled(frame, target, notes)
+        frame = _labelled(frame, target, raw, notes)
         X, y = frame.drop(columns=[name for name in (target, *drop, *grouping) if name not in timing]), frame[target]
         X = _without(X, {n: why for n, why in raw.unused.items() if n in X and n not in (*keep, *timing)}, notes)
         X = _without(
@@ -111,8 +112,16 @@ def _clocks(X: pd.DataFrame, groups: pd.DataFrame, notations: Mapping[str, Notat
     return [name for name in find_clocks(pd.concat([groups, X], axis=1), daily) if name in X]
 
 
-def _labelled(frame: pd.DataFrame, target: str, notes: list[str]) -> pd.DataFrame:
-    labelled = frame[frame[target].notna()] if frame[target].hasnans else frame
+def _labelled(frame: pd.DataFrame, target: str, raw: RawTable, notes: list[str]) -> pd.DataFrame:
+    """NA is a class among words, but not among numbers or where words are in quotes."""
+    labels, known = frame[target], frame[target].notna()
+    if (
+        not raw.typed
+        and (is_na := labels == "NA").any()
+        and (raw.quotes_words or is_number(labels[known & ~is_na]).all())
+    ):
+        known &= ~is_na
+    labelled = frame if known.all() else frame[known]
     if labelled.empty:
         raise UserError(f"it has no rows with a label in column {target!r}")
     if len(labelled) < len(frame):

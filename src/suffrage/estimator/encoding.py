@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.preprocessing import StandardScaler
 
 from suffrage.data.columns import Array, Column, as_frame, encode, find_columns
 from suffrage.data.limits import check_size
@@ -62,15 +63,22 @@ def one_hot(matrix: Array, features: Sequence[Feature]) -> Array:
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """`cart`'s flags as a step of a pipeline. Numbers stay as they are, since ranks would suit only a tree."""
+    """`cart`'s flags as a step of a pipeline. Numbers stay as they are, since ranks would suit only a tree.
+
+    Dates and times are standardised, since their seconds would swamp every other column of a linear model.
+    """
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.columns_ = find_columns(frame := as_frame(X))
-        self.features_ = find_features(encode(frame, self.columns_), self.columns_)
+        self.features_ = find_features(matrix := encode(frame, self.columns_), self.columns_)
+        self.times_ = [position for position, column in enumerate(self.columns_) if column.kind in ("date", "time")]
+        self.scaler_ = StandardScaler().fit(matrix[:, self.times_]) if self.times_ else None
         return self
 
     def transform(self, X: Any) -> Array:
         matrix = encode_like(X, self.columns_, True, type(self).__name__)
         check_size(len(matrix), len(self.features_))
+        if self.scaler_:
+            matrix[:, self.times_] = self.scaler_.transform(matrix[:, self.times_])
         parts = [f.holds(matrix[:, f.column]) if isinstance(f, OneOf) else matrix[:, f.column] for f in self.features_]
         return np.column_stack(parts).astype(float)

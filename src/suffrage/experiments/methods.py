@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from suffrage.constraints import ANYTHING
 from suffrage.errors import UserError, listed, naming, unknown
@@ -97,11 +97,11 @@ class Competitor:
     def build(self, seed: int, positive: tuple[Any, ...] = ()) -> Any:
         """A new estimator with checked parameters, in which every unset random_state is `seed`."""
         estimator = self.new_estimator()
-        valid = estimator.get_params()
-        for key in self.params:
-            if key not in valid:
+        # An inner estimator is set before its own parameters, and as a copy, since each build seeds it.
+        for key, value in sorted(self.params.items(), key=lambda item: item[0].count("__")):
+            if key not in (valid := estimator.get_params()):
                 raise unknown(f"{self.method} parameter", key, valid)
-        estimator.set_params(**self.params)
+            estimator.set_params(**{key: clone(value) if isinstance(value, BaseEstimator) else value})
         unset = [key for key, value in estimator.get_params().items() if value is None]
         estimator.set_params(**{key: seed for key in unset if key.rpartition("__")[2] == "random_state"})
         if self.aims_at(positive):

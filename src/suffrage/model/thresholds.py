@@ -9,7 +9,7 @@ from suffrage.data.columns import Column
 from suffrage.data.readers.times import DAY, MICRO, time_text
 
 LARGEST = sys.float_info.max
-TIME_STEPS = (3600 * MICRO, 600 * MICRO, 60 * MICRO, *(10**power for power in range(7, -1, -1)))
+TIME_STEPS = (DAY * MICRO, 3600 * MICRO, 600 * MICRO, 60 * MICRO, *(10**power for power in range(7, -1, -1)))
 
 
 def _time_between(low: int, high: int) -> int:
@@ -18,7 +18,7 @@ def _time_between(low: int, high: int) -> int:
     for step in TIME_STEPS:
         if abs((rounded := round(middle / step) * step) - middle) <= (high - low) / 4 and rounded < high:
             return rounded
-        if low % step == high % step == 0 and step in (60 * MICRO, *TIME_STEPS[4:]):
+        if low % step == high % step == 0 and step in (60 * MICRO, *TIME_STEPS[5:]):
             break
     return max(low, int(middle // step * step))
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import xlwt
+from odf import opendocument, table
 from pyarrow import parquet
 
 from suffrage import UserError, read_table
@@ -36,7 +37,7 @@ def test_xls_ods_and_a_sheet_with_a_far_formatted_cell(tmp_path):
         for column, value in enumerate(row):
             sheet.write(line, column, value, xlwt.easyxf(num_format_str="YYYY-MM-DD" if column == 1 else "General"))
     book.save(tmp_path / "t.xls")
-    FRAME.to_excel(tmp_path / "t.ods", index=False)
+    FRAME.to_excel(tmp_path / "t.ods", index=False, engine="odf")
     for path in (tmp_path / "t.xls", tmp_path / "t.ods", workbook(tmp_path / "t.xlsx", formatted="XFD1048576")):
         assert read_table(path).digest == read_table(FRAME).digest
 
@@ -77,3 +78,14 @@ def test_a_cut_off_gzip_is_refused_and_nested_columns_are_left_out(tmp_path):
     FRAME.assign(tags=[["x"]] * 12).to_parquet(tmp_path / "t.parquet")
     data = read_table(tmp_path / "t.parquet")
     assert data.digest == read_table(FRAME).digest and "'tags'" in data.notes[0]
+
+
+def test_uncomputed_formulas_in_the_other_workbooks(tmp_path):
+    FRAME.assign(made="").to_excel(tmp_path / "t.xlsx", index=False)
+    assert "no values in 'made'" in read_table(tmp_path / "t.xlsx").notes[0]
+    FRAME.to_excel(tmp_path / "t.ods", index=False, engine="odf")
+    book = opendocument.load(str(tmp_path / "t.ods"))
+    book.getElementsByType(table.TableRow)[2].addElement(table.TableCell(formula="of:=[.A2]*2"))
+    book.save(str(tmp_path / "t.ods"))
+    with pytest.raises(UserError, match="formula with no stored value"):
+        read_table(tmp_path / "t.ods")

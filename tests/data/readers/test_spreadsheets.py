@@ -1,5 +1,7 @@
 """Tables as people save and type them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,7 +34,7 @@ def column(read, *cells, **options):
 
 
 def respelt(pattern, replacement):
-    return pd.Series([CLEAN]).str.replace(pattern, replacement, regex=True)[0]
+    return re.sub(pattern, replacement, CLEAN)
 
 
 VARIANTS = {
@@ -55,6 +57,7 @@ VARIANTS = {
     "day first": respelt(r"2024-03-(\d\d)", r"\1/03/2024"),
     "month first": respelt(r"2024-03-(\d\d)", r"3/\1/24"),
     "a named month": respelt(r"2024-03-(\d\d)", r"\1-Mar-2024"),
+    "Excel's long date": respelt(r"2024-03-(\d\d)", lambda day: f'"{pd.Timestamp(day[0]):%A, %B %d, %Y}"'),
     "a capital": CLEAN.replace("worn", "Worn.", 1).replace("Köln", "KÖLN", 1),
     "a row with no label": CLEAN + "5,2024-03-01,Köln,?\n",
 }

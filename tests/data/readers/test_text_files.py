@@ -76,6 +76,11 @@ def test_uci_files_with_no_header_and_a_tab_before_the_name(read):
     assert list(data.X.iloc[1]) == [19, 1, 301.5] and data.y[1] == "ford, b"
 
 
+def test_numbers_with_spaces_between_tabs_stay_one_cell(read):
+    assert read("phone\ty\n555 12 34\ta\n555 56 78\tb\n", header=True).X.phone[0] == "555 12 34"
+    assert read("3 6 0\ta\n3 2 1\tb\n" * 3).X.shape == (6, 3)
+
+
 def test_empty_cells_between_tabs_keep_their_places(read):
     data = read("a\tb\ty\n" + "1.5\t\tp\n\t2.5\tq\n" * 20)
     assert data.X[:2].fillna(0).to_numpy().tolist() == [[1.5, 0], [0, 2.5]]
@@ -194,3 +199,45 @@ def test_the_fast_way_for_plain_numbers_agrees_with_the_general_one(rows):
 
     raw = RawTable(["a", "b"], Grid.of_rows(enumerate(rows)))
     assert repr(typed(raw.with_plain_numbers(()))) == repr(typed(raw.written()))
+
+
+def test_a_rare_first_row_is_never_taken_for_a_header(read, cli):
+    data = read("site,shift,y\nsouth,night,bad\n" + "north,day,ok\nnorth,late,fine\n" * 40)
+    CartClassifier().fit(data.X, data.y).save("m.json")
+    assert len(data.y) == 81 and cli("predict", "m.json", "t.txt").out.split()[1:] == list(data.y)
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Age,Sales,,,Happy?\nOpen-Ended Response,2019,2020,2021,Response\n", ["Age", "Sales: 2019"]),
+        ("Q1,Q2,Q3,Q4,Q5\nAge,Sales,Costs,Staff,Mood\n" + '"{""ImportId"":""a""}",' * 4 + "x\n", ["Q1", "Q2"]),
+    ],
+)
+def test_a_survey_reads_alike_however_few_answered(read, cli, header, names):
+    data = read(header + "young,1,2,3,yes\nold,4,5,6,no\n" * 20)
+    CartClassifier().fit(data.X, data.y).save("m.json")
+    Path("one.csv").write_text(header + "old,4,5,6,no\n")
+    assert list(data.X)[:2] == names and cli("predict", "m.json", "one.csv").out.split()[1:] == ["no"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        ("x,n,y\n'men\\'s, big',1,a\nb,2,b\n", "men's, big"),
+        ("x n y\n'green one' 1 'a'\n'b' 2 'b'\n", "green one"),
+        ('"x" "y"\n"1" "3\\" pipe" "a"\n"2" "b" "b"\n', '3" pipe'),
+        ('x,n,y\n"C:\\",1,a\n"D:\\",2,b\n', "C:\\"),
+        ("x n y\n3,5 0,25 a\n2,5 1 b\n", 3.5),
+        ("y,x,name\na b,continuous,string\nclass,,meta\na,3.5,p\nb,1,q\n", 3.5),
+        ("x\tc#y\tm#name\n3.5\ta\tp\n1\tb\tq\n", 3.5),
+        ('"x","y"\n3.5,"a"\n2,"b"\n1,NA\n', 3.5),
+    ],
+)
+def test_more_of_what_r_weka_and_orange_write(read, text, cell):
+    data = read(text)
+    assert data.X.x[0] == cell and list(data.y) == ["a", "b"]
+
+
+def test_na_among_numbers_is_no_label(read):
+    assert list(read("x,y\n1,0\n2,NA\n3,1\n").y) == ["0", "1"]

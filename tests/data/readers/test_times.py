@@ -22,6 +22,10 @@ FORMS = [
     ("-0:30", "26:00", (-1800, 93600), "13:00"),
     ("0 days 23:00:00", "1 days 05:00:00", (82800, 104400), "1 days 02:00:00"),
     ("45m", "2h 15m", (2700, 8100), "1h 30m"),
+    ("11am", "2pm", (39600, 50400), "12:00 PM"),
+    ("14:09:00Z", "14:11:00+01:00", (50940, 51060), "14:10:00"),
+    ("1 day", "19 days", (86400, 1641600), "10d"),
+    ("14h09", "14h11", (50940, 51060), "14h 10m"),
     ("PT45M", "PT2H15M", (2700, 8100), "1h 30m"),
 ]
 
@@ -45,6 +49,9 @@ def test_codes_stay_codes_and_an_ambiguous_time_is_refused(store):
     assert list(two_values("5m", "3d").X.x[:2]) == ["5m", "3d"] and two_values("16:9", "4:3").X.x[0] == "16:9"
     with pytest.raises(UserError, match="hours or with minutes"):
         two_values("4:13", "1:02:03")
+    data = two_values("4:13", "59:10")
+    with pytest.raises(UserError, match="hours or with minutes"):
+        CartClassifier().fit(data.X, data.y).predict(pd.DataFrame({"x": ["1:02:03"]}))
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "parquet"])

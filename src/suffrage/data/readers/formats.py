@@ -6,11 +6,12 @@ from pathlib import Path
 from suffrage.data.limits import check_file
 from suffrage.data.readers.arff import parse_arff
 from suffrage.data.readers.delimited import delimited_grid
+from suffrage.data.readers.grid import Grid
 from suffrage.data.readers.layout import find_table
 from suffrage.data.readers.orange import orange_table, without_prefixes
 from suffrage.data.readers.partitions import holds_partitions, read_partitions
 from suffrage.data.readers.raw import RawTable
-from suffrage.data.readers.separators import find_quote, find_separator, first_lines
+from suffrage.data.readers.separators import find_quote, find_separator, first_lines, with_doubled_quotes
 from suffrage.data.readers.spelling import match_names
 from suffrage.data.readers.unpacking import read_text, unpacked_name
 from suffrage.data.readers.workbook import workbook_grid
@@ -55,14 +56,32 @@ def read_raw(
 
         return parquet_table(path)
     if suffix in _WORKBOOKS:
-        return find_table(workbook_grid(path, sheet), header, padded=True, keep_empty=keep_empty)
+        grid = workbook_grid(path, sheet)
+        return _noting_empty_columns(
+            orange_table(grid, False) or find_table(grid, header, padded=True, keep_empty=keep_empty)
+        )
     text = read_text(path)
     # Plain tables are called .dat too.
     if suffix == ".arff" or (suffix == ".dat" and "@attribute" in text[:100_000].lower()):
         return parse_arff(text)
-    quote = find_quote(lines := first_lines(text))
+    quote = find_quote(first_lines(text))
+    lines = first_lines(text := with_doubled_quotes(text, quote))
     one_column = alone and lines and match_names([alone], [lines[0].strip().strip(quote)])
     separator = ";" if one_column else find_separator(lines, quote, "\t" if suffix in (".tsv", ".tab") else ",")
     grid = delimited_grid(text, separator, quote)
     table = orange_table(grid, suffix == ".tab") or without_prefixes(find_table(grid, header, keep_empty=keep_empty))
-    return replace(table, separator="," if one_column else separator)
+    # R quotes every word, so its bare NA is no word.
+    is_r = (
+        bool(lines) and all('"' in line for line in lines[:3]) and lines[0].rstrip()[-1] == '"' and '"NA"' not in text
+    )
+    return replace(table, separator="," if one_column else separator, quotes_words=is_r)
+
+
+def _noting_empty_columns(table: RawTable) -> RawTable:
+    """An .xls formula that was never computed cannot be told from an empty cell."""
+    assert isinstance(table.cells, Grid)
+    empty = [name for name, filled in zip(table.names, table.cells.filled.T, strict=True) if not filled.any()]
+    note = (
+        f"there are no values in {listed(map(repr, empty))}; if there are formulas, compute them and save the workbook"
+    )
+    return replace(table, notes=[*table.notes, note]) if empty else table

@@ -1,6 +1,5 @@
 """Telling a table's header from its rows. These look at a corner of the sheet, in which a gap is NaN."""
 
-import numpy as np
 import pandas as pd
 
 from suffrage.data.readers.cells import is_measure, with_values
@@ -8,7 +7,7 @@ from suffrage.data.readers.numbers import PLAIN_NUMBER, is_number
 from suffrage.errors import UserError
 
 TOP = 200  # the rows that show whether a column holds numbers
-UNLIKELY = 1e-3
+_SURVEY_WORDS = r'(?:Open-Ended )?Response|\{"ImportId".*'
 
 
 def measured_columns(body: pd.DataFrame) -> list[int]:
@@ -27,7 +26,7 @@ def measured_columns(body: pd.DataFrame) -> list[int]:
 def count_words(row: pd.Series, places: list[int]) -> int:
     cells = with_values(row[places].astype("str"))
     cells = cells[~is_number(cells)]
-    numeric = cells.index[cells.str.contains(r"^\W*\d|^\w+\.? \d.*\d{4}|^PT?\d")]
+    numeric = cells.index[cells.str.contains(r"^\W*\d|^[\w, ]+\.? \d.*\d{4}|^PT?\d")]
     # One at a time, since each may have a unit of its own.
     return len(cells) - sum(is_measure(cells[[place]]).all() for place in numeric)
 
@@ -65,28 +64,35 @@ def is_header(corner: pd.DataFrame) -> bool:
     raise UserError(f"line {corner.index[0]} may be a header or a row of data; say which with --header or --no-header")
 
 
-def continues_header(corner: pd.DataFrame) -> bool:
-    """Whether the first row has no number above the numbers, and nothing that the other rows hold."""
+def is_survey_row(corner: pd.DataFrame) -> bool:
+    """Whether the first row has SurveyMonkey's or Qualtrics' own words, which no row below has."""
     first, body = corner.iloc[0].astype("str"), corner.iloc[1:]
+    marked = first.index[first.str.fullmatch(_SURVEY_WORDS)]
+    return bool(len(marked)) and not any(body[place].eq(first[place]).any() for place in marked)
+
+
+def continues_header(corner: pd.DataFrame) -> bool:
+    """Whether the first row has words above the numbers, or questions, and nothing that the other rows hold.
+
+    Values that are merely rare prove nothing: such a row is data.
+    """
+    first, body = corner.iloc[0].astype("str"), corner.iloc[1:]
+    if is_survey_row(corner) or body.iloc[0].astype("str").str.startswith('{"ImportId"').any():
+        return True
     values, measured = with_values(first).reindex(corner.columns), measured_columns(body)
-    if (words := count_words(first, measured)) < values[measured].count():
+    words = count_words(first, measured)
+    if words < values[measured].count() or (body[:TOP].to_numpy() == first.to_numpy()).any():
         return False
-    counts = {place: body[place].value_counts() for place in first.dropna().index}
-    # A survey's tick box has one answer, which its second header row names.
-    if any(first[place] in own.index and (len(own) > 1 or own.sum() == len(body)) for place, own in counts.items()):
-        return False
-    # Good and Turing's chance that a row of data has a new value in each column of categories.
-    new = [counts[place] for place in _categorical(body, measured) if place in counts]
-    chance = np.prod([((own == 1).sum() + 1) / (own.sum() + 1) for own in new])
+    questions = sum(first[place].endswith("?") for place in values.dropna().index if place not in measured)
     is_unit = words == 1 and values.dropna().str.fullmatch(r"\D{1,8}").all()
-    return bool(words > 1 or is_unit or (words + len(new) > 1 and chance < (0.1 if words else UNLIKELY)))
+    return bool(words + questions > 1 or is_unit or (words and values.count() > 2))
 
 
-def joined_names(upper: pd.Series, lower: pd.Series) -> pd.Series:
-    """The lower row holds units or questions, unless the upper one only has titles over groups of columns."""
+def joined_names(upper: pd.Series, lower: pd.Series, is_survey: bool) -> pd.Series:
+    """The lower row holds units or questions, unless the upper one has titles over groups of columns."""
     titles = upper.ffill()
     if not (grouped := titles.duplicated(keep=False) & titles.notna()).any():
         return upper
-    if (names := lower.fillna(upper)).dropna().is_unique:
+    if not is_survey and (names := lower.fillna(upper)).dropna().is_unique:
         return names
     return upper.mask(grouped & lower.notna(), titles + ": " + lower)

@@ -11,6 +11,7 @@ from suffrage.data.readers.headers import (
     continues_header,
     count_words,
     is_header,
+    is_survey_row,
     joined_names,
     measured_columns,
     reads_as_data,
@@ -63,9 +64,12 @@ def _titles_and_header(grid: Grid, header: bool | None) -> tuple[int, bool]:
     """How many rows stand above the table, and whether it has a header."""
     head = grid.rows(HEAD)
     corner, counts = head.corner(HEAD), head.filled.sum(axis=1)
-    titles = _count_titles(corner, counts[:TOP])
+    # A survey's first row is sparse where a question spans many columns.
+    titles = 0 if len(corner) > 1 and is_survey_row(corner.iloc[1:]) else _count_titles(corner, counts[:TOP])
     if header is None:
-        header = _has_row_names(head.rows(slice(titles, None))) or is_header(corner.iloc[titles:])
+        below = corner.iloc[titles:]
+        header = _has_row_names(head.rows(slice(titles, None))) or (len(below) > 1 and is_survey_row(below.iloc[1:]))
+        header = header or is_header(below)
     elif titles and header and reads_as_data(corner.iloc[titles:]):
         titles = 0  # the header is the sparse row, with some names missing
     if not header and not corner.iloc[:titles, 0].str.startswith("#").all():
@@ -101,7 +105,7 @@ def _take_header(grid: Grid, notes: list[str]) -> tuple[Grid, pd.Series]:
         body = body.rows(~repeats)
     corner, extra = body.corner(HEAD), 0
     while extra < min(MOST_HEADER_ROWS - 1, len(body) - 1) and continues_header(corner.iloc[extra:]):
-        names, extra = joined_names(names, body.row(extra)), extra + 1
+        names, extra = joined_names(names, body.row(extra), is_survey_row(corner.iloc[extra:])), extra + 1
     if extra:
         notes.append(f"lines {grid.lines[0]} to {body.lines[extra - 1]} were all taken as the header")
     return body.rows(slice(extra, None)), names

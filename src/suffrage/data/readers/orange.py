@@ -35,14 +35,14 @@ def orange_table(sheet: Grid, is_tab: bool) -> RawTable | None:
         return None
     grid = sheet.columns(sheet.filled[0])
     types = grid.row(1).fillna("").tolist()
-    if not all(kind in _TYPE_WORDS or (is_tab and " " in kind) for kind in types):
-        return None
     has_flags = grid.lines[2] == grid.lines[1] + 1  # that row may be a blank line
     flags = [cell.split() * int(has_flags) for cell in grid.row(2).fillna("")]
-    words = {*types, *(flag for own in flags for flag in own)}
-    if not all(flag in _FLAG_WORDS or "=" in flag for own in flags for flag in own):
+    words = {flag for own in flags for flag in own}
+    if not all(flag in _FLAG_WORDS or "=" in flag for flag in words):
         return None
-    if not (words & {"continuous", "discrete", "class"} or (is_tab and words & _TYPES.keys())):
+    all_types = all(kind in _TYPE_WORDS or (is_tab and " " in kind) for kind in types)
+    telling = {"continuous", "discrete", *(_TYPES if is_tab else ())}
+    if not ("class" in words or (all_types and telling.intersection(types))):
         return None
     body = sheet.rows((np.arange(len(sheet)) > 1 + int(has_flags)) & sheet.filled.any(axis=1))
     refuse_ragged(body, sheet.lines[0], grid.width)
@@ -51,7 +51,7 @@ def orange_table(sheet: Grid, is_tab: bool) -> RawTable | None:
 
 def without_prefixes(table: RawTable) -> RawTable:
     parts = [_PREFIXED.fullmatch(name) for name in table.names]
-    if not any(part and part[1] == "c" and part[2] for part in parts):
+    if not any(part and part[1] == "c" for part in parts):
         return table
     names = [part[3] if part else name for part, name in zip(parts, table.names, strict=True)]
     types, flags = (

@@ -27,6 +27,7 @@ class RawTable:
     cells: pd.DataFrame | Grid
     notes: list[str] = field(default_factory=list)
     separator: str = ""
+    quotes_words: bool = False
     target: str | None = None
     nominal: Sequence[str] = ()
     unused: Mapping[str, str] = field(default_factory=dict)

@@ -9,7 +9,8 @@ from suffrage.errors import UserError
 SPACES = " "  # any run of spaces and tabs
 _SEPARATORS = (",", ";", "\t", "|")
 _SPARSE = re.compile(r"[-+\d.,]+( +qid:\d+)?(\s+\d+:[-+\d.eE]+)+\s*(#.*)?")
-_TWO_NUMBERS = re.compile(r"(?<!\S)-?\d*\.\d+ +-?\d*\.?\d+(?!\S)")
+_DECIMAL_COMMA = re.compile(r"(?<!\S)-?\d+,\d+(?= )|(?<= )-?\d+,\d+$")
+_TWO_NUMBERS = re.compile(r"(?<!\S)-?\d*\.?\d+ +-?(?:\d*\.\d+|\d\d?|\d{4,})(?!\S)")  # and not one, as 1 234 is
 
 
 def first_lines(text: str) -> list[str]:
@@ -29,10 +30,20 @@ def _usual_width(lines: list[str], separator: str, quote: str) -> int:
 
 def find_quote(lines: list[str]) -> str:
     """Single quotes count only if they close every cell that they open, unlike those of '90s or 't Zand."""
-    sample, starts = "\n".join(lines), r"(?m)(?:^|[,;\t|]) *"
-    opened = len(re.findall(f"{starts}'", sample))
-    closed = len(re.findall(rf"{starts}'(?:[^'\n]|'')*'(?= *(?:$|[,;\t|])| +\S)", sample))
-    return "'" if 0 < opened == closed and not re.search(f'{starts}"', sample) else '"'
+    sample = "\n".join(lines).replace("\\'", "''")
+    starts = r"(?m)(?:^|[,;\t|]) *" if lines and re.search("[,;\t|]", lines[0]) else r"(?<!\S)"
+    inside = "'(?:[^'\n]|'')*'"
+    rest, closed = re.subn(rf"{starts}{inside}(?![^\s,;|])", "", sample)
+    return "'" if closed and not re.search(f"{starts}['\"]", rest) else '"'
+
+
+def with_doubled_quotes(text: str, quote: str) -> str:
+    """R and Weka put a backslash before a quote in a cell. A path that ends in one is left alone."""
+    if (escaped := f"\\{quote}") not in text:
+        return text
+    lines = [line for line in text.splitlines() if escaped in line]
+    balanced = all(quote in (rest := line.replace(escaped, "")) and rest.count(quote) % 2 == 0 for line in lines)
+    return text.replace(escaped, 2 * quote) if balanced and re.search(rf"\\{quote}[^,;\t|\r\n]", text) else text
 
 
 def find_separator(lines: list[str], quote: str, usual: str) -> str:
@@ -52,5 +63,7 @@ def find_separator(lines: list[str], quote: str, usual: str) -> str:
         return separator
     # Tables that are aligned with spaces may have a tab before their last column.
     aligned = separator == "\t" and 2 * sum(bool(_TWO_NUMBERS.search(line)) for line in lines) > len(lines)
-    unparted = aligned or sum(separator in re.sub(f"{quote}.*?{quote}", "", line) for line in lines) < len(lines) / 4
+    aligned = aligned and _usual_width(lines[:1], SPACES, quote) == _usual_width(lines, SPACES, quote)
+    outside = [_DECIMAL_COMMA.sub("", re.sub(f"{quote}.*?{quote}", "", line)) for line in lines]
+    unparted = aligned or sum(separator in line for line in outside) < len(lines) / 4
     return SPACES if unparted and _usual_width(lines, SPACES, quote) > 1 else separator

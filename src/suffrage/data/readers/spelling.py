@@ -13,6 +13,7 @@ from suffrage.errors import listed
 
 PADDING = " \t\r\n\u00a0"
 NO_VALUE = ("", "?")
+_WRAPPING = re.compile(r"^'|'$|^[cmiw]?[CDST]#")  # single quotes, and Orange's prefix
 _YES, _NO = ("true", "yes", "1", "1.0", "t", "y"), ("false", "no", "0", "0.0", "f", "n")
 
 
@@ -34,7 +35,7 @@ def match_names(wanted: Collection[str], present: Collection[str]) -> dict[str, 
 
 
 def _folded_name(name: str) -> str:
-    return " ".join(folded(unicodedata.normalize("NFKC", name).strip("'")).split())
+    return " ".join(folded(_WRAPPING.sub("", unicodedata.normalize("NFKC", name))).split())
 
 
 def is_word(value: str) -> bool:

@@ -1,7 +1,7 @@
 """Times of day and durations: reading them, and writing one in the form that its column had.
 
 A form is `hh:mm`, `h:mm:ss`, `m:ss` or the like, perhaps with ` AM` after it or `days ` before.
-The form `units` is as in 1h 30m.
+The form `units` is as in 1h 30m. A final `?` says that the hours may really be minutes.
 """
 
 import re
@@ -16,17 +16,30 @@ UNITS = "units"
 _CLOCK = re.compile(
     r"(-?)(?:(\d{1,5}) days?,? \+?)?(\d{1,6}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?(?: ?([AaPp])\.?[Mm]\.?)?"
 )
+# Other ways to write what _CLOCK or _PART reads. A time of day is taken as local, whatever its zone.
+_RESPELT = {
+    r"^(\d\d?)( ?[AaPp]\.?[Mm]\.?)$": r"\1:00\2",
+    r"^(\d\d:\d\d:[\d.]+)(?:Z|[+-]\d\d(?::?\d\d)?)$": r"\1",
+    r"^(\d\d?h\d\d)$": r"\1m",
+}
 _PART = r"(\d{1,6}(?:\.\d+)?) ?((?i:days?|d|hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s))"
 _ISO = r"P(?:\d{1,6}D|(?:\d{1,6}D)?T(?:\d{1,6}(?:\.\d+)?[HMS])+)"
 _SECONDS = {"d": DAY, "h": 3600, "m": 60, "s": 1}
 
 
+def _respelt(cells: pd.Series) -> pd.Series:
+    for pattern, usual in _RESPELT.items():
+        cells = cells.str.replace(pattern, usual, regex=True)
+    return cells
+
+
 def is_time(cells: pd.Series, *, surely: bool = False) -> pd.Series:
-    """A lone 5m or 3d could be a code, so it counts only beside the likes of 1h 30m, or if they are `surely` times."""
-    clocks = cells.str.fullmatch(f"{_CLOCK.pattern}|{_ISO}")
-    if not clocks.all() and (surely or cells.str.fullmatch(f"(?:{_PART},? ?){{2,}}").any()):
-        return clocks | cells.str.fullmatch(f"(?:{_PART},? ?)+")
-    return clocks
+    """A lone 5m or 3d could be a code, so it counts only beside 1h 30m or 2 days, or if they are `surely` times."""
+    clocks = (cells := _respelt(cells)).str.fullmatch(f"{_CLOCK.pattern}|{_ISO}")
+    if clocks.all():
+        return clocks
+    in_units = cells.str.fullmatch(f"(?:{_PART},? ?)+")
+    return clocks | in_units if surely or cells[in_units].str.contains(r"[A-Za-z]{3}|[A-Za-z].*\d").any() else clocks
 
 
 def _form_of(name: str, clocks: list[re.Match[str]], learnt: str) -> str:
@@ -35,6 +48,11 @@ def _form_of(name: str, clocks: list[re.Match[str]], learnt: str) -> str:
         return UNITS
     short, long = [c for c in clocks if not c[5]], [c for c in clocks if c[5]]
     padded, half = all(len(c[3]) > 1 for c in clocks), any(c[7] for c in clocks)
+    if long and learnt.endswith("?"):
+        raise UserError(
+            f"column {name!r} holds {long[0][0]!r}, but training's times had two parts, which may start with hours or "
+            "with minutes; write them all alike"
+        )
     if learnt not in ("", UNITS):
         minutes = "h" not in learnt
     elif half or not short or any(c[6] for c in short):
@@ -50,7 +68,8 @@ def _form_of(name: str, clocks: list[re.Match[str]], learnt: str) -> str:
         minutes = False
     if minutes:
         return "mm:ss" if padded else "m:ss"
-    return "days " * any(c[2] for c in clocks) + "h" * padded + "h:mm" + ":ss" * bool(long) + " AM" * half
+    doubt = "?" * (not long and not half and max(int(c[3]) for c in clocks) > 24)
+    return "days " * any(c[2] for c in clocks) + "h" * padded + "h:mm" + ":ss" * bool(long) + " AM" * half + doubt
 
 
 def _seconds(text: str, form: str) -> float:
@@ -68,7 +87,7 @@ def _seconds(text: str, form: str) -> float:
 
 def to_times(name: str, cells: pd.Series, learnt: str = "") -> tuple[pd.Series, str]:
     """The cells as timedeltas, and their form."""
-    codes, texts = pd.factorize(cells)
+    codes, texts = pd.factorize(_respelt(cells))
     form = _form_of(name, [clock for text in texts if (clock := _CLOCK.fullmatch(text))], learnt)
     times = np.array([round(MICRO * _seconds(text, form)) for text in texts], dtype="timedelta64[us]")
     return pd.Series(times[codes], cells.index), form
@@ -87,8 +106,8 @@ def time_text(seconds: float, form: str) -> str:
     fraction = f".{rest:06}".rstrip("0").rstrip(".")
     hours, minutes, last = whole // 3600, whole // 60 % 60, f"{whole % 60:02}{fraction}"
     if form == UNITS:
-        parts = (f"{hours}h" * bool(hours), f"{minutes}m" * bool(minutes), f"{whole % 60}{fraction}s" * (last != "00"))
-        return sign + (" ".join(filter(None, parts)) or "0s")
+        parts = (f"{hours // 24}d", f"{hours % 24}h", f"{minutes}m", f"{whole % 60}{fraction}s")
+        return sign + (" ".join(part for part in parts if part[:-1] != "0") or "0s")
     if "h" not in form:
         return f"{sign}{whole // 60:0{form.count('m')}}:{last}"
     days = half = ""

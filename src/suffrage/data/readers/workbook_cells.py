@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from html import escape
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -63,9 +64,21 @@ def _choose(book: Any, name: str | None) -> str:
     return str(tables[0])
 
 
+def _refuse_uncomputed_ods(content: bytes, title: str) -> None:
+    for sheet in content.split(b"<table:table ")[1:]:
+        if f'table:name="{escape(title, quote=False)}"'.encode() in sheet.partition(b">")[0]:
+            for cell in re.findall(rb"<table:table-cell ([^>]*table:formula=[^>]*)>", sheet):
+                if b"value" not in cell and cell.endswith(b"/"):
+                    raise UserError(
+                        "it has a formula with no stored value; open it in a spreadsheet program and save it"
+                    )
+
+
 def _uncomputed(path: Path, title: str) -> Iterator[tuple[int, int]]:
     """The line and column of each formula with no stored value, which calamine takes for an empty cell."""
     with ZipFile(path) as archive:
+        if "content.xml" in archive.namelist():
+            _refuse_uncomputed_ods(archive.read("content.xml"), title)
         parts = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]*\.xml", name)]
         found = {name: _NO_VALUE.findall(archive.read(name)) for name in parts}
         if not any(found.values()):

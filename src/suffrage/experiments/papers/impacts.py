@@ -34,7 +34,9 @@ def reproduce_impacts(
 ) -> tuple[list[Record], list[Table]]:
     """Run the experiment, write its tables and pictures to `out`, and keep them in MLflow too."""
     data = simulate_impacts(seed)
-    shuffled = replace(data, name="simulated-shuffled", y=pd.Series(np.random.default_rng(seed).permutation(data.y)))
+    shuffled = replace(
+        data, name="simulated-shuffled", y=pd.Series(np.random.default_rng(seed).permutation(list(data.y)))
+    )
     cases = [(data, HYBRID), (shuffled, HYBRID), *((data, rival) for rival in RIVALS)]
     runs = [Run(d, competitor, find_protocol(p), seed, POSITIVE) for d, competitor in cases for p in ("train", "cv")]
     records = run_all("simulated-impacts", runs, store=store, jobs=jobs)

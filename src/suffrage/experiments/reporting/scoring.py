@@ -12,7 +12,7 @@ from suffrage.errors import UserError, unknown
 from suffrage.experiments.calls import is_reference, load_reference
 from suffrage.experiments.metrics import METRICS, Metric
 from suffrage.experiments.results import Result
-from suffrage.experiments.scores import class_scores
+from suffrage.experiments.scores import PROBA, SCORE, class_scores
 from suffrage.experiments.tracking.records import Record
 
 _SCORE_ARGUMENTS = ("y_score", "y_proba", "y_prob", "proba")
@@ -78,7 +78,7 @@ def _users_metric(name: str, function: Any) -> Metric:
         if len(names) == 1:
             return function(rows)
         if names[1:] and names[1] in _SCORE_ARGUMENTS:
-            if (scores := class_scores(result)) is None:
+            if (scores := class_scores(result, (PROBA, SCORE) if names[1] == "y_score" else (PROBA,))) is None:
                 return None
             return (
                 function(np.isin(actual, scored), scores[:, result.scored].sum(axis=1))

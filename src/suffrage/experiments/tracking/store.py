@@ -12,7 +12,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from urllib.request import urlopen
 
 from filelock import BaseFileLock, FileLock
@@ -52,7 +52,8 @@ class Store:
         path, options = path.expanduser().resolve(), dict(parse_qsl(query))
         read_only = options.pop("mode", "") == "ro"  # kept from MLflow, which would take `file:` for a folder
         query = urlencode({name: value for name, value in options.items() if name != "uri"})
-        return cls(f"{SQLITE}{quote(str(path))}{'?' * bool(query)}{query}", path, read_only)
+        address = str(path).replace("%", "%25").replace("?", "%3F")
+        return cls(f"{SQLITE}{address}{'?' * bool(query)}{query}", path, read_only)
 
     @property
     def is_server(self) -> bool:

@@ -73,8 +73,9 @@ def _seconds(column: Column, sql: Dialect) -> str:
         time = f"CASE WHEN {text} LIKE '%:%:%' THEN {time} ELSE 60e0 * {first} + {second} END"
     fraction = sql.fraction.format(f"REPLACE(REPLACE({text}, ', ', ' '), ',', '.')")
     with_days = f"86400e0 * {sign} * {first} + 3600 * {second} + 60 * {third} + {fourth} + {fraction}"
+    is_clock = f"{text} LIKE '%_:__%' OR {text} LIKE '%m%'"
     signed = f"{sign} * ({time} + {fraction})"
-    seconds = f"CASE WHEN {text} LIKE '%day%' THEN {with_days} WHEN {text} LIKE '%_:__%' THEN {signed} END"
+    seconds = f"CASE WHEN {text} LIKE '%day%' THEN {with_days} WHEN {is_clock} THEN {signed} END"
     return f"ROUND(1e6 * {seconds}) / 1e6"
 
 
