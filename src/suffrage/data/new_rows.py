@@ -52,9 +52,9 @@ def read_new_rows(
     path = None if isinstance(source, pd.DataFrame) else locate(source)
     with naming(source if path else "the table"):
         read = partial(read_raw, sheet=sheet, keep_empty=True, alone=names[0] if len(names) == 1 else "")
-        frame = (raw := read(path, header) if path else RawTable.of_frame(source)).written()
+        frame = (raw := read(path, header) if path else RawTable.of_frame(source)).frame()
         if path and not header and not raw.typed and set(names) <= set(frame.iloc[0]):
-            frame = (raw := read(path, True)).written()
+            frame = (raw := read(path, True)).frame()
         found = match_names(names, frame.columns)
         if not named and len(found) < len(names) and frame.shape[1] - len(names) in (0, 1):
             found = dict(zip(names, frame.columns, strict=False))

@@ -54,7 +54,8 @@ def read_table(
     in_memory = isinstance(source, pd.DataFrame)
     path = Path("table") if in_memory else locate(source)
     with naming(path if in_memory else source):
-        raw = RawTable.of_frame(source) if in_memory else read_raw(path, header, sheet)
+        words = None if decimal else _as_list(target) + _as_list(group) + _as_list(categorical)
+        raw = RawTable.of_frame(source) if in_memory else read_raw(path, header, sheet, as_text=words)
         names, notes = raw.names, list(raw.notes)
         if len(names) < 2:
             raise UserError("it has one column; separate the values with commas, semicolons, tabs or spaces")
@@ -64,8 +65,7 @@ def read_table(
         if target in (*drop, *grouping, *timing):
             raise UserError(f"{target!r} is the target, so it cannot be dropped or be the group or time; see --target")
         nominal = [*categorical, *raw.nominal]
-        frame = raw.written() if decimal else raw.with_plain_numbers({target, *nominal, *grouping})
-        frame, notations = as_frame(frame), notations_of(frame)
+        frame, notations = as_frame(frame := raw.frame()), notations_of(frame)
         raw.refuse_uncomputed(set(names) - set(drop))
         frame = _labelled(frame, target, raw, notes)
         X, y = frame.drop(columns=[name for name in (target, *drop, *grouping) if name not in timing]), frame[target]
@@ -140,9 +140,14 @@ def _copies(X: pd.DataFrame, y: pd.Series, keyword: str | None, is_log: bool, no
     return copies
 
 
+def _as_list(names: object) -> list[str]:
+    if isinstance(names, Collection) and not isinstance(names, str):
+        return [str(name) for name in names]
+    return [] if names is None else [str(names)]
+
+
 def _columns(present: list[str], names: Sequence[object]) -> list[str]:
-    wanted = [names] if isinstance(names, str) else [str(name) for name in names]
-    found = match_names(wanted, present)
+    found = match_names(wanted := _as_list(names), present)
     for name in wanted:
         if name not in found:
             raise unknown("column", name, present)

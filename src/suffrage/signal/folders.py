@@ -150,7 +150,7 @@ def _groups(y: pd.Series, listed_groups: Array | None, labelled: bool, repeats: 
 def _manifest_groups(folder: Path, names: list[Path], column: str | None) -> Array | None:
     path = next((p for p in folder.iterdir() if p.name.lower() == "manifest.csv"), folder / "manifest.csv")
     with naming(path):
-        manifest = read_raw(path, header=True).written().rename(columns=str.lower) if path.exists() else pd.DataFrame()
+        manifest = read_raw(path, header=True).frame().rename(columns=str.lower) if path.exists() else pd.DataFrame()
     if column and not path.exists():
         raise UserError(f"groups of recordings come from {path}, which does not exist")
     if column and column.lower() not in manifest:

@@ -47,13 +47,13 @@ def test_round_trip(data, declared, quote, sparse):
     for row in rows:
         cells = [f"{index if sparse else ''} {written(value, quote)}" for index, value in enumerate(row)]
         lines.append(f"{{{','.join(cells)}}} % a remark" if sparse else ",".join(cells))
-    frame = parse_arff("\r\n".join(lines)).written()
+    frame = parse_arff("\r\n".join(lines)).frame()
     assert list(frame) == list(declared)
     assert [tuple(None if pd.isna(cell) else cell for cell in row) for row in frame.itertuples(index=False)] == rows
 
 
 def test_a_sparse_row_leaves_out_zeros_and_first_values():
-    frame = parse_arff("@attribute a numeric\n@attribute b {no, yes}\n@data\n{}\n{1 yes}").written()
+    frame = parse_arff("@attribute a numeric\n@attribute b {no, yes}\n@data\n{}\n{1 yes}").frame()
     assert frame.to_numpy().tolist() == [[0, "no"], [0, "yes"]]
 
 

@@ -9,15 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from suffrage import CartClassifier, UserError, read_table
-from suffrage.data.conversion import with_types
-from suffrage.data.readers import delimited
-from suffrage.data.readers.cells import Conventions
-from suffrage.data.readers.grid import Grid
-from suffrage.data.readers.raw import RawTable
+from suffrage.data.readers import bulk
+from suffrage.data.readers.formats import read_raw
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame({"heat": RNG.uniform(0, 99, 60).round(1), "oil": RNG.choice(["thin", "very thick"], 60)})
@@ -154,51 +151,41 @@ def test_a_lone_column_is_not_parted_at_its_spaces(cli):
     assert cli("predict", "m.json", "t.csv").out.split()[1:] == ["b", "a"]
 
 
-def cells_of(grid):
-    return list(grid.lines), list(grid.lengths), [grid.take(row).to_pylist() for row in grid.at]
+ODD = ["1", "+2", "-0.5", ".5", "5.", "1e3", "0", "", "?", "NA", " 7", "none", "inf", "1.234", '"1,5"', "x", '"a""b"']
+ODD += ['"open', '"two\nlines"', ' "late"', "'single'", "9007199254740993", "1,", "\n", "é\u00a0"]
 
 
-@settings(max_examples=1000)
-@given(st.text(st.sampled_from('aé1,,""\n '), max_size=14))
-def test_arrow_agrees_with_the_general_parser(text):
-    if (split := delimited._rectangle(text, ",", '"')) is not None:
-        assert cells_of(split) == cells_of(Grid.of_rows(delimited._parsed(text, ",", '"')))
+def outcome(path, **options):
+    try:
+        data = read_table(path, **options)
+        return data.X.assign(y=data.y).to_csv(), list(data.X.dtypes)
+    except UserError as error:
+        return str(error)
 
 
-CELLS = [
-    "1",
-    "+2",
-    "-0.5",
-    ".5",
-    "5.",
-    "1e3",
-    "01",
-    "0",
-    "",
-    "?",
-    "NA",
-    "nan",
-    "none",
-    "inf",
-    "1.234",
-    "1,5",
-    "x",
-    "0x1",
-]
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(st.sampled_from(ODD), st.sampled_from(ODD), st.sampled_from("ab")), min_size=1, max_size=2))
+def test_reading_in_bulk_agrees_with_the_general_reader(tmp_path, monkeypatch, rows):
+    (path := tmp_path / "t.csv").write_text(f"{NAMES}\n{BODY}" + "".join(",".join(row) + "\n" for row in rows))
+    monkeypatch.setattr(bulk, "HEAD_CHARACTERS", 10**6)
+    general = outcome(path)
+    monkeypatch.setattr(bulk, "HEAD_CHARACTERS", 0)
+    assert outcome(path) == general
 
 
-@given(st.lists(st.tuples(*[st.sampled_from(CELLS)] * 2), min_size=1, max_size=4))
-def test_the_fast_way_for_plain_numbers_agrees_with_the_general_one(rows):
-    def typed(frame):
-        try:
-            return (
-                with_types(frame, (), Conventions(separator=","), [])[0].fillna(np.nan).astype(str).to_numpy().tolist()
-            )
-        except UserError as error:
-            return str(error)
+@pytest.mark.parametrize("name", [name for name in SAME_TABLE if name not in ("keel.dat", "tab-runs.txt")])
+def test_each_regular_form_is_read_in_bulk(read, name, monkeypatch, tmp_path):
+    monkeypatch.setattr(bulk, "HEAD_CHARACTERS", 0)
+    data = read(SAME_TABLE[name], name)
+    assert data.X.assign(state=data.y).to_dict("list") == TABLE.to_dict("list")
+    assert read_raw(tmp_path / name, as_text=()).frame().heat.dtype == float
 
-    raw = RawTable(["a", "b"], Grid.of_rows(enumerate(rows)))
-    assert repr(typed(raw.with_plain_numbers(()))) == repr(typed(raw.written()))
+
+def test_what_bulk_reading_must_leave_as_it_is(read, monkeypatch):
+    monkeypatch.setattr(bulk, "HEAD_CHARACTERS", 0)
+    assert len(read("shop,x,y\n" + "u,1,p\nv,2,q\n" * 30 + "Total,90,-\n").y) == 60
+    assert list(read("a,b,y\n" + "01,2.50,1\n02,3.10,2\n" * 30, categorical=["B"]).X.iloc[0]) == ["01", "2.50"]
+    assert len(read(("a,y\n" + "u,p\nv,q\n" * 30) * 2).y) == 120
 
 
 def test_a_rare_first_row_is_never_taken_for_a_header(read, cli):

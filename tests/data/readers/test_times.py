@@ -109,4 +109,4 @@ def test_sas_dates(store):
     ],
 )
 def test_javas_date_patterns(pattern, cell, expected):
-    assert parse_arff(f'@attribute a date "{pattern}"\n@data\n"{cell}"').written().a.iloc[0] == pd.Timestamp(expected)
+    assert parse_arff(f'@attribute a date "{pattern}"\n@data\n"{cell}"').frame().a.iloc[0] == pd.Timestamp(expected)

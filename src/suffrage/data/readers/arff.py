@@ -53,7 +53,9 @@ def parse_arff(text: str) -> RawTable:
         raise unknown("attribute in @inputs", min(set(roles["@input"]) - set(names)), names)
     unused = {name: "is not among the @inputs" for name in names if inputs and name not in inputs}
     unused |= dict.fromkeys(outputs, "is one of the @outputs")
-    return RawTable(names, frame.set_axis(names, axis=1), target=outputs[-1] if outputs else None, unused=unused)
+    return RawTable(
+        names, frame.set_axis(names, axis=1), typed=True, target=outputs[-1] if outputs else None, unused=unused
+    )
 
 
 def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], dict[str, list[str]]]:

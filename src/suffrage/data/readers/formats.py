@@ -1,18 +1,17 @@
 """Any supported file as a table, by its format."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from suffrage.data.limits import check_file
 from suffrage.data.readers.arff import parse_arff
-from suffrage.data.readers.delimited import delimited_grid
 from suffrage.data.readers.grid import Grid
 from suffrage.data.readers.layout import find_table
-from suffrage.data.readers.orange import orange_table, without_prefixes
+from suffrage.data.readers.orange import orange_table
 from suffrage.data.readers.partitions import holds_partitions, read_partitions
 from suffrage.data.readers.raw import RawTable
-from suffrage.data.readers.separators import find_quote, find_separator, first_lines, with_doubled_quotes
-from suffrage.data.readers.spelling import match_names
+from suffrage.data.readers.text_files import text_table
 from suffrage.data.readers.unpacking import read_text, unpacked_name
 from suffrage.data.readers.workbook import workbook_grid
 from suffrage.errors import UserError, listed
@@ -40,9 +39,15 @@ def locate(source: str | Path) -> Path:
 
 
 def read_raw(
-    path: Path, header: bool | None = None, sheet: str | None = None, *, keep_empty: bool = False, alone: str = ""
+    path: Path,
+    header: bool | None = None,
+    sheet: str | None = None,
+    *,
+    keep_empty: bool = False,
+    alone: str = "",
+    as_text: Collection[str] | None = None,
 ) -> RawTable:
-    """`keep_empty` is as for `find_table`. A column that may stand `alone` in the file is not parted at its spaces."""
+    """`keep_empty` is as for `find_table`, and `alone` and `as_text` as for `text_table`."""
     if path.is_dir():
         return read_partitions(path)
     check_file(path)
@@ -64,17 +69,7 @@ def read_raw(
     # Plain tables are called .dat too.
     if suffix == ".arff" or (suffix == ".dat" and "@attribute" in text[:100_000].lower()):
         return parse_arff(text)
-    quote = find_quote(first_lines(text))
-    lines = first_lines(text := with_doubled_quotes(text, quote))
-    one_column = alone and lines and match_names([alone], [lines[0].strip().strip(quote)])
-    separator = ";" if one_column else find_separator(lines, quote, "\t" if suffix in (".tsv", ".tab") else ",")
-    grid = delimited_grid(text, separator, quote)
-    table = orange_table(grid, suffix == ".tab") or without_prefixes(find_table(grid, header, keep_empty=keep_empty))
-    # R quotes every word, so its bare NA is no word.
-    is_r = (
-        bool(lines) and all('"' in line for line in lines[:3]) and lines[0].rstrip()[-1] == '"' and '"NA"' not in text
-    )
-    return replace(table, separator="," if one_column else separator, quotes_words=is_r)
+    return text_table(text, suffix, header, keep_empty, alone, as_text)
 
 
 def _noting_empty_columns(table: RawTable) -> RawTable:

@@ -37,12 +37,6 @@ class Grid:
     lengths: Array
 
     @classmethod
-    def of_columns(cls, texts: Any, width: int) -> "Grid":
-        """From a full sheet's `cleaned` cells, column after column."""
-        at = _positions(texts).reshape(width, -1).T
-        return cls(texts, at, np.arange(1, len(at) + 1), np.arange(width), np.full(len(at), width))
-
-    @classmethod
     def of_rows(cls, rows: Iterable[tuple[int, Sequence[str]]]) -> "Grid":
         """From each line's number and its cells."""
         rows, chunks, width = iter(rows), [pa.array([], ROWS)], 0
@@ -54,7 +48,7 @@ class Grid:
         cells = pa.concat_arrays(chunks)
         texts, lengths = cleaned(cells.flatten()), np.diff(cells.offsets)
         at = np.full((len(lines), width), -1, dtype=np.int32)
-        at[np.arange(width) < lengths[:, None]] = _positions(texts)
+        at[np.arange(width) < lengths[:, None]] = np.where(pc.binary_length(texts), np.arange(len(texts)), -1)
         return cls(texts, at, np.array(lines, dtype=int), np.arange(width), lengths)
 
     def __len__(self) -> int:
@@ -98,12 +92,6 @@ class Grid:
                 break
             rows = rows[pc.equal(self.take(self.at[rows, column]).fill_null(""), text).to_numpy(zero_copy_only=False)]
         return np.isin(np.arange(len(self)), rows)
-
-
-def _positions(texts: Any) -> Array:
-    positions = np.arange(len(texts), dtype=np.int32)
-    positions[pc.binary_length(texts).to_numpy() == 0] = -1
-    return positions
 
 
 def cleaned(texts: Any) -> Any:

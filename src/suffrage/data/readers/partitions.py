@@ -48,7 +48,7 @@ def read_partitions(folder: Path) -> RawTable:
     tested = Counter[int]()  # how often each content has been a test row so far
     tests, trains = [], []
     for paths in pairs:
-        train, test = frames = [_read(path).written() for path in paths]
+        train, test = frames = [_read(path).frame() for path in paths]
         for path, frame in zip(paths, frames, strict=True):
             if list(frame.columns) != first.names:
                 raise UserError(f"{path.name} has other attributes than {pairs[0][1].name}")

@@ -39,7 +39,7 @@ def find_quote(lines: list[str]) -> str:
 
 def with_doubled_quotes(text: str, quote: str) -> str:
     """R and Weka put a backslash before a quote in a cell. A path that ends in one is left alone."""
-    if (escaped := f"\\{quote}") not in text:
+    if "\\" not in text or (escaped := f"\\{quote}") not in text:
         return text
     lines = [line for line in text.splitlines() if escaped in line]
     balanced = all(quote in (rest := line.replace(escaped, "")) and rest.count(quote) % 2 == 0 for line in lines)

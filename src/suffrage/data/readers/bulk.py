@@ -1,0 +1,111 @@
+"""The rows of a large, regular text file through Arrow, once its first lines have shown the layout.
+
+It gives what the general reader would, ten times faster, and gives up on anything irregular.
+"""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from suffrage.data.limits import check_size
+from suffrage.data.notation import Notation, with_notations
+from suffrage.data.readers.grid import Array, Grid, cleaned
+from suffrage.data.readers.numbers import EXACT, PLAIN_NUMBER
+from suffrage.data.readers.separators import SPACES
+
+HEAD_CHARACTERS, HEAD_LINES = 200_000, 30
+_GAP_WORDS = ["NA", "NaN", "nan", "null", "NULL", "N/A"]
+
+
+def head_of(text: str) -> str:
+    """The first lines, which are all of a small file."""
+    end = 0
+    for _ in range(HEAD_LINES):
+        end = text.find("\n", end) + 1 or len(text)
+    return text[: text.find("\n", max(end, HEAD_CHARACTERS)) + 1 or len(text)]
+
+
+def _holds(head: Grid, test: pa.Array) -> Array:
+    """By row and column, whether a filled cell passes a test of all the texts."""
+    return np.asarray(test.to_numpy(zero_copy_only=False)[head.at] & head.filled)
+
+
+def bulk_rows(
+    text: str, head: Grid, names: list[str], separator: str, quote: str, as_text: Collection[str]
+) -> pd.DataFrame | None:
+    """`head` has the table's first rows. Columns of plain numbers are converted, unless they are wanted `as_text`."""
+    last_line = text[text.rfind("\n", 0, -2) :]
+    # Arrow would take a total for a row, and a quote after a space for text.
+    if re.search(r"(?i)\b(sub)?totals?\b|\bsum\b", last_line) or (
+        separator != SPACES and quote in text and f" {quote}" in text
+    ):
+        return None
+    is_word = _holds(head, pc.is_in(head.texts, pa.array(_GAP_WORDS, head.texts.type)))
+    is_plain = _holds(head, pc.match_substring_regex(head.texts, rf"^(?:{PLAIN_NUMBER}|\?)$"))
+    is_code = _holds(head, pc.match_substring_regex(head.texts, r"^0\d"))
+    numeric = ((is_plain | is_word | ~head.filled) & ~is_code).all(axis=0) & is_plain.any(axis=0)
+    numeric &= np.array([name not in as_text for name in names]) & (separator != ";")
+    if (table := _parsed(text, head, numeric, separator, quote)) is None:
+        return None
+    lines, labels = head.lines[0] + np.arange(len(table)), np.array(names, dtype=object)
+    numbers = table.select(np.flatnonzero(numeric).tolist()).to_pandas().to_numpy(float).reshape(len(table), -1)
+    words = _texts(table.select(np.flatnonzero(~numeric).tolist()))
+    may_hold_commas = separator != "," or quote in text
+    if numeric.any() and may_hold_commas and pc.any(pc.match_substring_regex(words.unique(), r",\d")).as_py():
+        return bulk_rows(text, head, names, separator, quote, names)  # which casts doubt on 1.234 in another column
+    if (
+        np.fmax.reduce(numbers, axis=None, initial=0) >= EXACT
+        or np.fmin.reduce(numbers, axis=None, initial=0) <= -EXACT
+    ):
+        return None
+    texts = {
+        name: pd.array(words.slice(at * len(table), len(table)), "str") for at, name in enumerate(labels[~numeric])
+    }
+    if not numeric.any() and (texts[names[0]] == names[0]).any():  # the header comes again, as where files were joined
+        return None
+    frame = pd.concat([pd.DataFrame(numbers, lines, labels[numeric], copy=False), pd.DataFrame(texts, lines)], axis=1)
+    # With words for its gaps, a database holds a column as text.
+    return with_notations(frame[names], dict.fromkeys(labels[numeric & is_word.any(axis=0)], Notation(".")))
+
+
+def _parsed(text: str, head: Grid, numeric: Array, separator: str, quote: str) -> pa.Table | None:
+    """The head's columns. None unless each line from its first on is a row, and all have as many cells."""
+    text = text.rstrip("\n") + "\n" if text[-2:] == "\n\n" or text[-1] != "\n" else text
+    data = pa.scalar(text, pa.large_string()).as_buffer()
+    skipped, width = int(head.lines[0]) - 1, int(head.lengths[0])
+    signs = np.frombuffer(data, np.uint8)
+    n_rows = sum(np.count_nonzero(signs[at : at + 2**18] == ord("\n")) for at in range(0, len(signs), 2**18)) - skipped
+    check_size(int(n_rows), head.width)
+    places, used = [str(place) for place in range(width)], [str(place) for place in head.places]
+    types = dict.fromkeys(places, pa.large_string()) | dict.fromkeys(np.array(used)[numeric].tolist(), pa.float64())
+    try:
+        table = csv.read_csv(
+            data,
+            csv.ReadOptions(column_names=places, skip_rows=skipped, block_size=2**22),
+            csv.ParseOptions(delimiter=separator, quote_char=quote),
+            csv.ConvertOptions(check_utf8=False, column_types=types, null_values=["", "?", *_GAP_WORDS]),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if len(table) != n_rows or str(table.columns[-1][-1]).endswith("\n") or not set(used) <= set(places):
+        return None  # a blank line, or a quote that runs on
+    # A column that the head leaves out must be empty to the end, unless it is R's row names.
+    for place in set(places) - set(used):
+        if not table[place][0].as_py().strip() and pc.any(pc.not_equal(table[place], "")).as_py():
+            return None
+    return table.select(used)
+
+
+def _texts(table: pa.Table) -> pa.Array:
+    """All cells, column after column, with null for a gap."""
+    chunks = [chunk for column in table.columns for chunk in column.chunks]
+    cells = pa.concat_arrays(chunks) if chunks else pa.array([], pa.large_string())
+    distinct = cells.unique()
+    plain = cleaned(distinct)
+    plain = pc.if_else(pc.is_in(plain, pa.array(["", "?"], plain.type)), None, plain)
+    return cells if plain.equals(distinct) else plain.take(pc.index_in(cells, distinct))

@@ -1,0 +1,58 @@
+"""The table in a text file."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+
+from suffrage.data.readers.bulk import bulk_rows, head_of
+from suffrage.data.readers.delimited import delimited_grid, in_one_form
+from suffrage.data.readers.grid import Grid
+from suffrage.data.readers.layout import find_table
+from suffrage.data.readers.orange import orange_table, without_prefixes
+from suffrage.data.readers.raw import RawTable
+from suffrage.data.readers.separators import find_quote, find_separator, first_lines, with_doubled_quotes
+from suffrage.data.readers.spelling import match_names
+from suffrage.errors import UserError
+
+
+def text_table(
+    text: str, suffix: str, header: bool | None, keep_empty: bool, alone: str, as_text: Collection[str] | None
+) -> RawTable:
+    """A column that may stand `alone` in the file is not parted at its spaces.
+
+    With `as_text`, columns of plain numbers may come converted, except those named and the file's own target.
+    """
+    quote = find_quote(first_lines(text))
+    lines = first_lines(text := with_doubled_quotes(text, quote))
+    one_column = alone and lines and match_names([alone], [lines[0].strip().strip(quote)])
+    separator = ";" if one_column else find_separator(lines, quote, "\t" if suffix in (".tsv", ".tab") else ",")
+    text = in_one_form(text, separator)
+
+    def read(part: str) -> RawTable:
+        grid = delimited_grid(part, separator, quote)
+        return orange_table(grid, suffix == ".tab") or without_prefixes(find_table(grid, header, keep_empty=keep_empty))
+
+    table = _in_bulk(text, read, separator, quote, as_text) or read(text)
+    # R quotes every word, so its bare NA is no word.
+    is_r = (
+        bool(lines) and all('"' in line for line in lines[:3]) and lines[0].rstrip()[-1] == '"' and '"NA"' not in text
+    )
+    return replace(table, separator="," if one_column else separator, quotes_words=is_r)
+
+
+def _in_bulk(
+    text: str, read: Callable[[str], RawTable], separator: str, quote: str, as_text: Collection[str] | None
+) -> RawTable | None:
+    table = None
+    if len(head := head_of(text)) < len(text):
+        with suppress(UserError):  # the rest of the file may settle it
+            table = read(head)
+    if not table or not isinstance(grid := table.cells, Grid) or not len(grid):
+        return None
+    if len(grid) != head.count("\n") + 1 - grid.lines[0]:  # some lines were passed over
+        return None
+    names = table.names
+    if as_text is not None:
+        names = [*match_names(as_text, names).values(), table.target or names[-1], *table.nominal]
+    frame = bulk_rows(text, grid, table.names, separator, quote, set(names))
+    return None if frame is None else replace(table, cells=frame)
