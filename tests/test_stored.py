@@ -9,10 +9,14 @@ import pandas as pd
 import pytest
 
 from helpers import ROOT
-from suffrage import load_model, load_runs
+from suffrage import load_model, load_models, load_predictions, load_runs
 from suffrage.experiments.pyfunc import model_files
 
 FORMAT_1 = ROOT / "tests" / "stored" / "format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")
+needs_the_stores_mlflow = pytest.mark.skipif(
+    version("mlflow") < "3.19", reason="MLflow cannot open a store that a later MLflow made"
+)
 PLANT = pd.read_csv(FORMAT_1 / "plant.csv", sep=";")
 PREDICTED = list(pd.read_csv(FORMAT_1 / "plant-predictions.csv").prediction)
 
@@ -31,7 +35,7 @@ def test_a_model_of_format_1_keeps_its_unit_and_date_order(cli):
     assert "was in kg" in cli("predict", FORMAT_1 / "plant.json", "new.csv").err
 
 
-@pytest.mark.skipif(version("mlflow") < "3.19", reason="MLflow cannot open a store that a later MLflow made")
+@needs_the_stores_mlflow
 def test_a_store_of_format_1_reports_and_its_model_predicts(cli, monkeypatch):
     import mlflow
 
@@ -51,3 +55,21 @@ def test_a_store_of_format_1_reports_and_its_model_predicts(cli, monkeypatch):
 def test_stored_mlflow_models_name_a_module_that_must_not_move():
     description = model_files(load_model(FORMAT_1 / "plant.json"), PLANT, PLANT.oil)["model/MLmodel"].decode()
     assert "loader_module: suffrage.experiments.pyfunc\n" in description
+
+
+@pytest.mark.parametrize("kind", ["rule-list", "fuzzy-rules"])
+def test_models_of_format_2_predict_the_same(cli, kind):
+    predicted = cli("predict", FORMAT_2 / f"{kind}.json", FORMAT_2 / "plant.csv").out.split()[1:]
+    assert "".join(label[0] for label in predicted) == json.loads((FORMAT_2 / "predictions.json").read_text())[kind]
+
+
+@needs_the_stores_mlflow
+def test_a_store_of_format_2_has_its_predictions_and_models(cli):
+    with tarfile.open(FORMAT_2 / "store.tar.xz") as archive:
+        archive.extractall("old", filter="data")
+    (run,) = load_runs("study", store="old/mlruns").itertuples()
+    rows, models = load_predictions(run, store="old/mlruns"), load_models(run, store="old/mlruns")
+    last, plant = rows[rows.fold == 2], pd.read_csv(FORMAT_2 / "plant.csv", sep=";")
+    assert list(models[2].predict(plant.iloc[last.row])) == list(last.prediction) and len(run.tuned) == 3
+    assert cli("report", "study", "--store", "old/mlruns", "--metric", "roc_auc", "--class", "worn").status == 0
+    assert pd.read_csv("results/study/cv-3-roc_auc.csv")["mean"][0] == pytest.approx(0.90698413)

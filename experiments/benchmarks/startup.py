@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 
 def seconds(checkout, scratch):
@@ -18,8 +19,11 @@ def seconds(checkout, scratch):
     return time.perf_counter() - started
 
 
-with tempfile.TemporaryDirectory() as mine, tempfile.TemporaryDirectory() as theirs:
-    for name, repeats in (("first", 1), ("warm", 3)):
-        pairs = [(seconds(Path(__file__).parents[2], mine), seconds(sys.argv[1], theirs)) for _ in range(repeats)]
-        ours, other = map(min, zip(*pairs, strict=True))
-        print(f"{name}: {ours:.1f} s against {other:.1f} s, which is {ours / other:.2f}")
+def first_and_warm():
+    with tempfile.TemporaryDirectory() as mine, tempfile.TemporaryDirectory() as theirs:
+        return [(seconds(Path(__file__).parents[2], mine), seconds(sys.argv[1], theirs)) for _ in range(2)]
+
+
+for name, pairs in zip(("first", "warm"), zip(*(first_and_warm() for _ in range(3)), strict=True), strict=True):
+    ours, other = map(median, zip(*pairs, strict=True))
+    print(f"{name}: {ours:.1f} s against {other:.1f} s, which is {ours / other:.2f}")

@@ -56,7 +56,9 @@ class Recording:
         return resampled(self._read_file, self.file_rate, self.rate, start, stop)
 
     def blocks(self, length: int) -> Iterator[Array]:
-        return (self.read(start, min(start + length, self.length)) for start in range(0, self.length, length))
+        for start in range(0, self.length, 16 * length):  # several at a time, since each read opens the file
+            samples = self.read(start, min(start + 16 * length, self.length))
+            yield from np.split(samples, range(length, len(samples), length))
 
     def _read_file(self, start: int, stop: int) -> Array:
         samples = np.zeros(stop - start)
