@@ -56,8 +56,9 @@ class Recording:
         return resampled(self._read_file, self.file_rate, self.rate, start, stop)
 
     def blocks(self, length: int) -> Iterator[Array]:
-        for start in range(0, self.length, 16 * length):  # several at a time, since each read opens the file
-            samples = self.read(start, min(start + 16 * length, self.length))
+        step = length * max(1, 2**17 // length)  # short blocks are read together, since each read opens the file
+        for start in range(0, self.length, step):
+            samples = self.read(start, min(start + step, self.length))
             yield from np.split(samples, range(length, len(samples), length))
 
     def _read_file(self, start: int, stop: int) -> Array:
