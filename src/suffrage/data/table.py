@@ -65,14 +65,12 @@ def read_table(
         if target in (*drop, *grouping, *timing):
             raise UserError(f"{target!r} is the target, so it cannot be dropped or be the group or time; see --target")
         nominal = [*categorical, *raw.nominal]
-        frame, notations = as_frame(frame := raw.frame()), notations_of(frame)
         raw.refuse_uncomputed(set(names) - set(drop))
-        frame = _labelled(frame, target, raw, notes)
+        frame = _labelled(as_frame(raw.frame()), target, raw, notes)
+        notations = notations_of(frame)
         X, y = frame.drop(columns=[name for name in (target, *drop, *grouping) if name not in timing]), frame[target]
         X = _without(X, {n: why for n, why in raw.unused.items() if n in X and n not in (*keep, *timing)}, notes)
-        X = _without(
-            X, {name: "looks like nested values" for name in _of_type(X, "object") if is_nested(X[name])}, notes
-        )
+        X = _without(X, {n: "holds nested values" for n in _of_type(X, "object") if is_nested(X[n])}, notes)
         X, found = with_types(X, nominal, None if raw.typed else Conventions(decimal, date_order, raw.separator), notes)
         notations |= found
         if target in categorical:

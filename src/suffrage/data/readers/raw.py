@@ -18,7 +18,8 @@ class RawTable:
     """`typed` says that the format states its columns' types. Otherwise cells are text, or else plain numbers.
 
     A file may name its `target`, its `nominal` columns, and those that are `unused`, with the reason. `folds` are
-    published training and test rows, by the index, which numbers the lines or rows for messages.
+    published training and test rows, by the index, which numbers the lines or rows for messages. Where a file
+    `quotes_words`, a bare NA is no word.
     """
 
     names: list[str]

@@ -31,7 +31,8 @@ def reproduce_thesis(
 ) -> tuple[list[Record], list[Table]]:
     """Run the experiment, write its tables and plot to `out`, and keep them in MLflow too."""
     datasets = [read_table(name, group="none") for name in tables]
-    competitors = [AS_WRITTEN, *map(Competitor, THESIS_METHODS)]
+    ours, *others = map(Competitor, THESIS_METHODS)
+    competitors = [ours, AS_WRITTEN, *others]
     # The largest table goes first, so that no core is left alone with a long run at the end.
     runs = [Run(data, c, find_protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
     records = run_all("thesis", runs, store=store, jobs=jobs)
