@@ -48,8 +48,9 @@ def test_given_folds_are_the_files_own_in_the_order_of_their_numbers(tmp_path):
 def test_rows_that_only_training_files_have_are_never_tested(tmp_path):
     write_folds(tmp_path, [([2.5, 3.5, 2.7], [0.5, 1.5]), ([0.5, 1.5, 0.7], [2.5, 3.5])])
     assert [fold.n_train for fold in execute(one_run(tmp_path, protocol="given")).folds] == [3, 3]
-    with pytest.raises(UserError, match="use the protocol given"):
-        one_run(tmp_path, protocol="cv")
+    for protocols in (["cv"], ["cv", "given"], ["given", "cv"]):
+        with pytest.raises(UserError, match="use the protocol given"):
+            Grid("s", [tmp_path], ["cart"], protocols).runs()
 
 
 def test_a_folder_with_a_file_missing_or_two_partitions_is_refused(tmp_path):

@@ -65,7 +65,6 @@ class Run:
         for candidate in self.competitor.candidates():
             if isinstance(estimator := candidate.build(self.seed, self.positive), TableClassifier):
                 estimator.check_against(list(self.data.X.columns), self.data.classes)
-        self.protocol.check(self.data)
         self.positive_positions()
 
     @cached_property

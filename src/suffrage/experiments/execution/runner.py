@@ -28,6 +28,7 @@ def check_runs(runs: Sequence[Run]) -> None:
     for run in {(id(run.data), id(run.competitor), run.positive, run.seed): run for run in runs}.values():
         run.check()
     for run in {(id(run.data), run.protocol, run.seed): run for run in runs}.values():
+        run.protocol.check(run.data)
         run.protocol.splits(run.data, run.seed)
     digests: dict[str, str] = {}
     for run in runs:
