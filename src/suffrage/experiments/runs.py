@@ -171,7 +171,6 @@ def evaluate(
 
 def execute(run: Run, whole: Fit | None = None) -> Result:
     """The result, with all that a run stores. `whole` is a fit on every row, which then stands for the run."""
-    warm_up(run.estimator())
     started, archive, files = time.perf_counter() - (whole.seconds if whole else 0), ModelArchive(), {}
 
     def keep(fold: int, fit: Fit) -> None:

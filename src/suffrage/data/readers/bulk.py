@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from suffrage.data.columns import Array
 from suffrage.data.limits import check_size
 from suffrage.data.notation import Notation, with_notations
-from suffrage.data.readers.grid import Array, Grid, cleaned
+from suffrage.data.readers.grid import Grid, cleaned
 from suffrage.data.readers.numbers import EXACT, PLAIN_NUMBER
 from suffrage.data.readers.separators import SPACES
 

@@ -12,11 +12,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from suffrage.data.columns import Array
 from suffrage.data.limits import check_size
 
-Array = NDArray[Any]
 ROWS = pa.large_list(pa.large_string())
 _CHUNK = 2000
 _QUOTED = re.compile("'[^']*'")

@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from suffrage.data.readers.grid import Array, Grid
+from suffrage.data.columns import Array
+from suffrage.data.readers.grid import Grid
 from suffrage.data.readers.workbook_cells import UNCOMPUTED
 from suffrage.errors import UserError
 

@@ -45,9 +45,9 @@ def by_key(runs: Sequence[Run]) -> dict[str, Wanted]:
 
 def plan(wanted: dict[str, Wanted], records: Sequence[Record]) -> Plan:
     same: dict[str, list[Record]] = {}
-    for record in in_order(records):
+    for record in (ordered := in_order(records)):
         same.setdefault(record.tags[KEY], []).append(record)
-    namesakes = {(r.dataset, r.competitor, r.protocol, r.seed): r for r in in_order(records) if r.params and r.finished}
+    namesakes = {(r.dataset, r.competitor, r.protocol, r.seed): r for r in ordered if r.params and r.finished}
     done, reasons = {}, {}
     for key, item in wanted.items():
         run = item.run

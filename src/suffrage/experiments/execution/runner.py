@@ -126,7 +126,8 @@ def run_all(
                 if missing:
                     outcomes = _executor([item.run for item in missing], jobs, client, timeout)
                     for record in _logged(experiment, missing, outcomes):
-                        records.append(done.setdefault(record.tags[KEY], record))
+                        done[record.tags[KEY]] = record
+                        records.append(record)
             finally:
                 _retire_superseded(experiment, records)
     return [done[key] for key in wanted]
