@@ -13,6 +13,7 @@ from suffrage.rules.bit_space import BitSpace
 from suffrage.signal.simulation import MATERIALS, RATE, simulate_clip, strike
 
 ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "tests" / "samples"  # made-up inputs that once went wrong
 SHARED = ROOT.parent / "shared" / "data"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the third-party test data is not beside the checkout")
 

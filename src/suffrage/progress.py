@@ -16,10 +16,10 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Callable[[], None]]:
-    """Yields a function to call after each run. A terminal gets a bar, and a log an occasional line."""
+def progress(total: int, unit: str = "runs") -> Iterator[Callable[[], None]]:
+    """Yields a function to call after each step. A terminal gets a bar, and a log an occasional line."""
     console = Console(stderr=True)
-    columns = ("runs", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "left", TimeRemainingColumn())
+    columns = (unit, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "left", TimeRemainingColumn())
     started = reported = time.monotonic()
     with Progress(*columns, console=console, redirect_stdout=False, speed_estimate_period=3600) as bar:
         task = bar.add_task("", total=total)
@@ -29,7 +29,7 @@ def progress(total: int) -> Iterator[Callable[[], None]]:
             bar.advance(task)
             now, done = time.monotonic(), int(bar.tasks[0].completed)
             if not console.is_terminal and now - reported > SECONDS_BETWEEN_LINES:
-                say(f"{done}/{total} runs, about {(now - started) * (total - done) / done:.0f} s left")
+                say(f"{done}/{total} {unit}, about {(now - started) * (total - done) / done:.0f} s left")
                 reported = now
 
         yield advance

@@ -1,14 +1,22 @@
 """`min_recall` holds on new rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import BaggingClassifier, VotingClassifier
+from sklearn.model_selection import cross_val_predict, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from suffrage import UserError, load_model
+from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, UserError, load_model
 from suffrage.estimator import Training
-from suffrage.estimator.margins import MarginDial
-from suffrage.estimator.recall import inner_splits, positives_needed, rank_for
+from suffrage.estimator.crisp_tuner import CrispTuner
+from suffrage.estimator.recall import HeldOut, positives_needed, rank_for
 from suffrage.experiments.methods import Competitor
+from suffrage.experiments.reporting.summaries import alarm_text
+from suffrage.experiments.results import Fold, Result
 
 AIMING = pytest.mark.parametrize("method", ["fuzzy-rules", "rule-list", "evolved-tree", "threshold-tree"])
 
@@ -45,11 +53,11 @@ def test_classes_that_lie_apart_cost_no_false_alarm(method, rng, tmp_path):
 @pytest.mark.parametrize("method", ["rule-list", "evolved-tree"])
 def test_a_crisp_models_scores_say_where_its_alarm_reaches(method, rng):
     X, y = overlapping(rng, 500)
-    training = Training.of(X.round(1), y)
-    dial = MarginDial(learner(method)._learn(training), training, [0])
-    scores = dial.scores(training.matrix)
+    training = replace(Training.of(X.round(1), y), positive=(0,))
+    tuner = CrispTuner(learner(method)._learn(training), training)
+    scores = tuner.scores(training.matrix)
     for cut_off in np.unique(scores):
-        assert (dial.at(cut_off).shares(training.matrix).argmax(axis=1) == 0)[scores >= cut_off].all()
+        assert (tuner.at(cut_off).shares(training.matrix).argmax(axis=1) == 0)[scores >= cut_off].all()
     assert len(np.unique(scores)) > 10
 
 
@@ -65,19 +73,116 @@ def test_a_bound_says_how_many_more_positives_it_needs(rng):
     with pytest.raises(UserError, match="29 groups of positives, but there are 4"):
         learner("fuzzy-rules", min_recall=0.9, confidence=0.95).fit(X, y, groups=np.arange(200) // 10)
     with pytest.raises(UserError, match="min_recall under 1"):
-        learner("fuzzy-rules", confidence=0.95).fit(X, y)
+        learner("fuzzy-rules", min_recall=1, confidence=0.95).fit(X, y)
 
 
-def test_inner_folds_respect_groups_time_and_copies(rng):
+def test_a_bound_is_kept_by_a_lower_threshold(rng):
+    (X, y), (new_X, new_y) = overlapping(rng, 400), overlapping(rng, 20_000)
+    on_average, bound = (
+        (
+            learner("fuzzy-rules", min_recall=0.8, confidence=sure).fit(X, y).predict(new_X[new_y == "bad"]) == "bad"
+        ).mean()
+        for sure in (None, 0.999)
+    )
+    assert bound > max(0.8, on_average + 0.05)
+
+
+def test_the_threshold_catches_the_augmented_rows_too(rng):
+    scores, is_positive = np.array([[1.0, 5, 6, 7], [0, 3, 6, 7]]), np.array([False, True, True, True])
+    assert HeldOut(scores, is_positive, np.ones(4)).threshold(0) == 2
+    assert HeldOut(scores[:1], is_positive, np.ones(4)).threshold(0) == 3
+    X, y = overlapping(rng, 400)
+    quieter = X - np.outer(y == "bad", [1.5, 1, 0, 0])
+    model = learner("fuzzy-rules", min_recall=0.9).fit(X, y, altered=[quieter])
+    assert (model.predict(np.vstack([X, quieter])[np.tile(y == "bad", 2)]) == "bad").mean() > 0.87
+
+
+def inner_folds(X, y, **context):
+    return Training.of(X, y, **context).plan(y == "bad").inner_folds(5, 0)
+
+
+def test_inner_folds_respect_groups_time_and_duplicates(rng):
     X, y = overlapping(rng, 200)
-    groups, times, training = np.arange(200) % 8, rng.permutation(200), Training.of(X, y)
-    for context, apart in (
-        (training.with_context(groups, None, ()), lambda a, b: set(groups[a]).isdisjoint(groups[b])),
-        (training.with_context(None, times, ()), lambda a, b: times[a].max() < times[b].min()),
-        (Training.of(np.vstack([X, X]), np.tile(y, 2)), lambda a, b: set(a % 200).isdisjoint(b % 200)),
+    groups, times, twice = np.arange(200) % 8, rng.permutation(200), (np.vstack([X, X]), np.tile(y, 2))
+    for splits, apart in (
+        (inner_folds(X, y, groups=groups), lambda a, b: set(groups[a]).isdisjoint(groups[b])),
+        (inner_folds(X, y, times=times), lambda a, b: times[a].max() < times[b].min()),
+        (inner_folds(*twice), lambda a, b: set(a % 200).isdisjoint(b % 200)),
+        (inner_folds(*twice, groups=np.arange(400) % 7), lambda a, b: set(a % 200).isdisjoint(b % 200)),
     ):
-        splits = inner_splits(context, context.y == 0, 0)
-        assert len(splits) == 5 and all(apart(*split) for split in splits)
+        assert len(splits) == 5
+        assert all(apart(*split) for split in splits)
+
+
+def test_a_log_whose_faults_come_early_tests_them_all(rng):
+    X, y = overlapping(rng, 1000)
+    y[400:990] = "fine"
+    tested = np.concatenate([test for _, test in inner_folds(X, y, times=np.arange(1000))])
+    assert (y[tested] == "bad").sum() == (y == "bad").sum()
+
+
+@pytest.mark.parametrize("context", [{}, {"groups": np.arange(260)}, {"times": np.r_[0:20, 0:20, 0:220]}])
+def test_pasted_positives_count_once(rng, context):
+    X = rng.normal(size=(220, 3))[np.r_[0:20, 0:20, 0:220]]
+    with pytest.raises(UserError, match=r"there are (20|\d|1\d) to hold out"):
+        learner("fuzzy-rules", confidence=0.95).fit(X, np.where(np.arange(260) < 60, "bad", "fine"), **context)
+
+
+def test_rows_of_weight_zero_count_for_nothing(rng):
+    X, y = overlapping(rng, 400)
+    y[300:] = rng.permutation(y[300:])
+    weighted = learner("fuzzy-rules").fit(X, y, sample_weight=np.arange(400) < 300)
+    assert weighted.model_ == learner("fuzzy-rules").fit(X[:300], y[:300]).model_
+
+
+@AIMING
+def test_the_other_classes_are_called_not_the_positive_one(method, rng, tmp_path):
+    X, y = overlapping(rng, 300)
+    model = learner(method).fit(X, y)
+    model.save(tmp_path / "m.json")
+    assert set(load_model(tmp_path / "m.json").predict(X)) == {"bad", "not bad"}
+    assert "fine" not in model.describe()
+    assert model.score(X, y) == np.mean((model.predict(X) == "bad") == (y == "bad"))
+    assert set(learner(method).fit(X, np.where(y == "bad", y, "fine")).predict(X)) == {"bad", "fine"}
+
+
+def test_fuzzy_rules_name_several_positive_classes_together(rng):
+    X, y = overlapping(rng, 300)
+    model = FuzzyRulesClassifier(positive_class=["bad", "odd"], generations=0, class_weight={"odd": 2}).fit(X, y)
+    assert list(model.classes_) == ["bad or odd", "fine"]
+
+
+def test_a_wrapper_that_recodes_the_labels_is_refused(rng):
+    X, y = overlapping(rng, 200)
+    model, coded = FuzzyRulesClassifier(positive_class=1, generations=0), np.where(y == "bad", 1, 2)
+    with pytest.raises(UserError, match="recoded the labels 1, 2"):
+        cross_val_predict(model, X, coded, method="predict_proba")
+    for wrapper in (VotingClassifier([("rules", model)]), BaggingClassifier(model, 2)):
+        with pytest.raises(UserError, match="recoded the labels 1, 2"):
+            wrapper.fit(X, coded)
+    assert (cross_val_predict(model, X, coded, cv=2)[y == "bad"] == 1).mean() > 0.8
+    assert (cross_val_predict(model, X, y == "bad", cv=2, method="predict_proba")[y == "bad", 1] > 0.5).mean() > 0.8
+    with pytest.raises(UserError, match="y == LABEL"):
+        RuleListClassifier(positive_class="bad").fit(X, coded - 1)
+
+
+def test_altered_follows_the_folds_and_is_refused_after_a_transformer():
+    X, y = pd.DataFrame({"x": np.r_[0:20, 100:120] * 1.0}), np.repeat(["a", "b"], 20)
+    altered = [X + np.repeat([70, 0], 20)[:, None]]
+
+    def knows_the_augmented_rows(model, *_):
+        return model.predict(pd.DataFrame({"x": [80.0]}))[0] == "a"
+
+    assert cross_val_score(CartClassifier(), X, y, params={"altered": altered}, scoring=knows_the_augmented_rows).all()
+    assert knows_the_augmented_rows(make_pipeline(CartClassifier()).fit(X, y, cartclassifier__altered=altered))
+    with pytest.raises(UserError, match="Pipeline transforms X but not"):
+        make_pipeline(StandardScaler(), CartClassifier()).fit(X, y, cartclassifier__altered=altered)
+
+
+def test_a_shortfall_is_never_rounded_away():
+    result = Result(["bad", "ok"], [Fold([[2249, 251], [10, 90]], 0, 0)], 0.5, positive=[0], positive_units=2500)
+    assert "recall of bad: 89.96%" in alarm_text(result, 0.9)
+    assert "recall of bad: 90.0%" in alarm_text(result, 0.8)
 
 
 @pytest.mark.parametrize("method", ["rule-list", "cart", "soft-tree"])
@@ -88,14 +193,14 @@ def test_altered_copies_are_learnt_from_but_are_no_support(method):
     assert sum(float(part.split(",")[0]) for part in model.describe().split("support ")[1:]) == pytest.approx(40)
 
 
-def test_fit_says_first_whether_the_target_was_met(cli, rng):
+def test_fit_prints_the_rules_and_then_whether_the_target_was_met(cli, rng):
     X, y = overlapping(rng, 300)
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv("t.csv", index=False)
     done = cli(
         "fit", "t.csv", "--positive", "bad", "--set", "min_recall=0.9", "--set", "generations=0", "--out", "m.json"
     )
-    assert done.out.startswith("The target of 90% recall was ") and "at the price of false alarms" in done.out
-    assert done.out.index("recall %  false alarms %") < done.out.index("\nIF ")
+    assert "\nThe target of 90% recall was " in done.out and "at the price of false alarms" in done.out
+    assert done.out.startswith("IF ") and "recall %  false alarms %" in done.out
     scored = cli("score", "m.json", "t.csv").out
     recall = np.mean(load_model("m.json").predict(X[y == "bad"]) == "bad")
     assert scored.startswith(f"Recall of bad: {recall:.1%}") and "on 300 labelled rows" in scored

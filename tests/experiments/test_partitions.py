@@ -147,3 +147,15 @@ def test_an_inner_estimator_is_tuned_and_seeded_for_each_run():
     runs = Grid("s", ["iris"], [method | {"tune": {"estimator__C": [1e-4, 10]}}], ["split"], [0, 1]).runs()
     assert [run.estimator().estimator.random_state for run in runs] == [0, 1]
     assert execute(runs[0]).folds[0].tuned == {"estimator__C": 10}
+
+
+def test_partitions_that_leak_or_lack_a_pair_are_refused(tmp_path):
+    folder = shutil.copytree(ROOT / "experiments" / "imbalanced" / "ring", tmp_path / "ring")
+    train, test = folder / "ring-5-2tra.dat", folder / "ring-5-2tst.dat"
+    train.write_text(train.read_text() + test.read_text().splitlines()[-1] + "\n")
+    with pytest.raises(UserError, match=r"1 rows of ring-5-2tst\.dat are in ring-5-2tra\.dat"):
+        read_table(folder)
+    train.unlink()
+    test.unlink()
+    with pytest.raises(UserError, match="both files of partition 2"):
+        read_table(folder)

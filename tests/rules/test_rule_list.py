@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,8 +25,8 @@ def fit(X, y, **params):
     return RuleListClassifier(random_state=0, **params).fit(X, y)
 
 
-def search(X, y, rng, caps=(50, 500), **aim):
-    goal = Goal.of(Training.of(X, y), **aim)
+def search(X, y, rng, caps=(50, 500), positive=(), **aim):
+    goal = Goal.of(replace(Training.of(X, y), positive=positive), **aim)
     candidates = find_candidates(goal.training.matrix, goal.training.columns, goal.rows, 16)
     objective = make_objective(goal.rows.totals, goal.weights, "blend", 1.0, goal.misses)
     pool = breed_pool(pool_toolbox(ConditionSpace(candidates.table, goal.rows), rng), 32, rng)
@@ -40,7 +42,7 @@ def test_each_candidates_bitset_is_its_condition_and_its_neighbour_is_its_opposi
         assert np.array_equal(bits ^ candidates.table.bits[number ^ 1], goal.rows.everyone)
 
 
-@pytest.mark.parametrize("aim", [{}, {"positive_class": "window", "min_recall": 0.9}])
+@pytest.mark.parametrize("aim", [{}, {"positive": (6,), "min_recall": 0.9}])
 def test_incremental_scoring_agrees_with_numpy_after_thousands_of_edits(aim, rng):
     goal, candidates, space = search(SEGMENT.X, SEGMENT.y, rng, **aim)
     space.effort = 5

@@ -129,8 +129,10 @@ def test_memory_does_not_grow_with_length(tmp_path):
 
 def test_from_a_folder_to_a_scan(cli, tmp_path):
     sounds = write_sounds(tmp_path / "sounds", 30)
-    fitted = cli("fit", sounds, "--set", "generations=0", "--positive", "steel", "--out", "m.json")
-    assert fitted.out.startswith("The target of no misses was") and "False alarms" in fitted.out
+    fitted = cli(
+        "fit", sounds, "--set", "generations=0", "--set", "min_recall=1", "--positive", "steel", "--out", "m.json"
+    )
+    assert "The target of no misses was" in fitted.out and "False alarms" in fitted.out
     predicted = pd.read_csv(io.StringIO(cli("predict", "m.json", sounds).out))
     assert set(predicted.prediction[predicted.file.str.startswith("steel/")]) == {"steel"}
     scanned = cli("scan", "m.json", write_long(Path("long.wav"), [0.5, 1.5], 2, peak=0.7), "--plot", "scan.png")

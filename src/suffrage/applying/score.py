@@ -23,9 +23,12 @@ from suffrage.signal.windows import block_lengths
 
 
 def _as_classes(labels: pd.Series, model: Model) -> pd.Series:
-    """In the model's spelling, as text. A class that it never saw stays as it is."""
-    classes = Column("class", "nominal", tuple(map(category_text, model.classes)))
-    return known_categories(labels, classes, []).where(is_label(labels, classes))
+    """As the model would predict them, in text. An unseen class stays as it is, or is one of an alarm's rest."""
+    known = dict.fromkeys(map(category_text, (*model.classes, *(label for label, _ in model.merged))))
+    classes = Column("class", "nominal", tuple(known))
+    spelt = known_categories(labels, classes, []).where(is_label(labels, classes))
+    distinct = spelt.dropna().unique()
+    return spelt.map(dict(zip(distinct, map(category_text, model.as_predicted(distinct)), strict=True)))
 
 
 def labelled_table(model: Model, source: str, target: str | None, conventions: Conventions, **layout: Any) -> Dataset:
@@ -46,7 +49,7 @@ def labelled_table(model: Model, source: str, target: str | None, conventions: C
 
 def labelled_sounds(model: Model, source: Path) -> Dataset:
     data = read_recordings(source, copies=0, recipe=Recipe.of_model(model.recipe))
-    return Dataset(data.name, data.X, _as_classes(data.y, model), data.named_groups, data.notes)
+    return Dataset(data.name, data.X, _as_classes(data.y, model), data.plan.groups, data.notes)
 
 
 @dataclass

@@ -43,19 +43,20 @@ def fit(
     settings: options.Settings = None,
     seed: options.Seed = 0,
     store: options.StorePlace = None,
+    jobs: Annotated[int | None, Option(min=1, help="How many folds at a time. Default: one on each core.")] = None,
 ) -> None:
     """Learn a model, print it, and say how it does on held-out rows.
 
     Example: suffrage fit plant.csv --target fault --out model.json
     """
+    from suffrage.experiments import fitting
     from suffrage.experiments.calls import competitor_for
-    from suffrage.experiments.fitting import fit_and_test, log_fit
     from suffrage.experiments.methods import share_settings
     from suffrage.experiments.protocols import find_protocol
-    from suffrage.experiments.reporting.summaries import alarm_text, held_out_text, trade_off_table
+    from suffrage.experiments.reporting.summaries import alarm_text, held_out_text, rare_class_notes, trade_off_table
     from suffrage.experiments.runs import Run
     from suffrage.experiments.tracking.store import Store
-    from suffrage.progress import say
+    from suffrage.progress import say, say_notes
 
     if out and out.exists() and Path(data).exists() and out.samefile(data):
         raise UserError(f"--out would overwrite the data, {data}; name another file")
@@ -67,31 +68,31 @@ def fit(
     if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
         raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")
     dataset = options.read_data(data, context.params)
-    fitted = fit_and_test(
-        Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ())), out=out
-    )
-    if fitted.result.positive and validate:
-        print(alarm_text(fitted.result, dataset.named_groups is not None, fitted.min_recall), end="\n\n")
-        if fitted.trade_off:
-            print(trade_off_table(fitted.trade_off).text(), end="\n\n")
-    elif fitted.result.positive:
+    run = Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ()))
+    fitted = fitting.fit_all_rows(run, out=out)
+    print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
+    results, estimator = fitting.validate(fitted, jobs), fitted.whole.estimator
+    result = results[0]
+    if result.positive and validate:
+        target_recall = estimator.min_recall if hasattr(estimator, "trade_off_") else None
+        print(alarm_text(result, target_recall), end="\n\n")
+        if getattr(estimator, "trade_off_", None):
+            print(trade_off_table(estimator.trade_off_).text(), end="\n\n")
+    elif result.positive:
         say("note: the recall was not tested on held-out rows; drop --no-validate to see whether it holds.")
-    print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n")
     if validate:
-        print(held_out_text(fitted.result), flush=True)
+        print(held_out_text(results, [figure.true_for for figure in fitted.figures]), flush=True)
     else:
-        print(f"Accuracy on the training rows, not held out: {fitted.result.metrics()['accuracy']:.1%}", flush=True)
+        print(f"Accuracy on the training rows, not held out: {result.metrics()['accuracy']:.1%}", flush=True)
     if front and fitted.model:
         from suffrage.experiments.reporting.front import front_table, plot_front
 
-        print(f"\n{front_table(fitted.front, fitted.model, fitted.result).text()}", flush=True)
+        print(f"\n{front_table(estimator.front_, fitted.model, result).text()}", flush=True)
         picture = Path("results", f"{dataset.name}-front.png")
-        plot_front(fitted.front, fitted.model, fitted.result, picture, dataset.name)
+        plot_front(estimator.front_, fitted.model, result, picture, dataset.name)
         say(f"Drew {picture}")
-    if fitted.never_predicted:
-        advice = "If that matters, try rule-list with --set class_weight=balanced."
-        say(f"note: the model never predicts {listed(fitted.never_predicted)}. {advice}")
-    say(f"Logged run {log_fit(fitted, place)} in {place.shown}")
+    say_notes(rare_class_notes(result, fitted.never_predicted()))
+    say(f"Logged run {fitting.log_fit(fitted, result, place)} in {place.shown}")
 
 
 def predict(
@@ -154,7 +155,7 @@ def score(
         else:
             dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), header=header, sheet=sheet)
         say_notes(dataset.notes)
-        parts.append(score_text(score_model(loaded, dataset, names), dataset.groups is not None))
+        parts.append(score_text(score_model(loaded, dataset, names)))
     print("\n\n".join(parts))
     if deaf:
         raise Exit(options.CANNOT_HEAR)

@@ -28,9 +28,7 @@ Group = Annotated[
     str | None,
     Option(metavar="COLUMN", help="Keep rows that share this column's value in one fold; or `none`, for plain folds."),
 ]
-Time = Annotated[
-    str | None, Option(metavar="COLUMN", help="The clock of a log that is shuffled or counted in numbers; or `none`.")
-]
+Time = Annotated[str | None, Option(metavar="COLUMN", help="The clock of a log, to test on later rows; or `none`.")]
 Positive = Annotated[
     list[str] | None, Option(metavar="CLASS", help="A class that must not be missed. May be repeated.")
 ]

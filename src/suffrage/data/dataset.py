@@ -1,7 +1,7 @@
 """A labelled table, as every reader returns it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array
+from suffrage.data.dependence import Dependence, find_dependences
+from suffrage.data.splitting import SplitPlan
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +31,20 @@ class Dataset:
         A separate test set.
     times : array, optional
         In a log, each row's rank in time. Protocols then train only on the past.
-    copies : array, optional
-        A number that only the copies of a row share. They are the groups unless others are named.
+    duplicates : array, optional
+        A number that only the duplicates of a row share. They are the groups unless others are named.
     altered : tuple of DataFrame
         Versions of X to train on as well, such as louder and noisier sounds. They are never tested.
     folds : tuple of pairs of arrays
         Published training and test rows, for the protocol `given`.
     source : str
         The file or folder that it was read from, if any.
+    group_name : str
+        What one of the `groups` is called.
+    in_stretches : bool
+        Whether the `groups` are stretches of the file.
+    plain_folds : bool
+        Whether the user asked for no groups or no clock, so that no dependence is looked for.
     """
 
     name: str
@@ -47,25 +55,42 @@ class Dataset:
     recipe: Any = None
     test: "Dataset | None" = None
     times: Array | None = None
-    copies: Array | None = None
+    duplicates: Array | None = None
     altered: tuple[pd.DataFrame, ...] = ()
     folds: tuple[tuple[Array, Array], ...] = ()
     source: str = ""
+    group_name: str = "group"
+    in_stretches: bool = False
+    plain_folds: bool = False
+
+    @cached_property
+    def plan(self) -> SplitPlan:
+        """How its rows may be split."""
+        groups = self.groups
+        if groups is not None and self.duplicates is not None and np.array_equal(groups, self.duplicates):
+            groups = None
+        y = np.asarray(self.y)
+        return SplitPlan(y, groups, self.times, self.duplicates, None, self.group_name, self.in_stretches)
+
+    @cached_property
+    def dependences(self) -> list[Dependence]:
+        """How its rows were measured to depend on each other, beyond what the `plan` knows."""
+        return [] if self.plain_folds or self.folds or self.recipe else find_dependences(self.X, self.plan)
+
+    def holding_out(self, dependence: Dependence) -> "Dataset":
+        """The same rows, with the dependent ones as its groups."""
+        name = dependence.column or "stretch of the file"
+        return replace(self, groups=dependence.groups, group_name=name, in_stretches=dependence.column is None)
 
     def subset(self, rows: Array) -> "Dataset":
-        parts = self.fit_params(rows)
-        if self.copies is not None:
-            parts["copies"] = parts["groups"] if self.groups is self.copies else self.copies[rows]
-        return Dataset(self.name, self.X.iloc[rows], self.y.iloc[rows], **parts)
+        duplicates = None if self.duplicates is None else self.duplicates[rows]
+        X, y = self.X.iloc[rows], self.y.iloc[rows]
+        return Dataset(self.name, X, y, duplicates=duplicates, in_stretches=self.in_stretches, **self.fit_params(rows))
 
     def fit_params(self, rows: Any = slice(None)) -> dict[str, Any]:
         """What a classifier's `fit` takes besides X and y, for these rows."""
         given = {name: known[rows] for name in ("groups", "times") if (known := getattr(self, name)) is not None}
         return given | ({"altered": [X.iloc[rows] for X in self.altered]} if self.altered else {})
-
-    @property
-    def named_groups(self) -> Array | None:
-        return None if self.groups is self.copies else self.groups
 
     @cached_property
     def with_test(self) -> "Dataset":
@@ -82,7 +107,9 @@ class Dataset:
     def digest(self) -> str:
         """A hash of the content: the same wherever the table is stored and whatever it is called."""
         parts = [self.X, pd.Series(np.asarray(self.y)), *self.altered]
-        structure = {name: rows for name in ("groups", "times", "copies") if (rows := getattr(self, name)) is not None}
+        structure = {
+            name: rows for name in ("groups", "times", "duplicates") if (rows := getattr(self, name)) is not None
+        }
         parts += map(pd.Series, [*structure.values(), *(np.append(rows, -1) for fold in self.folds for rows in fold)])
         digest = hashlib.sha256(repr([(str(n), t.kind) for n, t in self.X.dtypes.items()] + list(structure)).encode())
         for part in parts:

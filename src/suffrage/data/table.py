@@ -10,7 +10,9 @@ import pandas as pd
 from suffrage.data.columns import Array, as_frame, as_text
 from suffrage.data.conversion import replaced, with_one_spelling, with_types
 from suffrage.data.dataset import Dataset
-from suffrage.data.logs import clocks_with, find_clocks, moments_of
+from suffrage.data.dependence import depends_on_groups
+from suffrage.data.duplicates import find_duplicates, row_patterns
+from suffrage.data.identifiers import identifier_columns, stems_of, subject_columns
 from suffrage.data.notation import PLAIN, Notation, notations_of, with_notations
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
@@ -19,8 +21,9 @@ from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.spelling import match_names, one_spelling
 from suffrage.data.readers.times import is_time_of_day
 from suffrage.data.readers.unpacking import unpacked_name
-from suffrage.data.repeats import find_copies, row_patterns
-from suffrage.data.screening import as_labels, is_nested, misleading_columns
+from suffrage.data.screening import as_labels, is_nested
+from suffrage.data.splitting import SplitPlan
+from suffrage.data.time_order import clocks_with, find_clocks, moments_of
 from suffrage.errors import UserError, listed, naming, unknown
 
 DUPLICATES, NONE = "duplicates", "none"
@@ -43,9 +46,9 @@ def read_table(
     """Read text, a workbook, Parquet, ARFF, KEEL or an embedded table. The target is the last column unless named.
 
     Identifiers and free text are left out unless named in `keep`; see the result's `notes`. `categorical`
-    columns are categories whatever they hold. Copies of a row are a group; `group` names a column of groups,
-    or is "none" for no groups or "duplicates" for all equal rows. A table in the order of a date is a log;
-    `time` names the clock of one that is not, or is "none". `header`, `sheet`,
+    columns are categories whatever they hold. Duplicates of a row are a group, and so are the rows of one subject;
+    `group` names another column of groups, or is "none" for no groups or "duplicates" for all equal rows. A log's
+    clock is found and left out; `time` names it, or is "none". `header`, `sheet`,
     `decimal` ("." or ",") and `date_order` ("dmy" or "mdy") are needed only where a file is ambiguous.
 
     >>> read_table("iris").X.shape
@@ -77,17 +80,34 @@ def read_table(
             y = as_text(y)
         elif not in_memory:
             y = as_labels(y if raw.typed else one_spelling(y, notes))
-        clocks = clocks_with(timing[0], X) if timing else [] if time else _clocks(X, frame[grouping], notations)
+        kept, unused = {*keep, *categorical}, identifier_columns(X)
+        subjects = [name for name in subject_columns(X) if name not in (*kept, *timing)]
+        unused |= dict.fromkeys(subjects, "an identifier")
+        group_name, groups = "group", None
+        if grouping:
+            group_name, groups = grouping[0], _groups(frame[grouping[0]])
+        elif not group:
+            group_name, groups = _found_groups(X, y, subjects, unused.keys() - kept, notes)
+        plan = SplitPlan(np.asarray(y), groups)
+        clocks = clocks_with(timing[0], X) if timing else [] if time else _clocks(X, plan, notations, unused, kept)
         times = moments_of(X[clocks[0]]) if clocks else None
-        X = _screened(X, clocks, {*keep, *categorical}, notes)
+        X = _screened(X, clocks, unused, kept, notes)
         X = replaced(X, {name: as_text(X[name]) for name in categorical if name in X})
         X = X if raw.typed else with_one_spelling(X, categorical, notes)
-        copies = _copies(X, y, None if grouping else group, bool(clocks), notes)
-        groups = _groups(frame[grouping[0]]) if grouping else copies
-    folds = tuple((_positions(train, X.index), _positions(test, X.index)) for train, test in raw.folds)
-    X, y = with_notations(X.reset_index(drop=True), notations), y.reset_index(drop=True)
-    name, origin = path.resolve().name if folds else unpacked_name(path).stem, "" if in_memory else str(path.resolve())
-    return Dataset(name, X, y, groups, tuple(notes), times=times, copies=copies, folds=folds, source=origin)
+        duplicates = _duplicates(X, y, None if grouping else group, times, notes)
+    return Dataset(
+        name=path.resolve().name if raw.folds else unpacked_name(path).stem,
+        X=with_notations(X.reset_index(drop=True), notations),
+        y=y.reset_index(drop=True),
+        groups=duplicates if groups is None and not clocks else groups,
+        notes=tuple(notes),
+        times=times,
+        duplicates=duplicates,
+        folds=tuple((_positions(train, X.index), _positions(test, X.index)) for train, test in raw.folds),
+        source="" if in_memory else str(path.resolve()),
+        group_name=group_name,
+        plain_folds=bool(time and not timing) or (not grouping and str(group).lower() == NONE and group is not None),
+    )
 
 
 def _of_type(X: pd.DataFrame, kind: str) -> list[str]:
@@ -105,9 +125,29 @@ def _named(names: list[str], option: str | None, keywords: Sequence[str]) -> lis
     return _columns(names, [option]) if option and (option in names or option.lower() not in keywords) else []
 
 
-def _clocks(X: pd.DataFrame, groups: pd.DataFrame, notations: Mapping[str, Notation]) -> list[str]:
+def _found_groups(
+    X: pd.DataFrame, y: pd.Series, subjects: Sequence[str], unused: Collection[str], notes: list[str]
+) -> tuple[str, Array | None]:
+    """What a group is called, and each row's: a subject, or the part of an identifier that alike rows share."""
+    if subjects:
+        notes.append(f"rows that share a {subjects[0]!r} stay in one fold; --group none undoes that")
+        names = as_text(X[subjects[0]])
+        return subjects[0], np.asarray(names.fillna("row " + X.index.to_series().astype(str)))
+    features = X.drop(columns=list(unused))
+    for name in _of_type(X, "str"):
+        stems = stems_of(X[name]) if name in unused else None
+        if stems is not None and depends_on_groups(features, SplitPlan(np.asarray(y)), np.asarray(stems)):
+            example = f"such as {stems.iloc[0]!r}"
+            notes.append(f"rows whose {name!r} starts alike, {example}, stay in one fold; --group none undoes that")
+            return f"prefix of {name}", np.asarray(stems)
+    return "group", None
+
+
+def _clocks(
+    X: pd.DataFrame, plan: SplitPlan, notations: Mapping[str, Notation], unused: Collection[str], kept: Collection[str]
+) -> list[str]:
     daily = [name for name in _of_type(X, "timedelta") if is_time_of_day(X[name], notations.get(name, PLAIN).time)]
-    return [name for name in find_clocks(pd.concat([groups, X], axis=1), daily) if name in X]
+    return find_clocks(X, plan, daily, unused, kept)
 
 
 def _labelled(frame: pd.DataFrame, target: str, raw: RawTable, notes: list[str]) -> pd.DataFrame:
@@ -127,15 +167,17 @@ def _labelled(frame: pd.DataFrame, target: str, raw: RawTable, notes: list[str])
     return labelled
 
 
-def _copies(X: pd.DataFrame, y: pd.Series, keyword: str | None, is_log: bool, notes: list[str]) -> Array | None:
+def _duplicates(
+    X: pd.DataFrame, y: pd.Series, keyword: str | None, times: Array | None, notes: list[str]
+) -> Array | None:
     if keyword:
         return row_patterns(X) if keyword.lower() == DUPLICATES else None
-    copies = None if is_log else find_copies(X, y)  # a reading that comes again later is a new row
-    if copies is not None:
+    duplicates = find_duplicates(X, y, times)
+    if duplicates is not None:
         notes.append(
-            f"repeated rows: {len(X) - copies.max() - 1}; each stays in its original's fold, unless --group none"
+            f"repeated rows: {len(X) - duplicates.max() - 1}; each stays in its original's fold, unless --group none"
         )
-    return copies
+    return duplicates
 
 
 def _as_list(names: object) -> list[str]:
@@ -152,12 +194,14 @@ def _columns(present: list[str], names: Sequence[object]) -> list[str]:
     return [found[name] for name in wanted]
 
 
-def _screened(X: pd.DataFrame, clocks: Sequence[str], kept: Collection[str], notes: list[str]) -> pd.DataFrame:
+def _screened(
+    X: pd.DataFrame, clocks: Sequence[str], unused: dict[str, str], kept: Collection[str], notes: list[str]
+) -> pd.DataFrame:
     if clocks:
         notes.append(
             f"this is a log in the order of {clocks[0]!r}, so it is tested on later rows; --time none undoes that"
         )
-    reasons = misleading_columns(X) | dict.fromkeys(clocks, "the log's clock")
+    reasons = unused | dict.fromkeys(clocks, "the log's clock")
     return _without(X, {name: f"looks like {why}" for name, why in reasons.items() if name not in kept}, notes)
 
 

@@ -12,6 +12,7 @@ from suffrage.constraints import RANDOM_STATE, Limit
 from suffrage.data.columns import Array, has_names
 from suffrage.errors import UserError, listed
 from suffrage.estimator.training import Training, class_position
+from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.kinds import Structure
 from suffrage.model.model import Model, encode_like
 
@@ -77,7 +78,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit_table(self, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any, altered: Sequence[Any]) -> Self:
         self.check_parameters()
-        training = Training.of(X, y, sample_weight).with_context(groups, times, altered)
+        training = Training.of(X, y, sample_weight, groups, times, altered)
+        if getattr(self, "positive_class", None) is not None or isinstance(
+            getattr(self, "class_weight", None), Mapping
+        ):
+            refuse_recoded_labels(training.classes.tolist())
         self.check_against([column.name for column in training.columns], training.classes)
         self.classes_, self.columns_ = training.classes, training.columns
         self.n_features_in_ = len(training.columns)
@@ -110,7 +115,7 @@ class ReadableClassifier(TableClassifier):
     def _fit(self, training: Training) -> None:
         classes = tuple(c.item() if isinstance(c, np.generic) else c for c in training.classes)
         structure = self._structure(training)
-        if training.versions > 1 and hasattr(structure, "supported_by"):  # altered copies are no support
+        if training.n_variants > 1 and hasattr(structure, "supported_by"):  # augmented rows are no support
             structure = structure.supported_by(
                 training.matrix[: training.n_originals], training.y[: training.n_originals]
             )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator.training import Training, class_weights, positive_positions
+from suffrage.estimator.training import Training, class_weights
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.objective import Objective, false_alarms
 from suffrage.model.outcomes import Outcome, count_classes, make_outcome
@@ -30,13 +30,11 @@ class Goal:
     class_weights: Array
 
     @classmethod
-    def of(
-        cls, training: Training, class_weight: Any = None, positive_class: Any = None, min_recall: float = 1.0
-    ) -> "Goal":
+    def of(cls, training: Training, class_weight: Any = None, min_recall: float = 1.0) -> "Goal":
         weights, classes = class_weights(class_weight, training), np.arange(training.n_classes)
-        if positive_class is None:
+        if not training.positive:
             return cls(training, Rows.of(training.y, training.n_classes), weights, None, classes, weights)
-        sides = np.isin(classes, positive_positions(positive_class, training.classes)).astype(np.int64)
+        sides = np.isin(classes, training.positive).astype(np.int64)
         rows = Rows.of(sides[training.y], 2)
         misses = int(rows.totals[1]) - math.ceil(min_recall * rows.totals[1] - 1e-9)
         return cls(training, rows, np.bincount(rows.y, weights[training.y]) / rows.totals, misses, sides, weights)

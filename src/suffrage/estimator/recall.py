@@ -1,60 +1,74 @@
 """Keeping a recall on new rows. Fits on inner folds show how far the alarm must reach to catch new positives."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
-import pandas as pd
 from scipy.special import bdtr
 
 from suffrage.constraints import SHARE, Limit, number
-from suffrage.data import splitting
 from suffrage.data.columns import Array
-from suffrage.data.repeats import find_copies
+from suffrage.data.splitting import Split, SplitPlan
 from suffrage.errors import UserError
 from suffrage.estimator.base import make_generator
+from suffrage.estimator.crisp_tuner import CrispTuner
 from suffrage.estimator.evolving import EvolvingClassifier
-from suffrage.estimator.margins import MarginDial
 from suffrage.estimator.training import Training, positive_positions
 from suffrage.model.kinds import Structure
+from suffrage.model.sides import alarm_classes
 
 INNER_FOLDS = 5
+DEFAULT_RECALL = 0.95
 RECALLS_SHOWN = (0.8, 0.9, 0.95, 0.99, 1.0)
 
 
-class Dial(Protocol):
+class ThresholdTuner(Protocol):
     """A fitted model whose alarm can be made to reach further."""
 
     def scores(self, matrix: Array) -> Array:
         """Higher for rows that look more positive."""
 
-    def at(self, cut_off: float) -> Structure:
+    def at(self, threshold: float) -> Structure:
         """The model that raises the alarm on the rows that score at least this."""
+
+
+def highest_threshold(scores: Array, weights: Array, missed: float) -> float:
+    """The highest score that leaves no more than the share `missed` of the weight below it."""
+    order = np.argsort(scores, kind="stable")
+    passed = np.cumsum(weights[order]) / weights.sum()
+    n_missed = int(np.searchsorted(passed, missed + 1e-9, side="right"))
+    return float(scores[order[min(n_missed, len(order) - 1)]])
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Scores by version and row, each from a model that never saw the row. The first version is the originals."""
+    """`scores` by variant and row, each from a model that never saw the row. The first variant is the originals."""
 
-    positives: Array
-    negatives: Array
+    scores: Array
+    is_positive: Array
+    weights: Array
 
-    def cut_off(self, rank: int) -> float:
-        """Catches the positive with the rank-th lowest score, and as large a share of the altered copies."""
+    def threshold(self, missed: float) -> float:
+        """Misses at most this share of the positives, with and without their augmented rows."""
+        positives, weights = self.scores[:, self.is_positive], self.weights[self.is_positive]
         lowest = min(
-            np.sort(self.positives[0])[rank - 1], np.sort(self.positives, axis=None)[rank * len(self.positives) - 1]
+            highest_threshold(positives[0], weights, missed),
+            highest_threshold(positives.ravel(), np.tile(weights, len(positives)), missed),
         )
         # Going halfway down to the next negative costs no false alarm here.
-        below = self.negatives[self.negatives < lowest]
+        negatives = self.scores[:, ~self.is_positive]
+        below = negatives[negatives < lowest]
         return float((lowest + below.max()) / 2 if len(below) else lowest)
 
+    def rates(self, threshold: float) -> tuple[float, float]:
+        """The recall and the false-alarm rate."""
+        alarms, sides = self.scores[0] >= threshold, (self.is_positive, ~self.is_positive)
+        recall, false_alarms = (float(np.average(alarms[side], weights=self.weights[side])) for side in sides)
+        return recall, false_alarms
+
     def trade_off(self) -> list[tuple[float, float]]:
-        """Pairs of recall and false-alarm rate."""
-        n = self.positives.shape[1]
-        cuts = (self.cut_off(1 + math.floor((1 - recall) * n + 1e-9)) for recall in RECALLS_SHOWN)
-        return sorted({(float(np.mean(self.positives[0] >= c)), float(np.mean(self.negatives[0] >= c))) for c in cuts})
+        return sorted({self.rates(self.threshold(1 - recall)) for recall in RECALLS_SHOWN})
 
 
 def positives_needed(recall: float, confidence: float) -> int:
@@ -62,7 +76,7 @@ def positives_needed(recall: float, confidence: float) -> int:
 
 
 def rank_for(n: int, recall: float, confidence: float | None) -> int:
-    """The cut-off at the k-th lowest of n scores misses k / (n + 1) of new positives on average.
+    """A threshold at the k-th lowest of n scores misses k / (n + 1) of new positives on average.
 
     For a bound, k comes from the binomial tail, as in the umbrella algorithm of Tong, Feng and Li (2018).
     """
@@ -71,33 +85,11 @@ def rank_for(n: int, recall: float, confidence: float | None) -> int:
     return int(np.count_nonzero(bdtr(np.arange(n), n, 1 - recall) <= 1 - confidence + 1e-12))
 
 
-def inner_splits(training: Training, is_positive: Array, seed: int) -> list[splitting.Split]:
-    """Forward in time or by group where there is enough to learn from, and else by row. None if neither is."""
-    sides, n = is_positive[: training.n_originals], training.n_originals
-
-    def by_row() -> list[splitting.Split]:
-        copies = find_copies(pd.DataFrame(training.matrix[:n]), pd.Series(sides))
-        return splitting.stratified_folds(sides, INNER_FOLDS, seed, copies)
-
-    ways: list[Callable[[], list[splitting.Split]]] = [by_row]
-    if (groups := training.groups) is not None:
-        ways.insert(0, lambda: splitting.grouped_folds(sides, groups, INNER_FOLDS, seed))
-    if (times := training.times) is not None:
-        ways.insert(0, lambda: splitting.forward_folds(times, groups, INNER_FOLDS))
-    for way in ways:
-        try:
-            splits = [(train, test) for train, test in way() if len(set(sides[train])) == 2]
-        except UserError:
-            continue
-        if splits and len({side for _, test in splits for side in sides[test]}) == 2:
-            return splits
-    return []
-
-
 class RecallClassifier(EvolvingClassifier):
     """A learner that can keep `min_recall` of a `positive_class`. After such a fit, `trade_off_` has pairs of
-    held-out recall and false-alarm rate."""
+    held-out recall and false-alarm rate. Where there are several other classes, it predicts `not CLASS` for them."""
 
+    _tells_positives_apart: ClassVar[bool] = True
     limits = {
         "min_recall": SHARE,
         "confidence": number(0.5, 0.9999).or_none().meant_as("how sure to be of the recall"),
@@ -108,60 +100,78 @@ class RecallClassifier(EvolvingClassifier):
         super().check_against(columns, classes)
         if self.positive_class is not None:
             positive_positions(self.positive_class, classes)
-        elif self.min_recall != 1 or self.confidence is not None:
+        elif self.min_recall not in (DEFAULT_RECALL, 1) or self.confidence is not None:
             name = "min_recall" if self.confidence is None else "confidence"
             raise UserError(f"{name} needs a positive class; name one with --positive or positive_class")
         if self.confidence is not None and (self.min_recall == 1 or self.recall_on == "training"):
             raise UserError("confidence needs held-out rows and a min_recall under 1, which no data could prove")
 
-    def _dial(self, training: Training, positive: list[int]) -> Dial:
-        return MarginDial(self._learn(training), training, positive)
-
-    def _structure(self, training: Training) -> Structure:
+    def predicted_classes(self, classes: Array) -> tuple[Array, Array]:
+        """What it would predict if fitted on these classes, and the position of each of them in that."""
         if self.positive_class is None:
-            return self._learn(training)
-        positive = positive_positions(self.positive_class, training.classes)
-        is_positive, seed = np.isin(training.y, positive), int(make_generator(self.random_state).integers(2**32))
-        splits = inner_splits(training, is_positive, seed) if self.recall_on == "held-out" else []
-        if not splits:
-            self._check_enough(np.flatnonzero(is_positive[: training.n_originals]), training)
-            self.trade_off_ = []
-            return self._on_training_rows(training, positive)
-        tested = np.concatenate([test for _, test in splits])
-        self._check_enough(tested[is_positive[tested]], training)
-        held_out = self._held_out(training, splits, positive)
-        self.trade_off_, n = held_out.trade_off(), held_out.positives.shape[1]
-        cases = n if self.confidence is None else self._cases(tested[is_positive[tested]], training)
-        rank = 1 + (rank_for(cases, self.min_recall, self.confidence) - 1) * n // cases
-        return self._dial(training, positive).at(held_out.cut_off(rank))
+            return classes, np.arange(len(classes))
+        positive = positive_positions(self.positive_class, classes)
+        return alarm_classes(classes, positive, positives_apart=self._tells_positives_apart)
 
-    def _on_training_rows(self, training: Training, positive: list[int]) -> Structure:
-        return self._learn(training)
-
-    def _held_out(self, training: Training, splits: list[splitting.Split], positive: list[int]) -> HeldOut:
-        scores = []
-        for train, test in splits:
-            dial = self._dial(training.subset(train), positive)
-            scores.append(dial.scores(training.matrix[training.with_copies_of(test)]).reshape(training.versions, -1))
-        is_positive = np.isin(training.y[np.concatenate([test for _, test in splits])], positive)
-        return HeldOut(np.hstack(scores)[:, is_positive], np.hstack(scores)[:, ~is_positive])
-
-    def _cases(self, rows: Array, training: Training) -> int:
-        return round(splitting.independent_cases(rows, training.groups))
-
-    def _check_enough(self, positives: Array, training: Training) -> None:
-        if self.confidence is None:
-            return
-        needed, cases = positives_needed(self.min_recall, self.confidence), self._cases(positives, training)
-        if cases < needed:
-            kind = "positives" if cases == len(positives) else "groups of positives"
-            raise UserError(
-                f"to be {self.confidence:.0%} sure of a recall of {self.min_recall:.0%} takes {needed} {kind}, but "
-                f"there are {cases} to hold out; add {needed - cases} more, or lower min_recall or confidence"
-            )
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. For an alarm, `not CLASS` is right on any of the other classes."""
+        if not self._fitted_model().merged:
+            return float(super().score(X, y, sample_weight))
+        return float(np.average(self.model_.as_predicted(y) == self.predict(X), weights=sample_weight))
 
     def _fit(self, training: Training) -> None:
-        super()._fit(training)
-        if self.positive_class is not None:
-            positive: Any = tuple(positive_positions(self.positive_class, training.classes))
-            self.model_ = replace(self.model_, positive=positive)
+        if self.positive_class is None:
+            return super()._fit(training)
+        self.classes_, positions = self.predicted_classes(training.classes)
+        positive = np.unique(positions[positive_positions(self.positive_class, training.classes)]).tolist()
+        super()._fit(replace(training.with_merged_classes(self.classes_, positions), positive=tuple(positive)))
+        merged = (
+            zip(training.classes.tolist(), positions.tolist(), strict=True)
+            if len(self.classes_) < training.n_classes
+            else ()
+        )
+        self.model_ = replace(self.model_, positive=tuple(positive), merged=tuple(merged))
+
+    def _tuner(self, training: Training) -> ThresholdTuner:
+        return CrispTuner(self._learn(training), training)
+
+    def _on_training_rows(self, training: Training) -> Structure:
+        return self._learn(training)
+
+    def _structure(self, training: Training) -> Structure:
+        if not training.positive:
+            return self._learn(training)
+        plan = training.plan(np.isin(training.y, training.positive))
+        seed = int(make_generator(self.random_state).integers(2**32))
+        splits = plan.inner_folds(INNER_FOLDS, seed) if self.recall_on == "held-out" else []
+        tested = np.concatenate([test for _, test in splits]) if splits else np.arange(len(plan.y))
+        missed = self._share_to_miss(plan, tested[plan.y[tested]])
+        if not splits:
+            self.trade_off_ = []
+            return self._on_training_rows(training)
+        held_out = HeldOut(self._held_out_scores(training, splits), plan.y[tested], plan.weights_of(tested))
+        self.trade_off_ = held_out.trade_off()
+        return self._tuner(training).at(held_out.threshold(missed))
+
+    def _held_out_scores(self, training: Training, splits: list[Split]) -> Array:
+        scores = []
+        for train, test in splits:
+            tuner = self._tuner(training.subset(train))
+            scores.append(
+                tuner.scores(training.matrix[training.with_variants_of(test)]).reshape(training.n_variants, -1)
+            )
+        return np.hstack(scores)
+
+    def _share_to_miss(self, plan: SplitPlan, positives: Array) -> float:
+        """The share of these held-out positives that may score under the threshold."""
+        if self.confidence is None:
+            cases = round(plan.distinct_rows(positives))
+        else:
+            cases, needed = round(plan.independent_rows(positives)), positives_needed(self.min_recall, self.confidence)
+            if cases < needed:
+                kind = "independent positives" if plan.groups is None else "groups of positives"
+                raise UserError(
+                    f"to be {self.confidence:.0%} sure of a recall of {self.min_recall:.0%} takes {needed} {kind}, but "
+                    f"there are {cases} to hold out; add {needed - cases} more, or lower min_recall or confidence"
+                )
+        return (rank_for(cases, self.min_recall, self.confidence) - 1) / cases

@@ -10,16 +10,20 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from suffrage.data.columns import Array, Column, as_frame, category_text, encode, find_columns
+from suffrage.data.duplicates import find_duplicates
 from suffrage.data.limits import check_classes, check_size
+from suffrage.data.splitting import SplitPlan
 from suffrage.errors import UserError, listed, unknown
+from suffrage.estimator.wrappers import RECODING_REMEDY, augmented_frames
 
 
 @dataclass(frozen=True)
 class Training:
     """The training rows as learners see them: `matrix` as `encode` makes it, and `y` as class positions.
 
-    The first `len(y) / versions` rows are the originals, and altered copies of them follow in the same order.
-    `groups` and `times` are the originals', for learners that hold rows out.
+    The first `len(y) / n_variants` rows are the originals, and augmented rows follow in the same order.
+    `groups` and `times` are the originals', for learners that hold rows out. `positive` holds the positions of
+    the classes that an alarm must not miss, and `merged_from` the rows under the user's classes if it merges some.
     """
 
     matrix: Array
@@ -27,54 +31,88 @@ class Training:
     columns: tuple[Column, ...]
     classes: Array
     row_weights: Array
-    versions: int = 1
+    n_variants: int = 1
     groups: Array | None = None
     times: Array | None = None
+    positive: tuple[int, ...] = ()
+    merged_from: "Training | None" = None
 
     @property
     def n_originals(self) -> int:
-        return len(self.y) // self.versions
-
-    def with_copies_of(self, originals: Array) -> Array:
-        """These originals' rows, and then their altered copies'."""
-        return np.add.outer(self.n_originals * np.arange(self.versions), originals).ravel()
-
-    def subset(self, originals: Array) -> "Training":
-        rows = self.with_copies_of(originals)
-        matrix = np.asfortranarray(self.matrix[rows])
-        return Training(matrix, self.y[rows], self.columns, self.classes, self.row_weights[rows], self.versions)
-
-    def with_context(self, groups: Any, times: Any, altered: Sequence[Any]) -> "Training":
-        for name, given in (("groups", groups), ("times", times), *(("each of altered", X) for X in altered)):
-            if given is not None and len(given) != len(self.y):
-                raise UserError(f"{name} must have one entry for each of the {len(self.y)} rows")
-        copies, versions = [encode(as_frame(X), self.columns) for X in altered], 1 + len(altered)
-        return replace(
-            self,
-            matrix=np.asfortranarray(np.vstack([self.matrix, *copies])) if copies else self.matrix,
-            y=np.tile(self.y, versions),
-            row_weights=np.tile(self.row_weights, versions),
-            versions=versions,
-            groups=None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0],
-            times=None if times is None else pd.factorize(np.asarray(times), sort=True)[0],
-        )
+        return len(self.y) // self.n_variants
 
     @property
     def n_classes(self) -> int:
         return len(self.classes)
 
+    def with_variants_of(self, originals: Array) -> Array:
+        """These originals' rows, and then their augmented rows."""
+        return np.add.outer(self.n_originals * np.arange(self.n_variants), originals).ravel()
+
+    def subset(self, originals: Array) -> "Training":
+        rows = self.with_variants_of(originals)
+        groups, times = (None if known is None else known[originals] for known in (self.groups, self.times))
+        matrix, weights = np.asfortranarray(self.matrix[rows]), self.row_weights[rows]
+        return replace(
+            self,
+            matrix=matrix,
+            y=self.y[rows],
+            row_weights=weights,
+            groups=groups,
+            times=times,
+            merged_from=self.merged_from and self.merged_from.subset(originals),
+        )
+
+    def with_merged_classes(self, classes: Array, positions: Array) -> "Training":
+        """`positions` says which of the new classes each present one becomes."""
+        if len(classes) == self.n_classes:
+            return self
+        return replace(self, y=positions[self.y], classes=classes, merged_from=self)
+
+    def plan(self, labels: Array) -> SplitPlan:
+        """How the originals may be split, so that each fold has a fair share of these labels."""
+        n = self.n_originals
+        duplicates = find_duplicates(pd.DataFrame(self.matrix[:n]), pd.Series(labels[:n]), self.times)
+        return SplitPlan(labels[:n], self.groups, self.times, duplicates, self.row_weights[:n])
+
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any = None) -> "Training":
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        times: Any = None,
+        altered: Sequence[Any] = (),
+    ) -> "Training":
+        """Rows of weight 0 are left out here, so that nothing is learnt from them."""
         frame = as_frame(X)
         if y is None:
             raise UserError("fitting requires y to be passed, but the target y is None")
         if frame.empty:
             raise UserError(f"cannot learn from {frame.shape[0]} rows and {frame.shape[1]} columns")
         check_size(*frame.shape)
-        classes, labels = _encode_labels(y)
-        check_consistent_length(frame, labels)
-        columns = find_columns(frame)
-        return cls(encode(frame, columns), labels, columns, classes, _row_weights(sample_weight, len(labels)))
+        given_labels = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
+        check_consistent_length(frame, given_labels)
+        variants = [frame, *augmented_frames(frame, altered)]
+        for name, given in (("groups", groups), ("times", times)):
+            if given is not None and len(given) != len(frame):
+                raise UserError(f"{name} must have one entry for each of the {len(frame)} rows")
+        weights = _row_weights(sample_weight, len(frame))
+        kept = slice(None) if weights.all() else weights > 0
+        classes, labels = _encode_labels(given_labels[kept])
+        columns = find_columns(frame.iloc[kept])
+        matrices = [encode(variant.iloc[kept], columns) for variant in variants]
+        return cls(
+            matrix=np.asfortranarray(np.vstack(matrices)) if len(matrices) > 1 else matrices[0],
+            y=np.tile(labels, len(variants)),
+            columns=columns,
+            classes=classes,
+            row_weights=np.tile(weights[kept], len(variants)),
+            n_variants=len(variants),
+            groups=None if groups is None else pd.factorize(np.asarray(groups)[kept], use_na_sentinel=False)[0],
+            times=None if times is None else pd.factorize(np.asarray(times)[kept], sort=True)[0],
+        )
 
 
 def _row_weights(sample_weight: Any, n_rows: int) -> Array:
@@ -86,8 +124,7 @@ def _row_weights(sample_weight: Any, n_rows: int) -> Array:
     return np.asarray(weights / min(1, weights[weights > 0].mean()))
 
 
-def _encode_labels(y: Any) -> tuple[Array, Array]:
-    labels = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
+def _encode_labels(labels: Array) -> tuple[Array, Array]:
     if gaps := int(pd.isna(labels).sum()):
         raise UserError(f"Input y contains NaN: {gaps} rows have no label; leave them out")
     if labels.dtype == object:
@@ -107,7 +144,10 @@ def class_position(label: object, classes: Array) -> int:
     if label in classes.tolist():
         return int(classes.tolist().index(label))
     if category_text(label) not in names:
-        raise unknown("class", label, names)
+        error = unknown("class", label, names)
+        if classes.dtype.kind == "i" and classes.tolist() == list(range(len(classes))):
+            raise UserError(f"{error}. If a scikit-learn wrapper recoded the labels, {RECODING_REMEDY}")
+        raise error
     return names.index(category_text(label))
 
 
@@ -123,6 +163,9 @@ def positive_positions(labels: Any, classes: Array) -> list[int]:
 def class_weights(class_weight: Any, training: Training) -> Array:
     """A weight for each class, scaled so that the rows weigh one on average."""
     totals = np.bincount(training.y, minlength=training.n_classes)
+    if unmerged := training.merged_from:
+        by_row = class_weights(class_weight, unmerged)[unmerged.y]
+        return np.asarray(np.bincount(training.y, by_row, training.n_classes) / np.maximum(totals, 1))
     weights = 1 / np.maximum(totals, 1) if class_weight == "balanced" else np.ones(len(totals))
     if isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():

@@ -19,13 +19,15 @@ from suffrage.model.model import Model, model_from_json
 PREDICTIONS, MODELS = "predictions.parquet", "fold-models.zip"
 
 
-def predict_all(estimator: Any, X: pd.DataFrame, classes: pd.Index, names: list[str]) -> tuple[Array, dict[str, Array]]:
+def predict_all(
+    estimator: Any, X: pd.DataFrame, classes: pd.Index, names: list[str], known: Array
+) -> tuple[Array, dict[str, Array]]:
     """Each row's predicted position in `classes`, and a column of probabilities for each class.
 
     They are 0 for a class that training lacked, and NaN if the classifier has none. It may then have a decision
     function, which ranks rows as well.
+    `known` has the position of each of the estimator's own classes.
     """
-    known = classes.get_indexer(getattr(estimator, "classes_", classes))
 
     def columns(prefix: str, values: Any, absent: float) -> dict[str, Array]:
         full = np.full((len(X), len(classes)), absent, dtype=float)

@@ -1,66 +1,128 @@
 """One model for a user's data, with an honest estimate of how it does on new rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+import joblib
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from suffrage.data.columns import Array
+from suffrage.data.splitting import TooFewRows
 from suffrage.errors import UserError, naming
 from suffrage.estimator.base import ReadableClassifier
+from suffrage.experiments.execution.executors import can_travel, pickled
 from suffrage.experiments.execution.runner import check_runs
+from suffrage.experiments.execution.worker import unpickled
 from suffrage.experiments.results import Result
-from suffrage.experiments.runs import Run, execute, fit_rows
+from suffrage.experiments.runs import Fit, Run, evaluate, execute, fit_rows
 from suffrage.experiments.tracking.store import Store
 from suffrage.model.model import Model
-from suffrage.progress import say, say_notes
+from suffrage.progress import progress, say, say_notes
+
+SECONDS_WORTH_WORKERS = 0.6  # of one fit; starting the workers takes longer than ten quicker ones
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A way to validate, and what its figure is true for if there is more than one."""
+
+    run: Run
+    true_for: str = ""
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """`model` is fitted on every row, and is None for a black box. `result` follows the run's protocol."""
+    """`whole` is the fit on every row, and `model` is None if that is a black box. The first figure is the main one."""
 
-    run: Run
+    figures: list[Figure]
+    whole: Fit
     model: Model | None
-    result: Result
-    never_predicted: list[str]
-    front: list[Model]
-    min_recall: float | None
-    trade_off: list[tuple[float, float]]
+
+    @property
+    def run(self) -> Run:
+        return self.figures[0].run
+
+    def never_predicted(self) -> list[str]:
+        estimator = self.whole.estimator
+        predicted = set(estimator.predict(self.run.data.X))
+        labels = getattr(estimator, "classes_", self.run.data.classes)
+        return [str(label) for label in labels if label not in predicted]
 
 
-def fit_and_test(run: Run, *, out: Path | None = None) -> Fitted:
+def _plural(column: str) -> str:
+    if not (column.isascii() and column.isalpha() and len(column) > 2) or column.endswith(("s", "x", "ch", "sh", "y")):
+        return f"values of {column!r}"
+    return f"{column}s"
+
+
+def _figures(run: Run) -> list[Figure]:
+    """Where rows depend on each other and nothing says which is meant, there are two."""
+    for dependence in run.data.dependences:
+        apart = replace(run, data=run.data.holding_out(dependence))
+        try:
+            apart.data.plan.folds(2, run.seed)
+        except TooFewRows:  # as when a class has only one of the column's values
+            continue
+        if dependence.column is None:
+            return [Figure(apart, "on new stretches of data"), Figure(run, "on more rows from these stretches")]
+        things = _plural(dependence.column)
+        return [Figure(run, f"on these {things}"), Figure(apart, f"on new {things}")]
+    return [Figure(run)]
+
+
+def fit_all_rows(run: Run, *, out: Path | None = None) -> Fitted:
+    """A decision threshold is set on the same kind of folds as the first figure."""
     check_runs([run])
     if out and not isinstance(run.estimator(), ReadableClassifier):
         raise UserError(f"{run.competitor.method} has no readable model to save; drop --out")
     if out and (out.is_dir() or not out.resolve().parent.is_dir()):
         raise UserError(f"cannot write {out}: --out needs a file's name in a folder that exists")
-    data = run.data
-    say_notes(data.notes)
+    say_notes(run.data.notes)
     if run.positive and "positive_class" not in run.estimator().get_params():
         say_notes([f"{run.competitor.method} is only scored on --positive; fuzzy-rules and rule-list aim for it"])
-    whole = fit_rows(run, np.arange(len(data.y)))
-    estimator = whole.estimator
-    model = whole.model(run) if isinstance(estimator, ReadableClassifier) else None
+    figures = _figures(run) if run.protocol.held_out or run.positive_names else [Figure(run)]
+    whole = fit_rows(figures[0].run, np.arange(len(run.data.y)))
+    model = whole.model(run) if isinstance(whole.estimator, ReadableClassifier) else None
     if model and out:
         model.save(out)
         say(f"Saved {out}")
-    if run.protocol.held_out:
-        say("Validating...")
+    return Fitted(figures, whole, model)
+
+
+def _fit_on_one_core(run: Run | bytes, rows: Array) -> Fit:
+    with threadpool_limits(1):
+        return fit_rows(unpickled(run), rows)
+
+
+def _fit_folds(run: Run, trains: list[Array], *, jobs: int) -> Iterator[Fit]:
+    parallel = joblib.Parallel(min(jobs, len(trains)), return_as="generator", max_nbytes=None, batch_size=1)
+    sent = pickled(run) if jobs > 1 else run
+    with progress(len(trains), "folds") as advance:
+        for fit in parallel(joblib.delayed(_fit_on_one_core)(sent, train) for train in trains):
+            advance()
+            yield fit
+
+
+def validate(fitted: Fitted, jobs: int | None = None) -> list[Result]:
+    """The result behind each figure. The first holds all that a run stores."""
+    run = replace(fitted.run, log_model=True)
+    if not run.protocol.held_out:
+        return [execute(run, fitted.whole)]
+    jobs = jobs or (joblib.cpu_count() if fitted.whole.seconds > SECONDS_WORTH_WORKERS else 1)
+    fit_folds = partial(_fit_folds, jobs=jobs if can_travel([run]) else 1)
+    say("Validating...")
     with naming("in a validation fold, which has fewer rows (see --no-validate)"):
-        result = execute(replace(run, log_model=True), whole)
-    predicted = set(estimator.predict(data.X))
-    # With a positive class the other classes are one side, and it is no loss if one name stands for them all.
-    sides = [[label] for label in data.classes]
-    if result.positive:
-        sides = [*(sides[position] for position in result.positive), list(np.delete(data.classes, result.positive))]
-    never_predicted = [str(label) for side in sides if predicted.isdisjoint(side) for label in side]
-    front, trade_off = getattr(estimator, "front_", []), getattr(estimator, "trade_off_", [])
-    min_recall = estimator.min_recall if hasattr(estimator, "trade_off_") else None
-    return Fitted(run, model, result, never_predicted, front, min_recall, trade_off)
+        return [
+            execute(run, fitted.whole, fit_folds),
+            *(evaluate(other.run, fit_folds) for other in fitted.figures[1:]),
+        ]
 
 
-def log_fit(fitted: Fitted, store: Store) -> str:
+def log_fit(fitted: Fitted, result: Result, store: Store) -> str:
     """Log to the experiment "fit", and return the run's id."""
     from suffrage.experiments.tracking.experiment import Experiment
 
-    return Experiment(store, "fit").log(fitted.run, fitted.result, {}, of_all_rows=True).run_id
+    return Experiment(store, "fit").log(fitted.run, result, {}, of_all_rows=True).run_id

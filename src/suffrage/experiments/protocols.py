@@ -5,12 +5,10 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
 from suffrage.constraints import Limit, number, whole
-from suffrage.data import splitting
 from suffrage.data.dataset import Dataset
-from suffrage.data.splitting import Split, TooFewRows
+from suffrage.data.splitting import Split
 from suffrage.errors import UserError, listed, naming, unknown
 
 LOG_FOLDS = 5  # by default, since only half of a log is tested
@@ -48,7 +46,7 @@ class Protocol:
 
     def fixed_folds(self, data: Dataset) -> bool:
         """Whether every seed gives the same splits."""
-        return data.times is not None
+        return data.plan.is_log
 
     def describe(self, data: Dataset, splits: list[Split]) -> str:
         """What was really done, in words that follow "by"."""
@@ -62,24 +60,6 @@ class Protocol:
 
     def _settings_text(self) -> str:
         return "x".join(str(getattr(self, field.name)) for field in reversed(fields(self)))
-
-
-def _checked(data: Dataset, splits: list[Split]) -> list[Split]:
-    """With no copy of a test row in training, and two classes to learn from."""
-    if data.named_groups is not None and data.copies is not None:
-        splits = [splitting.without_copies(split, data.copies) for split in splits]
-    y = np.asarray(data.y)
-    learnable = [(train, test) for train, test in splits if len(pd.unique(y[train])) > 1]
-    # A log may begin before its first fault. Its folds then begin after it.
-    if not learnable or (data.times is None and len(learnable) < len(splits)):
-        raise TooFewRows("rows" if data.times is None else "early rows", pd.Series(y).value_counts().idxmin())
-    return learnable
-
-
-def _kept_together(data: Dataset) -> str:
-    if data.groups is None:
-        return ""
-    return f", with {'copies of a row' if data.named_groups is None else 'each group'} kept together"
 
 
 @dataclass(frozen=True)
@@ -118,23 +98,16 @@ class CrossValidation(Protocol):
         return 1
 
     def splits(self, data: Dataset, seed: int) -> list[Split]:
-        y, rng, splits = np.asarray(data.y), np.random.RandomState(seed), []
         with naming(data.name):
-            if data.times is not None:
-                folds = LOG_FOLDS if self.folds == CrossValidation.folds else self.folds
-                return _checked(data, splitting.forward_folds(data.times, data.groups, folds))
-            for _ in range(self.shuffles):
-                if data.named_groups is None:
-                    splits += splitting.stratified_folds(y, self.folds, rng, data.copies)
-                else:
-                    splits += splitting.grouped_folds(y, data.named_groups, self.folds, rng)
-            return _checked(data, splits)
+            if data.plan.is_log:
+                return data.plan.folds(LOG_FOLDS if self.folds == CrossValidation.folds else self.folds, seed)
+            rng = np.random.RandomState(seed)
+            return [split for _ in range(self.shuffles) for split in data.plan.folds(self.folds, rng)]
 
     def describe(self, data: Dataset, splits: list[Split]) -> str:
-        if data.times is not None:
-            return f"{len(splits)}-fold forward validation in time, each trained on the past{_kept_together(data)}"
-        repeats = f"{self.shuffles} x " if self.shuffles > 1 else ""
-        return f"{repeats}{len(splits) // self.shuffles}-fold cross-validation{_kept_together(data)}"
+        if data.plan.is_log or self.shuffles == 1:
+            return data.plan.describe_folds(len(splits))
+        return f"{self.shuffles} x {data.plan.describe_folds(len(splits) // self.shuffles)}"
 
 
 @dataclass(frozen=True)
@@ -158,14 +131,10 @@ class PercentageSplit(Protocol):
 
     def splits(self, data: Dataset, seed: int) -> list[Split]:
         with naming(data.name):
-            if data.times is not None:
-                return _checked(data, splitting.forward_splits(data.times, np.array([self.share]), data.groups))
-            return _checked(data, [splitting.stratified_split(np.asarray(data.y), data.groups, self.share, seed)])
+            return data.plan.holdout(self.share, seed)
 
     def describe(self, data: Dataset, splits: list[Split]) -> str:
-        ((train, test),) = splits
-        later = "later ones " if data.times is not None else ""
-        return f"a split with {len(train)} rows to train and {len(test)} {later}to test{_kept_together(data)}"
+        return data.plan.describe_holdout(splits[0])
 
     def _settings_text(self) -> str:
         return f"{100 * self.share:g}"
@@ -194,6 +163,8 @@ class GivenFolds(Protocol):
     def check(self, data: Dataset) -> None:
         if not data.folds:
             raise UserError(f"the protocol given needs a folder of *tra.dat and *tst.dat files, but {data.name} is not")
+        if any(np.isin(test, train).any() for train, test in data.folds):
+            raise UserError(f"{data.name}: a given partition tests rows that it trains on")
 
     def splits(self, data: Dataset, seed: int) -> list[Split]:
         self.check(data)

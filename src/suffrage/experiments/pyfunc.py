@@ -50,6 +50,7 @@ def model_files(model: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, bytes]:
     X, data = as_frame(X), f"model.{file[0]}"
     inputs = [{"type": _input_type(column), "name": column.name, "required": True} for column in find_columns(X)]
     output = {"f": "double", "i": "long", "u": "long", "b": "boolean"}.get(y.dtype.kind, "string")
+    output = "string" if getattr(model, "merged", ()) else output
     requirements = [_own_requirement(), *(f"{name}=={version(name)}" for name in _PINNED)]
     python, example = platform.python_version(), _example(X)
     flavour = {"loader_module": __name__, "data": data, "python_version": python}

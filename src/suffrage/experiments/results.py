@@ -11,7 +11,7 @@ import pandas as pd
 from suffrage.data.columns import Array
 from suffrage.experiments.metrics import METRICS, Metric
 
-RESULT_VERSION = 2
+RESULT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Result:
 
     `baseline` is the accuracy of each training fold's commonest class. `positive` holds positions in
     `classes`, and `positive_units` counts the independent cases behind their recall. `validation` says in
-    words how rows were held out. Fields that version 1 lacks have defaults.
+    words how rows were held out. Fields that earlier versions lack have defaults.
     """
 
     classes: list[str]
@@ -48,6 +48,7 @@ class Result:
     class_units: list[float] = field(default_factory=list)  # `positive_units` for each class on its own
     staged: list[list[float]] = field(default_factory=list)  # pairs of a generation and its held-out accuracy
     seconds: float = 0.0  # the whole run's
+    units: float = 0.0  # how many independent rows the tested ones are worth
     # The rest is not in result.json.
     rarer: list[int] = field(default_factory=list)  # in one fold's result, the class that the whole run scores
     predictions: pd.DataFrame | None = field(default=None, repr=False, compare=False)

@@ -1,11 +1,11 @@
 """A run: a pure function of data, method, parameters, protocol and seed."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ import pandas as pd
 from suffrage.constraints import SEED
 from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
-from suffrage.data.splitting import independent_cases
+from suffrage.errors import UserError
 from suffrage.estimator.base import ReadableClassifier, TableClassifier
 from suffrage.estimator.stages import Stages, recording_stages
 from suffrage.estimator.training import positive_positions
@@ -65,7 +65,17 @@ class Run:
         for candidate in self.competitor.candidates():
             if isinstance(estimator := candidate.build(self.seed, self.positive), TableClassifier):
                 estimator.check_against(list(self.data.X.columns), self.data.classes)
-        self.positive_positions()
+        params = self.competitor.params
+        if not self.positive_positions() and params.get("min_recall", 1) != 1 and "positive_class" not in params:
+            raise UserError("min_recall needs a positive class; name one with --positive or positive_class")
+
+    @cached_property
+    def scored_classes(self) -> tuple[Array, Array]:
+        """The classes that are predicted and scored, and the position among them of each of the data's."""
+        estimator, classes = self.estimator(), self.rows.classes
+        if hasattr(estimator, "predicted_classes"):
+            return cast(tuple[Array, Array], estimator.predicted_classes(classes))
+        return classes, np.arange(len(classes))
 
     @cached_property
     def positive_names(self) -> list[str]:
@@ -98,7 +108,7 @@ class Fit:
         model, data = self.estimator.model_.with_recipe(run.data.recipe), run.data
         target = "" if data.y.name is None or data.recipe else str(data.y.name)
         positive = [i for i, label in enumerate(model.classes) if category_text(label) in run.positive_names]
-        return replace(model, positive=tuple(positive), target=target)
+        return replace(model, positive=model.positive or tuple(positive), target=target)
 
     def text(self) -> str:
         return str(self.learner.describe()) if isinstance(self.learner, ReadableClassifier) else ""
@@ -121,18 +131,30 @@ def fit_rows(run: Run, rows: Array, *, staged: bool = False) -> Fit:
     return Fit(estimator, time.perf_counter() - started, {key: plain(value) for key, value in tuned.items()}, stages)
 
 
-def evaluate(
-    run: Run, fitted: Fit | None = None, *, staged: bool = False, each: Callable[[int, Fit], None] | None = None
-) -> Result:
-    """Fit and test on each split, and show `each` fit to the caller. `fitted` spares a fit that is made already."""
+FitFolds = Callable[[Run, list[Array]], Iterable[Fit]]  # a fit for each array of training rows, in order
+
+
+def _positions(fit: Fit, run: Run) -> Array:
+    """Where each class that a fit predicts stands among the run's. A fold may have seen only one of an alarm's rest."""
+    scored, positions = run.scored_classes
+    known = dict(zip(run.rows.classes.tolist(), positions.tolist(), strict=True))
+    known |= {label: position for position, label in enumerate(scored.tolist())}
+    return np.array([known.get(label, -1) for label in getattr(fit.estimator, "classes_", scored)])
+
+
+def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, Fit], None] | None = None) -> Result:
+    """Fit and test on each split, and show `each` fit to the caller."""
     data, splits = run.rows, run.protocol.splits(run.data, run.seed)
-    classes, names = pd.Index(data.classes), [category_text(label) for label in data.classes]
-    y = classes.get_indexer(data.y)
+    scored, positions = run.scored_classes
+    classes, names = pd.Index(scored), [category_text(label) for label in scored]
+    y = positions[pd.Index(data.classes).get_indexer(data.y)]
     folds, parts, logbooks, fronts, stages, model_text, majority_right = [], [], [], [], [], "", 0
-    for number, (train, test) in enumerate(splits):
-        fit, X, actual = fitted or fit_rows(run, train, staged=staged), data.X.iloc[test], data.y.iloc[test]
+    trains = [train for train, _ in splits]
+    fits = fit_folds(run, trains) if fit_folds else (fit_rows(run, train) for train in trains)
+    for number, ((train, test), fit) in enumerate(zip(splits, fits, strict=True)):
+        X, actual = data.X.iloc[test], data.y.iloc[test]
         with seeded_globals(run.seed):
-            predicted, shares = predict_all(fit.estimator, X, classes, names)
+            predicted, shares = predict_all(fit.estimator, X, classes, names, _positions(fit, run))
         if (predicted < 0).any():
             raise ValueError(f"{run.competitor.method} predicted a label that is not a class of {data.name}")
         parts.append(
@@ -148,7 +170,7 @@ def evaluate(
         model_text = model_text or fit.text()
         if each:
             each(number, fit)
-    predictions, positive = prediction_table(parts, names), run.positive_positions()
+    predictions, positive = prediction_table(parts, names), np.unique(positions[run.positive_positions()]).tolist()
     tested, n_tested = np.unique(predictions["row"]), len(predictions)
     return Result(
         names,
@@ -157,19 +179,20 @@ def evaluate(
         curves=logbook_curves(logbooks),
         model_text=model_text,
         positive=positive,
-        positive_units=independent_cases(tested[np.isin(y[tested], positive)], data.groups),
+        positive_units=data.plan.independent_rows(tested[np.isin(y[tested], positive)]),
         validation=run.protocol.describe(run.data, splits),
         front=[right * len(fronts) / n_tested for right in mean_curve(fronts)] if fronts else [],
         fixed_folds=run.protocol.fixed_folds(run.data),
-        class_units=[independent_cases(tested[y[tested] == label], data.groups) for label in range(len(names))],
+        class_units=[data.plan.independent_rows(tested[y[tested] == label]) for label in range(len(names))],
         staged=[[at, right / n_tested] for at, right in summed_stages(stages).items()]
         if len(stages) == len(splits)
         else [],
+        units=data.plan.independent_rows(tested),
         predictions=predictions,
     )
 
 
-def execute(run: Run, whole: Fit | None = None) -> Result:
+def execute(run: Run, whole: Fit | None = None, fit_folds: FitFolds | None = None) -> Result:
     """The result, with all that a run stores. `whole` is a fit on every row, which then stands for the run."""
     started, archive, files = time.perf_counter() - (whole.seconds if whole else 0), ModelArchive(), {}
 
@@ -178,8 +201,12 @@ def execute(run: Run, whole: Fit | None = None) -> Result:
         if not fold and not whole:
             files.update(model_picture(model, f"{run.data.name}, fold 0" if run.protocol.held_out else run.data.name))
 
-    staged = run.protocol.held_out and not whole
-    result = evaluate(run, None if run.protocol.held_out else whole, staged=staged, each=keep)
+    def fit_in_turn(run: Run, trains: list[Array]) -> Iterable[Fit]:
+        if whole and not run.protocol.held_out:
+            return [whole]
+        return (fit_rows(run, train, staged=run.protocol.held_out and not whole) for train in trains)
+
+    result = evaluate(run, fit_folds or fit_in_turn, keep)
     if whole:
         result = replace(result, model_text=whole.text())
         files |= model_picture(whole.model(run), run.data.name)
@@ -195,6 +222,6 @@ def score_model(model: Model, data: Dataset, positive: Sequence[str]) -> Result:
     classes = pd.Index(names + sorted(set(data.y) - set(names)))
     y, positions = classes.get_indexer(data.y), classes.get_indexer(positive).tolist()
     confusion = count_classes(y, model.predict_proba(data.X).argmax(axis=1), len(classes), len(classes))
-    units = independent_cases(np.flatnonzero(np.isin(y, positions)), data.groups)
+    units = data.plan.independent_rows(np.flatnonzero(np.isin(y, positions)))
     fold = Fold(confusion.tolist(), 0, 0.0, model.n_rules_, model.n_conditions_)
     return Result(list(classes), [fold], np.bincount(y).max() / len(y), positive=positions, positive_units=units)

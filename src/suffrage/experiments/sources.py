@@ -8,7 +8,7 @@ import pandas as pd
 
 from suffrage.data.dataset import Dataset
 from suffrage.data.readers.formats import is_sound
-from suffrage.data.screening import check_target
+from suffrage.data.screening import check_target, giveaway_notes
 from suffrage.data.table import read_table
 from suffrage.errors import UserError, naming, unknown
 
@@ -25,7 +25,7 @@ def read_source(source: str | Path | pd.DataFrame, **options: Any) -> Dataset:
         for name in options.keys() - own:
             raise UserError(f"{name} does not apply to {kind}; leave it out")
         check_target(data.y, declared=is_sound(source) or data.y.name in options.get("categorical", ()))
-    return data
+    return data if data.recipe else replace(data, notes=(*data.notes, *giveaway_notes(data.X, data.y)))
 
 
 def _read_sounds(folder: Path, drop: tuple[str, ...] = (), **options: Any) -> Dataset:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.dataset import Dataset
-from suffrage.data.splitting import Split, without_copies
+from suffrage.data.splitting import Split
 from suffrage.errors import UserError, naming
 from suffrage.experiments.protocols import Protocol
 
@@ -38,9 +38,7 @@ class Splitter(Protocol):
             splits = self._as_it_gives_them(data, seed)
             if not 0 < len(splits) <= MOST_SPLITS or not all(len(train) and len(test) for train, test in splits):
                 raise UserError(f"it must give from 1 to {MOST_SPLITS:,} splits, each with rows to train and to test")
-            for train, test in splits:
-                _refuse_leaks(data, train, test)
-        return splits if data.copies is None else [without_copies(split, data.copies) for split in splits]
+            return data.plan.adopt(splits)
 
     def _as_it_gives_them(self, data: Dataset, seed: int) -> list[Split]:
         splitter = deepcopy(self.splitter)
@@ -56,14 +54,5 @@ class Splitter(Protocol):
             raise UserError(str(error)) from None
 
     def describe(self, data: Dataset, splits: list[Split]) -> str:
-        copies = "" if data.copies is None else ", with copies of a test row kept out of training"
-        return f"{len(splits)} splits from {self.called}{copies}"
-
-
-def _refuse_leaks(data: Dataset, train: Any, test: Any) -> None:
-    if np.isin(test, train).any():
-        raise UserError("it tests rows that it trains on")
-    if data.times is not None and data.times[train].max() > data.times[test].min():
-        raise UserError('this is a log, and it trains on the future; use TimeSeriesSplit, or set time = "none"')
-    if (groups := data.named_groups) is not None and set(groups[train]) & set(groups[test]):
-        raise UserError("it puts rows of one group on both sides; use a splitter such as StratifiedGroupKFold")
+        duplicates = "" if data.duplicates is None else ", with duplicates of a test row kept out of training"
+        return f"{len(splits)} splits from {self.called}{duplicates}"

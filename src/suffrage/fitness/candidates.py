@@ -19,7 +19,7 @@ from suffrage.model.outcomes import count_classes
 
 MOST_BINS_FOR_ALL_SETS = 6
 WIDE = 64  # columns
-MOST_BINS = 64
+MOST_BINS, MOST_SINGLE_VALUES = 5000, 64
 PLAIN_SHARE = 0.1
 CLASS_SHARE = 0.95
 MERIT_POWER = 0.85
@@ -86,6 +86,12 @@ def _thresholds(bins: Bins, has_missing: bool) -> list[Array]:
     return [at_most, at_most | missing, missing[None]] if has_missing else [at_most]
 
 
+def _best_run(counts: Array, ranks: Array) -> int:
+    """How many bins, in the order of their ranks, part the classes best."""
+    inside = np.cumsum(counts[np.argsort(ranks)], axis=0)[:-1]
+    return 1 + int(np.argmin(total_entropy(inside) + total_entropy(counts.sum(axis=0) - inside)))
+
+
 def _value_sets(counts: Array) -> Array:
     """Every way to split a few bins in two. Of many, each alone and the runs in order of a class's share."""
     present = np.flatnonzero(counts.any(axis=1))
@@ -96,8 +102,10 @@ def _value_sets(counts: Array) -> Array:
         shares = counts[present] / counts[present].sum(axis=1, keepdims=True)
         classes = np.argsort(-counts.sum(axis=0), kind="stable")[:8]
         ranks = np.argsort(np.argsort(shares[:, classes], axis=0, kind="stable"), axis=0).T
-        sizes = np.unique(np.linspace(1, n - 1, 16).astype(int))
-        sets = np.vstack([np.eye(n, dtype=bool), *(rank < sizes[:, None] for rank in ranks)])
+        sizes = np.linspace(1, n - 1, 16).astype(int)
+        commonest = np.argsort(-counts[present].sum(axis=1), kind="stable")[:MOST_SINGLE_VALUES]
+        runs = (rank < np.append(sizes, _best_run(counts[present], rank))[:, None] for rank in ranks)
+        sets = np.vstack([np.arange(n) == commonest[:, None], *runs])
         sets = np.unique(sets ^ sets[:, -1:], axis=0)
     flags = np.zeros((len(sets), len(counts)), dtype=bool)
     flags[:, present] = sets

@@ -90,7 +90,8 @@ class FuzzyRule:
 class FuzzyRules:
     """The last rule has no condition, and holds the base points. Probabilities are the softmax of the sums.
 
-    Classes that are `left_out` are never predicted, because another stands for their side of an alarm.
+    Classes that are `left_out` are never predicted, because another stands for their side of an alarm. Only models
+    of format 2 have any.
     """
 
     rules: tuple[FuzzyRule, ...]

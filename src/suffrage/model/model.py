@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.data.columns import Array, Column, as_frame, encode, has_names
+from suffrage.data.columns import Array, Column, as_frame, category_text, encode, has_names
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, listed, unknown
 from suffrage.files import write_whole
@@ -54,6 +54,8 @@ class Model:
         The positions of the classes that must not be missed.
     target : str
         The name of the column that it predicts, if that is known.
+    merged : tuple of pairs
+        For an alarm that predicts `not CLASS`: each training label, and the position of the class that it became.
     """
 
     columns: tuple[Column, ...]
@@ -63,10 +65,20 @@ class Model:
     recipe: dict[str, Any] | None = None
     positive: tuple[Position, ...] = ()
     target: str = ""
+    merged: tuple[tuple[Label, Position], ...] = ()
 
     @property
     def classes_(self) -> Array:
-        return np.array(self.classes)
+        return np.array(self.classes, dtype=object if self.merged else None)
+
+    def as_predicted(self, labels: Any) -> Array:
+        """The prediction that would be right for each label. For an alarm, any other label is one of the rest."""
+        if not self.merged:
+            return np.asarray(labels)
+        rest = next(position for position in range(len(self.classes)) if position not in self.positive)
+        known = {category_text(label): at for at, label in enumerate(self.classes)}
+        known |= {category_text(label): at for label, at in self.merged}
+        return np.asarray(self.classes_[[known.get(category_text(label), rest) for label in labels]])
 
     @property
     def n_rules_(self) -> int:
@@ -153,7 +165,7 @@ def _rebuilt(content: dict[str, Any]) -> Model:
     parts = {name: from_plain(content[name], annotation) for name, annotation in _PLAIN_FIELDS.items()}
     model = Model(structure=from_plain(content["structure"], KINDS[kind]), **parts)
     model.describe()
-    model.classes_[list(model.positive)]
+    model.classes_[[*model.positive, *(position for _, position in model.merged)]]
     shares = model.structure.shares(np.full((1, len(model.columns)), np.nan))
     if shares.shape != (1, len(model.classes)) or not np.isclose(shares.sum(), 1):
         raise ValueError("its parts do not fit together")

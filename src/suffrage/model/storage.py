@@ -10,7 +10,7 @@ from typing import Any
 from suffrage.errors import UserError
 
 FORMAT = "suffrage-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @cache
@@ -45,4 +45,6 @@ def migrated(model: dict[str, Any], version: int) -> dict[str, Any]:
             order = recipe.get("date_order", "") if column["kind"] == "date" else ""
             column["notation"] = {"unit": recipe.get("units", {}).get(column["name"], ""), "date_order": order}
         model |= {"recipe": recipe if "rate" in recipe else None, "positive": [], "target": ""}
+    if version <= 2:
+        model |= {"merged": []}
     return model

@@ -11,8 +11,8 @@ import pandas as pd
 from suffrage.constraints import number, whole
 from suffrage.data.columns import Array
 from suffrage.data.dataset import Dataset
+from suffrage.data.duplicates import row_patterns
 from suffrage.data.readers.formats import read_raw
-from suffrage.data.repeats import row_patterns
 from suffrage.errors import UserError, listed, naming, unknown
 from suffrage.signal.altering import COPIES, GAIN_RANGE, altered_copy
 from suffrage.signal.audio import Recording
@@ -131,7 +131,7 @@ def read_recordings(
         groups,
         notes,
         recipe,
-        copies=repeats,
+        duplicates=repeats,
         altered=tuple(altered),
     )
 

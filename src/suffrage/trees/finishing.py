@@ -38,6 +38,8 @@ def finish_tree(nodes: Sequence[Node], goal: Goal, objective: Objective | None) 
     matrix = goal.training.matrix
     decisions = goal.decide(goal.count(leaf_of_rows(nodes, matrix), nodes.count(None))).tolist()
     nodes, decisions = without_idle_splits(nodes, decisions, matrix)
-    payoffs = goal.payoffs(leaf_of_rows(nodes, matrix), decisions, objective)
-    nodes, decisions = without_idle_splits(_placed(nodes, goal, payoffs), decisions, matrix)
+    # A positive row that the first pass catches gets its margin in the second.
+    for _ in range(2 if goal.misses else 1):
+        payoffs = goal.payoffs(leaf_of_rows(nodes, matrix), decisions, objective)
+        nodes, decisions = without_idle_splits(_placed(nodes, goal, payoffs), decisions, matrix)
     return Tree(tuple(nodes), goal.outcomes(leaf_of_rows(nodes, matrix), decisions))

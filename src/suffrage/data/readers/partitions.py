@@ -14,6 +14,7 @@ from suffrage.data.readers.unpacking import read_text
 from suffrage.errors import UserError, listed, naming
 
 _PART = re.compile(r"(?!\.)(?P<series>.*?)(?P<fold>\d*)[-_.]?(?P<role>tra|tst)\.dat", re.IGNORECASE)
+MOST_FOLDS = 1000
 
 
 def holds_partitions(folder: Path) -> bool:
@@ -31,6 +32,10 @@ def _pairs(folder: Path) -> list[tuple[Path, Path]]:
     for pair in folds.values():
         for role in {"tra", "tst"} - pair.keys():
             raise UserError(f"{min(pair.values()).name} has no *{role}.dat file to go with it")
+    promised = re.search(r"[-_](\d{1,2})(?:dobscv|fold)?[-_]$", series[0])  # KEEL names them NAME-FOLDS-FOLD
+    last = max(*folds, int(promised[1]) - (0 in folds) if promised else 0)
+    if last < MOST_FOLDS and (absent := sorted(set(range(1, last + 1)) - folds.keys())):
+        raise UserError(f"it lacks both files of partition {listed(absent)}, so it is not as published")
     return [(pair["tra"], pair["tst"]) for _, pair in sorted(folds.items())]
 
 
@@ -39,6 +44,23 @@ def _read(path: Path) -> RawTable:
         if not len((table := parse_arff(read_text(path))).cells):
             raise UserError("it has no rows")
     return table
+
+
+def _refuse_tests_in_training(
+    pairs: list[tuple[Path, Path]], trains: list[pd.DataFrame], tests: list[pd.DataFrame]
+) -> None:
+    """A table's own repeated rows may be on both sides, but they are in other test files too, or repeat a lot."""
+    tested = pd.concat(tests).index.get_level_values(0)
+    for (train_file, test_file), train, test in zip(pairs, trains, tests, strict=True):
+        learnt, own = train.index.get_level_values(0), test.index.get_level_values(0)
+        in_training = own.isin(learnt)
+        only_here = own.map(own.value_counts()) == own.map(tested.value_counts())
+        is_partition = len(pairs) > 1 and learnt.isin(tested).all()
+        mostly_copied = in_training.mean() > 0.5 + learnt.duplicated(keep=False).mean()
+        if mostly_copied or (is_partition and (in_training & only_here).any()):
+            raise UserError(
+                f"{in_training.sum()} rows of {test_file.name} are in {train_file.name} too, so it is no test"
+            )
 
 
 def read_partitions(folder: Path) -> RawTable:
@@ -62,6 +84,7 @@ def read_partitions(folder: Path) -> RawTable:
         tests.append(rows[: len(test)])
         trains.append(rows[len(test) :])
         check_size(sum(map(len, tests)), rows.shape[1])
+    _refuse_tests_in_training(pairs, trains, tests)
     table = pd.concat(tests + trains)
     table = table[~table.index.duplicated()]
     folds = [

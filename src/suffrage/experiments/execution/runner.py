@@ -15,7 +15,16 @@ from suffrage.experiments.execution.cluster import connect_cluster, on_cluster
 from suffrage.experiments.execution.executors import Outcomes, can_travel, in_this_process, on_local_workers
 from suffrage.experiments.execution.planning import Wanted, by_key, plan
 from suffrage.experiments.runs import Run
-from suffrage.experiments.tracking.records import KEY, LABEL, SETTINGS, Record, current_records, run_tags
+from suffrage.experiments.tracking.records import (
+    DEPENDENCE,
+    KEY,
+    LABEL,
+    SETTINGS,
+    Record,
+    current_records,
+    dependence_tag,
+    run_tags,
+)
 from suffrage.experiments.tracking.store import Store
 from suffrage.progress import progress, say, say_notes
 
@@ -123,6 +132,8 @@ def run_all(
             _take_up(experiment, wanted, done, records)
             say(f"{name}: {len(missing)} runs to do, {len(done)} already in {place.shown}")
             try:
+                for item in missing:  # measured now, since a table must not change while threads pickle it
+                    item.tags[DEPENDENCE] = dependence_tag(item.run)
                 if missing:
                     outcomes = _executor([item.run for item in missing], jobs, client, timeout)
                     for record in _logged(experiment, missing, outcomes):

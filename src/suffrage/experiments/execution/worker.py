@@ -21,18 +21,25 @@ STARTED, SECONDS_TO_START = b"started", 600  # importing and compiling do not co
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def attempt(run: Any, starting: Callable[[], None] = lambda: None) -> Any:
-    """A run's Result, or the traceback of its failure. A pickled run comes with the parts that the user has added."""
+def unpickled(run: Any) -> Any:
+    """The run itself. A pickled one comes with the parts that the user has added."""
     from suffrage.experiments.metrics import METRICS
-    from suffrage.experiments.runs import execute
-    from suffrage.experiments.warming import warm_up
     from suffrage.model.kinds import KINDS
 
+    if isinstance(run, bytes):
+        run, kinds, metrics = pickle.loads(run)
+        KINDS.update(kinds)
+        METRICS.update(metrics)
+    return run
+
+
+def attempt(run: Any, starting: Callable[[], None] = lambda: None) -> Any:
+    """A run's Result, or the traceback of its failure."""
+    from suffrage.experiments.runs import execute
+    from suffrage.experiments.warming import warm_up
+
     try:
-        if isinstance(run, bytes):
-            run, kinds, metrics = pickle.loads(run)
-            KINDS.update(kinds)
-            METRICS.update(metrics)
+        run = unpickled(run)
         warm_up(run.estimator())
         starting()
         result = execute(run)

@@ -21,10 +21,15 @@ from suffrage.signal.simulation import PAPER_COUNTS, simulate_impacts
 POSITIVE = ("steel",)
 PAPER_ERRORS = {"steel": 0, "magnetite": 5, "pebble": 0, "other": 2}
 HYBRID = Competitor(
-    "threshold-tree", {"fitness": "branch-purity", "recall_on": "training"}, name="threshold-tree, as in the paper"
+    "threshold-tree",
+    {"fitness": "branch-purity", "recall_on": "training", "min_recall": 1.0},
+    name="threshold-tree, as in the paper",
 )
 RIVALS = (
-    *(Competitor(method, {"recall_on": "training"}, name=method) for method in ("threshold-tree", "evolved-tree")),
+    *(
+        Competitor(method, {"recall_on": "training", "min_recall": 1.0}, name=method)
+        for method in ("threshold-tree", "evolved-tree")
+    ),
     *map(Competitor, ("soft-tree", "fuzzy-id3")),
 )
 
@@ -42,7 +47,7 @@ def reproduce_impacts(
     records = run_all("simulated-impacts", runs, store=store, jobs=jobs)
     if not all(record.finished for record in records):
         return records, []
-    written = {"errors": _error_table(records[:4]), "methods": _method_table(records)}
+    written = {"errors": _error_table(records[:4], runs[:4]), "methods": _method_table(records)}
     files = [name for stem, table in written.items() for name in table.write(out, stem)]
     tree = runs[0].estimator().fit(data.X, data.y)
     tree.model_.draw(out / "tree.png", "threshold-tree on 70 simulated impacts")
@@ -56,16 +61,18 @@ def reproduce_impacts(
     return records, list(written.values())
 
 
-def _errors(record: Record, material: str) -> int:
+def _errors(record: Record, run: Run, material: str) -> int:
     """As the paper counts them: steel that is missed, and anything else that is taken for steel."""
-    result = record.result
-    row = result.confusion[result.classes.index(material)]
-    alarms = int(row[result.positive].sum())
-    return int(row.sum()) - alarms if material in POSITIVE else alarms
+    rows = record.predictions()
+    alarms = rows["prediction"].isin(POSITIVE)[run.data.y.to_numpy()[rows["row"]] == material]
+    return int((alarms != (material in POSITIVE)).sum())
 
 
-def _error_table(records: list[Record]) -> Table:
-    counts = {m: [n, PAPER_ERRORS[m], *(_errors(record, m) for record in records)] for m, n in PAPER_COUNTS.items()}
+def _error_table(records: list[Record], runs: list[Run]) -> Table:
+    counts = {
+        material: [n, PAPER_ERRORS[material], *(_errors(*done, material) for done in zip(records, runs, strict=True))]
+        for material, n in PAPER_COUNTS.items()
+    }
     counts["all"] = np.sum(list(counts.values()), axis=0).tolist()
     ours = [f"{labels}, {rows}" for labels in ("simulated", "shuffled") for rows in ("training", "held out")]
     fitness = [record.result.curves["best_fitness"][-1] for record in records[::2]]

@@ -23,6 +23,7 @@ KEY, LEARNER, WANTED, SETTINGS = "suffrage.key", "suffrage.learner", "suffrage.w
 LABEL, POSITION, POSITIVE = "suffrage.competitor", "suffrage.position", "suffrage.positive"
 CODE, LOGGER, LOGGED_MODEL = "suffrage.code", "suffrage.logger", "suffrage.logged_model"
 SUPERSEDED, RESULT = "suffrage.superseded", "result.json"
+DEPENDENCE = "suffrage.dependence"
 OWN_PARAMS = ("dataset", "method", "competitor", "protocol", "seed", "data_digest")
 
 
@@ -180,6 +181,11 @@ def run_tags(run: Run) -> dict[str, str]:
     }
 
 
+def dependence_tag(run: Run) -> str:
+    """How the rows depend on each other in ways that the run's protocol does not allow for."""
+    return "; ".join(found.note() for found in run.data.dependences)[:2000] if run.protocol.held_out else ""
+
+
 def table_names(records: Sequence[Record]) -> dict[str, str]:
     """By run: its data set's name, with the class that was scored wherever runs differ in that."""
     aims = {(record.dataset, record.positive) for record in records}
@@ -188,11 +194,13 @@ def table_names(records: Sequence[Record]) -> dict[str, str]:
 
 
 def validation_notes(records: Sequence[Record]) -> list[str]:
-    """How each data set's rows were held out."""
+    """How each data set's rows were held out, and any dependence between them that this did not allow for."""
     tables: dict[str, set[str]] = {}
     for record in records:
         if record.validation and record.protocol != "train":
             tables.setdefault(record.validation, set()).add(record.dataset)
+        if dependence := record.tags.get(DEPENDENCE):
+            tables.setdefault(dependence, set()).add(record.dataset)
     return [f"{listed(sorted(names))}: {validation}." for validation, names in tables.items()]
 
 

@@ -14,7 +14,7 @@ from suffrage.constraints import CLASS_WEIGHT, whole
 from suffrage.data.columns import Array
 from suffrage.estimator.base import make_generator
 from suffrage.estimator.evolving import ANNEALING_LIMITS
-from suffrage.estimator.recall import RecallClassifier
+from suffrage.estimator.recall import RecallClassifier, highest_threshold
 from suffrage.estimator.training import Training, class_weights
 from suffrage.evolution import new_toolbox
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
@@ -22,11 +22,11 @@ from suffrage.operators.individuals import Population
 from suffrage.operators.selection import everyone
 from suffrage.operators.slots import Slots, is_custom, mate_if_long_enough
 from suffrage.rules.fuzzy_rules.axes import find_axes
-from suffrage.rules.fuzzy_rules.dial import PointsDial
 from suffrage.rules.fuzzy_rules.finishing import finish_front, finished
 from suffrage.rules.fuzzy_rules.points import ACCURACY, RANKING, Aim
 from suffrage.rules.fuzzy_rules.sampling import distinct_rows
 from suffrage.rules.fuzzy_rules.space import RuleSet, RuleSetSpace, Scored
+from suffrage.rules.fuzzy_rules.tuner import PointsTuner
 from suffrage.rules.fuzzy_rules.variation import exchange_rules, seed_front, vary_rules
 
 SHORTEST_FRONT, LONGEST_FRONT = 20, 200  # conditions
@@ -109,7 +109,7 @@ class FuzzyRulesClassifier(RecallClassifier):
         What a row of each class counts for.
     positive_class : label or list of labels, optional
         The classes that must not be missed. The rules then tell them from the rest, and `front_` holds only the
-        chosen model, since the cut-off is its own.
+        chosen model, since the decision threshold is its own.
     min_recall : float
         The share of new positive rows to catch. 1 means as few misses as the data can support.
     confidence : float, optional
@@ -133,6 +133,7 @@ class FuzzyRulesClassifier(RecallClassifier):
     """
 
     _slots = SLOTS
+    _tells_positives_apart = False
     limits = {
         "penalty": ANNEALING_LIMITS["penalty"],
         "max_size": whole(0, 1000).or_none(),
@@ -146,7 +147,7 @@ class FuzzyRulesClassifier(RecallClassifier):
         max_size: int | None = None,
         class_weight: Any = None,
         positive_class: Any = None,
-        min_recall: float = 1.0,
+        min_recall: float = 0.95,
         confidence: float | None = None,
         recall_on: str = "held-out",
         population_size: int = 10,
@@ -188,26 +189,24 @@ class FuzzyRulesClassifier(RecallClassifier):
         return self._fit_table(X, y, sample_weight, groups, times, altered)
 
     def _weights(self, training: Training) -> Array:
-        """A row and its altered copies weigh one row together."""
+        """A row and its augmented rows weigh one row together."""
         return np.asarray(
-            training.row_weights * class_weights(self.class_weight, training)[training.y] / training.versions
+            training.row_weights * class_weights(self.class_weight, training)[training.y] / training.n_variants
         )
 
-    def _dial(self, training: Training, positive: list[int]) -> PointsDial:
-        is_positive = np.isin(np.arange(training.n_classes), positive)
-        totals = np.bincount(training.y, minlength=training.n_classes)
-        negative, alarm = (int(np.where(is_positive == side, totals, -1).argmax()) for side in (False, True))
-        sides = replace(training, y=is_positive[training.y].astype(np.int64), classes=np.arange(2))
-        weights = self._weights(training)
+    def _tuner(self, training: Training) -> PointsTuner:
+        (positive,) = training.positive
+        is_positive, weights = training.y == positive, self._weights(training)
+        sides = replace(training, y=is_positive.astype(np.int64), classes=np.arange(2), merged_from=None)
         if self.class_weight is None:  # the two sides count alike, within reason
-            odds = np.clip(totals[~is_positive].sum() / totals[is_positive].sum(), 0.1, 10)
+            odds = np.clip(weights[~is_positive].sum() / weights[is_positive].sum(), 0.1, 10)
             weights = weights * class_weights({1: odds}, sides)[sides.y]
-        return PointsDial(self._search(sides, weights, RANKING), (negative, alarm), training.n_classes)
+        return PointsTuner(self._search(sides, weights, RANKING), positive)
 
-    def _on_training_rows(self, training: Training, positive: list[int]) -> FuzzyRules:
-        dial = self._dial(training, positive)
-        scores = dial.scores(training.matrix[np.isin(training.y, positive)])
-        return dial.at(np.quantile(scores, 1 - self.min_recall, method="lower"))
+    def _on_training_rows(self, training: Training) -> FuzzyRules:
+        tuner, positives = self._tuner(training), np.isin(training.y, training.positive)
+        scores, weights = tuner.scores(training.matrix[positives]), training.row_weights[positives]
+        return tuner.at(highest_threshold(scores, weights, 1 - self.min_recall))
 
     def _learn(self, training: Training) -> FuzzyRules:
         return self._search(training, self._weights(training), ACCURACY)

@@ -125,7 +125,7 @@ class RuleListClassifier(RecallClassifier):
         max_conditions: int | None = None,
         class_weight: Any = None,
         positive_class: Any = None,
-        min_recall: float = 1.0,
+        min_recall: float = 0.95,
         confidence: float | None = None,
         recall_on: str = "held-out",
         effort: float = 1.0,
@@ -166,10 +166,10 @@ class RuleListClassifier(RecallClassifier):
 
     def _learn(self, training: Training) -> RuleList:
         rng = make_generator(self.random_state)
-        goal = Goal.of(training, self.class_weight, self.positive_class, self.min_recall)
+        goal = Goal.of(training, self.class_weight, self.min_recall)
         candidates = find_candidates(training.matrix, training.columns, goal.rows, MOST_CUTS)
         objective = make_objective(
-            goal.rows.totals, goal.weights, "blend", self.penalty * training.versions, goal.misses
+            goal.rows.totals, goal.weights, "blend", self.penalty * training.n_variants, goal.misses
         )
         table = candidates.table
         if not len(table.bits):

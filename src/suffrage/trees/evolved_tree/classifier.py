@@ -100,7 +100,7 @@ class EvolvedTreeClassifier(RecallClassifier):
         fitness: Any = "auto",
         class_weight: Any = None,
         positive_class: Any = None,
-        min_recall: float = 1.0,
+        min_recall: float = 0.95,
         confidence: float | None = None,
         recall_on: str = "held-out",
         effort: float = 1.0,
@@ -137,14 +137,16 @@ class EvolvedTreeClassifier(RecallClassifier):
 
     def _learn(self, training: Training) -> Tree:
         rng = make_generator(self.random_state)
-        goal = Goal.of(training, self.class_weight, self.positive_class, self.min_recall)
+        goal = Goal.of(training, self.class_weight, self.min_recall)
         # With no price on size the user wants the closest fit, which takes finer cuts, if memory allows.
         closest = self.penalty == 0 and training.matrix.size < 2e6
         cuts = MOST_CUTS_UNPRICED if closest else MOST_CUTS
         candidates = find_candidates(training.matrix, training.columns, goal.rows, cuts)
         fitness = SLOTS.find("fitness", self.fitness)
         loss = fitness if fitness in LOSSES else "blend" if self.penalty else "accuracy"
-        objective = make_objective(goal.rows.totals, goal.weights, loss, self.penalty * training.versions, goal.misses)
+        objective = make_objective(
+            goal.rows.totals, goal.weights, loss, self.penalty * training.n_variants, goal.misses
+        )
         if not len(candidates.table.bits):
             return finish_tree([None], goal, objective)
         space = TreeSpace(candidates, objective, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)

@@ -121,7 +121,7 @@ class ThresholdTreeClassifier(RecallClassifier):
         fitness: Any = "auto",
         target_fitness: float | None = None,
         positive_class: Any = None,
-        min_recall: float = 1.0,
+        min_recall: float = 0.95,
         confidence: float | None = None,
         recall_on: str = "held-out",
         population_size: int = 100,
@@ -168,7 +168,7 @@ class ThresholdTreeClassifier(RecallClassifier):
 
     def _learn(self, training: Training) -> Tree:
         rng = make_generator(self.random_state)
-        goal = Goal.of(training, None, self.positive_class, self.min_recall)
+        goal = Goal.of(training, None, self.min_recall)
         space = ThresholdSpace.of(goal, self._names(), self.max_depth or MOST_LEVELS)
         target = np.inf if self.target_fitness is None else self.target_fitness
         toolbox = threshold_toolbox(space, rng, **self._choices())

@@ -1,4 +1,8 @@
-"""A dial for crisp models: widen the alarm's side of every threshold, and then let doubtful rules raise it too."""
+"""A decision threshold for rule lists and trees, which have no score to put one on.
+
+To catch more positives, each of their thresholds moves outward by the same share of the training rows. As that
+share grows, the rules with the most positives left raise the alarm too.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -17,17 +21,17 @@ MARGINS = np.concatenate([-np.geomspace(0.2, 0.004, 10), [0], np.geomspace(0.003
 DOUBT = 1.2  # a rule raises the alarm once the margin times this reaches its odds of being negative
 
 
-class MarginDial:
+class CrispTuner:
     """For a RuleList or a Tree. A row's score is minus the first level from which on it raises the alarm."""
 
-    def __init__(self, structure: Any, training: Training, positive: list[int]) -> None:
+    def __init__(self, structure: Any, training: Training) -> None:
         self.structure, self.training = structure, training
-        self.is_positive = np.isin(np.arange(training.n_classes), positive)
+        self.is_positive = np.isin(np.arange(training.n_classes), training.positive)
         self.alarms = self.is_positive[[outcome.label for outcome in structure.outcomes]]
         counts = np.array([outcome.counts for outcome in structure.outcomes])
         sides = np.column_stack([counts[:, ~self.is_positive].sum(axis=1), counts[:, self.is_positive].sum(axis=1)])
         # Laplace's estimates of the share of each side that an outcome takes.
-        shares = (sides + training.versions / 2) / (sides.sum(axis=0) + training.versions)
+        shares = (sides + training.n_variants / 2) / (sides.sum(axis=0) + training.n_variants)
         self.suspicion = shares[:, 1] / shares[:, 0]
         self.leanings = structure.leanings(self.alarms, sides)
         self._sorted: dict[int, Array] = {}
@@ -66,8 +70,8 @@ class MarginDial:
             first[~alarms[moved.fire(matrix)]] = level + 1
         return -first
 
-    def at(self, cut_off: float) -> Structure:
-        moved, alarms = self._at_level(int(-cut_off))
+    def at(self, threshold: float) -> Structure:
+        moved, alarms = self._at_level(int(-threshold))
         training = self.training
         structure, alarms = moved.simplified(alarms, training.matrix)
         counts = count_classes(structure.fire(training.matrix), training.y, len(alarms), training.n_classes)

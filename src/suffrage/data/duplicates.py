@@ -1,6 +1,6 @@
-"""Telling copies of a row from rows that are alike by chance.
+"""Telling duplicates of a row from rows that are alike by chance.
 
-A copy in a test fold flatters a model that saw the row in training. But new rows of a few flags match old ones
+A duplicate in a test fold flatters a model that saw the row in training. But new rows of a few flags match old ones
 too, and holding all such matches out would hide what the model really knows.
 """
 
@@ -15,7 +15,7 @@ RECENT_BLOCKS = 16
 MOST_EXCESS = 1.25  # rows, over the number that chance would put in the same patterns
 # How many rows chance must give a pattern for its repeats to count as independent: in a table that has no
 # more repeats than chance explains, and in one that has.
-EXPECTED_BY_CHANCE, EXPECTED_AMONG_COPIES = 0.1, 20.0
+EXPECTED_BY_CHANCE, EXPECTED_AMONG_DUPLICATES = 0.1, 20.0
 
 
 def row_patterns(X: pd.DataFrame) -> Array:
@@ -33,21 +33,26 @@ def row_patterns(X: pd.DataFrame) -> Array:
     return np.asarray(pd.factorize(keys)[0]) if len(tied) else np.arange(len(X))
 
 
-def find_copies(X: pd.DataFrame, y: pd.Series) -> Array | None:
-    """A number for each row, which only its copies share. None if no row is a copy."""
+def find_duplicates(X: pd.DataFrame, y: pd.Series, times: Array | None = None) -> Array | None:
+    """A number for each row, which only its duplicates share. None if there are none.
+
+    In a log, a reading that comes again at another of the `times` is a new row.
+    """
+    if times is not None:
+        X = pd.concat([pd.Series(times, X.index, float), X], axis=1, ignore_index=True)
     patterns = row_patterns(X)
     counts = np.bincount(patterns)
     if len(counts) == len(X):
         return None
     expected = len(X) * _pattern_chances(X.iloc[np.unique(patterns, return_index=True)[1]], counts)
     excess = len(X) / np.sum(expected / -np.expm1(-expected))  # a Poisson count's mean, given that it is not 0
-    independent = (expected >= (EXPECTED_BY_CHANCE if excess < MOST_EXCESS else EXPECTED_AMONG_COPIES))[patterns]
-    originals = np.where(independent, len(counts) + _originals_of_whole_copies(patterns, y), patterns)
-    copies = np.asarray(pd.factorize(originals)[0])
-    return copies if copies.max() + 1 < len(X) else None
+    independent = (expected >= (EXPECTED_BY_CHANCE if excess < MOST_EXCESS else EXPECTED_AMONG_DUPLICATES))[patterns]
+    originals = np.where(independent, len(counts) + _originals_of_pasted_table(patterns, y), patterns)
+    duplicates = np.asarray(pd.factorize(originals)[0])
+    return duplicates if duplicates.max() + 1 < len(X) else None
 
 
-def _originals_of_whole_copies(patterns: Array, y: pd.Series) -> Array:
+def _originals_of_pasted_table(patterns: Array, y: pd.Series) -> Array:
     """If the whole table was pasted k times, every row's count is a multiple of k, and each k are one row."""
     cells = pd.DataFrame({"pattern": patterns, "label": np.asarray(y)}).groupby(["pattern", "label"], sort=False)
     sizes = cells.size().to_numpy()
