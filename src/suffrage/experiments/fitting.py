@@ -1,10 +1,17 @@
 """One model for a user's data, with an honest estimate of how it does on new rows."""
 
+import multiprocessing
+import pickle
+import signal
+import sys
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import cloudpickle
 import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -22,7 +29,7 @@ from suffrage.experiments.tracking.store import Store
 from suffrage.model.model import Model
 from suffrage.progress import progress, say, say_notes
 
-SECONDS_WORTH_WORKERS = 0.6  # of one fit; starting the workers takes longer than ten quicker ones
+SECONDS_WORTH_WORKERS = 0.1  # of one fit; starting the workers takes longer than ten quicker ones
 
 
 @dataclass(frozen=True)
@@ -92,16 +99,25 @@ def fit_all_rows(run: Run, *, out: Path | None = None) -> Fitted:
     return Fitted(figures, whole, model)
 
 
-def _fit_on_one_core(run: Run | bytes, rows: Array) -> Fit:
+def _fit_in_worker(run: bytes, rows: Array) -> bytes:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback
     with threadpool_limits(1):
-        return fit_rows(unpickled(run), rows)
+        return bytes(cloudpickle.dumps(fit_rows(unpickled(run), rows)))
+
+
+def _fits_in_workers(run: Run, trains: list[Array], jobs: int, stack: ExitStack) -> Iterator[Fit]:
+    # A forked worker has the libraries and kernels loaded already, which saves seconds.
+    start = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    workers = ProcessPoolExecutor(min(jobs, len(trains)), start)
+    stack.callback(workers.shutdown, cancel_futures=True)
+    return map(pickle.loads, workers.map(partial(_fit_in_worker, pickled(run)), trains))
 
 
 def _fit_folds(run: Run, trains: list[Array], *, jobs: int) -> Iterator[Fit]:
-    parallel = joblib.Parallel(min(jobs, len(trains)), return_as="generator", max_nbytes=None, batch_size=1)
-    sent = pickled(run) if jobs > 1 else run
-    with progress(len(trains), "folds") as advance:
-        for fit in parallel(joblib.delayed(_fit_on_one_core)(sent, train) for train in trains):
+    with ExitStack() as stack:
+        fits = _fits_in_workers(run, trains, jobs, stack) if jobs > 1 else (fit_rows(run, rows) for rows in trains)
+        advance = stack.enter_context(progress(len(trains), "folds"))
+        for fit in fits:
             advance()
             yield fit
 

@@ -21,15 +21,14 @@ STARTED, SECONDS_TO_START = b"started", 600  # importing and compiling do not co
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def unpickled(run: Any) -> Any:
-    """The run itself. A pickled one comes with the parts that the user has added."""
+def unpickled(payload: bytes) -> Any:
+    """A run, which comes with the parts that the user has added."""
     from suffrage.experiments.metrics import METRICS
     from suffrage.model.kinds import KINDS
 
-    if isinstance(run, bytes):
-        run, kinds, metrics = pickle.loads(run)
-        KINDS.update(kinds)
-        METRICS.update(metrics)
+    run, kinds, metrics = pickle.loads(payload)
+    KINDS.update(kinds)
+    METRICS.update(metrics)
     return run
 
 
@@ -39,7 +38,7 @@ def attempt(run: Any, starting: Callable[[], None] = lambda: None) -> Any:
     from suffrage.experiments.warming import warm_up
 
     try:
-        run = unpickled(run)
+        run = unpickled(run) if isinstance(run, bytes) else run
         warm_up(run.estimator())
         starting()
         result = execute(run)
