@@ -33,6 +33,7 @@ def test_other_repeating_columns_stay_features(name):
 
 def test_the_start_of_an_identifier_is_a_group_only_if_rows_depend_on_it(rng):
     table = pd.read_csv(SAMPLES / "unit_in_name.csv")
+    assert [found.column for found in read_table(table).dependences] == [None]
     assert len(set(read_table(table.sample(frac=1, random_state=0)).groups)) == 30
     assert read_table(table.assign(take=rng.permutation(table["take"]))).groups is None
 
@@ -117,3 +118,24 @@ def test_at_most_one_of_the_suites_tables_gets_a_second_figure():
     paths = [path for path in (SHARED / "tables").glob("*.arff") if path.stem not in ("letter", "mushroom")]
     assert len(paths) == 12
     assert sum(bool(read_table(path).dependences) for path in paths) <= 1
+
+
+def test_a_second_sort_key_or_a_derived_column_is_no_sign_of_a_clock(rng):
+    table = pd.DataFrame({"age": rng.integers(18, 80, 600), "income": rng.normal(size=600)})
+    table = table.assign(months=12 * table.age, y=table.age > 50).sort_values(["age", "income"])
+    assert list(read_table(table).X) == ["age", "income", "months"]
+
+
+def test_bands_of_a_sorted_measurement_keep_it_and_give_a_second_figure(rng):
+    minutes = np.sort(rng.uniform(120, 360, 600))
+    data = read_table(pd.DataFrame({"minutes": minutes, "x": rng.random(600), "y": minutes // 15 % 2}))
+    assert [found.column for found in data.dependences] == ["minutes"]
+
+
+def test_of_two_subject_columns_the_one_that_rows_depend_on_is_the_group(rng):
+    assert read_table(patients().assign(device=rng.integers(5, size=600)), "state").group_name == "patient_id"
+    assert read_table(patients().assign(site_id=np.arange(600) // 50), "state").group_name == "site_id"
+
+
+def test_a_shuffled_counter_can_put_a_log_back_in_order():
+    assert read_table(windows().assign(frame=range(1500)).sample(frac=1, random_state=0), "state").times is not None

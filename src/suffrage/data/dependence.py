@@ -18,7 +18,10 @@ FEWEST_VALUES = 10  # of a column that is held out
 N_FOLDS, N_STRETCHES, N_TREES = 5, 10, 12
 LEAST_LOSS, STANDARD_ERRORS = 0.07, 3  # a smaller loss of accuracy is ignored
 LEAST_LIKENESS_OF_NUMBERS = 0.2  # whole numbers are mostly measurements, and only sometimes codes
+# Holding out a range of a real feature loses a few points at each class boundary, so dependence must lose more.
+LEAST_LOSS_OF_A_RANGE = 0.15
 SORTED = 0.995  # the rank correlation with the row number from which a column only restates the order
+NEARLY_SORTED = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,7 @@ class Dependence:
     def note(self) -> str:
         if self.column is None:
             return "neighbouring rows are alike, so shuffled folds overstate the accuracy on new stretches of data"
-        return f"rows that share a {self.column!r} are alike, so the figures hold only for its known values"
+        return f"rows are alike by their {self.column!r}, so the figures hold only for its known values"
 
 
 def _spread(n: int, most: int) -> Array:
@@ -91,6 +94,8 @@ def _together(plan: SplitPlan) -> Array:
 
 def depends_on_order(X: pd.DataFrame, plan: SplitPlan, least_loss: float = LEAST_LOSS) -> bool:
     """Whether holding out stretches of these rows loses accuracy."""
+    if len(X) < FEWEST_ROWS:
+        return False
     y = pd.factorize(plan.y)[0]
     stretches = stretches_of(y, N_STRETCHES)
     parts = pd.Series(y).groupby([stretches, y])
@@ -128,7 +133,7 @@ def neighbours_are_alike(X: pd.DataFrame, groups: Array | None = None) -> bool:
     return bool((roughness(1) < 0.5 * roughness(max(3, len(X) // 20))).any())
 
 
-def _likeness(y: Array, groups: Array) -> float:
+def likeness(y: Array, groups: Array) -> float:
     """How much more often than chance two rows of one group share their class, or follow each other in the file."""
     sizes, cells = np.bincount(groups), pd.Series(y).groupby([groups, y]).size().to_numpy()
     same_class = (cells * (cells - 1)).sum() / max(1, (sizes * (sizes - 1)).sum())
@@ -146,9 +151,9 @@ def _possible_groups(X: pd.DataFrame, y: Array) -> dict[str, Array]:
         groups = pd.factorize(cells, use_na_sentinel=False)[0]
         sizes = np.bincount(groups)
         if FEWEST_VALUES <= len(sizes) <= 0.7 * len(y) and sizes.max() < 0.25 * len(y):
-            likeness = _likeness(y, groups)
-            if not is_number or likeness > LEAST_LIKENESS_OF_NUMBERS:
-                found[name] = (likeness, groups)
+            alike = likeness(y, groups)
+            if not is_number or alike > LEAST_LIKENESS_OF_NUMBERS:
+                found[name] = (alike, groups)
     likeliest = sorted(found, key=lambda name: -found[name][0])[:MOST_COLUMNS_HELD_OUT]
     return {name: found[name][1] for name in likeliest}
 
@@ -162,6 +167,10 @@ def find_dependences(X: pd.DataFrame, plan: SplitPlan) -> list[Dependence]:
         unsorted = [name for name, cells in X.items() if not _is_sorted(cells)]
         if depends_on_order(X[unsorted], plan):
             found.append(Dependence(stretches_of(y, N_STRETCHES)))
+        elif len(unsorted) < X.shape[1] and depends_on_order(X, plan, LEAST_LOSS_OF_A_RANGE):
+            key = X.drop(columns=unsorted).nunique().idxmax()  # the classes come in bands of the column it is sorted by
+            if X[key].dtype.kind in "fium":
+                found.append(Dependence(stretches_of(y, N_STRETCHES), key))
     for name, groups in _possible_groups(X, y).items():
         if depends_on_groups(X, plan, groups):
             return [*found, Dependence(groups, name)]
@@ -171,5 +180,7 @@ def find_dependences(X: pd.DataFrame, plan: SplitPlan) -> list[Dependence]:
 def _is_sorted(cells: pd.Series) -> bool:
     """Holding out a stretch would hold out a range of such a column, and that says nothing about dependence."""
     codes = pd.factorize(cells.dropna(), sort=cells.dtype.kind in "fiumM")[0]
-    steps = np.diff(codes)
-    return bool(min((steps > 0).sum(), (steps < 0).sum()) <= 0.05 * np.count_nonzero(steps))
+    forward, back = (np.diff(codes) > 0).sum(), (np.diff(codes) < 0).sum()
+    if min(forward, back) <= 0.05 * (forward + back):
+        return True
+    return bool(cells.dtype.kind in "fiumM" and abs(np.corrcoef(codes, np.arange(len(codes)))[0, 1]) > NEARLY_SORTED)

@@ -13,11 +13,11 @@ FEWEST_TO_TELL = 20  # with fewer distinct values than this, a column is not tak
 FEWEST_SUBJECTS, FEWEST_IDS = 5, 10  # a group column needs this many values, by how it is named
 _SUBJECT = (
     "(subject|subj|patient|participant|person|individual|user|customer|client|member|student|employee|respondent|"
-    "speaker|donor|household|account|animal|mouse|specimen|machine|device|engine|unit|session|recording|serial)"
+    "speaker|donor|account|animal|mouse|specimen|machine|device|engine|unit|session|recording|serial)"
 )
 _NUMBER = "(n|no|nr|nbr|num|number|code|key)"
 _SUBJECT_NAME = re.compile(rf"{_SUBJECT} ?(id|{_NUMBER}|name)?|id (of )?{_SUBJECT}")
-_ID_NAME = re.compile(r"(.* )?(id|uuid|guid|key|serial)|id .*|index|row|pid|uid")
+_ID_NAME = re.compile(r"(.* )?(id|uuid|guid|key|serial)|id .*|pid|uid")
 _NUMBER_NAME = re.compile(rf"(.* )?{_NUMBER}|")  # a bare # has no words
 _LOOKUP_NAME = re.compile(r".*\b(type|category|status|class|kind|source|level)\b.*")
 
@@ -28,21 +28,22 @@ def words_of(name: str) -> list[str]:
 
 
 def subject_columns(X: pd.DataFrame) -> list[str]:
-    """The repeating columns that are named like a subject or an identifier, the best group first.
+    """The repeating columns that are named like a subject or an identifier."""
+    return [name for name in X if _is_subject(" ".join(words_of(name)), X[name])]
 
-    That is a subject before any other identifier, and then the one with the fewest values, which may hold the others.
-    """
-    ranks = {}
-    for name in X:
-        title = " ".join(words_of(name))
-        is_subject = bool(_SUBJECT_NAME.fullmatch(title))
-        if not is_subject and (not _ID_NAME.fullmatch(title) or _LOOKUP_NAME.fullmatch(title)):
-            continue
-        cells = X[name].dropna()
-        is_code = cells.dtype.kind not in "fmM" or (cells.dtype.kind == "f" and not (cells % 1).any())
-        if is_code and (FEWEST_SUBJECTS if is_subject else FEWEST_IDS) <= cells.nunique() < len(cells):
-            ranks[name] = (not is_subject, cells.nunique())
-    return sorted(ranks, key=ranks.__getitem__)
+
+def _is_subject(title: str, cells: pd.Series) -> bool:
+    is_subject = bool(_SUBJECT_NAME.fullmatch(title))
+    if not is_subject and (not _ID_NAME.fullmatch(title) or _LOOKUP_NAME.fullmatch(title)):
+        return False
+    cells = cells.dropna()
+    if cells.dtype.kind in "mM" or not (FEWEST_SUBJECTS if is_subject else FEWEST_IDS) <= cells.nunique() < len(cells):
+        return False
+    if cells.dtype.kind not in "fiu":
+        return True
+    # Numbers under a bare `engine` may be its size. Numbers that name engines lie close together.
+    is_bare = bool(re.fullmatch(_SUBJECT, title))
+    return not (cells % 1).any() and not (is_bare and cells.max() - cells.min() > 3 * cells.nunique())
 
 
 def stems_of(identifiers: pd.Series) -> pd.Series | None:
@@ -85,7 +86,7 @@ def _of_numbers(name: str, values: Array, alone: bool) -> str | None:
     if len(gaps) + 1 < max(FEWEST_TO_TELL, 0.9 * len(values)) or (values % 1).any():
         return None
     title = " ".join(words_of(name))
-    if _ID_NAME.fullmatch(title) or _SUBJECT_NAME.fullmatch(title):
+    if _ID_NAME.fullmatch(title) or _SUBJECT_NAME.fullmatch(title) or title in ("index", "row"):
         return "an identifier"
     # A counter keeps to one step, except where rows were deleted. One that is called a number may have lost most.
     steps = np.diff(values)

@@ -10,9 +10,9 @@ import pandas as pd
 from suffrage.data.columns import Array, as_frame, as_text
 from suffrage.data.conversion import replaced, with_one_spelling, with_types
 from suffrage.data.dataset import Dataset
-from suffrage.data.dependence import depends_on_groups
 from suffrage.data.duplicates import find_duplicates, row_patterns
-from suffrage.data.identifiers import identifier_columns, stems_of, subject_columns
+from suffrage.data.groups import find_groups
+from suffrage.data.identifiers import identifier_columns, subject_columns
 from suffrage.data.notation import PLAIN, Notation, notations_of, with_notations
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
@@ -87,7 +87,7 @@ def read_table(
         if grouping:
             group_name, groups = grouping[0], _groups(frame[grouping[0]])
         elif not group:
-            group_name, groups = _found_groups(X, y, subjects, unused.keys() - kept, notes)
+            group_name, groups = find_groups(X, y, subjects, unused.keys() - kept, notes)
         plan = SplitPlan(np.asarray(y), groups)
         clocks = clocks_with(timing[0], X) if timing else [] if time else _clocks(X, plan, notations, unused, kept)
         times = moments_of(X[clocks[0]]) if clocks else None
@@ -123,24 +123,6 @@ def _positions(labels: Array, index: pd.Index) -> Array:
 def _named(names: list[str], option: str | None, keywords: Sequence[str]) -> list[str]:
     """The column that an option names, unless it is a keyword and no column's name."""
     return _columns(names, [option]) if option and (option in names or option.lower() not in keywords) else []
-
-
-def _found_groups(
-    X: pd.DataFrame, y: pd.Series, subjects: Sequence[str], unused: Collection[str], notes: list[str]
-) -> tuple[str, Array | None]:
-    """What a group is called, and each row's: a subject, or the part of an identifier that alike rows share."""
-    if subjects:
-        notes.append(f"rows that share a {subjects[0]!r} stay in one fold; --group none undoes that")
-        names = as_text(X[subjects[0]])
-        return subjects[0], np.asarray(names.fillna("row " + X.index.to_series().astype(str)))
-    features = X.drop(columns=list(unused))
-    for name in _of_type(X, "str"):
-        stems = stems_of(X[name]) if name in unused else None
-        if stems is not None and depends_on_groups(features, SplitPlan(np.asarray(y)), np.asarray(stems)):
-            example = f"such as {stems.iloc[0]!r}"
-            notes.append(f"rows whose {name!r} starts alike, {example}, stay in one fold; --group none undoes that")
-            return f"prefix of {name}", np.asarray(stems)
-    return "group", None
 
 
 def _clocks(

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array
-from suffrage.data.dependence import FEWEST_ROWS as FEWEST_TO_MEASURE
-from suffrage.data.dependence import depends_on_order, neighbours_are_alike
+from suffrage.data.dependence import LEAST_LOSS_OF_A_RANGE, depends_on_order, neighbours_are_alike
 from suffrage.data.identifiers import words_of
 from suffrage.data.readers.times import DAY
 from suffrage.data.splitting import SplitPlan
@@ -19,8 +18,6 @@ FEWEST_ROWS, FEWEST_MOMENTS, FEWEST_STEPS = 20, 3, 15
 ONE_WAY = 0.9  # the share of steps that go the same way; a few late entries do not undo a log
 EVEN, STEP_TOLERANCE = 0.75, 0.12  # the share of equal steps in an even clock; months differ by a tenth
 MOST_MACHINE_COLUMNS, MOST_MEASURED, ROWS_TO_TELL = 50, 3, 50_000
-# Holding out a range of a real feature loses a few points at each class boundary, so a clock must lose more.
-LEAST_LOSS_OF_A_CLOCK = 0.15
 EPOCH_SECONDS = (9e8, 4e9)  # from 1998 to 2096
 _TIMESTAMP = re.compile(r"(unix |utc )?(timestamp|time stamp|date ?time|date|ts|epoch|unix ?time)( utc| m?s)?")
 _TIME = re.compile(r"(t|time|seconds|secs?|millis|elapsed)( m?s| sec| seconds| min)?")
@@ -63,13 +60,15 @@ def _machines_in_order(values: pd.Series, X: pd.DataFrame, groups: Array | None)
     return None
 
 
-def _depend_along(name: str, order: Array, X: pd.DataFrame, plan: SplitPlan) -> bool:
-    """Whether the other columns wander along this order, or the classes come in spells that only the clock knows."""
-    groups = None if plan.groups is None else plan.groups[order]
-    if neighbours_are_alike(X.iloc[order].drop(columns=name), groups):
-        return True
-    in_order = SplitPlan(plan.y[order], groups)
-    return len(order) >= FEWEST_TO_MEASURE and depends_on_order(X.iloc[order], in_order, LEAST_LOSS_OF_A_CLOCK)
+def _others_wander(name: str, rows: Array, X: pd.DataFrame, plan: SplitPlan) -> bool:
+    """Whether the other columns wander from each of these rows to the next."""
+    return neighbours_are_alike(X.iloc[rows].drop(columns=name), None if plan.groups is None else plan.groups[rows])
+
+
+def _one_row_a_tick(values: pd.Series, machines: Array) -> Array:
+    """In the clock's order. Rows that share a value may be sorted by something else, so one is drawn for them all."""
+    ticks = pd.DataFrame({"machine": machines, "value": values}).dropna().sample(frac=1, random_state=0)
+    return np.asarray(ticks.drop_duplicates().sort_values(["machine", "value"]).index)
 
 
 def _may_count_time(numbers: pd.Series) -> bool:
@@ -84,24 +83,37 @@ def _is_clock(name: str, X: pd.DataFrame, plan: SplitPlan, may_measure: bool) ->
     is_number, is_date = X[name].dtype.kind in "fiu", _is_date(X[name])
     if values.count() < FEWEST_ROWS or values.nunique() < FEWEST_MOMENTS:
         return False
-    machines: Array | None = np.zeros(len(X), dtype=int)
+    one_machine = np.zeros(len(X), dtype=int)
+    machines: Array | None = one_machine
     if not _one_way(values.dropna().diff(), FEWEST_MOMENTS - 1):
         machines = None if is_number else _machines_in_order(values, X, plan.groups)
-    if machines is None:  # a log that was shuffled; a date that many rows share is no neighbourhood
-        order = np.asarray(values.dropna().drop_duplicates().sort_values().index)
-        return may_measure and (is_date or is_number) and neighbours_are_alike(X.iloc[order].drop(columns=name))
-    is_named = bool(_TIMESTAMP.fullmatch(title) or (is_date and title == "time"))
-    if is_named and (plan.groups is None or not machines.any()):
+    if machines is None:  # it may be a log that was shuffled
+        return (
+            may_measure
+            and (is_date or is_number)
+            and _others_wander(name, _one_row_a_tick(values, one_machine), X, plan)
+        )
+    has_time_of_day = is_date and (values % DAY).nunique() > 2  # a date of birth or of manufacture has none
+    if (has_time_of_day or _TIMESTAMP.fullmatch(title)) and (plan.groups is None or not machines.any()):
         return True
     steps = (values if machines.any() else values.sort_values()).groupby(pd.Series(machines)).diff()
     if (not is_number or _may_count_time(X[name])) and _ticks_evenly(steps):
         return True
-    return may_measure and _depend_along(name, np.argsort(machines, kind="stable"), X, plan)
+    if may_measure and _others_wander(name, _one_row_a_tick(values, machines), X, plan):
+        return True
+    # Classes may come in spells that only the date knows. Bands of a measurement look the same, so it is spared.
+    order = np.argsort(machines, kind="stable")
+    in_order = SplitPlan(plan.y[order], None if plan.groups is None else plan.groups[order])
+    return may_measure and is_date and depends_on_order(X.iloc[order], in_order, LEAST_LOSS_OF_A_RANGE)
 
 
 def _is_named_like_a_time(name: str) -> bool:
     title = " ".join(words_of(name))
     return bool(_TIMESTAMP.fullmatch(title) or _TIME.fullmatch(title))
+
+
+def _is_shuffled_counter(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "fiu" and cells.is_unique and not _one_way(cells.diff(), FEWEST_STEPS)
 
 
 def _numbers_that_may_be_clocks(X: pd.DataFrame) -> list[str]:
@@ -119,15 +131,17 @@ def find_clocks(
 ) -> list[str]:
     """The columns that tell when each row was logged, the finest first.
 
-    A column that the rows are sorted by is a clock if it is called a timestamp, if it ticks evenly, or if the rows
+    A column that the rows are sorted by is a clock if it is a timestamp, if it ticks evenly, or if the rows
     depend on each other along it. Beside a date, the time of day comes round again and is a fair feature. A
-    number that the user has `kept` is no clock, and nor is one of the `identifiers`, unless it may count time.
+    number that the user has `kept` is no clock, and nor is one of the `identifiers`, unless it may count time or undo
+    a shuffle.
     """
     dates = [name for name, dtype in X.dtypes.items() if dtype.kind in "MO" and dtype != "str" and _is_date(X[name])]
     head = slice(ROWS_TO_TELL)
     rows, plan = X.iloc[head], replace(plan, y=plan.y[head], groups=None if plan.groups is None else plan.groups[head])
     numbers = [name for name in _numbers_that_may_be_clocks(rows) if name not in kept]
     numbers = [name for name in numbers if name not in identifiers or _may_count_time(rows[name])]
+    numbers += [name for name in identifiers if name not in (*kept, *numbers) and _is_shuffled_counter(rows[name])]
 
     def clocks_among(names: Collection[str]) -> list[str]:
         return [name for turn, name in enumerate(names) if _is_clock(name, rows, plan, turn < MOST_MEASURED)]

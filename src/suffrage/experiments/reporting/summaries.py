@@ -30,6 +30,11 @@ def class_table(result: Result) -> Table:
     return Table("", header, rows, note=note if shown else "")
 
 
+def _baseline(result: Result) -> float:
+    """Holding out a group can make its class the rarer one in training, and that would lower the baseline."""
+    return max(result.baseline, float(result.confusion.sum(axis=1).max() / result.confusion.sum()))
+
+
 def _interval_text(share: float, units: float) -> str:
     low, high = exact_interval(share, units)
     return f"95% interval {low:.1%} to {high:.1%}, resting on {units:.0f} independent rows"
@@ -44,7 +49,7 @@ def held_out_text(results: Sequence[Result], true_for: Sequence[str]) -> str:
         lines.append(f"  ({_interval_text(accuracy, result.units)}).")
     first = results[0]
     auc = f"AUC {first.metrics()['roc_auc']:.3f}; the" if "roc_auc" in first.metrics() else "The"
-    details = f"{auc} majority baseline has {first.baseline:.1%}."
+    details = f"{auc} majority baseline has {_baseline(first):.1%}."
     if len(results) > 1:
         details = f"The two differ because rows depend on each other. What follows is for the first.\n{details}"
     return "\n".join([*lines, details, "", class_table(first).text()])
@@ -56,7 +61,7 @@ def rare_class_notes(result: Result, never_predicted: Sequence[str]) -> list[str
     rarest = int(support.argmin())
     if never_predicted:
         finding, label = f"the model never predicts {listed(never_predicted)}", never_predicted[0]
-    elif support[rarest] < support.max() / 3 and exact_interval(accuracy, result.units)[0] <= result.baseline:
+    elif support[rarest] < support.max() / 3 and exact_interval(accuracy, result.units)[0] <= _baseline(result):
         finding, label = "the model is no better than the majority baseline", result.classes[rarest]
     else:
         return []
