@@ -1,7 +1,7 @@
 """Columns as a model knows them, and a table turned into the matrix that learners work on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -21,12 +21,16 @@ EPOCH = np.datetime64(0, "s")
 
 @dataclass(frozen=True)
 class Column:
-    """A named column. `values` are the categories that training saw, sorted."""
+    """A named column. `values` are the categories that training saw, sorted.
+
+    Release 0.2 read a workbook's 90% as 0.9. Its model files lack `percent_as_shown`, and go on reading it so.
+    """
 
     name: str
     kind: Literal["numeric", "nominal", "date", "time"]
     values: tuple[str, ...] = ()
     notation: Notation = PLAIN
+    percent_as_shown: bool = field(default=False, compare=False, repr=False)
 
     @property
     def nominal(self) -> bool:
@@ -80,7 +84,7 @@ def _find_column(name: str, cells: pd.Series, notation: Notation) -> Column:
     if content in ("timedelta64", "timedelta", "time"):
         return Column(name, "time", notation=notation)
     if content in ("integer", "floating", "mixed-integer-float", "decimal") and not is_too_long(cells):
-        return Column(name, "numeric", notation=notation)
+        return Column(name, "numeric", notation=notation, percent_as_shown=True)
     if content in ("datetime64", "datetime", "date"):
         return Column(name, "date", notation=notation)
     return Column(name, "nominal", tuple(sorted(set(_categories(cells)[1]))))

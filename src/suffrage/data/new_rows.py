@@ -1,7 +1,7 @@
 """Reading new rows as the training rows were read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ import pandas as pd
 
 from suffrage.data.columns import (
     UNSEEN,
+    Array,
     Column,
     as_frame,
     as_text,
@@ -21,6 +22,7 @@ from suffrage.data.columns import (
 from suffrage.data.dataset import Dataset
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
+from suffrage.data.readers.numbers import as_fraction
 from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.spelling import match_names
 from suffrage.data.screening import as_labels
@@ -60,19 +62,48 @@ def read_new_rows(
             found = dict(zip(names, frame.columns, strict=False))
         if absent := [name for name in names if name not in found]:
             raise UserError(f"it lacks columns that the model was fitted on: {listed(absent)}")
-        X = frame[[found[name] for name in names]].set_axis(names, axis=1)
+        cells = _sparing(raw, {found[c.name]: c.values for c in columns}).frame() if raw.gaps else frame
+        X = cells[[found[name] for name in names]].set_axis(names, axis=1)
         raw.refuse_uncomputed(set(found.values()))
-        X = parse_text_cells(X, columns, replace(conventions, separator=raw.separator))
-        notes = list(raw.notes)
+        notes, numbers = list(raw.notes), raw.stored_numbers()
+        stored = {name: numbers[found[name]] for name in names if found[name] in numbers}
+        X = _with_percentages_settled(X, columns, stored, notes)
+        X = parse_text_cells(X, columns, replace(conventions, separator=raw.separator, stored=stored))
         categories = {c.name: known_categories(X[c.name], c, notes) for c in columns if c.nominal}
         return NewRows(pd.DataFrame(dict(X.items()) | categories), frame, notes)
+
+
+def _sparing(raw: RawTable, categories: Mapping[str, Sequence[str]]) -> RawTable:
+    """What training had as a category is no gap."""
+    return replace(raw, gaps={name: set(words) - set(categories.get(name, ())) for name, words in raw.gaps.items()})
+
+
+def _with_percentages_settled(
+    X: pd.DataFrame, columns: Sequence[Column], stored: Mapping[str, Array], notes: list[str]
+) -> pd.DataFrame:
+    """Where training had no unit, it may have had 0.9 or 90 for 90%, so a note says which is taken."""
+    fractions = {}
+    for column in columns:
+        if column.kind != "numeric" or column.notation.unit or (cells := X[column.name]).dtype != "str":
+            continue
+        if not (is_percent := cells.str.endswith("%")).any():
+            continue
+        as_stored = is_percent & cells.index.isin(() if column.percent_as_shown else stored.get(column.name, ()))
+        if as_stored.any():
+            fractions[column.name] = cells.mask(as_stored, cells[as_stored].map(as_fraction))
+        meaning = "0.9, as when the model was fitted" if as_stored.any() else "90"
+        notes.append(f"column {column.name!r} holds percentages, but had no unit in training; 90% is read as {meaning}")
+    return pd.DataFrame(dict(X.items()) | fractions) if fractions else X
 
 
 def known_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.Series:
     """The cells in training's spelling, for a classifier that is not ours."""
     texts = as_text(cells)
     distinct = list(texts.dropna().unique())
-    positions = dict(zip(distinct, category_positions(distinct, column), strict=True))
+    # Release 0.2 knew a workbook's category or class 10% as 0.1.
+    seen = set(column.values)
+    spelt = [old if text not in seen and (old := as_fraction(text)) in seen else text for text in distinct]
+    positions = dict(zip(distinct, category_positions(spelt, column), strict=True))
     unseen = sorted(value for value, position in positions.items() if position == UNSEEN)
     if unseen:
         notes.append(f"training never saw {listed(unseen, 5)} in column {column.name!r}; they fail its conditions")

@@ -74,7 +74,10 @@ def read_table(
         X, y = frame.drop(columns=[name for name in (target, *drop, *grouping) if name not in timing]), frame[target]
         X = _without(X, {n: why for n, why in raw.unused.items() if n in X and n not in (*keep, *timing)}, notes)
         X = _without(X, {n: "holds nested values" for n in _of_type(X, "object") if is_nested(X[n])}, notes)
-        X, found = with_types(X, nominal, None if raw.typed else Conventions(decimal, date_order, raw.separator), notes)
+        conventions = (
+            None if raw.typed else Conventions(decimal, date_order, raw.separator, stored=raw.stored_numbers())
+        )
+        X, found = with_types(X, nominal, conventions, notes)
         notations |= found
         if target in categorical:
             y = as_text(y)

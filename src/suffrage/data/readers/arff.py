@@ -48,14 +48,19 @@ def parse_arff(text: str) -> RawTable:
     cells = pd.DataFrame(rows, index=list(body), columns=range(len(attributes)), dtype=object)
     frame = pd.concat([_convert(cells[i], attribute) for i, attribute in enumerate(attributes)], axis=1)
     names = [attribute.name for attribute in attributes]
-    inputs, outputs = (list(match_names(roles.get(role, []), names).values()) for role in ("@input", "@output"))
-    if len(inputs) < len(set(roles.get("@input", []))):
-        raise unknown("attribute in @inputs", min(set(roles["@input"]) - set(names)), names)
+    inputs, outputs = (_with_role(role, roles.get(role, []), names) for role in ("@input", "@output"))
     unused = {name: "is not among the @inputs" for name in names if inputs and name not in inputs}
     unused |= dict.fromkeys(outputs, "is one of the @outputs")
     return RawTable(
         names, frame.set_axis(names, axis=1), typed=True, target=outputs[-1] if outputs else None, unused=unused
     )
+
+
+def _with_role(role: str, wanted: list[str], names: list[str]) -> list[str]:
+    found = match_names(wanted, names)
+    if absent := [name for name in wanted if name not in found]:
+        raise unknown(f"attribute in {role}s", absent[0], names)
+    return list(found.values())
 
 
 def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], dict[str, list[str]]]:

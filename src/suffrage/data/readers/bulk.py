@@ -1,6 +1,6 @@
 """The rows of a large, regular text file through Arrow, once its first lines have shown the layout.
 
-It gives what the general reader would, ten times faster, and gives up on anything irregular.
+It gives what the general reader would, several times faster, and gives up on anything irregular.
 """
 
 import re
@@ -17,6 +17,7 @@ from suffrage.data.limits import check_size
 from suffrage.data.notation import Notation, with_notations
 from suffrage.data.readers.grid import Grid, cleaned
 from suffrage.data.readers.numbers import EXACT, PLAIN_NUMBER
+from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.separators import SPACES
 
 HEAD_CHARACTERS, HEAD_LINES = 200_000, 30
@@ -37,7 +38,7 @@ def _holds(head: Grid, test: pa.Array) -> Array:
 
 
 def bulk_rows(
-    text: str, head: Grid, names: list[str], separator: str, quote: str, as_text: Collection[str]
+    text: str, head: Grid, layout: RawTable, separator: str, quote: str, as_text: Collection[str]
 ) -> pd.DataFrame | None:
     """`head` has the table's first rows. Columns of plain numbers are converted, unless they are wanted `as_text`."""
     last_line = text[text.rfind("\n", 0, -2) :]
@@ -46,35 +47,65 @@ def bulk_rows(
         separator != SPACES and quote in text and f" {quote}" in text
     ):
         return None
+    if (table := _parsed(text, head, separator, quote)) is None or _has_odd_rows(table, names := layout.names):
+        return None
+    # The head only spares us testing columns of words. Every cell has a say in what is converted.
     is_word = _holds(head, pc.is_in(head.texts, pa.array(_GAP_WORDS, head.texts.type)))
     is_plain = _holds(head, pc.match_substring_regex(head.texts, rf"^(?:{PLAIN_NUMBER}|\?)$"))
-    is_code = _holds(head, pc.match_substring_regex(head.texts, r"^0\d"))
-    numeric = ((is_plain | is_word | ~head.filled) & ~is_code).all(axis=0) & is_plain.any(axis=0)
+    numeric = (is_plain | is_word | ~head.filled).all(axis=0) & is_plain.any(axis=0)
     numeric &= np.array([name not in as_text for name in names]) & (separator != ";")
-    if (table := _parsed(text, head, numeric, separator, quote)) is None:
-        return None
-    lines, labels = head.lines[0] + np.arange(len(table)), np.array(names, dtype=object)
-    numbers = table.select(np.flatnonzero(numeric).tolist()).to_pandas().to_numpy(float).reshape(len(table), -1)
-    words = _texts(table.select(np.flatnonzero(~numeric).tolist()))
+    numbers, plain, worded = _numbers(_columns(table, numeric), len(table), [] if layout.gaps else _GAP_WORDS)
+    numeric[numeric] = plain
+    words = _texts(_columns(table, ~numeric))
     may_hold_commas = separator != "," or quote in text
     if numeric.any() and may_hold_commas and pc.any(pc.match_substring_regex(words.unique(), r",\d")).as_py():
-        return bulk_rows(text, head, names, separator, quote, names)  # which casts doubt on 1.234 in another column
-    if (
-        np.fmax.reduce(numbers, axis=None, initial=0) >= EXACT
-        or np.fmin.reduce(numbers, axis=None, initial=0) <= -EXACT
-    ):
-        return None
+        return bulk_rows(text, head, layout, separator, quote, names)  # which casts doubt on 1.234 in another column
+    lines, labels = head.lines[0] + np.arange(len(table)), np.array(names, dtype=object)
     texts = {
         name: pd.array(words.slice(at * len(table), len(table)), "str") for at, name in enumerate(labels[~numeric])
     }
-    if not numeric.any() and (texts[names[0]] == names[0]).any():  # the header comes again, as where files were joined
-        return None
-    frame = pd.concat([pd.DataFrame(numbers, lines, labels[numeric], copy=False), pd.DataFrame(texts, lines)], axis=1)
+    frame = pd.concat([pd.DataFrame(numbers.T, lines, labels[numeric], copy=False), pd.DataFrame(texts, lines)], axis=1)
     # With words for its gaps, a database holds a column as text.
-    return with_notations(frame[names], dict.fromkeys(labels[numeric & is_word.any(axis=0)], Notation(".")))
+    return with_notations(frame[names], dict.fromkeys(labels[numeric][worded], Notation(".")))
 
 
-def _parsed(text: str, head: Grid, numeric: Array, separator: str, quote: str) -> pa.Table | None:
+def _has_odd_rows(table: pa.Table, names: list[str]) -> bool:
+    """Whether a row may be empty, or be the header again, as where files were joined."""
+    empty = repeated = np.arange(len(table))
+    for name, column in zip(names, table.columns, strict=True):
+        empty = empty[np.asarray(pc.equal(cleaned(column.take(empty).combine_chunks()), ""))]
+        repeated = repeated[np.asarray(pc.ends_with(cleaned(column.take(repeated).combine_chunks()), name))]
+        if not len(empty) and not len(repeated):
+            return False
+    return True
+
+
+def _numbers(cells: pa.Array, n_rows: int, gap_words: list[str]) -> tuple[Array, Array, Array]:
+    """The values of the columns that are surely numbers, which columns those are, and which of them have a gap word.
+
+    The others stay text, for the general rules to judge.
+    """
+
+    def by_column(values: pa.Array) -> Array:
+        return np.asarray(values.to_numpy(zero_copy_only=False)).reshape(-1, n_rows)
+
+    cells = cleaned(cells)
+    gap = by_column(pc.index_in(cells, pa.array(["", "?", *gap_words], cells.type)).fill_null(-1))
+    is_numeral = by_column(pc.equal(pc.ascii_ltrim(cells, "0123456789+-.eE"), ""))
+    is_code = by_column(pc.starts_with(cells, "0")) & ~by_column(pc.starts_with(cells, "0."))
+    is_code &= by_column(pc.not_equal(cells, "0"))
+    n_words = sum((gap == at).any(axis=1).astype(int) for at in range(2, 2 + len(gap_words))) + np.zeros(len(gap))
+    plain = ((gap >= 0) | (is_numeral & ~is_code)).all(axis=1) & (n_words < 2) & (gap < 0).any(axis=1)
+    wanted = pa.array(((gap < 0) & plain[:, None]).ravel())
+    try:
+        numbers = by_column(pc.if_else(wanted, cells, None).cast(pa.float64()))
+    except pa.ArrowInvalid:  # as for a lone dash
+        numbers = np.full(gap.shape, np.inf)
+    plain &= ~(np.abs(numbers) >= EXACT).any(axis=1)
+    return numbers[plain], plain, n_words[plain] > 0
+
+
+def _parsed(text: str, head: Grid, separator: str, quote: str) -> pa.Table | None:
     """The head's columns. None unless each line from its first on is a row, and all have as many cells."""
     text = text.rstrip("\n") + "\n" if text[-2:] == "\n\n" or text[-1] != "\n" else text
     data = pa.scalar(text, pa.large_string()).as_buffer()
@@ -83,13 +114,13 @@ def _parsed(text: str, head: Grid, numeric: Array, separator: str, quote: str) -
     n_rows = sum(np.count_nonzero(signs[at : at + 2**18] == ord("\n")) for at in range(0, len(signs), 2**18)) - skipped
     check_size(int(n_rows), head.width)
     places, used = [str(place) for place in range(width)], [str(place) for place in head.places]
-    types = dict.fromkeys(places, pa.large_string()) | dict.fromkeys(np.array(used)[numeric].tolist(), pa.float64())
+    types = dict.fromkeys(places, pa.large_string())
     try:
         table = csv.read_csv(
             data,
             csv.ReadOptions(column_names=places, skip_rows=skipped, block_size=2**22),
             csv.ParseOptions(delimiter=separator, quote_char=quote),
-            csv.ConvertOptions(check_utf8=False, column_types=types, null_values=["", "?", *_GAP_WORDS]),
+            csv.ConvertOptions(check_utf8=False, column_types=types),
         )
     except pa.ArrowInvalid:
         return None
@@ -102,10 +133,14 @@ def _parsed(text: str, head: Grid, numeric: Array, separator: str, quote: str) -
     return table.select(used)
 
 
-def _texts(table: pa.Table) -> pa.Array:
-    """All cells, column after column, with null for a gap."""
-    chunks = [chunk for column in table.columns for chunk in column.chunks]
-    cells = pa.concat_arrays(chunks) if chunks else pa.array([], pa.large_string())
+def _columns(table: pa.Table, which: Array) -> pa.Array:
+    """Their cells, column after column."""
+    chunks = [chunk for column in table.select(np.flatnonzero(which).tolist()).columns for chunk in column.chunks]
+    return pa.concat_arrays(chunks) if chunks else pa.array([], pa.large_string())
+
+
+def _texts(cells: pa.Array) -> pa.Array:
+    """With null for a gap."""
     distinct = cells.unique()
     plain = cleaned(distinct)
     plain = pc.if_else(pc.is_in(plain, pa.array(["", "?"], plain.type)), None, plain)

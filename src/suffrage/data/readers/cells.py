@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from suffrage.data.notation import PLAIN, Notation
 from suffrage.data.readers.dates import is_date, shown_orders, to_dates
@@ -23,12 +24,16 @@ _NO_VALUE = {
 
 @dataclass(frozen=True)
 class Conventions:
-    """What the user said of the file, where `decimal` and `date_order` are not None, and what training `learnt`."""
+    """What the user said of the file, where `decimal` and `date_order` are not None, and what training `learnt`.
+
+    `stored` has, by column, the lines where a workbook holds a number. No decimal mark applies to those.
+    """
 
     decimal: str | None = None
     date_order: str | None = None
     separator: str = ""
     learnt: Mapping[str, Notation] = field(default_factory=dict)
+    stored: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ",") or self.date_order not in (None, "dmy", "mdy"):
@@ -68,7 +73,9 @@ def _evident_kind(column: pd.Series) -> str | None:
         return "nominal" if words and not any(map(str.isdigit, "".join(words))) else None
     if len(sample := with_values(column.iloc[np.random.default_rng(0).integers(len(column), size=1000)])) < 100:
         return None
-    return "nominal" if is_measure(sample).mean() < 0.2 else "date" if is_date(sample).all() else None
+    if is_measure(sample).mean() < 0.2:
+        return "nominal"
+    return "date" if sample.nunique() > 10 and is_date(sample).all() else None  # a few may be categories
 
 
 def _mostly(cells: pd.Series, fits: pd.Series) -> bool:
@@ -91,6 +98,8 @@ def convert_columns(
             plain[name] = column.dropna()
             continue
         values = with_values(column)
+        if known in (None, "numeric") and name in conventions.stored:
+            _refuse_mixed_percentages(name, values[values.index.isin(conventions.stored[name])])
         if kinds.get(name) == "numeric":  # a flag that training had as 1 and 0
             values = values.str.replace("(?i)^true$", "1", regex=True).str.replace("(?i)^false$", "0", regex=True)
         bare, unit = split_unit(values) if known in (None, "numeric") else (values, "")
@@ -118,16 +127,22 @@ def _convert_numbers(
     learnt = {name: conventions.learnt.get(name, PLAIN).decimal for name in (*numbers, *plain)}
     if not (numbers or conventions.decimal or conventions.separator == ";" or "," in learnt.values()):
         return {name: (cells.astype(float), PLAIN) for name, cells in plain.items()}  # 1.234 has only one reading
-    shown = {name: shown_marks(bare) for name, bare in {**numbers, **plain}.items()}
+    columns = {**numbers, **plain}
+    written = {name: bare[~bare.index.isin(conventions.stored.get(name, ()))] for name, bare in columns.items()}
+    shown = {name: shown_marks(bare) for name, bare in written.items()}
     # Training's mark holds unless these rows show that they were saved with the other.
     elsewhere = {mark for name, marks in shown.items() for mark in marks if mark != learnt[name]}
     converted = {}
-    for name, bare in {**numbers, **plain}.items():
+    for name, bare in written.items():
+        stored = columns[name].drop(bare.index).astype(float)
+        if len(stored) and not len(bare):
+            converted[name] = stored, Notation(unit=units.get(name, ""))
+            continue
         given = conventions.decimal or (learnt[name] if not shown[name] and elsewhere <= {learnt[name]} else None)
         values, mark = to_numbers(name, bare, given, elsewhere, conventions.separator, units.get(name, ""))
         evident = conventions.decimal or (elsewhere and (mark == "," or conventions.separator == ";"))
         decimal: Any = mark if name in numbers or evident else ""
-        converted[name] = values, Notation(decimal, units.get(name, ""))
+        converted[name] = pd.concat([values, stored]), Notation(decimal, units.get(name, ""))
     return converted
 
 
@@ -140,6 +155,16 @@ def _convert_dates(dates: Mapping[str, pd.Series], conventions: Conventions) -> 
         values, order = to_dates(name, distinct[name], conventions.date_order, elsewhere or set(learnt[name]))
         converted[name] = pd.Series(values.array[pd.factorize(cells)[0]], cells.index), Notation(date_order=order)
     return converted
+
+
+def _refuse_mixed_percentages(name: str, stored: pd.Series) -> None:
+    """Beside 90%, a stored 0.5 may mean 50% or 0.5%. Zero is the same either way."""
+    is_percent = stored.str.endswith("%")
+    if is_percent.any() and len(others := stored[~is_percent & (stored != "0")]):
+        raise UserError(
+            f"line {others.index[0]}: column {name!r} holds percentages, but {others.iloc[0]} is not shown as one; "
+            "give all its cells the same format"
+        )
 
 
 def _refuse_strays(name: str, strays: pd.Series, kind: str, from_training: bool) -> None:

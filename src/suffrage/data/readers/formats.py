@@ -8,7 +8,7 @@ from suffrage.data.limits import check_file
 from suffrage.data.readers.arff import parse_arff
 from suffrage.data.readers.grid import Grid
 from suffrage.data.readers.layout import find_table
-from suffrage.data.readers.orange import orange_table
+from suffrage.data.readers.orange import orange_table, without_prefixes
 from suffrage.data.readers.partitions import holds_partitions, read_partitions
 from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.text_files import text_table
@@ -63,7 +63,7 @@ def read_raw(
     if suffix in _WORKBOOKS:
         grid = workbook_grid(path, sheet)
         return _noting_empty_columns(
-            orange_table(grid, False) or find_table(grid, header, padded=True, keep_empty=keep_empty)
+            orange_table(grid, False) or without_prefixes(find_table(grid, header, padded=True, keep_empty=keep_empty))
         )
     text = read_text(path)
     # Plain tables are called .dat too.

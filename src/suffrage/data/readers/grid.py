@@ -26,7 +26,7 @@ class Grid:
     """`at` has, by row and column, each cell's position in `texts`, or -1 if it is empty.
 
     Rows are numbered by their `lines` in the file, and columns by their `places`. `lengths` says how many cells
-    each line had, empty ones too.
+    each line had, empty ones too. In a workbook, `stored` says which of the `texts` stand for stored numbers.
     """
 
     texts: Any
@@ -34,6 +34,7 @@ class Grid:
     lines: Array
     places: Array
     lengths: Array
+    stored: Array | None = None
 
     @classmethod
     def of_rows(cls, rows: Iterable[tuple[int, Sequence[str]]]) -> "Grid":

@@ -8,7 +8,7 @@ from suffrage.errors import UserError
 
 # A run of a letter means what the longest of these that it starts with does.
 _DIRECTIVES = {
-    "y": "%Y", "yy": "%y", "yyy": "%Y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j", "E": "%a",
+    "y": "%y", "yyy": "%Y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j", "E": "%a",
     "EEEE": "%A", "u": "%u", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "z": "%z", "Z": "%z",
     "X": "%z",
 }  # fmt: skip
@@ -28,6 +28,16 @@ def _directive(part: re.Match[str]) -> str:
     return _DIRECTIVES[known[-1]]
 
 
+def _moments(cells: pd.Series, form: str) -> pd.Series:
+    return pd.to_datetime(cells, format=form, errors="coerce", utc=True).dt.tz_localize(None).dt.as_unit("us")
+
+
+def _in_javas_century(moments: pd.Series) -> pd.Series:
+    """A year of two digits lies within the 80 years before now and the 20 after."""
+    century, end = pd.DateOffset(years=100), pd.Timestamp.now() + pd.DateOffset(years=20)
+    return moments.mask(moments >= end, moments - century).mask(moments < end - century, moments + century)
+
+
 def parse_java_dates(cells: pd.Series, pattern: str) -> pd.Series:
     """In UTC, with NaT for a cell that does not fit. A pattern with no date gives times of day."""
     form = re.sub(r"'([^']*)'|([A-Za-z])\2*|%", _directive, pattern) or "ISO8601"
@@ -38,5 +48,7 @@ def parse_java_dates(cells: pd.Series, pattern: str) -> pd.Series:
         )
     if "%f" in form:  # Java counts milliseconds, so that .5 is .005
         cells = cells.str.replace(r"(:\d\d?[.,])(\d\d?)(?!\d)", lambda found: found[1] + found[2].zfill(3), regex=True)
-    moments = pd.to_datetime(cells, format=form, errors="coerce", utc=True).dt.tz_localize(None)
+    moments = _moments(cells, form)
+    if "%y" in form:  # Java takes a year of four digits as it stands
+        moments = _in_javas_century(moments).fillna(_moments(cells, form.replace("%y", "%Y")))
     return moments if not pattern or re.search("%[YymbBdj]", form) else moments - moments.dt.normalize()

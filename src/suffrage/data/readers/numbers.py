@@ -1,6 +1,8 @@
 """Numbers as people and spreadsheets write them."""
 
+import re
 from collections.abc import Iterable
+from decimal import Decimal
 
 import pandas as pd
 
@@ -34,6 +36,13 @@ def split_unit(cells: pd.Series) -> tuple[pd.Series, str]:
     if units[units != ""].nunique() == 1 and (units != "").mean() > 0.5:
         return (parts["sign"] + parts["number"]).fillna(cells), units.max()
     return cells, ""
+
+
+def as_fraction(cell: str) -> str:
+    """What a workbook stores for a percentage: 0.9 for 90%. Any other cell stays as it is."""
+    if not re.fullmatch(r"-?\d+(\.\d+)?%", cell):
+        return cell
+    return repr(float(Decimal(cell[:-1]).scaleb(-2))).removesuffix(".0")
 
 
 def is_number(bare: pd.Series, marks: Iterable[str] = ".,") -> pd.Series:

@@ -13,11 +13,12 @@ _TYPES = {"c": "continuous", "d": "discrete", "s": "string", "t": "time"}
 _FLAGS = {"c": "class", "m": "meta", "i": "ignore", "w": "weight"}
 _TYPE_WORDS = {*_TYPES, *_TYPES.values(), "numeric", "categorical", "text", "datetime", ""}
 _FLAG_WORDS = {*_FLAGS, *_FLAGS.values(), "metas", "-dc"}
+_GAPS = {"~", ".", "NA", "nan"}
 _PREFIXED = re.compile(r"(?=[^#])([cmiw]?)([CDST]?)#(.+)")
 
 
 def _with_roles(table: RawTable, types: list[str], flags: list[list[str]]) -> RawTable:
-    """A type that is no keyword lists a discrete column's values."""
+    """A type that is no keyword lists a discrete column's values, and those are never gaps."""
     nominal, classes, unused = [], [], {}
     for name, kind, own in zip(table.names, types, flags, strict=True):
         roles = [_FLAGS[flag[0]] for flag in own if flag[0] in _FLAGS and "=" not in flag]
@@ -26,7 +27,8 @@ def _with_roles(table: RawTable, types: list[str], flags: list[list[str]]) -> Ra
         if roles or kind in ("s", "string", "text"):
             unused[name] = f"is marked {roles[0] if roles else 'string'}"
     target = (classes or [name for name in table.names if name not in unused] or table.names)[-1]
-    return replace(table, target=target, nominal=nominal, unused=unused)
+    gaps = {name: _GAPS - set(kind.split()) for name, kind in zip(table.names, types, strict=True)}
+    return replace(table, target=target, nominal=nominal, unused=unused, gaps=gaps)
 
 
 def orange_table(sheet: Grid, is_tab: bool) -> RawTable | None:
@@ -50,10 +52,13 @@ def orange_table(sheet: Grid, is_tab: bool) -> RawTable | None:
 
 
 def without_prefixes(table: RawTable) -> RawTable:
+    """A flag shows that the header is Orange's. Types alone do only if every name has one, unlike "C# skill"."""
     parts = [_PREFIXED.fullmatch(name) for name in table.names]
-    if not any(part and part[1] == "c" for part in parts):
+    if not (all(parts) or any(part and part[1] for part in parts)):
         return table
     names = [part[3] if part else name for part, name in zip(parts, table.names, strict=True)]
+    if len(set(names)) < len(names):  # as in C#1 and D#1, where the letters belong to the names
+        return table
     types, flags = (
         [part[2].lower() if part else "" for part in parts],
         [list(part[1]) if part else [] for part in parts],

@@ -20,7 +20,7 @@ class RawTable:
 
     A file may name its `target`, its `nominal` columns, and those that are `unused`, with the reason. `folds` are
     published training and test rows, by the index, which numbers the lines or rows for messages. Where a file
-    `quotes_words`, a bare NA is no word.
+    `quotes_words`, a bare NA is no word. `gaps` are the format's own words for a missing value, by column.
     """
 
     names: list[str]
@@ -33,6 +33,7 @@ class RawTable:
     nominal: Sequence[str] = ()
     unused: Mapping[str, str] = field(default_factory=dict)
     folds: Sequence[tuple[Array, Array]] = ()
+    gaps: Mapping[str, Collection[str]] = field(default_factory=dict)
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> "RawTable":
@@ -49,11 +50,20 @@ class RawTable:
                     "open the workbook in a spreadsheet program and save it, which computes them"
                 )
 
+    def stored_numbers(self) -> dict[str, Array]:
+        """By column, the lines where a workbook holds a number and not text."""
+        if not isinstance(grid := self.cells, Grid) or grid.stored is None:
+            return {}
+        stored = grid.stored[grid.at] & grid.filled
+        return {name: grid.lines[rows] for name, rows in zip(self.names, stored.T, strict=True) if rows.any()}
+
     def frame(self) -> pd.DataFrame:
-        if not isinstance(grid := self.cells, Grid):
-            return self.cells
-        texts = {name: pd.array(_texts(grid, column), "str") for column, name in enumerate(self.names)}
-        return pd.DataFrame(texts, grid.lines)
+        if isinstance(grid := self.cells, Grid):
+            texts = {name: pd.array(_texts(grid, column), "str") for column, name in enumerate(self.names)}
+            frame = pd.DataFrame(texts, grid.lines)
+        else:
+            frame = self.cells
+        return frame.mask(frame.isin(dict(self.gaps))) if self.gaps else frame
 
 
 def _texts(grid: Grid, column: int) -> pa.Array:

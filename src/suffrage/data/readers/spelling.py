@@ -13,7 +13,7 @@ from suffrage.errors import listed
 
 PADDING = " \t\r\n\u00a0"
 NO_VALUE = ("", "?")
-_WRAPPING = re.compile(r"^'|'$|^[cmiw]?[CDST]#")  # single quotes, and Orange's prefix
+_WRAPPING = re.compile(r"^'|'$|^(?:[cmiw]?[CDST]|[cmiw])#")  # single quotes, and Orange's prefix
 _YES, _NO = ("true", "yes", "1", "1.0", "t", "y"), ("false", "no", "0", "0.0", "f", "n")
 
 

@@ -54,5 +54,5 @@ def _in_bulk(
     names = table.names
     if as_text is not None:
         names = [*match_names(as_text, names).values(), table.target or names[-1], *table.nominal]
-    frame = bulk_rows(text, grid, table.names, separator, quote, set(names))
+    frame = bulk_rows(text, grid, table, separator, quote, set(names))
     return None if frame is None else replace(table, cells=frame)

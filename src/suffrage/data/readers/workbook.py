@@ -1,12 +1,16 @@
-"""A sheet of an xlsx, xls or ods workbook, as a grid of text."""
+"""A sheet of an xlsx, xls or ods workbook, as a grid of text that knows which cells are stored numbers."""
 
 import os
 import pickle
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+import pyarrow.compute as pc
 
 from suffrage.data.limits import check_size, check_unpacked
 from suffrage.data.readers import workbook_cells
@@ -36,4 +40,6 @@ def workbook_grid(path: Path, sheet: str | None) -> Grid:
     # Empty rows inside the table count, so that predictions line up with the sheet.
     lines = range(min(rows, default=1), max(rows, default=0) + 1)
     check_size(len(lines), max(map(len, rows.values()), default=0))
-    return Grid.of_rows((line, rows.get(line, ())) for line in lines)
+    grid = Grid.of_rows((line, rows.get(line, ())) for line in lines)
+    stored = np.asarray(pc.starts_with(grid.texts, workbook_cells.NUMBER))
+    return replace(grid, texts=pc.ascii_ltrim(grid.texts, workbook_cells.NUMBER), stored=stored)

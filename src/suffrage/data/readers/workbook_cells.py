@@ -7,50 +7,56 @@ import pickle
 import re
 import resource
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from decimal import Decimal
 from html import escape
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile, is_zipfile
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from suffrage.data.readers.percent_cells import percent_cells
 from suffrage.errors import UserError, listed, unknown
 
 UNCOMPUTED = "\ue001formula"  # stands for a formula with no stored value
+NUMBER = "\x01"  # stands before a cell that the workbook holds as a number, and not as text
 # A formula's cell whose value is absent or empty. Where its result is the empty text, the cell's type says so.
 _NO_VALUE = re.compile(rb"<c ([^>]*)><f(?: [^>]*)?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>")
 
 Rows = dict[int, list[str]]  # by line
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, is_percent: bool) -> str:
+    if type(value) in (int, float):
+        if is_percent:  # in decimal, since 0.07 * 100 is not 7
+            return f"{NUMBER}{Decimal(repr(value)).scaleb(2):f}%"
+        return NUMBER + str(int(value) if float(value).is_integer() and abs(value) < 1e21 else value)
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, timedelta) and value.days > 0:  # in hours, as a spreadsheet shows it
         return f"{24 * value.days + value.seconds // 3600}:{str(value).partition(':')[2]}"
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
-        return str(int(value))
     return str(value).upper() if isinstance(value, bool) else str(value)
 
 
-def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+def _rows(sheet: Any, percents: Container[tuple[int, int]] = ()) -> Iterator[tuple[int, list[str]]]:
     """Those that hold anything."""
-    for number, values in enumerate(sheet.iter_rows() if sheet.start else (), start=1):
+    for line, values in enumerate(sheet.iter_rows() if sheet.start else (), start=1):
         if values.count("") < len(values):
-            yield (
-                number,
-                [""] * (sheet.end[1] + 1 - len(values)) + [value if value == "" else _text(value) for value in values],
-            )
+            cells = enumerate([""] * (sheet.end[1] + 1 - len(values)) + values, start=1)
+            yield line, [value if value == "" else _text(value, (line, column) in percents) for column, value in cells]
 
 
 def _choose(book: Any, name: str | None) -> str:
-    titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    """A hidden sheet is read only if it is named, or if all are hidden."""
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    titles = [sheet.name for sheet in sheets]
     if name is not None and name not in titles:
         raise unknown("sheet", name, titles)
+    titles = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or titles
     if name is not None or len(titles) == 1:
         return str(name or titles[0])
     sizes = {
@@ -96,7 +102,8 @@ def _uncomputed(path: Path, title: str) -> Iterator[tuple[int, int]]:
 def read_rows(path: Path, name: str | None) -> Rows:
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)  # by its content, since workbooks are often misnamed
-    rows = dict(_rows(book.get_sheet_by_name(title := _choose(book, name))))
+    sheet = book.get_sheet_by_name(title := _choose(book, name))
+    rows = dict(_rows(sheet, set(percent_cells(path, title))))
     for line, column in _uncomputed(path, title) if is_zipfile(path) else ():
         row = rows.setdefault(line, [])
         row += [""] * (column - len(row))
