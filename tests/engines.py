@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from suffrage.model.sql.dialects import DIALECTS
+from suffrage.model.exports.dialects import DIALECTS
 
 AS_USER = {"user": "nobody"} if os.geteuid() == 0 else {}  # the servers refuse to run as root
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -70,7 +70,7 @@ def _mysql():
 
 @contextmanager
 def engine(dialect):
-    """Yields a function that evaluates an expression on each row of a DataFrame."""
+    """Yields a function that runs a query, or evaluates an expression, on a DataFrame as the table t."""
     if dialect == "duckdb":
         import duckdb
 
@@ -93,11 +93,15 @@ def _evaluate(cursor, dialect, expression, X):
     def kind(cells):
         if cells.dtype.kind == "M":
             return zoned if cells.dt.tz else moment
+        if cells.dtype.kind == "m":
+            return {"sqlite": "TEXT", "mysql": "TIME(6)"}.get(dialect, "INTERVAL")
         return {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN"}.get(cells.dtype.kind, "TEXT")
 
     def literal(cell):
         if isinstance(cell, pd.Timestamp):
             cell = str(cell.tz_convert(None) if cell.tz and dialect == "mysql" else cell)
+        if isinstance(cell, pd.Timedelta):
+            cell = str(cell).removeprefix("0 days ")
         return "NULL" if pd.isna(cell) else sql.literal(cell)
 
     X = X.reset_index(drop=True).reset_index(names="position")
@@ -105,5 +109,8 @@ def _evaluate(cursor, dialect, expression, X):
     cursor.execute("DROP TABLE IF EXISTS t")
     cursor.execute(f"CREATE TABLE t ({', '.join(f'{sql.name(name)} {kind(cells)}' for name, cells in X.items())})")
     cursor.execute(f"INSERT INTO t VALUES {', '.join(rows)}")
+    if expression.startswith("WITH"):
+        cursor.execute(f"{expression} ORDER BY 1")
+        return [row[1:] for row in cursor.fetchall()]
     cursor.execute(f"SELECT {expression} FROM t ORDER BY {sql.name('position')}")
     return [label for (label,) in cursor.fetchall()]

@@ -12,6 +12,7 @@ _EXPORTS = {
         *map(str, METHODS.values()),
         "suffrage.data.dataset:Dataset",
         "suffrage.data.table:read_table",
+        "suffrage.errors:DoubtWarning",
         "suffrage.errors:UserError",
         "suffrage.evolution:evolve",
         "suffrage.experiments.grid:Grid",

@@ -9,6 +9,10 @@ class UserError(ValueError):
     """Bad input. The message is one line that names the cause and the remedy."""
 
 
+class DoubtWarning(UserWarning):
+    """Some rows are unlike any in training, so their predictions are guesses. `model.doubts(X)` says which."""
+
+
 def listed(items: Iterable[object], most: int = 12) -> str:
     names = [str(item) for item in items]
     rest = f" and {len(names) - most} more" if len(names) > most else ""

@@ -11,6 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from exported import by_c, by_python
+from helpers import SHARED, needs_shared
+from suffrage import read_table
 from suffrage.experiments.methods import Competitor
 
 NAMES = ['it\'s "x"', "a AND b", "é (kg)", "when", "on"]
@@ -92,3 +95,30 @@ def test_text_and_sql_decide_as_the_model_does(method, seed, exponent):
     expected = list(model.predict(new))
     assert by_sql(model.to_sql(), new) == expected
     assert [by_text(model.describe(), row) for row in new.to_dict("records")] == expected
+
+
+@pytest.mark.parametrize("method", ["cart", "fuzzy-rules"])
+def test_names_and_values_stay_text_in_code(method, rng):
+    words = [*WORDS, "*/ x /*", "a\\", "??/", "line\nbreak", '"""', "{0} $x", "\u202e"]
+    names = ["int", "*/", "class", "class ", "\n"]
+    X = pd.DataFrame(
+        {name: rng.choice(words, 300) if at % 2 else rng.normal(size=300) for at, name in enumerate(names)}
+    )
+    y = np.array(words[5:9])[X["*/"].isin(words[::2]) + 2 * (X["int"] + X["\n"] + X["class"] > 0)]
+    model = Competitor(method).build(0).fit(X, y).model_
+    assert by_python(model, X)[0] == list(model.predict(X))
+    assert by_c(model, X)[0] == list(model.predict(X))
+
+
+def test_a_model_with_no_condition_exports():
+    X = pd.DataFrame({"x": [1.0] * 5})
+    for method in ("cart", "fuzzy-rules"):
+        model = Competitor(method).build(0).fit(X, list("aaaab")).model_
+        assert by_python(model, X)[0] == by_c(model, X)[0] == by_sql(model.to_sql(), X) == list("aaaaa")
+
+
+@needs_shared
+def test_a_query_is_at_most_four_times_as_long_as_its_model():
+    data = read_table(SHARED / "tables" / "credit-g.arff")
+    model = Competitor("fuzzy-rules").build(0).fit(data.X, data.y)
+    assert len(model.to_sql("postgresql", table="credit")) <= 4 * len(model.describe())

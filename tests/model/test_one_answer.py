@@ -1,4 +1,4 @@
-"""The command line, Python, SQL and the MLflow model decide alike on the same raw rows."""
+"""The command line, Python, the exports and the MLflow model decide alike on the same rows."""
 
 import io
 from pathlib import Path
@@ -10,9 +10,14 @@ import pyarrow
 import pytest
 
 from engines import engine
-from helpers import mixed_table
-from suffrage import CartClassifier, ForestClassifier, FuzzyRulesClassifier, load_model, read_table
-from suffrage.model.sql.dialects import DIALECTS
+from exported import by_c, by_python
+from helpers import SAMPLES, mixed_table
+from serving import served
+from suffrage import CartClassifier, ForestClassifier, load_model, read_table
+from suffrage.data.new_rows import read_new_rows
+from suffrage.data.readers.cells import Conventions
+from suffrage.experiments.methods import Competitor
+from suffrage.model.exports.dialects import DIALECTS
 
 DATES = [
     "%Y-%m-%d",
@@ -25,6 +30,7 @@ DATES = [
 ]
 NUMBERS = ["{:.2f}", "{:,.2f}", "${:,.2f}", "{:.1f} kg"]
 WORDS = [
+    ["Пермь", "ПЕРМЬ", "пермь"],
     ["worn", "Worn", "WORN.", " worn "],
     ["São Paulo", "SÃO PAULO", "são_paulo", "São  Paulo"],
     ["Straße", "STRASSE"],
@@ -38,7 +44,26 @@ def sql(request):
     if request.param in ("postgresql", "mysql") and not request.config.getoption("--database-servers"):
         pytest.skip("`make test-all` starts the database servers")
     with engine(request.param) as evaluate:
-        yield lambda model, X: evaluate(model.to_sql(request.param), X)
+
+        def answer(model, X, whole=False):
+            """The labels by the bare expression, or the labels and probabilities by the whole query."""
+            if not whole:
+                return evaluate(model.to_sql(request.param), X)
+            rows = evaluate(model.to_sql(request.param, "t", ["position"]), X)
+            return [row[0] for row in rows], np.array([row[1:] for row in rows], dtype=float)
+
+        yield answer
+
+
+def assert_same(answer, labels, shares):
+    assert list(answer[0]) == list(labels)
+    np.testing.assert_allclose(answer[1], shares, atol=1e-8)
+
+
+def typed(model, table):
+    """Numbers and dates as a database holds them, and categories as they were typed."""
+    X = read_new_rows(table, model.columns, Conventions()).X.reset_index(drop=True)
+    return X.assign(**{c.name: table[c.name].to_numpy() for c in model.columns if c.nominal})
 
 
 def messy_tables(seed):
@@ -62,28 +87,94 @@ def messy_tables(seed):
     return table[:200].assign(y=np.array(["a", "b'c", "d"])[score[:200] % 3]), table[200:]
 
 
-def test_the_four_ways_agree_on_messy_tables(cli, sql, monkeypatch):
-    import mlflow
+FITS = [
+    ["--method", "cart", "--set", "max_depth=5"],
+    ["--method", "fuzzy-rules", "--set", "max_size=10", "--set", "generations=1"],
+    ["--method", "rule-list", "--set", "penalty=0.2", "--set", "generations=1"],
+    ["--method", "fuzzy-rules", "--set", "generations=0", "--positive", "a", "--set", "min_recall=0.6"],
+]
 
+
+def test_every_way_agrees_on_messy_tables(cli, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path('mlruns/mlflow.db').resolve()}")
     for seed in range(8):
         training, new = messy_tables(seed)
         training.to_csv("training.csv", sep=";", index=False)
         new.to_csv("new.csv", sep=";", index=False)
-        fitted = cli(
-            "fit", "training.csv", "--method", "cart", "--set", "max_depth=5", "--no-validate", "--out", "m.json"
-        )
+        fitted = cli("fit", "training.csv", *FITS[seed % 4], "--no-validate", "--out", "m.json")
         model, run_id = load_model("m.json"), fitted.err.split("Logged run ")[1].split()[0]
         assert [column.kind for column in model.columns] == ["numeric", "date", "nominal", "nominal", "nominal"]
-        predicted = cli("predict", "m.json", "new.csv")
-        expected = list(pd.read_csv(io.StringIO(predicted.out)).prediction)
-        assert len(set(expected)) == 3 and "never saw" not in predicted.err
-        assert list(model.predict(new)) == expected
-        assert [model.predict(new[row : row + 1])[0] for row in range(8)] == expected[:8]
-        assert list(mlflow.pyfunc.load_model(f"runs:/{run_id}/model").predict(new)) == expected
-        assert sql(model, new) == expected, seed
-        typed = read_table("training.csv").X
-        assert sql(model, typed) == list(model.predict(typed)) == list(model.predict(training)), seed
+        predicted = cli("predict", "m.json", "new.csv", "--proba")
+        assert predicted.status == 0
+        assert "unseen" not in predicted.err
+        table = pd.read_csv(io.StringIO(predicted.out))
+        expected = table.pop("prediction"), table.to_numpy()
+        assert expected[0].nunique() > 1
+        assert_same((model.predict(new), model.predict_proba(new)), *expected)
+        assert [model.predict(new[row : row + 1])[0] for row in range(8)] == list(expected[0][:8])
+        assert_same(served(run_id, new), *expected)
+        assert_same(by_python(model, typed(model, new)), *expected)
+        assert_same(by_c(model, typed(model, new)), *expected)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_sql_agrees_on_messy_tables(sql, seed, tmp_path):
+    training, new = messy_tables(seed)
+    training.to_csv(tmp_path / "t.csv", sep=";", index=False)
+    data = read_table(tmp_path / "t.csv")
+    method, params = [("cart", {"max_depth": 6}), ("fuzzy-rules", {"max_size": 12, "generations": 1})][seed % 2]
+    model = Competitor(method, params).build(0).fit(data.X, data.y).model_
+    assert_same(sql(model, typed(model, new), whole=True), model.predict(new), model.predict_proba(new))
+    assert sql(model, typed(model, new)) == list(model.predict(new))
+    assert sql(model, data.X) == list(model.predict(training))
+
+
+@pytest.mark.filterwarnings("ignore::suffrage.DoubtWarning")
+@pytest.mark.parametrize("method", ["fuzzy-rules", "rule-list", "evolved-tree", "threshold-tree"])
+def test_a_gap_that_an_alarm_never_saw_is_the_worst_case_everywhere(sql, method, rng):
+    X = pd.DataFrame(
+        {"heat": rng.uniform(0, 100, 400), "oil": rng.uniform(0, 9, 400), "site": rng.choice(["a", "b"], 400)}
+    )
+    y = np.where(np.where(X.site == "a", X.heat > 60, (X.heat < 20) & (X.oil < 5)), "faulty", "fine")
+    model = Competitor(method, {"generations": 3}).build(0, ("faulty",)).fit(X, y).model_
+    for name in X:
+        dead = X[:60].assign(**{name: X[name][:60].mask([True] * 60)})
+        could_alarm = np.any([model.predict(X[:60].assign(**{name: value})) == "faulty" for value in X[name][:40]], 0)
+        expected = model.predict(dead), model.predict_proba(dead)
+        assert (expected[0][could_alarm] == "faulty").all()
+        assert_same(sql(model, dead, whole=True), *expected)
+        assert_same(by_python(model, dead), *expected)
+    assert_same(by_c(model, dead), *expected)
+
+
+def no_class_or(sql, model, table):
+    try:
+        return sql(model, table)
+    except Exception:  # the engine refuses text for a number
+        return [None] * len(table)
+
+
+@pytest.mark.parametrize("name", ["div0", "trailing_minus", "thousands_train"])
+def test_text_that_an_engine_cannot_read_gets_no_class(sql, name):
+    data = read_table(SAMPLES / f"{name}.csv")
+    texts = read_new_rows(SAMPLES / f"{name}.csv", [], Conventions(), header=True).written
+    model = CartClassifier().fit(data.X, data.y)
+    assert all(
+        label in (None, own) for label, own in zip(no_class_or(sql, model, texts), model.predict(texts), strict=True)
+    )
+
+
+def test_a_date_in_another_form_gets_no_class(sql):
+    X = pd.DataFrame({"at": pd.date_range("2024-01-01", periods=48, freq="h")})
+    model = CartClassifier().fit(X, np.where(X["at"] > "2024-01-01 11:00", "a", "b"))
+    for cell in ("2024-01-01T12:30:00+0200", "01/01/2024", "45292"):
+        assert no_class_or(sql, model, pd.DataFrame({"at": [cell]})) == [None]
+
+
+def test_many_russian_categories_fit_in_a_query(sql):
+    X = pd.DataFrame({"город": [f"Съешь ещё этих мягких французских булок да выпей чаю {n}" for n in range(30)]})
+    model = CartClassifier().fit(X, list("ab" * 15))
+    assert sql(model, X.map(str.upper), whole=True)[0] == list("ab" * 15)
 
 
 def test_sql_takes_booleans_and_times_however_they_are_stored(sql):
@@ -91,25 +182,15 @@ def test_sql_takes_booleans_and_times_however_they_are_stored(sql):
     y = list(np.where((X.on == "TRUE") & (X["at"] > "2024-01-01 11:00"), "a", "b"))
     model = CartClassifier().fit(X, y)
     assert sql(model, X) == y
-    assert sql(model, X.assign(on=X.on == "TRUE", at=X["at"].map(pd.Timestamp.isoformat))) == y
+    assert sql(model, X.assign(on=X.on == "TRUE")) == y
     assert sql(model, X.assign(on=(X.on == "TRUE") * 1, at=X["at"].dt.tz_localize("UTC").dt.tz_convert("-05:00"))) == y
 
 
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ["00:05", "09:59", "10:00", "13:08:00+01:00", "23:59"],
-        ["12:05 AM", "9:59:01 a.m.", "12pm", "1:08 pm", "11:59 PM"],
-        ["-0:01.5", "0:09.99", "1:23.4", "1:23.5", "1:02:03"],
-        ["-1 days +23:00:00", "0:00:00.500000", "23:00:00", "1 day, 0:00:01", "12 days 01:00:00"],
-    ],
-)
-def test_sql_reads_times_and_durations(sql, cells, tmp_path):
-    table = pd.DataFrame({"at": [*cells, "?"], "y": list("abcdef")})
-    table.to_csv(tmp_path / "t.csv", index=False)
-    data = read_table(tmp_path / "t.csv")
-    assert data.X["at"][:5].is_monotonic_increasing
-    assert sql(CartClassifier().fit(data.X, data.y), table) == list(table.y)
+def test_exports_read_typed_times(sql):
+    X = pd.DataFrame({"at": pd.to_timedelta(["00:05:00", "09:59:00", "10:00:00", "13:08:00.5", "23:59:00", None])})
+    model = CartClassifier().fit(X, list("abcdef")).model_
+    assert sql(model, X) == list("abcdef")
+    assert by_python(model, X)[0] == list("abcdef")
 
 
 def test_sql_fails_on_a_table_that_lacks_a_column(sql):
@@ -157,14 +238,3 @@ def test_other_tables_match_by_name(convert):
 @pytest.mark.parametrize("values", [np.arange(40) * 1e-10, 1.7e9 + np.arange(40), np.arange(-20, 20) * 8e306])
 def test_scikit_learns_trees_lose_nothing_to_float32(kind, values):
     assert kind(random_state=0).fit(values[:, None], np.arange(40) > 14).score(values[:, None], np.arange(40) > 14) == 1
-
-
-@pytest.mark.parametrize("seed", [0, 3])
-def test_fuzzy_rules_in_sql(sql, seed, tmp_path):
-    training, new = messy_tables(seed)
-    training.to_csv(tmp_path / "t.csv", sep=";", index=False)
-    X = read_table(tmp_path / "t.csv").X
-    y = (X.load > 900) * 1 + (X["made on"] > "2024-06") + (X.leak == "True")
-    model = FuzzyRulesClassifier(max_size=8, random_state=0).fit(X, y)
-    assert "is late" in model.describe() or "is early" in model.describe()
-    assert sql(model, new) == list(model.predict(new)) and sql(model, X) == list(model.predict(X))

@@ -1,16 +1,30 @@
 """A saved model applied to new tables and clips."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from suffrage.data.new_rows import read_new_rows
+from suffrage.data.new_rows import NewRows, read_new_rows
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import is_sound
 from suffrage.errors import unknown
+from suffrage.model.doubts import Doubt, doubts_by_row
 from suffrage.model.model import Model
 from suffrage.progress import say_notes
+
+
+def read_for(model: Model, source: str, conventions: Conventions, **layout: Any) -> NewRows:
+    """Only the columns that the model uses, unless they are known by their position."""
+    by_position = not model.named or all(re.fullmatch(r"column\d+", column.name) for column in model.columns)
+    if by_position:
+        return read_new_rows(source, model.columns, conventions, named=model.named, **layout)
+    layout["header"] = layout.get("header") is not False
+    rows = read_new_rows(source, [model.columns[at] for at in model.used], conventions, **layout)
+    return rows if model.used else replace(rows, X=rows.written)
 
 
 def predict_source(
@@ -24,30 +38,30 @@ def predict_source(
     sheet: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
-) -> pd.DataFrame:
-    """A row for each of the source's rows or impacts, in order."""
+) -> tuple[pd.DataFrame, list[Doubt]]:
+    """A row for each of the source's rows or impacts, in order, and the doubts about them."""
     if is_sound(source):
         X, notes = _measure(model, Path(source))
         shown, keep = X, ["file", "time", *keep]
     else:
         conventions = Conventions(decimal, date_order)
-        rows = read_new_rows(source, model.columns, conventions, named=model.named, header=header, sheet=sheet)
+        rows = read_for(model, source, conventions, header=header, sheet=sheet)
         X, shown, notes = rows.X, rows.written, rows.notes
     for name in keep:
         if name not in shown:
             raise unknown("column", name, shown.columns)
-    results = {"prediction": model.predict(X)}
+    matrix = model.encode(X)
+    shares, doubts = model.shares_in(matrix), model.doubts_in(matrix)
+    results = {"prediction": model.classes_[shares.argmax(axis=1)]}
     if explain:
-        results["rule"] = model.explain(X)
+        results |= {"rule": model.reasons_in(matrix), "doubt": doubts_by_row(doubts, len(matrix))}
     if proba:
-        results |= {
-            f"p({label})": shares for label, shares in zip(model.classes, model.predict_proba(X).T, strict=True)
-        }
+        results |= {f"p({label})": own for label, own in zip(model.classes, shares.T, strict=True)}
     say_notes(notes)
     kept = {
         f"input {name}" if name in results else name: shown[name].astype(object).fillna("").to_numpy() for name in keep
     }
-    return pd.DataFrame(kept | results)
+    return pd.DataFrame(kept | results), doubts
 
 
 def _measure(model: Model, source: Path) -> tuple[pd.DataFrame, list[str]]:

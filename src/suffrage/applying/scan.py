@@ -42,8 +42,8 @@ def _decide(model: Model, recipe: Recipe, impact: Impact) -> Event:
     if absent := [column.name for column in model.columns if column.name not in features]:
         raise UserError(f"the model's recipe does not give its columns {listed(absent, 3)}; fit it again")
     row = np.array([[features[column.name] for column in model.columns]])
-    label = model.classes[int(model.structure.shares(row).argmax())]
-    rule = model.structure.explain(row, model.columns, model.classes)[0]
+    label = model.classes[int(model.shares_in(row).argmax())]
+    rule = model.reasons_in(row)[0]
     remark = "cut short by the end of the recording: " if impact.missing > CUT_SHORT else ""
     return Event(round(impact.peak / recipe.rate, 4), label, remark + rule)
 

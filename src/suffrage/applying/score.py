@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from suffrage.applying.predict import read_for
 from suffrage.applying.scan import Event, scan_blocks
 from suffrage.data.columns import Column, category_text
 from suffrage.data.dataset import Dataset
-from suffrage.data.new_rows import is_label, known_categories, read_new_rows
+from suffrage.data.new_rows import is_label, known_categories
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, unknown
@@ -33,7 +34,7 @@ def _as_classes(labels: pd.Series, model: Model) -> pd.Series:
 
 def labelled_table(model: Model, source: str, target: str | None, conventions: Conventions, **layout: Any) -> Dataset:
     """The labels are in `target`, or the column that training's were in, or the last that the model does not use."""
-    rows = read_new_rows(source, model.columns, conventions, named=model.named, **layout)
+    rows = read_for(model, source, conventions, **layout)
     used = match_names([column.name for column in model.columns], rows.written.columns).values()
     spare = [name for name in rows.written if name not in used]
     if wanted := target or model.target:

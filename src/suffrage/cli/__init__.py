@@ -26,7 +26,7 @@ for command in (
 
 
 def run(arguments: Sequence[str]) -> int:
-    """The exit status: 1 if a run failed, 2 for a user's mistake, 3 if a scan could not hear, or 130 after Ctrl-C."""
+    """The exit status: 1 if a run failed, 2 for a user's mistake, 3 if the model cannot judge, or 130 after Ctrl-C."""
     try:
         return int(app(list(arguments) or ["--help"], prog_name="suffrage", standalone_mode=False) or 0)
     except (KeyboardInterrupt, typer.Abort):

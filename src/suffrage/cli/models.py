@@ -1,16 +1,27 @@
 """The commands that make and use one model."""
 
+import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
 from suffrage.cli import options
-from suffrage.errors import UserError, listed
+from suffrage.errors import DoubtWarning, UserError, listed
 from suffrage.model.exports import EXPORTS
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL.json", help="A model that `fit --out` saved.")]
+
+
+def _report_doubts(doubts: Any) -> None:
+    from suffrage.model.doubts import are_common, doubt_notes
+    from suffrage.progress import say_notes
+
+    say_notes(doubt_notes(doubts))
+    if are_common(doubts):
+        say_notes(["too many rows are unlike training's to trust these answers; `predict --explain` marks them"])
+        raise Exit(options.CANNOT_JUDGE)
 
 
 def fit(
@@ -98,7 +109,7 @@ def fit(
 def predict(
     model: ModelFile,
     data: Annotated[str, Argument(help="A table with the model's columns, a recording, or a folder of them.")],
-    explain: Annotated[bool, Option("--explain", help="Add the rule that fired.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Add the rule that fired, and any doubt.")] = False,
     proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
     keep: Annotated[list[str] | None, Option(metavar="COLUMN", help="Copy an input column. May be repeated.")] = None,
     header: options.Header = None,
@@ -106,7 +117,8 @@ def predict(
     decimal: options.Decimal = None,
     date_order: options.DateOrder = None,
 ) -> None:
-    """Print a CSV with a prediction for each row, in the rows' order.
+    """Print a CSV with a prediction for each row, in the rows' order. The exit status is 3 if many rows are unlike
+    any in training.
 
     Example: suffrage predict model.json new.csv --keep id --explain > predictions.csv
     """
@@ -115,8 +127,9 @@ def predict(
     from suffrage.model.model import load_model
 
     reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order)
-    table = predict_source(load_model(model), data, keep=keep or (), explain=explain, proba=proba, **reading)
+    table, doubts = predict_source(load_model(model), data, keep=keep or (), explain=explain, proba=proba, **reading)
     print_csv(table.columns, table.itertuples(index=False))
+    _report_doubts(doubts)
 
 
 def score(
@@ -144,7 +157,7 @@ def score(
     from suffrage.progress import say_notes
     from suffrage.signal.labels import NoLabels
 
-    loaded, parts, deaf = load_model(model), [], False
+    loaded, parts, deaf, doubts = load_model(model), [], False, []
     positions = positive_positions(positive, loaded.classes_) if positive else loaded.positive
     names = [category_text(loaded.classes[position]) for position in positions]
     if is_sound(data) and (scanned := scan_against_labels(loaded, Path(data), names)).seconds:
@@ -155,16 +168,21 @@ def score(
         else:
             dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), header=header, sheet=sheet)
         say_notes(dataset.notes)
-        parts.append(score_text(score_model(loaded, dataset, names)))
+        doubts = loaded.doubts_in(loaded.encode(dataset.X))
+        with warnings.catch_warnings(action="ignore", category=DoubtWarning):
+            parts.append(score_text(score_model(loaded, dataset, names)))
     print("\n\n".join(parts))
+    _report_doubts(doubts)
     if deaf:
-        raise Exit(options.CANNOT_HEAR)
+        raise Exit(options.CANNOT_JUDGE)
 
 
 def show(
     model: ModelFile,
     form: Annotated[str | None, Option("--format", help=f"One of {listed(EXPORTS)}. Default: text.")] = None,
     dialect: Annotated[str | None, Option(help="For SQL: sqlite, the default, postgresql, duckdb or mysql.")] = None,
+    table: Annotated[str | None, Option(metavar="NAME", help="For SQL: write a whole query on this table.")] = None,
+    keep: Annotated[list[str] | None, Option(metavar="COLUMN", help="For a query: also return this column.")] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw it, to a .png, .svg or .pdf file.")] = None,
 ) -> None:
     """Print a saved model.
@@ -174,9 +192,10 @@ def show(
     from suffrage.model.model import load_model
 
     loaded = load_model(model)
-    if dialect and form not in (None, "sql"):
-        raise UserError("--dialect applies only to --format sql")
-    text = loaded.export(form or ("sql" if dialect else "text"), **options.given(dialect=dialect))
+    for_sql = options.given(dialect=dialect, table=table, keep=keep or None)
+    if for_sql and form not in (None, "sql"):
+        raise UserError(f"--{next(iter(for_sql))} applies only to --format sql")
+    text = loaded.export(form or ("sql" if for_sql else "text"), **for_sql)
     if plot:
         loaded.draw(plot)
     print(text)

@@ -12,7 +12,7 @@ from suffrage.errors import UserError
 if TYPE_CHECKING:
     from suffrage.data.dataset import Dataset
 
-CANNOT_HEAR = 3  # an exit status
+CANNOT_JUDGE = 3  # an exit status
 
 Target = Annotated[str | None, Option(metavar="COLUMN", help="The column to predict. Default: the last.")]
 Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")]

@@ -100,4 +100,4 @@ def scan(
         plot_waveform(source, marks, plot)
     if counts["deaf"]:
         say_notes(["the model could not hear all of it, so this is no all-clear; see the rows that say `cannot hear`"])
-        raise Exit(options.CANNOT_HEAR)
+        raise Exit(options.CANNOT_JUDGE)

@@ -119,11 +119,18 @@ class ReadableClassifier(TableClassifier):
             structure = structure.supported_by(
                 training.matrix[: training.n_originals], training.y[: training.n_originals]
             )
-        self.model_ = Model(training.columns, classes, structure, hasattr(self, "feature_names_in_"))
+        model = Model(
+            training.columns, classes, structure, hasattr(self, "feature_names_in_"), positive=training.positive
+        )
+        self.model_ = model.trained_on(training.matrix, is_alarm=bool(training.positive))
         self.n_rules_, self.n_conditions_ = self.model_.n_rules_, self.model_.n_conditions_
 
-    def _shares(self, matrix: Array) -> Array:
-        return self.model_.structure.shares(matrix)
+    def predict_proba(self, X: Any) -> Array:
+        return self._fitted_model().predict_proba(X, owner=type(self).__name__)
+
+    def doubts(self, X: Any) -> Array:
+        """For each row, why its prediction is a guess, or an empty text."""
+        return self._fitted_model().doubts(X)
 
     def _fitted_model(self) -> Model:
         check_is_fitted(self, "model_")
@@ -137,9 +144,9 @@ class ReadableClassifier(TableClassifier):
         """The text of the rule that fired, for each row."""
         return self._fitted_model().explain(X)
 
-    def to_sql(self, dialect: str = "sqlite") -> str:
-        """A CASE expression for sqlite, postgresql, duckdb or mysql that decides as the model does."""
-        return self._fitted_model().to_sql(dialect)
+    def to_sql(self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = ()) -> str:
+        """SQL that decides as the model does: a whole query on `table`, or else one expression."""
+        return self._fitted_model().to_sql(dialect, table, keep)
 
     def save(self, path: str | Path, recipe: Any = None) -> None:
         """Write JSON for `load_model`. Pass the data's `recipe` if it came from recordings."""

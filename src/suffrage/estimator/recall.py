@@ -130,7 +130,7 @@ class RecallClassifier(EvolvingClassifier):
             if len(self.classes_) < training.n_classes
             else ()
         )
-        self.model_ = replace(self.model_, positive=tuple(positive), merged=tuple(merged))
+        self.model_ = replace(self.model_, merged=tuple(merged))
 
     def _tuner(self, training: Training) -> ThresholdTuner:
         return CrispTuner(self._learn(training), training)

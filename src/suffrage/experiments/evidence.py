@@ -1,6 +1,7 @@
 """What a run keeps, so that it can be scored again with no refit: its predictions and each fold's model."""
 
 import pickle
+import warnings
 from contextlib import suppress
 from io import BytesIO
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array
-from suffrage.errors import UserError
+from suffrage.errors import DoubtWarning, UserError
 from suffrage.estimator.base import TableClassifier
 from suffrage.experiments.scores import PROBA, SCORE
 from suffrage.model.model import Model, model_from_json
@@ -34,7 +35,8 @@ def predict_all(
         full[:, known] = values
         return {prefix + name: full[:, position] for position, name in enumerate(names)}
 
-    shares = estimator.predict_proba(X) if hasattr(estimator, "predict_proba") else None
+    with warnings.catch_warnings(action="ignore", category=DoubtWarning):  # held-out rows are scored as they come
+        shares = estimator.predict_proba(X) if hasattr(estimator, "predict_proba") else None
     if shares is not None and type(estimator).predict is TableClassifier.predict:
         predicted = known[shares.argmax(axis=1)]  # which spares encoding the rows again
     else:

@@ -3,14 +3,16 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge
 
 from suffrage.data.columns import Array, Column
+from suffrage.data.readers.spelling import folded, spellings_of
+from suffrage.model.expression import Among, Expression, Input, Number, apply
 from suffrage.model.thresholds import threshold_text
 
 Position = Annotated[int, Ge(0)]  # a model file may not count from the end
@@ -30,6 +32,11 @@ def _either(parts: list[str], name: str, missing: bool) -> str:
     if missing:
         parts = [*parts, f"{name} is missing"]
     return parts[0] if len(parts) == 1 else f"({' or '.join(parts)})"
+
+
+def bound(value: float, column: Column) -> Number:
+    """A threshold in an expression."""
+    return Number(value, "" if column.kind == "numeric" else threshold_text(value, column))
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,14 @@ class Ranges:
                 parts.append(f"{lower} < {upper}" if upper else f"{name} > {lower}")
         return _either(parts, name, self.missing)
 
+    def lower(self, column: Column) -> Expression:
+        value, parts = Input(self.column), []
+        for low, high in self.spans:
+            tests = [apply(">", value, bound(low, column))] if low > -INF else []
+            tests += [apply("<=", value, bound(high, column))] if high < INF else []
+            parts.append(apply("and", *tests) if tests else apply("not", apply("is_missing", value)))
+        return apply("or", *parts, *([apply("is_missing", value)] if self.missing else []))
+
 
 @dataclass(frozen=True)
 class OneOf:
@@ -85,8 +100,45 @@ class OneOf:
         test = f"{name} = {values}" if len(self.values) == 1 else f"{name} in {{{values}}}"
         return _either([test] if self.values else [], name, self.missing)
 
+    def lower(self, column: Column) -> Expression:
+        spellings = spellings_of(column.values)
+        as_word, as_code = (
+            Input(self.column, "word"),
+            Input(self.column, "trimmed" if spellings.padding else "verbatim"),
+        )
+        words = tuple(word for word, position in spellings.loose.items() if position in self.values)
+        codes = tuple(code for code, position in spellings.exact.items() if position in self.values)
+        codes = tuple(code for code in codes if folded(code) not in words) + (spellings.gaps if self.missing else ())
+        tests: list[Expression] = [Among(cell, texts) for cell, texts in ((as_word, words), (as_code, codes)) if texts]
+        return apply("or", *tests, *([apply("is_blank", as_code)] if self.missing else []))
+
 
 Condition = Ranges | OneOf
+
+
+@dataclass(frozen=True)
+class Not:
+    """Holds wherever `condition` fails. It spells out a tree's paths, and is never stored."""
+
+    condition: Condition
+
+    @property
+    def column(self) -> int:
+        return self.condition.column
+
+    def holds(self, values: Array) -> Array:
+        return ~self.condition.holds(values)
+
+    def text(self, column: Column) -> str:
+        return f"NOT {self.condition.text(column)}"
+
+    def lower(self, column: Column) -> Expression:
+        return apply("not", self.condition.lower(column))
+
+
+def on_gaps(condition: Condition, columns: Collection[int], holds: bool) -> Condition:
+    """The condition, made to hold or fail on a gap if it tests one of these columns."""
+    return replace(condition, missing=holds) if condition.column in columns else condition
 
 
 def at_most(column: int, threshold: float, missing: bool = False) -> Ranges:

@@ -1,21 +1,20 @@
 """Rules whose conditions fade in across a range, and whose points add up."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from scipy.special import softmax
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Condition, Position, quoted
-from suffrage.model.sql.cells import ordered_value
-from suffrage.model.sql.dialects import Dialect
-from suffrage.model.sql.expression import condition_test
+from suffrage.model.conditions import Condition, Position, bound, on_gaps, quoted
+from suffrage.model.expression import Definition, Expression, Input, Label, Largest, Name, Number, Program, apply
 from suffrage.model.thresholds import threshold_text
 
 LEGEND = "A condition holds from 0 at its first number to 1 at its second. AND multiplies, and the most points win."
-_GRAIN = 1e9  # scores are rounded to a billionth, so that a tie is a tie in SQL too
+_GRAIN = 1e9  # scores are rounded to a billionth, so that a tie is a tie in every export too
+_LEAST_EXPONENT = -700  # PostgreSQL raises an error where EXP underflows
 
 
 @dataclass(frozen=True)
@@ -42,17 +41,10 @@ class Ramp:
         ends = " -> ".join(threshold_text(value, column) for value in (self.start, self.end))
         return f"{quoted(column.name)} is {words[self.end > self.start]} ({ends})"
 
-    def sql(self, column: Column, sql: Dialect) -> str:
-        value = ordered_value(column, sql)
-        value = sql.seconds.format(value) if column.kind == "date" else value
-        rise = f"(COALESCE({value}, {_double(self.usual)}) - {_double(self.start)}) / {_double(self.end - self.start)}"
-        return f"{sql.greatest}(0, {sql.least}(1, {rise}))"
-
-
-def _double(value: float) -> str:
-    """With an exponent, or some engines would divide whole numbers or short decimals."""
-    text = repr(float(value)) if "e" in repr(float(value)) else f"{float(value)!r}e0"
-    return f"({text})" if value < 0 else text
+    def lower(self, column: Column) -> Expression:
+        start, end, usual = (bound(value, column) for value in (self.start, self.end, self.usual))
+        value = apply("or_else", Input(self.column), usual)
+        return apply("clip", apply("/", apply("-", value, start), apply("-", end, start)))
 
 
 @dataclass(frozen=True)
@@ -76,14 +68,25 @@ class FuzzyRule:
         moved = sorted((-points, label) for label, points in enumerate(self.points) if points)
         return ", ".join(f"{quoted(classes[label])} {round(-points * strength, 2):+g}" for points, label in moved)
 
-    def sql(self, columns: Sequence[Column], sql: Dialect) -> list[str]:
-        """The factors of its strength."""
-        return [
-            condition.sql(columns[condition.column], sql)
-            if isinstance(condition, Ramp)
-            else f"CASE WHEN {condition_test(condition, columns[condition.column], sql)} THEN 1 ELSE 0 END"
-            for condition in self.conditions
-        ]
+    def lower(self, columns: Sequence[Column]) -> Expression:
+        """Its strength."""
+        factors = []
+        for condition in self.conditions:
+            degree = condition.lower(columns[condition.column])
+            factors.append(degree if isinstance(condition, Ramp) else apply("flag", degree))
+        return apply("*", *factors)
+
+    def on_gaps(self, columns: Collection[int], holds: bool) -> "FuzzyRule":
+        """With its conditions on these columns made to hold fully on a gap, or to fail."""
+        conditions: list[Ramp | Condition] = []
+        for condition in self.conditions:
+            if not isinstance(condition, Ramp):
+                conditions.append(on_gaps(condition, columns, holds))
+            elif condition.column in columns:
+                conditions.append(replace(condition, usual=condition.end if holds else condition.start))
+            else:
+                conditions.append(condition)
+        return replace(self, conditions=tuple(conditions))
 
 
 @dataclass(frozen=True)
@@ -128,13 +131,11 @@ class FuzzyRules:
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
         shown = [rule for rule in self.rules if any(rule.points)]
         lines = [f"{rule.head(columns)} {rule.points_text(classes)}" for rule in shown]
-        usual = {columns[ramp.column]: ramp.usual for ramp in self.ramps()}
-        if usual:
-            gaps = ", ".join(
-                f"{quoted(column.name)} {threshold_text(value, column)}" for column, value in usual.items()
-            )
-            lines += [LEGEND, f"A missing value counts as: {gaps}"]
-        return "\n".join(lines) or f"ALWAYS {quoted(classes[0])} +0"
+        return "\n".join(lines + [LEGEND] * bool(self.ramps())) or f"ALWAYS {quoted(classes[0])} +0"
+
+    def usual_values(self) -> dict[int, float]:
+        """By column, what a missing number counts as."""
+        return {ramp.column: ramp.usual for ramp in self.ramps()}
 
     def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
         """For each row, the rules that hold at all, with the points that each gives it."""
@@ -154,15 +155,36 @@ class FuzzyRules:
 
         draw_rules(self, path, columns, classes, title)
 
-    def sql(self, columns: Sequence[Column], classes: Sequence[object], dialect: Dialect) -> str:
-        factors, scores = [rule.sql(columns, dialect) for rule in self.rules], []
+    def columns_used(self) -> set[int]:
+        return {condition.column for rule in self.rules for condition in rule.conditions}
+
+    def for_worst_case(self, columns: Collection[int], positive: Collection[int]) -> "FuzzyRules":
+        """A gap in these columns gives the alarm every point that it could, and the other class as few."""
+        rules = (rule.on_gaps(columns, int(np.argmax(rule.points)) in positive) for rule in self.rules)
+        return replace(self, rules=tuple(rules))
+
+    def lower(self, columns: Sequence[Column], classes: Sequence[object]) -> Program:
         labels = [label for label in range(len(classes)) if label not in self.left_out]
+        terms: dict[int, list[Expression]] = {label: [] for label in labels}
+        strengths = []
+        for number, rule in enumerate(self.rules, 1):
+            strength = [Name(f"rule_{number}")] if rule.conditions and any(rule.points) else []
+            note = f"{rule.head(columns)} {rule.points_text(classes)}"
+            strengths += [Definition(name.name, rule.lower(columns), note) for name in strength]
+            for label in (label for label in labels if rule.points[label]):
+                terms[label].append(apply("*", Number(rule.points[label]), *strength))
+        scores = {label: Name(f"points_{classes[label]!s}") for label in labels}
+        odds, top, grain = {label: Name(f"odds_{classes[label]!s}") for label in labels}, Name("top"), Number(_GRAIN)
+        sums, powers = [], []
         for label in labels:
-            terms = [
-                " * ".join([*own, _double(rule.points[label])])
-                for rule, own in zip(self.rules, factors, strict=True)
-                if rule.points[label]
-            ]
-            scores.append("ROUND(1e9 * (" + ("\n    + ".join(terms) or "0") + "))")
-        cases = [f"  WHEN {score} THEN {dialect.literal(classes[i])}" for score, i in zip(scores, labels, strict=True)]
-        return "\n".join([f"CASE {dialect.greatest}(", "  " + ",\n  ".join(scores) + ")", *cases, "END"])
+            rounded = apply("/", apply("round", apply("*", grain, apply("+", *terms[label]))), grain)
+            sums.append(Definition(scores[label].name, rounded))
+            lag = apply("max", apply("-", scores[label], top), Number(_LEAST_EXPONENT))
+            powers.append(Definition(odds[label].name, apply("exp", lag)))
+        stages = (strengths, sums, [Definition(top.name, apply("max", *scores.values()))], powers)
+        total = apply("+", *odds.values())
+        return Program(
+            stages=tuple(tuple(stage) for stage in stages if stage),
+            prediction=Largest(top, tuple(scores.values()), tuple(map(Label, labels))),
+            probabilities=tuple(apply("/", odds[at], total) if at in odds else Number(0) for at in range(len(classes))),
+        )

@@ -8,10 +8,8 @@ from textwrap import fill
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.errors import UserError
 from suffrage.model.conditions import OneOf, Position, quoted
 from suffrage.model.drawing import Box, check_drawable, draw_boxes, tree_of_boxes
-from suffrage.model.sql.dialects import Dialect
 from suffrage.model.thresholds import threshold_text
 
 
@@ -168,5 +166,5 @@ class FuzzyTree:
                 )
         draw_boxes(tree_of_boxes(boxes), path, title)
 
-    def sql(self, columns: Sequence[Column], classes: Sequence[object], dialect: Dialect) -> str:
-        raise UserError("a fuzzy tree blends its leaves, so it has no SQL form; fit rule-list or evolved-tree")
+    def columns_used(self) -> set[int]:
+        return {node.column for node in self.nodes if isinstance(node, FuzzySplit)}

@@ -8,14 +8,17 @@ from suffrage.data.columns import Array, Column
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.fuzzy_tree import FuzzyTree
 from suffrage.model.rule_list import RuleList
-from suffrage.model.sql.dialects import Dialect
 from suffrage.model.tree import Tree
 
 
 class Structure(Protocol):
     """A frozen data class. Its fields are its file format, and `__post_init__` may refuse damaged ones.
 
-    `matrix` holds rows as `encode` makes them. A kind that cannot be drawn or written as SQL raises UserError.
+    `matrix` holds rows as `encode` makes them. A kind that cannot be drawn raises UserError. It may also have:
+
+    - `lower(columns, classes)`, which gives the Program that every export prints;
+    - `columns_used()`, the positions of the columns that it reads, if those are not all of them;
+    - `for_worst_case(columns, positive)`, a structure in which a gap in those columns favours the positive classes.
     """
 
     @property
@@ -33,8 +36,6 @@ class Structure(Protocol):
         """A text for each row."""
 
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None: ...
-
-    def sql(self, columns: Sequence[Column], classes: Sequence[object], dialect: Dialect) -> str: ...
 
 
 # By the name in a model file. Loading builds no other class.

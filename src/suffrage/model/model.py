@@ -1,7 +1,10 @@
 """A fitted model: plain immutable data that predicts, prints and saves itself."""
 
 import json
+import warnings
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields, is_dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,31 +12,43 @@ import numpy as np
 
 from suffrage.data.columns import Array, Column, as_frame, category_text, encode, has_names
 from suffrage.data.readers.spelling import match_names
-from suffrage.errors import UserError, listed, unknown
+from suffrage.errors import DoubtWarning, UserError, listed, unknown
 from suffrage.files import write_whole
-from suffrage.model.conditions import Position
+from suffrage.model.conditions import Position, quoted
+from suffrage.model.doubts import Doubt, Seen, doubt_notes, doubts_by_row, find_doubts, seen_in
 from suffrage.model.exports import EXPORTS
+from suffrage.model.expression import Program
 from suffrage.model.kinds import KINDS, Structure
-from suffrage.model.sql.dialects import find_dialect
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, migrated, name_of_kind, to_plain
+from suffrage.model.thresholds import threshold_text
 
 Label = str | bool | int | float
 
 
-def encode_like(X: Any, columns: tuple[Column, ...], named: bool, owner: str) -> Array:
-    """X as training encoded it. Columns match by name where both have names, and else by position."""
+def encode_like(
+    X: Any, columns: tuple[Column, ...], named: bool, owner: str, used: Collection[int] | None = None
+) -> Array:
+    """X as training encoded it. Columns match by name where both have names, and else by position.
+
+    Only the columns at the `used` positions are needed and read, and the others are left as gaps.
+    """
     frame = as_frame(X)
     names = [column.name for column in columns]
+    needed = list(range(len(columns)) if used is None else used)
     if named and has_names(X):
         found = match_names(names, frame.columns)
-        if absent := [name for name in names if name not in found]:
+        if absent := [names[at] for at in needed if names[at] not in found]:
             raise UserError(f"the table lacks columns that the model was fitted on: {listed(absent)}")
         frame = frame.rename(columns={theirs: ours for ours, theirs in found.items()})
     elif frame.shape[1] == len(names):
         frame = frame.set_axis(names, axis=1)
     else:
         raise UserError(f"X has {frame.shape[1]} features, but {owner} is expecting {len(names)} features as input")
-    return encode(frame, columns)
+    if len(needed) == len(columns):
+        return encode(frame, columns)
+    matrix = np.full((len(frame), len(columns)), np.nan, order="F")
+    matrix[:, needed] = encode(frame, tuple(columns[at] for at in needed))
+    return matrix
 
 
 @dataclass(frozen=True)
@@ -56,6 +71,10 @@ class Model:
         The name of the column that it predicts, if that is known.
     merged : tuple of pairs
         For an alarm that predicts `not CLASS`: each training label, and the position of the class that it became.
+    seen : tuple of Seen
+        The range that training had in each column that is used, and whether it had gaps.
+    worst_case : tuple of int
+        The positions of the columns in which a gap counts as whatever is most alarming.
     """
 
     columns: tuple[Column, ...]
@@ -66,6 +85,8 @@ class Model:
     positive: tuple[Position, ...] = ()
     target: str = ""
     merged: tuple[tuple[Label, Position], ...] = ()
+    seen: tuple[Seen, ...] = ()
+    worst_case: tuple[Position, ...] = ()
 
     @property
     def classes_(self) -> Array:
@@ -88,25 +109,86 @@ class Model:
     def n_conditions_(self) -> int:
         return self.structure.n_conditions
 
-    def _encode(self, X: Any) -> Array:
-        return encode_like(X, self.columns, self.named, "the model")
+    @cached_property
+    def used(self) -> tuple[int, ...]:
+        """The positions of the columns that it needs."""
+        find = getattr(self.structure, "columns_used", None)
+        return tuple(sorted(find()) if find else range(len(self.columns)))
 
-    def predict_proba(self, X: Any) -> Array:
-        return self.structure.shares(self._encode(X))
+    @cached_property
+    def _decider(self) -> Any:
+        """The structure, with the worst case built in."""
+        structure: Any = self.structure
+        return structure.for_worst_case(self.worst_case, self.positive) if self.worst_case else structure
+
+    def trained_on(self, matrix: Array, *, is_alarm: bool = False) -> "Model":
+        """With what these rows held. For an alarm, a gap that they never had becomes the worst case."""
+        seen = tuple(seen_in(matrix, at, self.columns[at]) for at in self.used)
+        is_cautious = is_alarm and hasattr(self.structure, "for_worst_case")
+        return replace(self, seen=seen, worst_case=tuple(s.column for s in seen if is_cautious and not s.had_gaps))
+
+    def encode(self, X: Any, owner: str = "the model") -> Array:
+        return encode_like(X, self.columns, self.named, owner, self.used)
+
+    def shares_in(self, matrix: Array) -> Array:
+        return np.asarray(self._decider.shares(matrix))
+
+    def reasons_in(self, matrix: Array) -> Array:
+        return np.asarray(self._decider.explain(matrix, self.columns, self.classes))
+
+    def doubts_in(self, matrix: Array) -> list[Doubt]:
+        # A model of format 1 or 2 knows only its categories.
+        return find_doubts(matrix, self.columns, self.seen or [Seen(at, had_gaps=True) for at in self.used])
+
+    def predict_proba(self, X: Any, *, owner: str = "the model") -> Array:
+        """Each class's probability for each row. A DoubtWarning says if some rows are unlike any in training."""
+        matrix = self.encode(X, owner)
+        if notes := doubt_notes(self.doubts_in(matrix)):
+            warnings.warn(f"{'; '.join(notes)}. See model.doubts(X).", DoubtWarning, stacklevel=2)
+        return self.shares_in(matrix)
 
     def predict(self, X: Any) -> Array:
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
+    def doubts(self, X: Any) -> Array:
+        """For each row, why its prediction is a guess, or an empty text.
+
+        The causes are a gap or a category that training never had, and a value far out of its range.
+        """
+        matrix = self.encode(X)
+        return doubts_by_row(self.doubts_in(matrix), len(matrix))
+
     def explain(self, X: Any) -> Array:
         """For each row, the rule that fired or weighed most, or each fuzzy rule's points."""
-        return self.structure.explain(self._encode(X), self.columns, self.classes)
+        return self.reasons_in(self.encode(X))
 
     def describe(self) -> str:
-        return self.structure.text(self.columns, self.classes)
+        lines, usual = [self.structure.text(self.columns, self.classes)], []
+        for at, value in getattr(self.structure, "usual_values", dict)().items():
+            if at not in self.worst_case:
+                usual.append(f"{quoted(self.columns[at].name)} {threshold_text(value, self.columns[at])}")
+        if usual:
+            lines.append(f"A missing value counts as: {', '.join(usual)}")
+        if self.worst_case:
+            names = ", ".join(quoted(self.columns[at].name) for at in self.worst_case)
+            lines.append(f"A missing value counts as the worst case in: {names}")
+        return "\n".join(lines)
 
-    def to_sql(self, dialect: str = "sqlite") -> str:
-        """A CASE expression for sqlite, postgresql, duckdb or mysql that decides as the model does."""
-        return self.structure.sql(self.columns, self.classes, find_dialect(dialect))
+    def lower(self) -> Program:
+        """The expression tree that the exports print."""
+        if not hasattr(self._decider, "lower"):
+            kind = type(self.structure).__name__
+            raise UserError(f"a {kind} has no SQL form, nor one in code; fit fuzzy-rules, rule-list or evolved-tree")
+        program: Program = self._decider.lower(self.columns, self.classes)
+        return program
+
+    def to_sql(self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = ()) -> str:
+        """SQL for sqlite, postgresql, duckdb or mysql that decides as the model does.
+
+        With a `table` it is a whole query, which returns the columns to `keep`, the prediction and each class's
+        probability. Otherwise it is one expression for the prediction.
+        """
+        return self.export("sql", dialect=dialect, table=table, keep=keep)
 
     def export(self, form: str, **options: Any) -> str:
         """The model in one of EXPORTS."""
@@ -165,6 +247,7 @@ def _rebuilt(content: dict[str, Any]) -> Model:
     parts = {name: from_plain(content[name], annotation) for name, annotation in _PLAIN_FIELDS.items()}
     model = Model(structure=from_plain(content["structure"], KINDS[kind]), **parts)
     model.describe()
+    model.doubts_in(np.full((1, len(model.columns)), np.nan))
     model.classes_[[*model.positive, *(position for _, position in model.merged)]]
     shares = model.structure.shares(np.full((1, len(model.columns)), np.nan))
     if shares.shape != (1, len(model.classes)) or not np.isclose(shares.sum(), 1):

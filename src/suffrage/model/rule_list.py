@@ -1,6 +1,6 @@
 """An ordered list of rules, in which the first that matches decides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import fill
@@ -8,11 +8,10 @@ from textwrap import fill
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Condition, Conjunction, conjunction_text, first_match, quoted
+from suffrage.model.conditions import Condition, Conjunction, conjunction_text, first_match, on_gaps, quoted
 from suffrage.model.drawing import Box, check_drawable, draw_boxes
+from suffrage.model.expression import Program, apply, first_match_program
 from suffrage.model.outcomes import Outcome, recounted, shares_of
-from suffrage.model.sql.dialects import Dialect
-from suffrage.model.sql.expression import case_expression
 from suffrage.model.tidy import tidy
 
 
@@ -77,5 +76,16 @@ class RuleList:
             rest = Box(test, None, [("yes", outcome), ("no", rest)], 0, row)
         draw_boxes(rest, path, title)
 
-    def sql(self, columns: Sequence[Column], classes: Sequence[object], dialect: Dialect) -> str:
-        return case_expression(self.rules, [classes[outcome.label] for outcome in self.outcomes], columns, dialect)
+    def columns_used(self) -> set[int]:
+        return {condition.column for rule in self.rules for condition in rule}
+
+    def for_worst_case(self, columns: Collection[int], positive: Collection[int]) -> "RuleList":
+        """A gap in these columns meets the rules that raise the alarm, and fails those that would clear it."""
+        return self.with_conditions(lambda at, test: on_gaps(test, columns, self.outcomes[at].label in positive))
+
+    def lower(self, columns: Sequence[Column], classes: Sequence[object]) -> Program:
+        tests = [
+            apply("and", *(condition.lower(columns[condition.column]) for condition in rule)) for rule in self.rules
+        ]
+        labels, shares = [outcome.label for outcome in self.outcomes], [outcome.shares for outcome in self.outcomes]
+        return first_match_program(tests, self.rule_texts(columns, classes), labels, shares)

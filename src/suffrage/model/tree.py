@@ -1,18 +1,19 @@
 """A binary tree of conditions."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Condition, conjunction_text, merged, quoted
+from suffrage.model.conditions import Condition, Not, conjunction_text, merged, on_gaps, quoted
 from suffrage.model.drawing import Box, check_drawable, draw_boxes, tree_of_boxes
+from suffrage.model.expression import Program
 from suffrage.model.outcomes import Outcome, recounted, shares_of
 from suffrage.model.rule_list import RuleList
-from suffrage.model.sql.dialects import Dialect
 
 Node = Condition | None
 Route = tuple[tuple[Condition, bool], ...]
@@ -153,6 +154,23 @@ class Tree:
         ]
         draw_boxes(tree_of_boxes(boxes), path, title)
 
-    def sql(self, columns: Sequence[Column], classes: Sequence[object], dialect: Dialect) -> str:
+    def columns_used(self) -> set[int]:
+        return {node.column for node in self.nodes if node}
+
+    def for_worst_case(self, columns: Collection[int], positive: Collection[int]) -> RuleList:
+        """A gap in these columns goes down both branches, and raises the alarm if any leaf that it reaches does."""
+        leaves = list(zip((path for node, path in walk(self.nodes) if node is None), self.outcomes, strict=True))
+        rules: list[Any] = []
+        outcomes = [outcome for _, outcome in leaves if outcome.label in positive]
+        for path in (path for path, outcome in leaves if outcome.label in positive):
+            tests = ((on_gaps(test, columns, held), held) for test, held in path)
+            rules.append(tuple(test if held else Not(test) for test, held in tests))
+        for path, outcome in leaves:
+            if outcome.label not in positive:
+                rules.append(merged(test for test, held in path if held))
+                outcomes.append(outcome)
+        return RuleList(tuple(rules[:-1]), tuple(outcomes))
+
+    def lower(self, columns: Sequence[Column], classes: Sequence[object]) -> Program:
         # Flat, since databases limit how deeply expressions may nest.
-        return self.as_rule_list().sql(columns, classes, dialect)
+        return self.as_rule_list().lower(columns, classes)

@@ -17,6 +17,7 @@ from suffrage.estimator.evolving import ANNEALING_LIMITS
 from suffrage.estimator.recall import RecallClassifier, highest_threshold
 from suffrage.estimator.training import Training, class_weights
 from suffrage.evolution import new_toolbox
+from suffrage.model.doubts import seen_in
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
 from suffrage.operators.individuals import Population
 from suffrage.operators.selection import everyone
@@ -242,5 +243,11 @@ class FuzzyRulesClassifier(RecallClassifier):
     def _fit(self, training: Training) -> None:
         super()._fit(training)
         chosen: Any = self.model_.structure
-        front = self._front if self.positive_class is None else [chosen]
-        self.front_, self.n_points_ = [replace(self.model_, structure=rules) for rules in front], chosen.n_points
+        self.front_, self.n_points_ = [self.model_], chosen.n_points
+        if self.positive_class is None:
+            used = [sorted(rules.columns_used()) for rules in self._front]
+            seen = {at: seen_in(training.matrix, at, training.columns[at]) for at in set().union(*used)}
+            self.front_ = [
+                replace(self.model_, structure=rules, seen=tuple(seen[at] for at in own))
+                for rules, own in zip(self._front, used, strict=True)
+            ]

@@ -1,0 +1,109 @@
+"""Finding the rows that are unlike any in training, whose predictions are guesses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from suffrage.data.columns import UNSEEN, Array, Column
+from suffrage.model.conditions import Position
+from suffrage.model.thresholds import threshold_text
+
+COMMON = 0.05  # the share of doubtful rows from which the answer as a whole cannot be trusted
+FAR_FACTOR = 4  # a value this many times under the smallest is far out, if training kept away from zero
+CLEAR_OF_ZERO = 30  # it did, if its lower quartile is under this many times its smallest value
+GAP, NEW_CATEGORY, OUT_OF_RANGE = "an unexpected gap", "an unseen category", "a value far out of range"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What training held in a column. Its values ran from `low` to `high`, and those beyond `limits` are far out.
+
+    `novelty` is the share of new rows that are expected to have a new category, by Good and Turing's estimate.
+    """
+
+    column: Position
+    had_gaps: bool
+    low: float = 0.0
+    high: float = 0.0
+    limits: tuple[float, float] = (-np.inf, np.inf)
+    novelty: float = 0.0
+
+
+def _upper_limit(values: Array) -> float:
+    """Half the range past the largest value, or further in a long tail. It stops short of zero if the values do."""
+    low, high = float(values.min()), float(values.max())
+    limit = high + (high / 2 - low / 2 or abs(high) / 2)
+    if high > 0:
+        return max(limit, high * (high / float(np.quantile(values[values > 0], 0.5))))
+    factor = float(np.quantile(values, 0.75)) / high if high else np.inf
+    return min(limit, high / max(FAR_FACTOR, factor)) if factor < CLEAR_OF_ZERO else limit
+
+
+def seen_in(matrix: Array, position: int, column: Column) -> Seen:
+    values = matrix[:, position]
+    known = values[~np.isnan(values)]
+    had_gaps = len(known) < len(values)
+    if column.nominal or not len(known):
+        counts = np.unique(known, return_counts=True)[1]
+        return Seen(position, had_gaps, novelty=float(np.sum(counts == 1) / len(values)))
+    return Seen(
+        position, had_gaps, float(known.min()), float(known.max()), (-_upper_limit(-known), _upper_limit(known))
+    )
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The `rows` that have one `cause` of doubt in one column. `detail` says what training had."""
+
+    column: str
+    cause: str
+    rows: Array
+    detail: str = ""
+    is_ordinary: bool = False  # no more frequent than new rows from the same source would make it
+
+    def text(self) -> str:
+        return f"{self.cause} in column {self.column!r}"
+
+
+def _far_out(values: Array, seen: Seen, column: Column) -> Array:
+    is_far: Array = (values < seen.limits[0]) | (values > seen.limits[1])
+    known = values[~np.isnan(values)]
+    # In another unit, each small value might pass by itself, but not all of them together.
+    if column.kind == "numeric" and len(known) > 2 and 0 < FAR_FACTOR * np.median(known) < seen.low:
+        is_far |= values < seen.low
+    return is_far
+
+
+def find_doubts(matrix: Array, columns: Sequence[Column], seen_by_column: Sequence[Seen]) -> list[Doubt]:
+    doubts = []
+    for seen in seen_by_column:
+        column, values = columns[seen.column], matrix[:, seen.column]
+        if not seen.had_gaps:
+            doubts.append(Doubt(column.name, GAP, np.isnan(values), "training had none"))
+        if column.nominal:
+            is_new = values == UNSEEN
+            is_ordinary = is_new.mean() < 0.01 + 3 * seen.novelty if len(values) else True
+            doubts.append(Doubt(column.name, NEW_CATEGORY, is_new, "it fails every condition", bool(is_ordinary)))
+        elif (is_far := _far_out(values, seen, column)).any():
+            low, high = (threshold_text(value, column) for value in (seen.low, seen.high))
+            doubts.append(Doubt(column.name, OUT_OF_RANGE, is_far, f"training had {low} to {high}"))
+    return [doubt for doubt in doubts if doubt.rows.any()]
+
+
+def doubt_notes(doubts: Sequence[Doubt]) -> list[str]:
+    """A count for each column and cause that ordinary new rows would not explain."""
+    remarkable = (doubt for doubt in doubts if not doubt.is_ordinary)
+    return [f"{d.rows.sum()} of {len(d.rows)} rows have {d.text()} ({d.detail})" for d in remarkable]
+
+
+def are_common(doubts: Sequence[Doubt]) -> bool:
+    remarkable = [doubt.rows for doubt in doubts if not doubt.is_ordinary]
+    return bool(remarkable) and bool(np.any(remarkable, axis=0).mean() >= COMMON)
+
+
+def doubts_by_row(doubts: Sequence[Doubt], n_rows: int) -> Array:
+    texts = np.full(n_rows, "", dtype=object)
+    for doubt in doubts:
+        texts[doubt.rows] = [f"{text}; {doubt.text()}".removeprefix("; ") for text in texts[doubt.rows]]
+    return texts

@@ -1,0 +1,121 @@
+"""What differs between SQL engines. In each template, {0} is an expression."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from suffrage.errors import unknown
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`names` and `strings` are SQLGlot's dialects for quoting those.
+
+    `reads` turns a column of each kind into a number or text, and has the steps that fold a word.
+    An engine that would take any text for a number also
+    has `refusals`: tests for a cell that it cannot read as the model does. The others raise an error by themselves.
+    """
+
+    names: str
+    strings: str
+    reads: Mapping[str, str]
+    operators: Mapping[str, str]
+    refusals: Mapping[str, str] = field(default_factory=dict)
+
+    def name(self, name: str) -> str:
+        from sqlglot import exp
+
+        return exp.to_identifier(name, quoted=True).sql(self.names)
+
+    def literal(self, value: object) -> str:
+        from sqlglot import exp
+
+        return exp.Literal.string(value).sql(self.strings) if isinstance(value, str) else str(value).upper()
+
+
+_PLAIN_NUMBER = "'^ *([-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?|[?])? *$'"
+_SQLITE_GAP, _MYSQL_GAP = "TRIM({0}) IN ('', '?')", "TRIM(CAST({0} AS CHAR)) IN ('', '?')"
+
+DIALECTS = {
+    "sqlite": Dialect(
+        names="mysql",  # in backticks, since SQLite takes a missing "name" for a string
+        strings="sqlite",
+        reads={
+            "numeric": f"IIF({_SQLITE_GAP}, NULL, CAST({{0}} AS REAL))",
+            "date": "ROUND((JULIANDAY({0}) - 2440587.5) * 86400, 3)",
+            "time": "ROUND((JULIANDAY({0}) - 2451544.5) * 86400, 3)",
+            "verbatim": "CAST({0} AS TEXT)",
+            "trimmed": "TRIM({0}, CHAR(32, 9, 10, 13, 160))",
+            "spaced": "REPLACE(REPLACE(REPLACE(REPLACE({0}, '_', ' '), CHAR(160), ' '), '   ', ' '), '  ', ' ')",
+        },
+        operators={
+            "/": " * 1.0 / ",  # or it would divide whole numbers
+            "max": "MAX({all})",
+            "clip": "MAX(0, MIN(1, {0}))",
+            "is_beyond_ascii": "{0} GLOB '*[^ -~]*'",
+        },
+        refusals={
+            "numeric": f"NOT ({_SQLITE_GAP} OR CAST({{0}} AS REAL) = {{0}})",
+            "text": f"TYPEOF({{0}}) = 'text' AND NOT {_SQLITE_GAP}",
+            "date": f"NOT ({_SQLITE_GAP} OR {{0}} LIKE '____-%' AND JULIANDAY({{0}}) > 0 IS TRUE)",
+            "time": f"NOT ({_SQLITE_GAP} OR {{0}} LIKE '__:%' AND {{0}} NOT GLOB '*[^0-9:.]*' "
+            "AND JULIANDAY({0}) > 0 IS TRUE)",
+            "minutes": "{0} LIKE '%:%' AND {0} NOT LIKE '%:%:%'",
+        },
+    ),
+    "postgresql": Dialect(
+        names="postgres",
+        strings="postgres",
+        reads={
+            "numeric": "NULLIF({0} + 0::FLOAT, 'NaN')",
+            "date": "EXTRACT(EPOCH FROM {0})::FLOAT",
+            "time": "EXTRACT(EPOCH FROM {0})::FLOAT",
+            "verbatim": "{0}::TEXT",
+            "trimmed": r"BTRIM({0}, E' \t\r\n\u00a0')",
+            "spaced": r"REGEXP_REPLACE({0}, E'[ _\u00a0]+', ' ', 'g')",
+        },
+        operators={"is_beyond_ascii": "{0} ~ '[^ -~]'"},
+    ),
+    "duckdb": Dialect(
+        names="duckdb",
+        strings="duckdb",
+        reads={
+            "numeric": "NULLIF({0} + 0::DOUBLE, 'NaN'::DOUBLE)",
+            "date": "EPOCH({0})",
+            "time": "EPOCH({0})",
+            "verbatim": "{0}::TEXT",
+            "trimmed": "TRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))",
+            "spaced": r"REGEXP_REPLACE({0}, '[ _\xa0]+', ' ', 'g')",
+        },
+        operators={"is_beyond_ascii": "REGEXP_MATCHES({0}, '[^ -~]')"},
+    ),
+    "mysql": Dialect(
+        names="mysql",
+        strings="mysql",
+        reads={
+            "numeric": f"IF({_MYSQL_GAP}, NULL, {{0}} + 0e0)",
+            "date": f"IF({_MYSQL_GAP}, NULL, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {{0}}) / 1e6)",
+            "time": f"IF({_MYSQL_GAP}, NULL, TIME_TO_SEC({{0}}) + 0e0)",
+            "verbatim": "CONVERT({0} USING utf8mb4) COLLATE utf8mb4_bin",
+            "trimmed": "REGEXP_REPLACE({0}, '^[[:space:]]+|[[:space:]]+$', '')",
+            "spaced": "REGEXP_REPLACE({0}, '[ _\u00a0]+', ' ')",
+            "unstopped": "TRIM(TRAILING '.' FROM {0})",
+            "compared": "CAST({0} AS BINARY)",  # its collations ignore case, accents and trailing spaces
+        },
+        operators={"is_beyond_ascii": "HEX({0}) REGEXP '^(..)*[89A-F]'"},
+        refusals={
+            "numeric": f"{{0}} NOT REGEXP {_PLAIN_NUMBER}",
+            "text": f"CHARSET({{0}}) <> 'binary' AND NOT {_MYSQL_GAP}",
+            "date": f"NOT ({_MYSQL_GAP} OR {{0}} REGEXP '^[0-9]{{{{4}}}}-[0-9]+-[0-9]+([ T][0-9:.]+)?$' "
+            "AND TO_DAYS({0}) IS NOT NULL)",
+            "time": f"NOT ({_MYSQL_GAP} OR {{0}} REGEXP '^-?[0-7]?[0-9]?[0-9](:[0-5][0-9])+([.][0-9]+)?$')",
+            "minutes": "{0} LIKE '%:%' AND {0} NOT LIKE '%:%:%'",
+        },
+    ),
+}
+
+
+def find_dialect(name: str) -> Dialect:
+    key = {"postgres": "postgresql", "mariadb": "mysql"}.get(name.lower(), name.lower())
+    if key not in DIALECTS:
+        raise unknown("SQL dialect", name, DIALECTS)
+    return DIALECTS[key]
