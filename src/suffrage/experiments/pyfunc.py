@@ -12,9 +12,12 @@ import yaml
 
 from suffrage.data.columns import Column, as_frame, category_positions, category_text, find_columns
 from suffrage.experiments.evidence import model_file
-from suffrage.model.model import load_model
+from suffrage.experiments.serving import PROBABILITIES, Input, ServedModel, lost_categories
+from suffrage.model.model import Model, load_model
+from suffrage.model.storage import from_plain, to_plain
 
-FOLDER = "model"
+FOLDER, _INPUTS = "model", "inputs.json"
+_PARAMS = [{"name": PROBABILITIES, "type": "boolean", "default": False, "shape": None}]
 _PINNED = ("mlflow", "numpy", "pandas", "scikit-learn")
 
 
@@ -29,13 +32,21 @@ def _own_requirement() -> str:
 def _input_type(column: Column) -> str:
     """A type would make MLflow refuse cells that the model reads, such as whole numbers or `3 kg`.
 
-    But with none, a CSV's codes become numbers. That is harmless unless it makes them alike, as for 1 and 01.
+    But with none, pandas guesses at a CSV's cells, so a column is `string` where the guess could change an answer.
     """
     if not column.nominal:
-        return "any"
+        return "string" if column.notation.decimal == "," else "any"  # where 6.965 is not a fraction
     numbers = pd.to_numeric(pd.Series(column.values, dtype=object), errors="coerce").dropna()
     positions = category_positions([category_text(number) for number in numbers], column)
-    return "any" if list(positions) == list(numbers.index) else "string"
+    codes_stay_apart = list(positions) == list(numbers.index)  # unlike 1 and 01
+    return "any" if codes_stay_apart and not lost_categories(column) else "string"
+
+
+def _needed(model: Any, X: pd.DataFrame) -> set[str]:
+    """A model that uses no column still needs them, since MLflow would otherwise pass on no rows."""
+    if isinstance(model, Model) and model.named and model.used:
+        return {model.columns[position].name for position in model.used}
+    return set(X.columns)
 
 
 def _example(X: pd.DataFrame) -> dict[str, Any]:
@@ -48,7 +59,9 @@ def model_files(model: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, bytes]:
     if not (file := model_file(model)):
         return {}
     X, data = as_frame(X), f"model.{file[0]}"
-    inputs = [{"type": _input_type(column), "name": column.name, "required": True} for column in find_columns(X)]
+    columns, needed = find_columns(X), _needed(model, X)
+    inputs = tuple(Input(column, bool(X[column.name].isna().any())) for column in columns if column.name in needed)
+    specs = [{"type": _input_type(c), "name": c.name, "required": c.name in needed} for c in columns]
     output = {"f": "double", "i": "long", "u": "long", "b": "boolean"}.get(y.dtype.kind, "string")
     output = "string" if getattr(model, "merged", ()) else output
     requirements = [_own_requirement(), *(f"{name}=={version(name)}" for name in _PINNED)]
@@ -56,7 +69,11 @@ def model_files(model: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, bytes]:
     flavour = {"loader_module": __name__, "data": data, "python_version": python}
     description = {
         "flavors": {"python_function": flavour | {"env": {"virtualenv": "python_env.yaml", "conda": "conda.yaml"}}},
-        "signature": {"inputs": json.dumps(inputs), "outputs": json.dumps([{"type": output, "required": True}])},
+        "signature": {
+            "inputs": json.dumps(specs),
+            "outputs": json.dumps([{"type": output, "required": True}]),
+            "params": json.dumps(_PARAMS),
+        },
         "saved_input_example_info": {
             "artifact_path": "input_example.json",
             "serving_input_path": "serving_input_example.json",
@@ -73,12 +90,15 @@ def model_files(model: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, bytes]:
             {"python": python, "build_dependencies": ["pip"], "dependencies": ["-r requirements.txt"]}
         ),
         "conda.yaml": yaml.safe_dump(conda),
+        _INPUTS: json.dumps(to_plain(inputs, tuple[Input, ...])),
         "input_example.json": json.dumps(example),
         "serving_input_example.json": json.dumps({"dataframe_split": example}),
     }
     return {f"{FOLDER}/{data}": file[1]} | {f"{FOLDER}/{name}": text.encode() for name, text in texts.items()}
 
 
-def _load_pyfunc(path: str) -> Any:
+def _load_pyfunc(path: str) -> ServedModel:
     """MLflow calls this by name, and stored runs name this module, so neither may move."""
-    return pickle.loads(Path(path).read_bytes()) if path.endswith(".pkl") else load_model(path)
+    model = pickle.loads(Path(path).read_bytes()) if path.endswith(".pkl") else load_model(path)
+    file = Path(path).with_name(_INPUTS)
+    return ServedModel(model, from_plain(json.loads(file.read_bytes()), tuple[Input, ...]) if file.exists() else ())

@@ -78,6 +78,7 @@ def _retire_superseded(experiment: "Experiment", records: list[Record]) -> None:
     for record in records:
         if record.run_id not in current and record.ended and not record.superseded:
             experiment.supersede(record)
+    experiment.retire_models(records)
 
 
 @contextmanager

@@ -72,11 +72,13 @@ class RunFiles:
             with as_folder(files) as scratch:
                 self.client.log_artifacts(self.info.run_id, scratch)
 
-    def names(self) -> set[str]:
+    def names(self, under: str = "") -> set[str]:
         with explained(self.store):
             if folder := self.store.local_folder(self.info.artifact_uri):
-                return {path.name for path in folder.glob("*") if path.stat().st_size}
-            return {file.path for file in self.client.list_artifacts(self.info.run_id)}
+                return {
+                    path.relative_to(folder).as_posix() for path in (folder / under).glob("*") if path.stat().st_size
+                }
+            return {file.path for file in self.client.list_artifacts(self.info.run_id, under or None)}
 
     def read(self, name: str) -> bytes:
         with explained(self.store):

@@ -27,12 +27,6 @@ def points(result: Result, now: int) -> list[Metric]:
     return [Metric(name, value, now, step) for name, pairs in series.items() for step, value in pairs]
 
 
-def of_model(point: Metric, model_id: str, run: Run) -> Metric:
-    """The same point, which the Models tab then shows beside that model."""
-    data = {"dataset_name": run.rows.name[:500], "dataset_digest": run.rows.digest}
-    return Metric(point.key, point.value, point.timestamp, point.step, model_id, **data)
-
-
 def files(result: Result, of_all_rows: bool) -> dict[str, bytes]:
     rows = ([label, *counts] for label, counts in zip(result.classes, result.confusion, strict=True))
     confusion = [["true \\ predicted", *result.classes], *rows]

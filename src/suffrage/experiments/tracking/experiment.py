@@ -1,14 +1,13 @@
 """Writing runs to an MLflow experiment, and reading them back."""
 
 import json
-import re
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from mlflow.entities import LoggedModelOutput, Param, RunTag, ViewType
+from mlflow.entities import Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
 from suffrage.errors import UserError, unknown
@@ -16,7 +15,8 @@ from suffrage.experiments import pyfunc
 from suffrage.experiments.results import Result
 from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking import entries
-from suffrage.experiments.tracking.client import RunFiles, as_folder, connect, explained
+from suffrage.experiments.tracking.client import RunFiles, connect, explained
+from suffrage.experiments.tracking.logged_models import log_model, logged_models
 from suffrage.experiments.tracking.records import (
     KEY,
     LOGGED_MODEL,
@@ -99,14 +99,19 @@ class Experiment:
 
     def records(self, tag: str = KEY) -> list[Record]:
         """Every run with the tag, whatever its status. Superseded ones count, but not those that the user deleted."""
-        runs, token = [], None
         with explained(self.store):
-            while True:
-                page = self.client.search_runs([self.id], "", ViewType.ALL, max_results=PAGE, page_token=token)
-                runs += [run for run in page if run.info.lifecycle_stage == "active" or run.data.tags.get(SUPERSEDED)]
-                if not (token := page.token):
-                    break
+            runs = [
+                r for r in self._runs(ViewType.ALL) if r.info.lifecycle_stage == "active" or r.data.tags.get(SUPERSEDED)
+            ]
         return [_record(self.store, self.client, run) for run in runs if tag in run.data.tags]
+
+    def _runs(self, view: int) -> Iterator[Any]:
+        token = None
+        while True:
+            page = self.client.search_runs([self.id], "", view, max_results=PAGE, page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
 
     @property
     def _logger(self) -> str:
@@ -119,7 +124,18 @@ class Experiment:
         return not record.ended and (record.tags.get(LOGGER) == self._logger or long_ago)
 
     def log(self, run: Run, outcome: Result | str, tags: Mapping[str, str], *, of_all_rows: bool = False) -> Record:
-        """Log a result, or a failure's traceback. The status is set last, so a finished run is whole."""
+        """Log a result, or a failure's traceback. A grid holds the lock already, but a fit `of_all_rows` does not."""
+        if not of_all_rows:
+            return self._log(run, outcome, tags, of_all_rows)
+        with explained(self.store), self.store.experiment_lock(self.name):
+            for unended in self.client.search_runs([self.id], "attributes.status = 'RUNNING'"):
+                record = _record(self.store, self.client, unended)
+                if WANTED in record.tags and self.is_abandoned(record):
+                    self.discard(record)
+            return self._log(run, outcome, tags, of_all_rows)
+
+    def _log(self, run: Run, outcome: Result | str, tags: Mapping[str, str], of_all_rows: bool) -> Record:
+        """The status is set last, so a finished run is whole."""
         params, tags = run_params(run), {**run_tags(run), **tags, WANTED: str(time.time_ns()), LOGGER: self._logger}
         now = time.time_ns() // 10**6
         if isinstance(outcome, str):
@@ -137,27 +153,38 @@ class Experiment:
         with explained(self.store):
             info = self.client.create_run(self.id, started, tags, run.name[:250]).info
             self.client.log_inputs(info.run_id, [entries.dataset_input(run)])
-            if model := {name: content for name, content in files.items() if name.startswith(f"{pyfunc.FOLDER}/")}:
-                model_id = tags[LOGGED_MODEL] = self._log_model(info.run_id, params, model)
-                self.client.set_tag(info.run_id, LOGGED_MODEL, model_id)
-                points = [entries.of_model(point, model_id, run) if point.key in metrics else point for point in points]
             self.client.log_batch(info.run_id, points, [Param(*item) for item in params.items()])
             (artifacts := RunFiles(self.store, self.client, info)).write(files)
+            record = Record(info.run_id, status, params, dict(tags), metrics, artifacts)
+            log_model(self.client, self.id, record, files, now)
             self.client.set_terminated(info.run_id, status, now)
-        return Record(info.run_id, status, params, dict(tags), metrics, artifacts)
-
-    def _log_model(self, run_id: str, params: Mapping[str, str], files: Mapping[str, bytes]) -> str:
-        name = re.sub(r"[^\w-]+", "-", f"{params['dataset']}-{params['method']}")[:200]
-        model = self.client.create_logged_model(self.id, name, run_id, params=dict(params))
-        with as_folder(files) as folder:
-            self.client.log_model_artifacts(model.model_id, str(Path(folder, pyfunc.FOLDER)))
-        self.client.finalize_logged_model(model.model_id, "READY")
-        self.client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
-        return str(model.model_id)
+        return record
 
     def discard(self, record: Record) -> None:
         with explained(self.store):
+            for model in list(logged_models(self.client, self.id, record.run_id)):
+                self.client.delete_logged_model(model.model_id)
             self.client.delete_run(record.run_id)
+
+    def retire_models(self, records: list[Record]) -> None:
+        """Delete the models of a grid's deleted runs, which MLflow would list beside the current ones."""
+        active = {record.run_id for record in records if not record.superseded}
+        with explained(self.store):
+            models = [model for model in logged_models(self.client, self.id) if model.source_run_id not in active]
+            if not models:
+                return
+            deleted = {run.info.run_id for run in self._runs(ViewType.DELETED_ONLY) if KEY in run.data.tags}
+            for model in models:
+                if model.source_run_id in deleted:
+                    self.client.delete_logged_model(model.model_id)
+
+    def _restore_model(self, record: Record) -> None:
+        """MLflow cannot restore a deleted model, so it is logged again from the run's own copy."""
+        if LOGGED_MODEL in record.tags and not list(logged_models(self.client, self.id, record.run_id)):
+            info = self.client.get_run(record.run_id).info
+            kept = RunFiles(self.store, self.client, info)
+            files = {name: kept.read(name) for name in kept.names(pyfunc.FOLDER)}
+            log_model(self.client, self.id, record, files, info.end_time)
 
     def supersede(self, record: Record) -> None:
         """Move it to the dashboard's deleted runs, where it stays whole but enters no group's mean."""
@@ -173,6 +200,7 @@ class Experiment:
             if record.tags.pop(SUPERSEDED, None):
                 self.client.restore_run(record.run_id)
                 self.client.delete_tag(record.run_id, SUPERSEDED)
+            self._restore_model(record)
             self.client.log_batch(record.run_id, tags=[RunTag(*item) for item in changes.items()])
         record.tags |= changes
 
