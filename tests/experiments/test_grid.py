@@ -215,7 +215,7 @@ def test_a_report_says_when_it_mixes_versions(cli, study, client):
     ("file", "line", "redone"),
     [
         ("signal/onsets.py", "X = 1", set()),
-        ("model/sql/cells.py", "X = 1", set()),
+        ("model/exports/sql.py", "X = 1", set()),
         ("model/tree.py", "# a comment", set()),
         ("rules/assembly.py", "X = 1", {"suffrage-ga"}),
         ("trees/classic.py", "X = 1", {"cart"}),

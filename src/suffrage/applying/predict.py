@@ -12,7 +12,7 @@ from suffrage.data.new_rows import NewRows, read_new_rows
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import is_sound
 from suffrage.errors import unknown
-from suffrage.model.doubts import Doubt, doubts_by_row
+from suffrage.model.doubts import Doubt, doubts_by_row, with_examples
 from suffrage.model.model import Model
 from suffrage.progress import say_notes
 
@@ -61,7 +61,7 @@ def predict_source(
     kept = {
         f"input {name}" if name in results else name: shown[name].astype(object).fillna("").to_numpy() for name in keep
     }
-    return pd.DataFrame(kept | results), doubts
+    return pd.DataFrame(kept | results), with_examples(doubts, X)
 
 
 def _measure(model: Model, source: Path) -> tuple[pd.DataFrame, list[str]]:

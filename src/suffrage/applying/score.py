@@ -27,7 +27,7 @@ def _as_classes(labels: pd.Series, model: Model) -> pd.Series:
     """As the model would predict them, in text. An unseen class stays as it is, or is one of an alarm's rest."""
     known = dict.fromkeys(map(category_text, (*model.classes, *(label for label, _ in model.merged))))
     classes = Column("class", "nominal", tuple(known))
-    spelt = known_categories(labels, classes, []).where(is_label(labels, classes))
+    spelt = known_categories(labels, classes).where(is_label(labels, classes))
     distinct = spelt.dropna().unique()
     return spelt.map(dict(zip(distinct, map(category_text, model.as_predicted(distinct)), strict=True)))
 

@@ -153,6 +153,7 @@ def score(
     from suffrage.estimator.training import positive_positions
     from suffrage.experiments.reporting.summaries import end_to_end_text, score_text
     from suffrage.experiments.runs import score_model
+    from suffrage.model.doubts import with_examples
     from suffrage.model.model import load_model
     from suffrage.progress import say_notes
     from suffrage.signal.labels import NoLabels
@@ -168,7 +169,7 @@ def score(
         else:
             dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), header=header, sheet=sheet)
         say_notes(dataset.notes)
-        doubts = loaded.doubts_in(loaded.encode(dataset.X))
+        doubts = with_examples(loaded.doubts_in(loaded.encode(dataset.X)), dataset.X)
         with warnings.catch_warnings(action="ignore", category=DoubtWarning):
             parts.append(score_text(score_model(loaded, dataset, names)))
     print("\n\n".join(parts))

@@ -69,7 +69,7 @@ def read_new_rows(
         stored = {name: numbers[found[name]] for name in names if found[name] in numbers}
         X = _with_percentages_settled(X, columns, stored, notes)
         X = parse_text_cells(X, columns, replace(conventions, separator=raw.separator, stored=stored))
-        categories = {c.name: known_categories(X[c.name], c, notes) for c in columns if c.nominal}
+        categories = {c.name: known_categories(X[c.name], c) for c in columns if c.nominal}
         return NewRows(pd.DataFrame(dict(X.items()) | categories), frame, notes)
 
 
@@ -96,7 +96,7 @@ def _with_percentages_settled(
     return pd.DataFrame(dict(X.items()) | fractions) if fractions else X
 
 
-def known_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.Series:
+def known_categories(cells: pd.Series, column: Column) -> pd.Series:
     """The cells in training's spelling, for a classifier that is not ours."""
     texts = as_text(cells)
     distinct = list(texts.dropna().unique())
@@ -105,8 +105,6 @@ def known_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.S
     spelt = [old if text not in seen and (old := as_fraction(text)) in seen else text for text in distinct]
     positions = dict(zip(distinct, category_positions(spelt, column), strict=True))
     unseen = sorted(value for value, position in positions.items() if position == UNSEEN)
-    if unseen:
-        notes.append(f"training never saw {listed(unseen, 5)} in column {column.name!r}; they fail its conditions")
     known = {value: column.values[int(position)] for value, position in positions.items() if position >= 0}
     return texts.map(known | {value: value for value in unseen}).astype("str")
 

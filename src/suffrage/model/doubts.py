@@ -1,11 +1,13 @@
 """Finding the rows that are unlike any in training, whose predictions are guesses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from suffrage.data.columns import UNSEEN, Array, Column
+from suffrage.errors import listed
 from suffrage.model.conditions import Position
 from suffrage.model.thresholds import threshold_text
 
@@ -89,6 +91,16 @@ def find_doubts(matrix: Array, columns: Sequence[Column], seen_by_column: Sequen
             low, high = (threshold_text(value, column) for value in (seen.low, seen.high))
             doubts.append(Doubt(column.name, OUT_OF_RANGE, is_far, f"training had {low} to {high}"))
     return [doubt for doubt in doubts if doubt.rows.any()]
+
+
+def with_examples(doubts: Sequence[Doubt], X: pd.DataFrame) -> list[Doubt]:
+    """With the unseen categories named, from the rows as they were written."""
+    return [
+        replace(doubt, detail=f"training never saw {listed(X[doubt.column][doubt.rows].unique(), 5)}")
+        if doubt.cause == NEW_CATEGORY
+        else doubt
+        for doubt in doubts
+    ]
 
 
 def doubt_notes(doubts: Sequence[Doubt]) -> list[str]:
