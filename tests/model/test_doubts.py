@@ -1,6 +1,7 @@
 """Rows that are unlike training's are never answered without a word."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -66,3 +67,20 @@ def test_predict_needs_and_reads_only_the_columns_that_are_used(cli):
     done = cli("predict", "m.json", "new.csv")
     assert (done.status, done.err) == (0, "")
     assert done.out.split()[1:] == list(y)
+
+
+def test_another_unit_shows_although_training_reached_zero(rng):
+    X = pd.DataFrame({"grams": [0, *rng.uniform(100, 900, 300)]})
+    assert all(CartClassifier().fit(X, X.grams > 500).doubts(X[1:] / 1000))
+
+
+def test_nothing_but_unseen_categories_is_never_ordinary():
+    X = pd.DataFrame({"town": [*map("t{}".format, range(100)), *["aa", "bb"] * 100]})
+    with pytest.warns(DoubtWarning):
+        CartClassifier().fit(X, X.town == "aa").predict(pd.DataFrame({"town": ["zz"] * 50}))
+
+
+def test_a_blank_line_in_a_file_of_one_column_is_a_gap(cli):
+    cli("fit", SAMPLES / "dead_sensor.csv", "--positive", "faulty", "--no-validate", "--out", "m.json")
+    Path("new.csv").write_text("heat\n30\n\n31\n\n")
+    assert cli("predict", "m.json", "new.csv").out.split()[1:] == ["fine", "faulty", "fine"]

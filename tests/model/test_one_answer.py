@@ -171,6 +171,12 @@ def test_a_date_in_another_form_gets_no_class(sql):
         assert no_class_or(sql, model, pd.DataFrame({"at": [cell]})) == [None]
 
 
+def test_sql_folds_words_as_the_model_does(sql):
+    X = pd.DataFrame({"word": ["İzmir", "Ankara", "etc.", "no"]})
+    model, new = CartClassifier().fit(X, list("abcd")), pd.DataFrame({"word": [*X.word, "etc", "etc..", "no..."]})
+    assert sql(model, new) == list(model.predict(new))
+
+
 def test_many_russian_categories_fit_in_a_query(sql):
     X = pd.DataFrame({"город": [f"Съешь ещё этих мягких французских булок да выпей чаю {n}" for n in range(30)]})
     model = CartClassifier().fit(X, list("ab" * 15))

@@ -19,10 +19,10 @@ from suffrage.progress import say_notes
 
 def read_for(model: Model, source: str, conventions: Conventions, **layout: Any) -> NewRows:
     """Only the columns that the model uses, unless they are known by their position."""
-    by_position = not model.named or all(re.fullmatch(r"column\d+", column.name) for column in model.columns)
-    if by_position:
-        return read_new_rows(source, model.columns, conventions, named=model.named, **layout)
-    layout["header"] = layout.get("header") is not False
+    if not model.named:
+        return read_new_rows(source, model.columns, conventions, named=False, **layout)
+    if layout.get("header") is None and not all(re.fullmatch(r"column\d+", column.name) for column in model.columns):
+        layout["header"] = True
     rows = read_new_rows(source, [model.columns[at] for at in model.used], conventions, **layout)
     return rows if model.used else replace(rows, X=rows.written)
 

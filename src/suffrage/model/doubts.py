@@ -22,6 +22,7 @@ class Seen:
     """What training held in a column. Its values ran from `low` to `high`, and those beyond `limits` are far out.
 
     `novelty` is the share of new rows that are expected to have a new category, by Good and Turing's estimate.
+    `small` is the lowest decile of its positive values.
     """
 
     column: Position
@@ -30,6 +31,7 @@ class Seen:
     high: float = 0.0
     limits: tuple[float, float] = (-np.inf, np.inf)
     novelty: float = 0.0
+    small: float = 0.0
 
 
 def _upper_limit(values: Array) -> float:
@@ -49,9 +51,10 @@ def seen_in(matrix: Array, position: int, column: Column) -> Seen:
     if column.nominal or not len(known):
         counts = np.unique(known, return_counts=True)[1]
         return Seen(position, had_gaps, novelty=float(np.sum(counts == 1) / len(values)))
-    return Seen(
-        position, had_gaps, float(known.min()), float(known.max()), (-_upper_limit(-known), _upper_limit(known))
-    )
+    with np.errstate(all="ignore"):
+        limits = -_upper_limit(-known), _upper_limit(known)
+    small = float(np.quantile(known[known > 0], 0.1)) if known.max() > 0 else 0.0
+    return Seen(position, had_gaps, float(known.min()), float(known.max()), limits, small=small)
 
 
 @dataclass(frozen=True)
@@ -70,10 +73,10 @@ class Doubt:
 
 def _far_out(values: Array, seen: Seen, column: Column) -> Array:
     is_far: Array = (values < seen.limits[0]) | (values > seen.limits[1])
-    known = values[~np.isnan(values)]
     # In another unit, each small value might pass by itself, but not all of them together.
-    if column.kind == "numeric" and len(known) > 2 and 0 < FAR_FACTOR * np.median(known) < seen.low:
-        is_far |= values < seen.low
+    positive = values[values > 0]
+    if column.kind == "numeric" and len(positive) > 2 and np.quantile(positive, 0.75) < seen.small / FAR_FACTOR:
+        is_far |= (values > 0) & (values < seen.small / FAR_FACTOR)
     return is_far
 
 
@@ -85,7 +88,9 @@ def find_doubts(matrix: Array, columns: Sequence[Column], seen_by_column: Sequen
             doubts.append(Doubt(column.name, GAP, np.isnan(values), "training had none"))
         if column.nominal:
             is_new = values == UNSEEN
-            is_ordinary = is_new.mean() < 0.01 + 3 * seen.novelty if len(values) else True
+            is_ordinary = is_new.sum() / (len(values) or 1) < 0.01 + seen.novelty + 3 * np.sqrt(
+                seen.novelty / min(200, len(values) or 1)
+            )
             doubts.append(Doubt(column.name, NEW_CATEGORY, is_new, "it fails every condition", bool(is_ordinary)))
         elif (is_far := _far_out(values, seen, column)).any():
             low, high = (threshold_text(value, column) for value in (seen.low, seen.high))

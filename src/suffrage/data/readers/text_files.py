@@ -1,5 +1,6 @@
 """The table in a text file."""
 
+import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -27,6 +28,8 @@ def text_table(
     one_column = alone and lines and match_names([alone], [lines[0].strip().strip(quote)])
     separator = ";" if one_column else find_separator(lines, quote, "\t" if suffix in (".tsv", ".tab") else ",")
     text = in_one_form(text, separator)
+    if one_column and keep_empty:  # there, a gap is written as a blank line
+        text = re.sub(r"(?m)^[ \t]*$(?=\n)", quote * 2, text.strip()) + "\n"
 
     def read(part: str) -> RawTable:
         grid = delimited_grid(part, separator, quote)

@@ -45,6 +45,7 @@ DIALECTS = {
             "time": "ROUND((JULIANDAY({0}) - 2451544.5) * 86400, 3)",
             "verbatim": "CAST({0} AS TEXT)",
             "trimmed": "TRIM({0}, CHAR(32, 9, 10, 13, 160))",
+            "unstopped": "RTRIM(REPLACE({0} || CHAR(1), '.' || CHAR(1), ''), CHAR(1))",
             "spaced": "REPLACE(REPLACE(REPLACE(REPLACE({0}, '_', ' '), CHAR(160), ' '), '   ', ' '), '  ', ' ')",
         },
         operators={
@@ -98,7 +99,6 @@ DIALECTS = {
             "verbatim": "CONVERT({0} USING utf8mb4) COLLATE utf8mb4_bin",
             "trimmed": "REGEXP_REPLACE({0}, '^[[:space:]]+|[[:space:]]+$', '')",
             "spaced": "REGEXP_REPLACE({0}, '[ _\u00a0]+', ' ')",
-            "unstopped": "TRIM(TRAILING '.' FROM {0})",
             "compared": "CAST({0} AS BINARY)",  # its collations ignore case, accents and trailing spaces
         },
         operators={"is_beyond_ascii": "HEX({0}) REGEXP '^(..)*[89A-F]'"},

@@ -28,10 +28,11 @@ _LONGEST_NAME = 45  # bytes; PostgreSQL cuts a name at 63
 
 def _case_variants(word: str) -> set[str]:
     """How the word may look after a folding that knows the case of ASCII letters only, or that is not Python's."""
-    spaced = re.sub("[ _\u00a0]+", " ", word.strip()).rstrip(".")
+    spaced = re.sub("[ _\u00a0]+", " ", word.strip()).removesuffix(".")
     cases = {change(text) for text in (spaced, folded(word)) for change in (str, str.upper, str.title, str.capitalize)}
     cases |= {unicodedata.normalize("NFD", text) for text in cases}
     lowered = {lower for text in cases for lower in (text.lower(), text.encode().lower().decode())}
+    lowered |= {text.replace("i\N{COMBINING DOT ABOVE}", "i") for text in lowered}  # DuckDB's lower case of İ
     return {text.replace("ß", "ss") for text in lowered}
 
 

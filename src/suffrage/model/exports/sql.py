@@ -82,7 +82,7 @@ class SqlPrinter(Printer):
         if cell.form != "verbatim":
             text = reads["trimmed"].format(text)
         if cell.form == "word":
-            text = reads.get("unstopped", "RTRIM({0}, '.')").format(f"LOWER({text})")
+            text = reads.get("unstopped", "REGEXP_REPLACE({0}, '[.]$', '')").format(f"LOWER({text})")
             words = "/".join(spellings_of(column.values).loose)
             text = reads["spaced"].format(text) if " " in words else text
             text = f"REPLACE({text}, 'ß', 'ss')" if "ss" in words else text
