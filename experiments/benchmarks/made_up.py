@@ -29,3 +29,10 @@ def shops(seed=0, n=200):
     is_flipped = rng.random(len(shop)) < 0.05
     table = pd.DataFrame({"shop": [f"s{i}" for i in shop], "b": rng.normal(size=len(shop)).round(2)})
     return table.assign(y=np.where(is_good[shop] ^ is_flipped, "p", "q"))
+
+
+def with_noise_columns(X, seed=0):
+    """Three numeric columns and two of categories that say nothing. Their names start with `noise_`."""
+    rng = np.random.default_rng(seed)
+    columns = [*rng.normal(size=(3, len(X))).round(2), *(rng.choice(list(values), len(X)) for values in ("ab", "abcd"))]
+    return X.assign(**{f"noise_{number}": column for number, column in enumerate(columns)})

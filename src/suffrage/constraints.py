@@ -63,3 +63,7 @@ POSITIVE = number(0, open_below=True)
 SHARE = number(0, 1, open_below=True)
 DEPTH = whole(1, 100).or_none()
 CLASS_WEIGHT = Limit(_is_weighting, "'balanced', or a weight from 0 for each class").or_none()
+DERIVE = Limit(
+    lambda value: isinstance(value, Mapping) and all(isinstance(text, str) for pair in value.items() for text in pair),
+    'names with their formulas, as in {"power": "torque * speed"}',
+).or_none()

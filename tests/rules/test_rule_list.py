@@ -81,7 +81,7 @@ def test_the_fitted_model_is_within_its_caps(rules, conditions):
 def test_no_rule_or_condition_is_redundant():
     model = fit(SEGMENT.X, SEGMENT.y, penalty=0.3)
     rules, labels = list(model.model_.structure.rules), [o.label for o in model.model_.structure.outcomes]
-    matrix = SEGMENT.X.to_numpy(float)
+    matrix = model.model_.encode(SEGMENT.X)
 
     def predict(rules, labels):
         return np.array(labels)[first_match(rules, matrix)].tolist()

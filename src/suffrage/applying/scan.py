@@ -9,6 +9,7 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.errors import UserError, listed
+from suffrage.model.formulas import with_formulas
 from suffrage.model.model import Model
 from suffrage.signal.hearing import Change, Listener
 from suffrage.signal.labels import WARNINGS
@@ -41,7 +42,7 @@ def _decide(model: Model, recipe: Recipe, impact: Impact) -> Event:
     features = impact.features(recipe)
     if absent := [column.name for column in model.columns if column.name not in features]:
         raise UserError(f"the model's recipe does not give its columns {listed(absent, 3)}; fit it again")
-    row = np.array([[features[column.name] for column in model.columns]])
+    row = with_formulas(np.array([[features[column.name] for column in model.columns]]), model.formulas)
     label = model.classes[int(model.shares_in(row).argmax())]
     rule = model.reasons_in(row)[0]
     remark = "cut short by the end of the recording: " if impact.missing > CUT_SHORT else ""

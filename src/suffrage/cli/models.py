@@ -37,6 +37,8 @@ def fit(
     drop: options.Drop = None,
     group: options.Group = None,
     time: options.Time = None,
+    weight: options.Weight = None,
+    derive: options.Derive = None,
     positive: options.Positive = None,
     keep: options.Keep = None,
     categorical: options.Categorical = None,
@@ -74,7 +76,7 @@ def fit(
     place = Store.find(store)
     place.check_reachable()
     method = method or ("fuzzy-rules" if positive or front else "rule-list")
-    params = options.parse_settings(settings)
+    params = options.parse_settings(settings, derive)
     competitor = share_settings([competitor_for(method, Path(), params)], params)[0]
     if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
         raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")

@@ -29,6 +29,11 @@ Group = Annotated[
     Option(metavar="COLUMN", help="Keep rows that share this column's value in one fold; or `none`, for plain folds."),
 ]
 Time = Annotated[str | None, Option(metavar="COLUMN", help="The clock of a log, to test on later rows; or `none`.")]
+Weight = Annotated[str | None, Option(metavar="COLUMN", help="What each row counts for in training; 2 is two rows.")]
+Derive = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=FORMULA", help='Offer a formula, such as "power = torque * speed". May be repeated.'),
+]
 Positive = Annotated[
     list[str] | None, Option(metavar="CLASS", help="A class that must not be missed. May be repeated.")
 ]
@@ -53,7 +58,7 @@ Jobs = Annotated[int | None, Option(min=1, help="How many runs at a time. Defaul
 AsJson = Annotated[bool, Option("--json", help="Print a JSON list with one record a run.")]
 
 
-def parse_settings(settings: list[str] | None) -> dict[str, Any]:
+def parse_settings(settings: list[str] | None, derive: list[str] | None = None) -> dict[str, Any]:
     """Values are read as in a grid file, except that text needs no quotes."""
     from suffrage.experiments.calls import resolve_setting
 
@@ -66,7 +71,23 @@ def parse_settings(settings: list[str] | None) -> dict[str, Any]:
             parsed[key] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             parsed[key] = {"none": None, "true": True, "false": False}.get(text.lower(), text)
+    if derive:
+        if any(key.rpartition(".")[2] == "derive" for key in parsed):
+            raise UserError("give formulas with --derive or with --set derive=..., and not with both")
+        parsed["derive"] = _named_formulas(derive)
     return {key: resolve_setting(key.rpartition(".")[2], value, Path()) for key, value in parsed.items()}
+
+
+def _named_formulas(definitions: list[str]) -> dict[str, str]:
+    formulas: dict[str, str] = {}
+    for definition in definitions:
+        name, _, formula = (part.strip() for part in definition.partition("="))
+        if not name or not formula:
+            raise UserError(f'--derive takes NAME = FORMULA, such as "power = torque * speed", not {definition!r}')
+        if name in formulas:
+            raise UserError(f"--derive defines {name!r} twice; rename one")
+        formulas[name] = formula
+    return formulas
 
 
 def given(**options: Any) -> dict[str, Any]:

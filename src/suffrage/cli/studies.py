@@ -41,7 +41,7 @@ def _print_plan(count: int, reasons: dict[str, str] | None, as_json: bool) -> No
 def compare(
     context: Context,
     data: Annotated[list[str], Argument(help="Table files, folders of recordings, or embedded tables such as iris.")],
-    method: Annotated[list[str] | None, Option(help="A learner. May be repeated. Default: all.")] = None,
+    method: Annotated[list[str] | None, Option(help="A learner. May be repeated. Default: all that apply.")] = None,
     protocol: Annotated[
         list[str] | None, Option(help="train, cv, repeated-cv, 5x2cv, split or given. Default: cv.")
     ] = None,
@@ -50,6 +50,8 @@ def compare(
     drop: options.Drop = None,
     group: options.Group = None,
     time: options.Time = None,
+    weight: options.Weight = None,
+    derive: options.Derive = None,
     positive: options.Positive = None,
     keep: options.Keep = None,
     categorical: options.Categorical = None,
@@ -83,10 +85,11 @@ def compare(
     from suffrage.experiments.runs import Run
     from suffrage.learners import METHODS
 
-    params = options.parse_settings(settings)
-    competitors = share_settings(
-        [competitor_for(name, Path(), params) for name in dict.fromkeys(method or METHODS)], params
-    )
+    params = options.parse_settings(settings, derive)
+    competitors = [competitor_for(name, Path(), params) for name in dict.fromkeys(method or METHODS)]
+    if weight and not method:
+        competitors = [competitor for competitor in competitors if competitor.takes_weights]
+    competitors = share_settings(competitors, params)
     datasets = [options.read_data(source, context.params) for source in data]
     names = protocol or ["cv" if share is None else "split"]
     protocols = [

@@ -24,6 +24,7 @@ class Column:
     """A named column. `values` are the categories that training saw, sorted.
 
     Release 0.2 read a workbook's 90% as 0.9. Its model files lack `percent_as_shown`, and go on reading it so.
+    `binary` says that training saw the numbers 0 and 1 in it, and no others.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Column:
     values: tuple[str, ...] = ()
     notation: Notation = PLAIN
     percent_as_shown: bool = field(default=False, compare=False, repr=False)
+    binary: bool = field(default=False, compare=False, repr=False)
 
     @property
     def nominal(self) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 from suffrage.data.columns import Array
 from suffrage.data.dependence import Dependence, find_dependences
 from suffrage.data.splitting import SplitPlan
+from suffrage.errors import UserError
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,8 @@ class Dataset:
         Whether the `groups` are stretches of the file.
     plain_folds : bool
         Whether the user asked for no groups or no clock, so that no dependence is looked for.
+    weights : array, optional
+        What each row counts for in training. All are above zero.
     """
 
     name: str
@@ -62,6 +65,11 @@ class Dataset:
     group_name: str = "group"
     in_stretches: bool = False
     plain_folds: bool = False
+    weights: Array | None = None
+
+    def __post_init__(self) -> None:
+        if self.weights is not None and not (len(self.weights) == len(self.y) and np.all(self.weights > 0)):
+            raise UserError("a Dataset needs a weight above 0 for each row; leave out the rows of weight 0")
 
     @cached_property
     def plan(self) -> SplitPlan:
@@ -70,7 +78,7 @@ class Dataset:
         if groups is not None and self.duplicates is not None and np.array_equal(groups, self.duplicates):
             groups = None
         y = np.asarray(self.y)
-        return SplitPlan(y, groups, self.times, self.duplicates, None, self.group_name, self.in_stretches)
+        return SplitPlan(y, groups, self.times, self.duplicates, self.weights, self.group_name, self.in_stretches)
 
     @cached_property
     def dependences(self) -> list[Dependence]:
@@ -85,11 +93,14 @@ class Dataset:
     def subset(self, rows: Array) -> "Dataset":
         duplicates = None if self.duplicates is None else self.duplicates[rows]
         X, y = self.X.iloc[rows], self.y.iloc[rows]
-        return Dataset(self.name, X, y, duplicates=duplicates, in_stretches=self.in_stretches, **self.fit_params(rows))
+        known = self.fit_params(rows)
+        known["weights"] = known.pop("sample_weight", None)
+        return Dataset(self.name, X, y, duplicates=duplicates, in_stretches=self.in_stretches, **known)
 
     def fit_params(self, rows: Any = slice(None)) -> dict[str, Any]:
         """What a classifier's `fit` takes besides X and y, for these rows."""
         given = {name: known[rows] for name in ("groups", "times") if (known := getattr(self, name)) is not None}
+        given |= {} if self.weights is None else {"sample_weight": self.weights[rows]}
         return given | ({"altered": [X.iloc[rows] for X in self.altered]} if self.altered else {})
 
     @cached_property
@@ -108,7 +119,9 @@ class Dataset:
         """A hash of the content: the same wherever the table is stored and whatever it is called."""
         parts = [self.X, pd.Series(np.asarray(self.y)), *self.altered]
         structure = {
-            name: rows for name in ("groups", "times", "duplicates") if (rows := getattr(self, name)) is not None
+            name: rows
+            for name in ("groups", "times", "duplicates", "weights")
+            if (rows := getattr(self, name)) is not None
         }
         parts += map(pd.Series, [*structure.values(), *(np.append(rows, -1) for fold in self.folds for rows in fold)])
         digest = hashlib.sha256(repr([(str(n), t.kind) for n, t in self.X.dtypes.items()] + list(structure)).encode())

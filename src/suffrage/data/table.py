@@ -38,6 +38,7 @@ def read_table(
     categorical: Sequence[str] = (),
     group: str | None = None,
     time: str | None = None,
+    weight: str | None = None,
     header: bool | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
@@ -48,7 +49,8 @@ def read_table(
     Identifiers and free text are left out unless named in `keep`; see the result's `notes`. `categorical`
     columns are categories whatever they hold. Duplicates of a row are a group, and so are the rows of one subject;
     `group` names another column of groups, or is "none" for no groups or "duplicates" for all equal rows. A log's
-    clock is found and left out; `time` names it, or is "none". `header`, `sheet`,
+    clock is found and left out; `time` names it, or is "none". `weight` names a column of row weights, and rows of
+    weight 0 are left out. `header`, `sheet`,
     `decimal` ("." or ",") and `date_order` ("dmy" or "mdy") are needed only where a file is ambiguous.
 
     >>> read_table("iris").X.shape
@@ -67,16 +69,25 @@ def read_table(
         grouping, timing = _named(names, group, (DUPLICATES, NONE)), _named(names, time, (NONE,))
         if target in (*drop, *grouping, *timing):
             raise UserError(f"{target!r} is the target, so it cannot be dropped or be the group or time; see --target")
+        weighting = _columns(names, _as_list(weight))
+        if set(weighting) & {target, *grouping, *timing}:
+            raise UserError(f"{weighting[0]!r} is the weight, so it cannot be the target, the group or the time")
         nominal = [*categorical, *raw.nominal]
-        raw.refuse_uncomputed(set(names) - set(drop))
+        raw.refuse_uncomputed(set(names) - set(drop) | set(weighting))
         frame = _labelled(as_frame(raw.frame()), target, raw, notes)
-        notations = notations_of(frame)
-        X, y = frame.drop(columns=[name for name in (target, *drop, *grouping) if name not in timing]), frame[target]
-        X = _without(X, {n: why for n, why in raw.unused.items() if n in X and n not in (*keep, *timing)}, notes)
-        X = _without(X, {n: "holds nested values" for n in _of_type(X, "object") if is_nested(X[n])}, notes)
         conventions = (
             None if raw.typed else Conventions(decimal, date_order, raw.separator, stored=raw.stored_numbers())
         )
+        notations, weights = notations_of(frame), None
+        if weighting:
+            weights = _weights(frame[weighting], conventions, notes)
+            frame, weights = frame[weights > 0], weights[weights > 0]
+        X, y = (
+            frame.drop(columns=[name for name in (target, *drop, *grouping, *weighting) if name not in timing]),
+            frame[target],
+        )
+        X = _without(X, {n: why for n, why in raw.unused.items() if n in X and n not in (*keep, *timing)}, notes)
+        X = _without(X, {n: "holds nested values" for n in _of_type(X, "object") if is_nested(X[n])}, notes)
         X, found = with_types(X, nominal, conventions, notes)
         notations |= found
         if target in categorical:
@@ -109,6 +120,7 @@ def read_table(
         folds=tuple((_positions(train, X.index), _positions(test, X.index)) for train, test in raw.folds),
         source="" if in_memory else str(path.resolve()),
         group_name=group_name,
+        weights=weights,
         plain_folds=bool(time and not timing) or (not grouping and str(group).lower() == NONE and group is not None),
     )
 
@@ -197,6 +209,20 @@ def _without(X: pd.DataFrame, reasons: dict[str, str], notes: list[str]) -> pd.D
         why = f": {listed(f'{name} {why}' for name, why in reasons.items())}; see --keep" if reasons else ""
         raise UserError(f"no column is left to learn from{why}")
     return X.drop(columns=list(reasons)) if reasons else X
+
+
+def _weights(column: pd.DataFrame, conventions: Conventions | None, notes: list[str]) -> Array:
+    ((name, cells),) = with_types(column, [], conventions, notes)[0].items()
+    numbers = cells if cells.dtype.kind in "biuf" else pd.to_numeric(as_text(cells), errors="coerce")
+    weights: Array = numbers.to_numpy(dtype=float, na_value=np.nan)
+    if (is_bad := ~np.isfinite(weights) | (weights < 0)).any():
+        raise UserError(f"line {cells.index[is_bad][0]} needs a number from 0 in the weight column {name!r}")
+    if not weights.any():
+        raise UserError(f"every row has 0 in the weight column {name!r}")
+    if n_zeros := int((weights == 0).sum()):
+        notes.append(f"left out {n_zeros} of {len(weights)} rows, which have weight 0")
+    notes.append(f"column {name!r} weighs the rows in training; held-out figures count each row once")
+    return weights
 
 
 def _groups(cells: pd.Series) -> Array:

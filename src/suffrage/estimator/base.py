@@ -1,6 +1,7 @@
 """What the classifiers share: validation, predicting, describing and saving."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -8,13 +9,16 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from suffrage.constraints import RANDOM_STATE, Limit
-from suffrage.data.columns import Array, has_names
+from suffrage.constraints import DERIVE, RANDOM_STATE, Limit
+from suffrage.data.columns import Array, Column, has_names
 from suffrage.errors import UserError, listed
 from suffrage.estimator.training import Training, class_position
 from suffrage.estimator.wrappers import refuse_recoded_labels
+from suffrage.model.formula_parser import parse_formula
+from suffrage.model.formulas import Formula, Term, fresh_names
 from suffrage.model.kinds import Structure
 from suffrage.model.model import Model, encode_like
+from suffrage.model.plain_conditions import marked_if_binary, plainer, telling_values
 
 
 def make_generator(random_state: Any) -> np.random.Generator:
@@ -106,24 +110,64 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 class ReadableClassifier(TableClassifier):
     """A classifier whose result is a Model, kept as `model_`."""
 
+    limits = {"derive": DERIVE}
+
     def _learn(self, training: Training) -> Structure:
         raise NotImplementedError
 
     def _structure(self, training: Training) -> Structure:
         return self._learn(training)
 
+    def check_against(self, columns: list[str], classes: Array) -> None:
+        super().check_against(columns, classes)
+        self._derived([Column(name, "numeric") for name in columns])
+
+    def _derived(self, columns: Sequence[Column]) -> list[Formula]:
+        formulas: list[Formula] = []
+        for name, text in (getattr(self, "derive", None) or {}).items():
+            formulas.append(parse_formula(name, text, columns, formulas))
+        return formulas
+
+    def _with_formulas(self, training: Training) -> Training:
+        """With the user's formulas as further columns, and any that the learner finds in these rows."""
+        inputs = training.with_formulas(())
+        formulas = self._derived(inputs.columns)
+        known, taken = (
+            [formula.term for formula in formulas],
+            {column.name for column in inputs.columns} | {formula.name for formula in formulas},
+        )
+        found = [term for term in self._found_terms(inputs) if term not in known]
+        return inputs.with_formulas([*formulas, *map(Formula, fresh_names(taken), found)])
+
+    def _found_terms(self, training: Training) -> list[Term]:
+        return []
+
+    def model_of(self, structure: Structure) -> Model:
+        """Any structure that the last fit's search made, as a model with only the formulas that it uses."""
+        structure = plainer(structure, self._blank_model.all_columns, self._telling_values)
+        return replace(self._blank_model, structure=structure).without_unused(getattr(self, "derive", None) or ())
+
     def _fit(self, training: Training) -> None:
         classes = tuple(c.item() if isinstance(c, np.generic) else c for c in training.classes)
+        training = self._with_formulas(training)
         structure = self._structure(training)
-        if training.n_variants > 1 and hasattr(structure, "supported_by"):  # augmented rows are no support
-            structure = structure.supported_by(
-                training.matrix[: training.n_originals], training.y[: training.n_originals]
-            )
-        model = Model(
-            training.columns, classes, structure, hasattr(self, "feature_names_in_"), positive=training.positive
+        # Support counts each of the table's rows once, whatever its weight, and no augmented row.
+        if (training.n_variants > 1 or (training.row_weights != 1).any()) and hasattr(structure, "supported_by"):
+            originals = slice(training.n_originals)
+            structure = structure.supported_by(training.matrix[originals], training.y[originals])
+        inputs = tuple(map(marked_if_binary, training.columns[: training.n_inputs], training.matrix.T))
+        self._telling_values = list(map(telling_values, training.columns, training.matrix.T))
+        named = hasattr(self, "feature_names_in_")
+        blank = Model(inputs, classes, structure, named, positive=training.positive, formulas=training.formulas)
+        self._blank_model = blank.trained_on(
+            training.matrix, self._columns_used(blank), is_alarm=bool(training.positive)
         )
-        self.model_ = model.trained_on(training.matrix, is_alarm=bool(training.positive))
+        self.model_ = self.model_of(structure)
         self.n_rules_, self.n_conditions_ = self.model_.n_rules_, self.model_.n_conditions_
+
+    def _columns_used(self, model: Model) -> set[int]:
+        """The columns that any model of this fit tests."""
+        return model.tested
 
     def predict_proba(self, X: Any) -> Array:
         return self._fitted_model().predict_proba(X, owner=type(self).__name__)

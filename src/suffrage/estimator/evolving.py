@@ -9,9 +9,11 @@ import numpy as np
 
 from suffrage.constraints import CLASS_WEIGHT, POSITIVE, number, whole
 from suffrage.estimator.base import ReadableClassifier, make_generator
+from suffrage.estimator.formulas.search import FORMULAS, Settings, find_formulas
 from suffrage.estimator.stages import RECORDING, Stages, is_staged
 from suffrage.estimator.training import Training
 from suffrage.evolution import evolve
+from suffrage.model.formulas import Term
 from suffrage.model.kinds import Structure
 from suffrage.operators.individuals import Population
 from suffrage.operators.slots import Slots, is_custom
@@ -47,6 +49,7 @@ class EvolvingClassifier(ReadableClassifier):
         "generations": whole(0),
         "crossover_rate": number(0, 1),
         "mutation_rate": number(0, 1),
+        "formulas": FORMULAS,
     }
 
     def _choices(self) -> dict[str, Any]:
@@ -56,6 +59,12 @@ class EvolvingClassifier(ReadableClassifier):
     def check_parameters(self) -> None:
         super().check_parameters()
         self._slots.check(self._choices())
+        Settings.of(getattr(self, "formulas", False))
+
+    def _found_terms(self, training: Training) -> list[Term]:
+        if (formulas := getattr(self, "formulas", False)) is False or formulas is np.False_:
+            return []
+        return find_formulas(training, Settings.of(formulas), make_generator(self.random_state))
 
     def _fit(self, training: Training) -> None:
         if not any(map(is_custom, self._choices().values())):

@@ -32,6 +32,8 @@ class Goal:
     @classmethod
     def of(cls, training: Training, class_weight: Any = None, min_recall: float = 1.0) -> "Goal":
         weights, classes = class_weights(class_weight, training), np.arange(training.n_classes)
+        sizes = np.maximum(np.bincount(training.y, minlength=training.n_classes), 1)
+        weights = weights * (np.bincount(training.y, training.row_weights, training.n_classes) / sizes)
         if not training.positive:
             return cls(training, Rows.of(training.y, training.n_classes), weights, None, classes, weights)
         sides = np.isin(classes, training.positive).astype(np.int64)

@@ -1,8 +1,9 @@
 """Keeping a recall on new rows. Fits on inner folds show how far the alarm must reach to catch new positives."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from scipy.special import bdtr
@@ -14,7 +15,9 @@ from suffrage.errors import UserError
 from suffrage.estimator.base import make_generator
 from suffrage.estimator.crisp_tuner import CrispTuner
 from suffrage.estimator.evolving import EvolvingClassifier
+from suffrage.estimator.repeated_rows import with_repeated_rows
 from suffrage.estimator.training import Training, positive_positions
+from suffrage.model.formulas import with_formulas
 from suffrage.model.kinds import Structure
 from suffrage.model.sides import alarm_classes
 
@@ -156,9 +159,10 @@ class RecallClassifier(EvolvingClassifier):
     def _held_out_scores(self, training: Training, splits: list[Split]) -> Array:
         scores = []
         for train, test in splits:
-            tuner = self._tuner(training.subset(train))
+            inner = self._with_formulas(training.subset(train))  # no held-out row may shape a formula
+            rows = training.matrix[training.with_variants_of(test), : training.n_inputs]
             scores.append(
-                tuner.scores(training.matrix[training.with_variants_of(test)]).reshape(training.n_variants, -1)
+                self._tuner(inner).scores(with_formulas(rows, inner.formulas)).reshape(training.n_variants, -1)
             )
         return np.hstack(scores)
 
@@ -175,3 +179,30 @@ class RecallClassifier(EvolvingClassifier):
                     f"there are {cases} to hold out; add {needed - cases} more, or lower min_recall or confidence"
                 )
         return (rank_for(cases, self.min_recall, self.confidence) - 1) / cases
+
+
+class RowCountingClassifier(RecallClassifier):
+    """A learner whose `_search` counts rows, and so takes `sample_weight` by repeating them."""
+
+    def fit(  # type: ignore[override]
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        times: Any = None,
+        altered: Sequence[Any] = (),
+    ) -> Self:
+        """A row of weight 2 counts as two rows. Weights that average under 1 are scaled up to that."""
+        return self._fit_table(X, y, sample_weight, groups, times, altered)
+
+    def _search(self, training: Training) -> Structure:
+        raise NotImplementedError
+
+    def _learn(self, training: Training) -> Structure:
+        return self._search(with_repeated_rows(training))
+
+    def _tuner(self, training: Training) -> ThresholdTuner:
+        repeated = with_repeated_rows(training)
+        return CrispTuner(self._search(repeated), repeated)

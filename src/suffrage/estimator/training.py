@@ -15,6 +15,7 @@ from suffrage.data.limits import check_classes, check_size
 from suffrage.data.splitting import SplitPlan
 from suffrage.errors import UserError, listed, unknown
 from suffrage.estimator.wrappers import RECODING_REMEDY, augmented_frames
+from suffrage.model.formulas import Formula, with_formulas, without_rounding_error
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Training:
     The first `len(y) / n_variants` rows are the originals, and augmented rows follow in the same order.
     `groups` and `times` are the originals', for learners that hold rows out. `positive` holds the positions of
     the classes that an alarm must not miss, and `merged_from` the rows under the user's classes if it merges some.
+    The last of the `columns` are computed by `formulas`.
     """
 
     matrix: Array
@@ -36,6 +38,7 @@ class Training:
     times: Array | None = None
     positive: tuple[int, ...] = ()
     merged_from: "Training | None" = None
+    formulas: tuple[Formula, ...] = ()
 
     @property
     def n_originals(self) -> int:
@@ -44,6 +47,25 @@ class Training:
     @property
     def n_classes(self) -> int:
         return len(self.classes)
+
+    @property
+    def n_inputs(self) -> int:
+        """How many columns are the table's own."""
+        return len(self.columns) - len(self.formulas)
+
+    @property
+    def extra_sizes(self) -> Array:
+        """For each column, how many conditions a model pays, once, for using it."""
+        return np.array([0] * self.n_inputs + [formula.size for formula in self.formulas], dtype=np.int64)
+
+    def with_formulas(self, formulas: Sequence[Formula]) -> "Training":
+        """With these formulas in place of any that it has."""
+        inputs = self.columns[: self.n_inputs]
+        columns = (*inputs, *(formula.as_column(inputs) for formula in formulas))
+        matrix = with_formulas(self.matrix[:, : self.n_inputs], formulas)
+        for position in range(self.n_inputs, len(columns)):
+            matrix[:, position] = without_rounding_error(matrix[:, position])
+        return replace(self, matrix=matrix, columns=columns, formulas=tuple(formulas))
 
     def with_variants_of(self, originals: Array) -> Array:
         """These originals' rows, and then their augmented rows."""
@@ -72,7 +94,7 @@ class Training:
     def plan(self, labels: Array) -> SplitPlan:
         """How the originals may be split, so that each fold has a fair share of these labels."""
         n = self.n_originals
-        duplicates = find_duplicates(pd.DataFrame(self.matrix[:n]), pd.Series(labels[:n]), self.times)
+        duplicates = find_duplicates(pd.DataFrame(self.matrix[:n, : self.n_inputs]), pd.Series(labels[:n]), self.times)
         return SplitPlan(labels[:n], self.groups, self.times, duplicates, self.row_weights[:n])
 
     @classmethod
@@ -162,11 +184,12 @@ def positive_positions(labels: Any, classes: Array) -> list[int]:
 
 def class_weights(class_weight: Any, training: Training) -> Array:
     """A weight for each class, scaled so that the rows weigh one on average."""
-    totals = np.bincount(training.y, minlength=training.n_classes)
+    totals = np.bincount(training.y, training.row_weights, training.n_classes)
+    divisors = np.where(totals > 0, totals, 1)
     if unmerged := training.merged_from:
-        by_row = class_weights(class_weight, unmerged)[unmerged.y]
-        return np.asarray(np.bincount(training.y, by_row, training.n_classes) / np.maximum(totals, 1))
-    weights = 1 / np.maximum(totals, 1) if class_weight == "balanced" else np.ones(len(totals))
+        by_row = class_weights(class_weight, unmerged)[unmerged.y] * training.row_weights
+        return np.asarray(np.bincount(training.y, by_row, training.n_classes) / divisors)
+    weights = 1 / divisors if class_weight == "balanced" else np.ones(len(totals))
     if isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():
             weights[class_position(label, training.classes)] = weight

@@ -91,6 +91,8 @@ def _made(reference: str, kind: Any, arguments: Mapping[str, Any]) -> Any:
 
 def resolve_setting(key: str, value: Any, folder: Path) -> Any:
     """A parameter's value, with `module:name` or {call = "module:name", ...} turned into a callable or an estimator."""
+    if key == "formulas" and isinstance(value, Mapping):  # that search has slots of its own
+        return {name: resolve_setting(name, setting, folder) for name, setting in value.items()}
     if key == "estimator" and is_reference(value):
         value = {"call": value}
     if isinstance(value, Mapping) and is_reference(value.get("call")):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from suffrage.data.columns import Array, as_frame, encode
 from suffrage.estimator.stages import Stages
+from suffrage.model.formulas import with_formulas
 from suffrage.model.model import Model
 
 
@@ -22,22 +23,23 @@ def logbook_curves(logbooks: list[Any]) -> dict[str, list[float]]:
     return {name: mean_curve([logbook.select(name) for logbook in logbooks]) for name in names}
 
 
-def _right(model: Model, structures: Sequence[Any], X: pd.DataFrame, y: pd.Series) -> Array:
-    """How many of the rows each structure gets right, in the model's place."""
-    matrix, labels = encode(as_frame(X), model.columns), np.asarray(y)
-    return np.array([np.sum(model.classes_[one.shares(matrix).argmax(axis=1)] == labels) for one in structures])
+def _right(models: Sequence[Model], X: pd.DataFrame, y: pd.Series) -> Array:
+    """How many of the rows each model of one fit gets right."""
+    matrix, labels = encode(as_frame(X), models[0].columns), np.asarray(y)
+    shares = (model.shares_in(with_formulas(matrix, model.formulas)) for model in models)
+    return np.array([np.sum(models[0].classes_[own.argmax(axis=1)] == labels) for own in shares])
 
 
 def right_by_size(front: list[Model], X: pd.DataFrame, y: pd.Series) -> list[float]:
     """For each size from 0, how many of the rows the front's best model of at most that size gets right."""
-    right, sizes = _right(front[0], [model.structure for model in front], X, y), [m.n_conditions_ for m in front]
+    right, sizes = _right(front, X, y), [m.n_conditions_ for m in front]
     return list(right[np.searchsorted(sizes, np.arange(sizes[-1] + 1), side="right") - 1].tolist())
 
 
 def right_by_generation(estimator: Any, stages: Stages, X: pd.DataFrame, y: pd.Series) -> dict[int, float]:
     last = estimator.logbook_[-1]["gen"]
-    structures = {at: finish() for at, finish in stages.items() if at < last} | {last: estimator.model_.structure}
-    return dict(zip(structures, _right(estimator.model_, list(structures.values()), X, y).tolist(), strict=True))
+    models = {at: estimator.model_of(finish()) for at, finish in stages.items() if at < last} | {last: estimator.model_}
+    return dict(zip(models, _right(list(models.values()), X, y).tolist(), strict=True))
 
 
 def summed_stages(parts: Sequence[Mapping[int, float]]) -> dict[int, float]:

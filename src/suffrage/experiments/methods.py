@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import has_fit_parameter
 
 from suffrage.constraints import ANYTHING
 from suffrage.errors import UserError, listed, naming, unknown
@@ -27,6 +28,8 @@ def value_text(value: Any) -> str:
     if isinstance(value, Mapping) and "call" in value:
         arguments = [f"{key}={value_text(item)}" for key, item in value.items() if key != "call"]
         return f"{value_text(value['call'])}({', '.join(arguments)})"
+    if isinstance(value, Mapping) and any(map(callable, value.values())):
+        return f"{{{', '.join(f'{key}={value_text(item)}' for key, item in value.items())}}}"
     text = " ".join(str(value).split())
     return type(value).__name__ if " at 0x" in text else text
 
@@ -80,6 +83,11 @@ class Competitor:
         label = label_of(self.method if self.template is None else _described(self.template), self.params)
         choices = "; ".join(f"{key} in {', '.join(map(value_text, values))}" for key, values in self.tune.items())
         return f"{label} [tuned{f' by {self.tune_metric}' * bool(self.tune_metric)}: {choices}]" if choices else label
+
+    @property
+    def takes_weights(self) -> bool:
+        estimator = self.new_estimator()
+        return isinstance(estimator, TableClassifier) and has_fit_parameter(estimator, "sample_weight")
 
     def candidates(self) -> list["Competitor"]:
         """One for each combination of the values in `tune`."""

@@ -62,6 +62,11 @@ class Run:
     def check(self) -> None:
         """Raise UserError for whatever can be known to fail without fitting."""
         SEED.check("seed", self.seed)
+        if self.data.weights is not None and not self.competitor.takes_weights:
+            raise UserError(
+                f"{self.competitor.method} cannot use row weights here; "
+                "choose fuzzy-rules, rule-list or evolved-tree, or drop --weight"
+            )
         for candidate in self.competitor.candidates():
             if isinstance(estimator := candidate.build(self.seed, self.positive), TableClassifier):
                 estimator.check_against(list(self.data.X.columns), self.data.classes)

@@ -12,7 +12,19 @@ from suffrage.data.screening import check_target, giveaway_notes
 from suffrage.data.table import read_table
 from suffrage.errors import UserError, naming, unknown
 
-TABLE_OPTIONS = ("target", "drop", "keep", "categorical", "group", "time", "header", "sheet", "decimal", "date_order")
+TABLE_OPTIONS = (
+    "target",
+    "drop",
+    "keep",
+    "categorical",
+    "group",
+    "time",
+    "weight",
+    "header",
+    "sheet",
+    "decimal",
+    "date_order",
+)
 SOUND_OPTIONS = ("features", "drop", "group", "channel", "window", "sensitivity", "dead_time", "gain_range", "copies")
 
 

@@ -20,6 +20,7 @@ from suffrage.model.outcomes import count_classes
 MOST_BINS_FOR_ALL_SETS = 6
 WIDE = 64  # columns
 MOST_BINS, MOST_SINGLE_VALUES = 5000, 64
+COLUMN_COST = 5.0  # nats, for each column of a formula beyond its first
 PLAIN_SHARE = 0.1
 CLASS_SHARE = 0.95
 MERIT_POWER = 0.85
@@ -152,7 +153,9 @@ def _of_column(bins: Bins, values: Array, rows: Rows) -> _ColumnCandidates:
     )
 
 
-def find_candidates(matrix: Array, columns: tuple[Column, ...], rows: Rows, most_cuts: int) -> Candidates:
+def find_candidates(
+    matrix: Array, columns: tuple[Column, ...], rows: Rows, most_cuts: int, extra_sizes: Array | None = None
+) -> Candidates:
     """A candidate's cost is its description length in nats: its column, and then its threshold or set."""
     sample, found = _spread_sample(rows), []
     for index, column in enumerate(columns):
@@ -173,13 +176,17 @@ def find_candidates(matrix: Array, columns: tuple[Column, ...], rows: Rows, most
     edges = np.cumsum([0, *(size for own in found for size in own.families)])
     plain_cost = np.concatenate([[], *(own.cost for own in found)])
     cost, cost_for_class = _informed_costs(plain_cost, rows.count(bits), rows.totals)
+    draws = _draws(cost, conditional_gains(bits, rows) if len(found) > WIDE else np.zeros(len(cost)))
+    if extra_sizes is not None:
+        dues = COLUMN_COST * np.repeat(extra_sizes[[own.bins.column for own in found]], np.diff(firsts))
+        cost, cost_for_class = cost + dues, cost_for_class + dues[:, None]
     table = CandidateTable(
         bits=bits,
         cost=cost,
         cost_for_class=cost_for_class,
         family=np.repeat(np.column_stack([edges[:-1], edges[1:]]), np.diff(edges), axis=0),
         ordered=np.repeat(np.array([not own.bins.groups for own in found], dtype=bool), np.diff(firsts)),
-        draws=_draws(cost, conditional_gains(bits, rows) if len(found) > WIDE else np.zeros(len(cost))),
+        draws=draws,
         starts=rows.starts,
         everyone=rows.everyone,
         class_of_word=np.repeat(np.arange(len(rows.totals)), np.diff(rows.starts)),

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 import numpy as np
@@ -17,6 +17,8 @@ from suffrage.model.thresholds import threshold_text
 
 Position = Annotated[int, Ge(0)]  # a model file may not count from the end
 INF = math.inf
+HALF = 0.5  # where a condition parts a column of 0 and 1
+LONGEST_SET, VALUES_SHOWN = 8, 3
 _PLAIN = re.compile(r"[\w.\-/%+]+")
 _KEYWORDS = {"if", "then", "else", "and", "or", "not", "in", "is", "missing"}
 
@@ -26,6 +28,21 @@ def quoted(name: object) -> str:
     text = str(name)
     plain = _PLAIN.fullmatch(text) and text.lower() not in _KEYWORDS
     return text if plain else json.dumps(text, ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class ListingColumn(Column):
+    """A column whose long sets print as names. `lists` gathers each set with its name, for the end of the text."""
+
+    lists: dict[tuple[str, ...], str] = field(default_factory=dict, compare=False)
+
+
+def _set_text(values: tuple[str, ...], column: Column) -> str:
+    if len(values) <= LONGEST_SET:
+        return f"{{{', '.join(values)}}}"
+    if isinstance(column, ListingColumn):
+        return column.lists.setdefault(values, f"list{len(column.lists) + 1}")
+    return f"{{{', '.join(values[:VALUES_SHOWN])} and {len(values) - VALUES_SHOWN} more}}"
 
 
 def _either(parts: list[str], name: str, missing: bool) -> str:
@@ -59,6 +76,8 @@ class Ranges:
 
     def text(self, column: Column) -> str:
         name = quoted(column.name)
+        if column.binary and self.spans in (((-INF, HALF),), ((HALF, INF),)):
+            return _either([f"{name} = {int(self.spans[0][1] == INF)}"], name, self.missing)
         parts = []
         for low, high in self.spans:
             upper = f"{name} <= {threshold_text(high, column)}" if high < INF else ""
@@ -96,8 +115,8 @@ class OneOf:
 
     def text(self, column: Column) -> str:
         name = quoted(column.name)
-        values = ", ".join(quoted(column.values[value]) for value in self.values)
-        test = f"{name} = {values}" if len(self.values) == 1 else f"{name} in {{{values}}}"
+        values = tuple(quoted(column.values[value]) for value in self.values)
+        test = f"{name} = {values[0]}" if len(values) == 1 else f"{name} in {_set_text(values, column)}"
         return _either([test] if self.values else [], name, self.missing)
 
     def lower(self, column: Column) -> Expression:

@@ -56,11 +56,12 @@ def draw_boxes(root: Box, path: Path, title: str) -> None:
     centres = np.cumsum(widths + gap) - widths / 2 - gap + 2 * PADDING
     pitch = max(_size(box)[1] for box in boxes) + 22
     width = max(centres[-1] + widths[-1] / 2, text_width(title, 12)) + 2 * PADDING
-    sketch = Sketch(width, TOP + pitch * (max(box.row for box in boxes) + 1))
-    sketch.text((width / 2, TOP / 2), title, 12)
+    top = TOP + LINE * title.count("\n")
+    sketch = Sketch(width, top + pitch * (max(box.row for box in boxes) + 1))
+    sketch.text((2 * PADDING, top / 2), title, 11, "left")
 
     def centre(box: Box) -> tuple[float, float]:
-        return centres[box.column], TOP + pitch * (box.row + 0.5)
+        return centres[box.column], top + pitch * (box.row + 0.5)
 
     for box in boxes:  # parents first, so that a box covers the arrow that leads to it
         (x, y), (across, down) = centre(box), _size(box)

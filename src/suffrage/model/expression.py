@@ -4,7 +4,7 @@ A missing number is a gap. Arithmetic on a gap gives a gap, and a comparison wit
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, Literal
 
 
@@ -135,6 +135,26 @@ def apply(operator: Operator, *operands: Expression) -> Expression:
     if not operands:
         return Apply("<=" if operator == "and" else ">", (Number(0), Number(0)))
     return Apply(operator, operands)
+
+
+def with_formulas_first(program: Program, n_columns: int, formulas: Sequence[Definition]) -> Program:
+    """The program reads its formulas as the columns from `n_columns` on. They become its first stage."""
+
+    def rewritten(node: Any) -> Any:
+        if isinstance(node, Input):
+            return node if node.column < n_columns else Name(formulas[node.column - n_columns].name)
+        if isinstance(node, tuple):
+            return tuple(map(rewritten, node))
+        return (
+            replace(node, **{name: rewritten(part) for name, part in vars(node).items()})
+            if hasattr(node, "__dataclass_fields__")
+            else node
+        )
+
+    if not formulas:
+        return program
+    rest: Program = rewritten(program)
+    return replace(rest, stages=(tuple(formulas), *rest.stages))
 
 
 def first_match_program(

@@ -13,6 +13,7 @@ from suffrage.model.expression import Definition, Expression, Input, Label, Larg
 from suffrage.model.thresholds import threshold_text
 
 LEGEND = "A condition holds from 0 at its first number to 1 at its second. AND multiplies, and the most points win."
+EQUALITY_LEGEND = "In a column of 0 and 1, `= 1` stands for (0 -> 1), and `= 0` for (1 -> 0)."
 _GRAIN = 1e9  # scores are rounded to a billionth, so that a tie is a tie in every export too
 _LEAST_EXPONENT = -700  # PostgreSQL raises an error where EXP underflows
 
@@ -36,7 +37,13 @@ class Ramp:
         )
         return np.asarray((known / 2 - self.start / 2) / (self.end / 2 - self.start / 2))  # halved, against overflow
 
+    def is_equality(self, column: Column) -> bool:
+        """Whether it only asks if a column of 0 and 1 has the value `end`."""
+        return column.binary and {self.start, self.end} == {0, 1}
+
     def text(self, column: Column) -> str:
+        if self.is_equality(column):
+            return f"{quoted(column.name)} = {int(self.end)}"
         words = ("early", "late") if column.kind == "date" else ("low", "high")
         ends = " -> ".join(threshold_text(value, column) for value in (self.start, self.end))
         return f"{quoted(column.name)} is {words[self.end > self.start]} ({ends})"
@@ -131,7 +138,9 @@ class FuzzyRules:
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
         shown = [rule for rule in self.rules if any(rule.points)]
         lines = [f"{rule.head(columns)} {rule.points_text(classes)}" for rule in shown]
-        return "\n".join(lines + [LEGEND] * bool(self.ramps())) or f"ALWAYS {quoted(classes[0])} +0"
+        legends = [LEGEND] * bool(self.ramps())
+        legends += [EQUALITY_LEGEND] * any(ramp.is_equality(columns[ramp.column]) for ramp in self.ramps())
+        return "\n".join(lines + legends) or f"ALWAYS {quoted(classes[0])} +0"
 
     def usual_values(self) -> dict[int, float]:
         """By column, what a missing number counts as."""

@@ -19,6 +19,7 @@ class FuzzySplit:
 
     Set i has its peak at peaks[i] and falls to zero at the peaks beside it, so memberships sum to 1.
     Two equal peaks make a crisp cut. A missing or unseen value goes down each branch by `priors`.
+    The sets that are `left_out` had no training rows here. They have no branch, and the others share their part.
     """
 
     column: Position
@@ -26,13 +27,27 @@ class FuzzySplit:
     groups: tuple[tuple[Position, ...], ...] = ()
     words: tuple[str, ...] = ()
     priors: tuple[float, ...] = ()
+    left_out: tuple[Position, ...] = ()
+
+    @property
+    def kept(self) -> list[int]:
+        """The set or group of each branch."""
+        return [at for at in range(len(self.peaks or self.groups)) if at not in self.left_out]
 
     @property
     def n_branches(self) -> int:
-        return len(self.peaks or self.groups)
+        return len(self.kept)
 
     def known_memberships(self, values: Array) -> Array:
         """Rows by branches, with zeros in a row whose value says nothing."""
+        shares = self._in_each_set(values)
+        if not self.left_out:
+            return shares
+        shares = shares[:, self.kept]
+        totals = shares.sum(axis=1, keepdims=True)
+        return np.asarray(shares / np.where(totals > 0, totals, 1))
+
+    def _in_each_set(self, values: Array) -> Array:
         if self.groups:
             return np.column_stack([np.isin(values, group) for group in self.groups]).astype(float)
         if self.peaks[0] == self.peaks[-1]:
@@ -46,8 +61,14 @@ class FuzzySplit:
         shares[shares.sum(axis=1) == 0] = self.priors
         return shares
 
+    def is_equality(self, column: Column) -> bool:
+        """Whether it only tells 0 from 1."""
+        return column.binary and self.peaks == (0, 1) and not self.words
+
     def branch_text(self, branch: int, column: Column) -> str:
-        name = quoted(column.name)
+        name, branch = quoted(column.name), self.kept[branch]
+        if self.is_equality(column):
+            return f"{name} = {branch}"
         if self.groups:
             return OneOf(self.column, self.groups[branch]).text(column)
         peaks = [threshold_text(peak, column) for peak in self.peaks]
@@ -150,6 +171,9 @@ class FuzzyTree:
             peaks = (threshold_text(peak, columns[index]) for peak in node.peaks)
             meanings = ", ".join(f"{word} at {peak}" for word, peak in zip(node.words, peaks, strict=True))
             lines.append(f"WHERE {quoted(columns[index].name)} is {meanings}")
+        splits = [node for node in self.nodes if isinstance(node, FuzzySplit)]
+        if any(split.is_equality(columns[split.column]) for split in splits):
+            lines.append("In a column of 0 and 1, `= 0` fades out at 1, and `= 1` at 0.")
         return "\n".join(lines)
 
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:

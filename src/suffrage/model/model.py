@@ -14,13 +14,16 @@ from suffrage.data.columns import Array, Column, as_frame, category_text, encode
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import DoubtWarning, UserError, listed, unknown
 from suffrage.files import write_whole
-from suffrage.model.conditions import Position, quoted
+from suffrage.model.conditions import HALF, ListingColumn, Position, quoted
 from suffrage.model.doubts import Doubt, Seen, doubt_notes, doubts_by_row, find_doubts, seen_in
 from suffrage.model.exports import EXPORTS
-from suffrage.model.expression import Program
+from suffrage.model.expression import Definition, Program, with_formulas_first
+from suffrage.model.formulas import Formula, fresh_names, with_formulas
 from suffrage.model.kinds import KINDS, Structure
+from suffrage.model.renumbering import renumbered
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, migrated, name_of_kind, to_plain
 from suffrage.model.thresholds import threshold_text
+from suffrage.model.wrapping import list_definition
 
 Label = str | bool | int | float
 
@@ -75,6 +78,8 @@ class Model:
         The range that training had in each column that is used, and whether it had gaps.
     worst_case : tuple of int
         The positions of the columns in which a gap counts as whatever is most alarming.
+    formulas : tuple of Formula
+        Further columns that it computes. Their positions follow those of `columns`.
     """
 
     columns: tuple[Column, ...]
@@ -87,6 +92,7 @@ class Model:
     merged: tuple[tuple[Label, Position], ...] = ()
     seen: tuple[Seen, ...] = ()
     worst_case: tuple[Position, ...] = ()
+    formulas: tuple[Formula, ...] = ()
 
     @property
     def classes_(self) -> Array:
@@ -107,13 +113,29 @@ class Model:
 
     @property
     def n_conditions_(self) -> int:
-        return self.structure.n_conditions
+        """The conditions, and one more for each column beyond the first in each formula."""
+        return self.structure.n_conditions + sum(formula.size for formula in self.formulas)
+
+    @cached_property
+    def all_columns(self) -> tuple[Column, ...]:
+        """What the conditions may test: its columns, and then its formulas."""
+        return (*self.columns, *(formula.as_column(self.columns) for formula in self.formulas))
+
+    @property
+    def tested(self) -> set[int]:
+        """The positions, in `all_columns`, that its conditions test."""
+        find = getattr(self.structure, "columns_used", None)
+        return set(find() if find else range(len(self.all_columns)))
+
+    def _inputs_of(self, tested: Collection[int]) -> set[int]:
+        """The positions of the table's own columns that these are, or are computed from."""
+        n = len(self.columns)
+        return {source for at in tested for source in ([at] if at < n else self.formulas[at - n].columns_used())}
 
     @cached_property
     def used(self) -> tuple[int, ...]:
-        """The positions of the columns that it needs."""
-        find = getattr(self.structure, "columns_used", None)
-        return tuple(sorted(find()) if find else range(len(self.columns)))
+        """The positions of the `columns` that it needs."""
+        return tuple(sorted(self._inputs_of(self.tested)))
 
     @cached_property
     def _decider(self) -> Any:
@@ -121,24 +143,44 @@ class Model:
         structure: Any = self.structure
         return structure.for_worst_case(self.worst_case, self.positive) if self.worst_case else structure
 
-    def trained_on(self, matrix: Array, *, is_alarm: bool = False) -> "Model":
-        """With what these rows held. For an alarm, a gap that they never had becomes the worst case."""
-        seen = tuple(seen_in(matrix, at, self.columns[at]) for at in self.used)
-        is_cautious = is_alarm and hasattr(self.structure, "for_worst_case")
-        return replace(self, seen=seen, worst_case=tuple(s.column for s in seen if is_cautious and not s.had_gaps))
+    def trained_on(self, matrix: Array, tested: Collection[int], *, is_alarm: bool = False) -> "Model":
+        """With what these rows held in the `tested` columns. For an alarm, a new gap is the worst case."""
+        seen = tuple(seen_in(matrix, at, self.all_columns[at]) for at in sorted(self._inputs_of(tested)))
+        whole = {
+            one.column for one in seen if not one.had_gaps and is_alarm and hasattr(self.structure, "for_worst_case")
+        }
+        return replace(self, seen=seen, worst_case=tuple(at for at in sorted(tested) if self._inputs_of([at]) & whole))
+
+    def without_unused(self, own_names: Collection[str] = ()) -> "Model":
+        """Without the formulas and ranges that no condition needs. Evolved formulas count from f1 again."""
+        n, tested = len(self.columns), self.tested
+        kept = [at for at in sorted(tested) if at >= n]
+        positions = {at: at for at in range(n)} | {at: position for position, at in enumerate(kept, n)}
+        names = fresh_names({*own_names, *(column.name for column in self.columns)})
+        formulas = (self.formulas[at - n] for at in kept)
+        return replace(
+            self,
+            structure=renumbered(self.structure, positions)
+            if kept != list(range(n, n + len(kept)))
+            else self.structure,
+            formulas=tuple(one if one.name in own_names else replace(one, name=next(names)) for one in formulas),
+            seen=tuple(one for one in self.seen if one.column in self.used),
+            worst_case=tuple(positions[at] for at in self.worst_case if at in tested),
+        )
 
     def encode(self, X: Any, owner: str = "the model") -> Array:
-        return encode_like(X, self.columns, self.named, owner, self.used)
+        """The matrix of its columns, and then of its formulas."""
+        return with_formulas(encode_like(X, self.columns, self.named, owner, self.used), self.formulas)
 
     def shares_in(self, matrix: Array) -> Array:
         return np.asarray(self._decider.shares(matrix))
 
     def reasons_in(self, matrix: Array) -> Array:
-        return np.asarray(self._decider.explain(matrix, self.columns, self.classes))
+        return np.asarray(self._decider.explain(matrix, self.all_columns, self.classes))
 
     def doubts_in(self, matrix: Array) -> list[Doubt]:
         # A model of format 1 or 2 knows only its categories.
-        return find_doubts(matrix, self.columns, self.seen or [Seen(at, had_gaps=True) for at in self.used])
+        return find_doubts(matrix, self.all_columns, self.seen or [Seen(at, had_gaps=True) for at in self.used])
 
     def predict_proba(self, X: Any, *, owner: str = "the model") -> Array:
         """Each class's probability for each row. A DoubtWarning says if some rows are unlike any in training."""
@@ -163,15 +205,23 @@ class Model:
         return self.reasons_in(self.encode(X))
 
     def describe(self) -> str:
-        lines, usual = [self.structure.text(self.columns, self.classes)], []
+        """The whole model as text. Long sets have names in the rules, and are given in full at the end."""
+        lists: dict[tuple[str, ...], str] = {}
+        columns = [ListingColumn(c.name, c.kind, c.values, lists=lists) if c.nominal else c for c in self.all_columns]
+        lines = [*(formula.text(self.columns) for formula in self.formulas), self.structure.text(columns, self.classes)]
+        binary = [quoted(columns[at].name) for at in sorted(self.tested) if columns[at].binary]
+        if binary and hasattr(self.structure, "with_conditions"):
+            lines.append(f"A value above {HALF} counts as 1, and any other as 0, in: {', '.join(binary)}")
+        usual = []
         for at, value in getattr(self.structure, "usual_values", dict)().items():
             if at not in self.worst_case:
-                usual.append(f"{quoted(self.columns[at].name)} {threshold_text(value, self.columns[at])}")
+                usual.append(f"{quoted(self.all_columns[at].name)} {threshold_text(value, self.all_columns[at])}")
         if usual:
             lines.append(f"A missing value counts as: {', '.join(usual)}")
         if self.worst_case:
-            names = ", ".join(quoted(self.columns[at].name) for at in self.worst_case)
+            names = ", ".join(quoted(self.all_columns[at].name) for at in self.worst_case)
             lines.append(f"A missing value counts as the worst case in: {names}")
+        lines += [list_definition(name, values) for values, name in lists.items()]
         return "\n".join(lines)
 
     def lower(self) -> Program:
@@ -179,8 +229,11 @@ class Model:
         if not hasattr(self._decider, "lower"):
             kind = type(self.structure).__name__
             raise UserError(f"a {kind} has no SQL form, nor one in code; fit fuzzy-rules, rule-list or evolved-tree")
-        program: Program = self._decider.lower(self.columns, self.classes)
-        return program
+        return with_formulas_first(
+            self._decider.lower(self.all_columns, self.classes),
+            len(self.columns),
+            [Definition(f"formula_{one.name}", one.lower(), one.text(self.columns)) for one in self.formulas],
+        )
 
     def to_sql(self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = ()) -> str:
         """SQL for sqlite, postgresql, duckdb or mysql that decides as the model does.
@@ -198,7 +251,12 @@ class Model:
 
     def draw(self, path: str | Path, title: str = "") -> None:
         """Write a picture, as .png, .svg, .pdf or .jpg."""
-        self.structure.draw(Path(path), self.columns, self.classes, title)
+        self.structure.draw(
+            Path(path),
+            self.all_columns,
+            self.classes,
+            "\n".join(filter(None, [title, *(formula.text(self.columns) for formula in self.formulas)])),
+        )
 
     def with_recipe(self, recipe: Any) -> "Model":
         if is_dataclass(recipe) and not isinstance(recipe, type):
@@ -247,9 +305,10 @@ def _rebuilt(content: dict[str, Any]) -> Model:
     parts = {name: from_plain(content[name], annotation) for name, annotation in _PLAIN_FIELDS.items()}
     model = Model(structure=from_plain(content["structure"], KINDS[kind]), **parts)
     model.describe()
-    model.doubts_in(np.full((1, len(model.columns)), np.nan))
+    gaps = with_formulas(np.full((1, len(model.columns)), np.nan), model.formulas)
+    model.doubts_in(gaps)
     model.classes_[[*model.positive, *(position for _, position in model.merged)]]
-    shares = model.structure.shares(np.full((1, len(model.columns)), np.nan))
+    shares = model.structure.shares(gaps)
     if shares.shape != (1, len(model.classes)) or not np.isclose(shares.sum(), 1):
         raise ValueError("its parts do not fit together")
     return model

@@ -21,14 +21,16 @@ def draw_rules(
 ) -> None:
     check_drawable(model.n_rules)
     title = title or "Points, times how far each condition holds"
-    ramps, longest = model.ramps(), max(1, *(len(rule.conditions) for rule in model.rules))
+    ramps = [ramp for ramp in model.ramps() if not ramp.is_equality(columns[ramp.column])]
+    longest = max(1, *(len(rule.conditions) for rule in model.rules))
     moved = [sorted((-points, label) for label, points in enumerate(rule.points) if points) for rule in model.rules]
     heights = [max(ROW, LINE * (len(own) + 1)) for own in moved]
     width = CELL * longest + 65 + max(text_width(str(label)) for label in classes)
-    sketch = Sketch(max(width, text_width(title, 11) + 12), TOP + sum(heights))
-    sketch.text((6, TOP / 2), title, 11, "left")
+    head = TOP + LINE * title.count("\n")
+    sketch = Sketch(max(width, text_width(title, 11) + 12), head + sum(heights))
+    sketch.text((6, head / 2), title, 11, "left")
     for row, rule in enumerate(model.rules):
-        top = TOP + sum(heights[:row])
+        top = head + sum(heights[:row])
         middle = top + heights[row] / 2
         sketch.line([(0, top), (sketch.width, top)], "#d9d9d9")
         for place, condition in enumerate(rule.conditions):

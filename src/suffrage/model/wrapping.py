@@ -1,6 +1,7 @@
 """A model's text for a narrow pane."""
 
 import re
+from collections.abc import Sequence
 from textwrap import TextWrapper
 
 WIDTH = 80
@@ -10,6 +11,18 @@ _BREAKS = re.compile(r" +(?=AND |THEN |\[support )")
 def wrapped(text: str) -> str:
     """Long rules break before AND, and each one's THEN starts a line, so that its class is in view."""
     return "\n".join(part for line in text.split("\n") for part in (_parts(line) if len(line) > WIDTH else [line]))
+
+
+def list_definition(name: str, values: Sequence[str]) -> str:
+    """A named set in full. Lines break only between values, since a quoted one may hold spaces."""
+    first, *others = [*(f"{value}," for value in values[:-1]), f"{values[-1]}}}"]
+    lines = [f"WHERE {name} = {{{first}"]
+    for piece in others:
+        if len(lines[-1]) + len(piece) >= WIDTH:
+            lines.append(f"  {piece}")
+        else:
+            lines[-1] += f" {piece}"
+    return "\n".join(lines)
 
 
 def _parts(line: str) -> list[str]:

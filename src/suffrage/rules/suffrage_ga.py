@@ -1,5 +1,6 @@
 """Santos's rule miner, and the other operators that the thesis describes as parts for it."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -121,6 +122,8 @@ class SuffrageGAClassifier(EvolvingClassifier):
         The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
     select, mate, mutate : str or callable
         The operators; see docs/operators.md.
+    derive : dict, optional
+        Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Fixes the result.
 
@@ -161,6 +164,7 @@ class SuffrageGAClassifier(EvolvingClassifier):
         class_elites: bool = True,
         class_mating: bool = True,
         max_intervals: int = 16,
+        derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
         self.population_size = population_size
@@ -178,6 +182,7 @@ class SuffrageGAClassifier(EvolvingClassifier):
         self.class_elites = class_elites
         self.class_mating = class_mating
         self.max_intervals = max_intervals
+        self.derive = derive
         self.random_state = random_state
 
     def _learn(self, training: Training) -> RuleList:

@@ -1,6 +1,6 @@
 """scikit-learn's tree and forest, behind an encoder for text columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,14 +57,19 @@ class CartClassifier(ReadableClassifier):
     ----------
     max_depth : int, optional
         The most conditions on the way to a leaf.
+    derive : dict, optional
+        Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Fixes the result.
     """
 
     limits = {"max_depth": DEPTH}
 
-    def __init__(self, *, max_depth: int | None = None, random_state: Any = None) -> None:
+    def __init__(
+        self, *, max_depth: int | None = None, derive: Mapping[str, str] | None = None, random_state: Any = None
+    ) -> None:
         self.max_depth = max_depth
+        self.derive = derive
         self.random_state = random_state
 
     def _learn(self, training: Training) -> Tree:

@@ -8,7 +8,7 @@ import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.data.readers.times import DAY
-from suffrage.fitness.intervals import Bins, category_bins
+from suffrage.fitness.intervals import Bins, category_bins, supervised_cuts
 from suffrage.model.conditions import Condition
 from suffrage.model.fuzzy_rules import Ramp
 
@@ -16,6 +16,9 @@ from suffrage.model.fuzzy_rules import Ramp
 Gene = tuple[int, int, int]
 SET = -1
 FEWEST_KNOTS, MOST_KNOTS, MOST_BINS = 13, 160, 62
+ROWS_FOR_EDGES = 2000  # from here on, there are knots on both sides of each sharp change of class too
+POOLING_PRICE = 0.45  # nats a category, which is a little more than pooling them by class gains by chance
+CLOSEST_KNOTS = 1e-3  # as a share of the usual distance
 TAILS = (0.01, 0.03, 0.97, 0.99)
 
 
@@ -35,6 +38,7 @@ class Grid(NamedTuple):
     commonest: Array
     entries: Array
     row_starts: Array
+    surcharges: Array
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Axis:
     knots: tuple[float, ...] = ()
     usual: float = 0.0
     bins: Bins | None = None
+    surcharge: float = 0.0
 
     def condition(self, start: int, end: int) -> Ramp | Condition:
         if self.bins is None:
@@ -63,9 +68,10 @@ def _shortened(values: Array, slack: Array, column: Column) -> Array:
     return np.array([round(value, n) + 0.0 for value, n in zip(values.tolist(), digits.tolist(), strict=True)])
 
 
-def _numeric_axis(index: int, column: Column, known: Array, n_knots: int) -> Axis | None:
+def _numeric_axis(index: int, column: Column, known: Array, n_knots: int, y: Array) -> Axis | None:
     """Knots at the quantiles. Where one value fills many of them, the other values get more."""
-    ordered = np.sort(known)
+    order = np.argsort(known)
+    ordered = known[order]
     distinct = ordered[np.append(True, ordered[1:] > ordered[:-1])]
     if len(distinct) < 2:
         return None
@@ -75,6 +81,11 @@ def _numeric_axis(index: int, column: Column, known: Array, n_knots: int) -> Axi
         knots = np.unique(ordered[np.round(shares * (len(ordered) - 1)).astype(int)])
         if (spare := (n_knots - len(knots)) // 2) > 0:
             knots = np.union1d(knots, distinct[np.linspace(0, len(distinct) - 1, spare + 2).astype(int)])
+        if len(known) >= ROWS_FOR_EDGES:
+            cuts = np.array(supervised_cuts(ordered, y[order], y.max() + 1, n_knots // 3), dtype=int)
+            knots = np.unique(np.concatenate([knots, ordered[cuts - 1], ordered[cuts]]))
+    # The kernels work in float32, and would take a ramp between two all but equal knots for a great gain.
+    knots = knots[np.append(True, np.diff(knots / 4) > CLOSEST_KNOTS * np.median(np.diff(knots / 4)))]
     gaps = np.diff(knots / 4)
     slack = np.maximum(np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps)) * 1.2, 1e-320)
     knots = np.unique(_shortened(knots, slack, column))
@@ -82,16 +93,35 @@ def _numeric_axis(index: int, column: Column, known: Array, n_knots: int) -> Axi
     return Axis(index, tuple(knots.tolist()), float(usual)) if len(knots) > 1 else None
 
 
-def find_axes(matrix: Array, columns: tuple[Column, ...], weights: Array | None = None) -> list[Axis]:
+def _nominal_axis(index: int, values: Array, y: Array, weights: Array) -> Axis:
+    """A bin for each category. A set is one word of bits, so more are pooled by the class that they lean to."""
+    known = ~np.isnan(values)
+    codes, n_classes = values[known].astype(int), y.max() + 1
+    if codes.max() < MOST_BINS - 2:
+        return Axis(index, bins=category_bins(index, values, MOST_BINS - 1, weights))
+    counts = np.bincount(codes * n_classes + y[known], weights[known], (codes.max() + 1) * n_classes).reshape(
+        -1, n_classes
+    )
+    overall = counts.sum(axis=0) / counts.sum()
+    leanings = ((counts + overall) / (counts.sum(axis=1, keepdims=True) + 1) - overall) / np.maximum(1 - overall, 1e-9)
+    levels = int(np.clip((MOST_BINS - 2) // n_classes, 1, 8))
+    pools = leanings.argmax(axis=1) % (MOST_BINS - 2) * levels + (leanings.max(axis=1) * levels).astype(int).clip(
+        0, levels - 1
+    )
+    groups = tuple(tuple(np.flatnonzero(pools == pool).tolist()) for pool in np.unique(pools))
+    return Axis(index, bins=Bins(index, groups=groups), surcharge=POOLING_PRICE * len(counts) * math.log2(n_classes))
+
+
+def find_axes(matrix: Array, columns: tuple[Column, ...], y: Array, weights: Array) -> list[Axis]:
     n_knots, axes = int(np.clip(math.sqrt(len(matrix)) / 2, FEWEST_KNOTS, MOST_KNOTS)), []
     for index, column in enumerate(columns):
         missing = np.isnan(matrix[:, index])
         if missing.all():
             continue
         if column.nominal:
-            axes.append(Axis(index, bins=category_bins(index, matrix[:, index], MOST_BINS - 1, weights)))
+            axes.append(_nominal_axis(index, matrix[:, index], y, weights))
             continue
-        if axis := _numeric_axis(index, column, matrix[~missing, index], n_knots):
+        if axis := _numeric_axis(index, column, matrix[~missing, index], n_knots, y[~missing]):
             axes.append(axis)
         if missing.any():
             axes.append(Axis(index, bins=Bins(index)))
@@ -124,6 +154,7 @@ def make_grid(axes: list[Axis], matrix: Array) -> Grid:
     return Grid(
         values=values,
         is_nominal=np.array([axis.bins is not None for axis in axes]),
+        surcharges=np.array([axis.surcharge for axis in axes]),
         firsts=np.array(firsts),
         knots=np.concatenate(knots),
         centres=np.concatenate(centres),

@@ -1,7 +1,7 @@
 """Fuzzy rules that add points, evolved by NSGA-II on loss and size."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, Self
@@ -13,25 +13,31 @@ from threadpoolctl import ThreadpoolController
 from suffrage.constraints import CLASS_WEIGHT, whole
 from suffrage.data.columns import Array
 from suffrage.estimator.base import make_generator
+from suffrage.estimator.budgets import stalled
 from suffrage.estimator.evolving import ANNEALING_LIMITS
 from suffrage.estimator.recall import RecallClassifier, highest_threshold
 from suffrage.estimator.training import Training, class_weights
 from suffrage.evolution import new_toolbox
-from suffrage.model.doubts import seen_in
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
+from suffrage.model.model import Model
 from suffrage.operators.individuals import Population
 from suffrage.operators.selection import everyone
 from suffrage.operators.slots import Slots, is_custom, mate_if_long_enough
 from suffrage.rules.fuzzy_rules.axes import find_axes
 from suffrage.rules.fuzzy_rules.finishing import finish_front, finished
-from suffrage.rules.fuzzy_rules.points import ACCURACY, RANKING, Aim
+from suffrage.rules.fuzzy_rules.points import ACCURACY, RANKING, Aim, Regression
 from suffrage.rules.fuzzy_rules.sampling import distinct_rows
 from suffrage.rules.fuzzy_rules.space import RuleSet, RuleSetSpace, Scored
 from suffrage.rules.fuzzy_rules.tuner import PointsTuner
 from suffrage.rules.fuzzy_rules.variation import exchange_rules, seed_front, vary_rules
 
 SHORTEST_FRONT, LONGEST_FRONT = 20, 200  # conditions
-PRICE = 0.28  # nats a condition, times the log of rows x columns
+PRICE = 0.26  # nats a condition, times the log of rows x columns
+FOCUS = 0.7  # the share of the population that is kept for being nearly the chosen model
+LEAST_PROGRESS = 1e-4  # the share of the loss that `patience` generations must gain
+# The default budget, in sets of rules fitted: a few for any table, and one more for every so many rows of a long one.
+FEWEST_FITS, LONG_TABLE, ROWS_A_FIT = 130, 5000, 3
+MOST_WORK = 1.2e8  # fits x rows x classes
 
 SLOTS = Slots(
     {"select": {"random": everyone}, "mate": {"exchange-rules": exchange_rules}, "mutate": {"vary-rules": vary_rules}}
@@ -47,16 +53,23 @@ def fuzzy_toolbox(
     rng: np.random.Generator,
     *,
     price: float = 3.0,
-    reach: int = SHORTEST_FRONT,
+    max_size: int | None = None,
     select: Any = "random",
     mate: Any = "exchange-rules",
     mutate: Any = "vary-rules",
 ) -> Any:
-    """The front extends to `reach` conditions, or to a little past the size that `price` picks."""
+    """The search aims at the best set within `max_size`, or else at the size that `price` picks."""
     bind = partial(SLOTS.bind, context={"rng": rng, "space": space}, fault=space.fault)
 
+    def merit(scored: Scored) -> tuple[bool, float]:
+        if max_size is None:
+            return False, scored.loss + price * scored.size
+        return scored.size > max_size, scored.loss
+
     def largest() -> int:
-        return max(reach, min(LONGEST_FRONT, round(1.15 * priced(space.front(), price).size) + 4))
+        return max(
+            SHORTEST_FRONT, max_size or 0, min(LONGEST_FRONT, round(1.15 * priced(space.front(), price).size) + 4)
+        )
 
     def population(n: int) -> Population:
         seed_front(space, lambda size: size >= largest())
@@ -70,12 +83,15 @@ def fuzzy_toolbox(
         for one in rivals.values():
             one.fitness.values = one.scored.loss, one.scored.size
         kept = [one for one in rivals.values() if 0 < one.scored.size <= most] or parents
-        chosen = tools.selNSGA2(kept, len(parents), nd="log")
+        # Most places go to the sets nearest to being chosen, and the others keep the rest of the front alive.
+        kept.sort(key=lambda one: merit(one.scored))
+        n_best = min(int(FOCUS * len(parents)), len(kept) - 1)
+        chosen = kept[:n_best] + tools.selNSGA2(kept[n_best:], len(parents) - n_best, nd="log")
         return [chosen[i % len(chosen)] for i in range(len(parents))]
 
     def observe(_: Population) -> dict[str, float]:
-        chosen = priced(front := space.front(), price)
-        figures = {"loss": chosen.loss + price * chosen.size, "conditions": chosen.size, "front_models": len(front)}
+        chosen = min(front := space.front(), key=merit)
+        figures = {"loss": merit(chosen)[1], "conditions": chosen.size, "front_models": len(front)}
         return {"evaluations": space.evaluations, **figures}
 
     toolbox = new_toolbox()
@@ -117,10 +133,17 @@ class FuzzyRulesClassifier(RecallClassifier):
         How sure to be of at least that recall. By default it is kept on average.
     recall_on : "held-out" or "training"
         The rows that the recall is set on. The second is Mendoza's rule, and promises nothing about new rows.
+    patience, max_evaluations : int, int or None
+        The search stops after this many generations without progress, or this many sets of rules fitted. The default
+        budget suits the table's length.
     population_size, generations, crossover_rate, mutation_rate : int, int, float, float
-        The genetic algorithm's size, its length, and the chances that a pair mates and that a child mutates.
+        The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
     select, mate, mutate : str or callable
         The operators; see docs/operators.md.
+    formulas : bool or dict
+        Whether to evolve formulas of the numeric columns. A dictionary sets that search; see docs/formulas.md.
+    derive : dict, optional
+        Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Fixes the result.
 
@@ -136,7 +159,7 @@ class FuzzyRulesClassifier(RecallClassifier):
     _slots = SLOTS
     _tells_positives_apart = False
     limits = {
-        "penalty": ANNEALING_LIMITS["penalty"],
+        **{name: ANNEALING_LIMITS[name] for name in ("penalty", "patience", "max_evaluations")},
         "max_size": whole(0, 1000).or_none(),
         "class_weight": CLASS_WEIGHT,
     }
@@ -152,12 +175,16 @@ class FuzzyRulesClassifier(RecallClassifier):
         confidence: float | None = None,
         recall_on: str = "held-out",
         population_size: int = 10,
-        generations: int = 9,
+        generations: int = 150,
+        patience: int = 25,
+        max_evaluations: int | None = None,
         crossover_rate: float = 0.4,
         mutation_rate: float = 1.0,
         select: Any = "random",
         mate: Any = "exchange-rules",
         mutate: Any = "vary-rules",
+        formulas: Any = True,
+        derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
         self.penalty = penalty
@@ -169,11 +196,15 @@ class FuzzyRulesClassifier(RecallClassifier):
         self.recall_on = recall_on
         self.population_size = population_size
         self.generations = generations
+        self.patience = patience
+        self.max_evaluations = max_evaluations
         self.crossover_rate = crossover_rate
         self.mutation_rate = mutation_rate
         self.select = select
         self.mate = mate
         self.mutate = mutate
+        self.formulas = formulas
+        self.derive = derive
         self.random_state = random_state
 
     def fit(  # type: ignore[override]
@@ -212,18 +243,30 @@ class FuzzyRulesClassifier(RecallClassifier):
     def _learn(self, training: Training) -> FuzzyRules:
         return self._search(training, self._weights(training), ACCURACY)
 
+    def _stop(self, regression: Regression) -> Callable[[Any], bool]:
+        """A longer table supports a larger model, which takes longer to find. The work has a ceiling all the same."""
+        evidence = float(regression.weights.sum()) * math.sqrt(regression.width)
+        work = len(regression.y) * regression.width
+        beyond_seeding = min(FEWEST_FITS + max(0.0, evidence - LONG_TABLE) / ROWS_A_FIT, MOST_WORK / work)
+        has_stalled = stalled(self.patience, self.max_evaluations or math.inf, LEAST_PROGRESS)
+
+        def stop(logbook: Any) -> bool:
+            spent = logbook[-1]["evaluations"] - logbook[0]["evaluations"]
+            return has_stalled(logbook) or (self.max_evaluations is None and spent >= beyond_seeding)
+
+        return stop
+
     def _search(self, training: Training, weights: Array, aim: Aim) -> FuzzyRules:
         rng = make_generator(self.random_state)
         matrix, regression = distinct_rows(training, weights, rng, aim)
-        if not (axes := find_axes(matrix, training.columns, regression.weights)):
+        if not (axes := find_axes(matrix, training.columns, regression.y, regression.weights)):
             totals = np.bincount(regression.y, regression.weights, training.n_classes) + 0.01
             self._front = [FuzzyRules((FuzzyRule((), tuple(np.log(totals / totals.min()).round(1).tolist())),))]
             return self._front[0]
         price = self.penalty * PRICE * math.log(len(axes) * max(2, regression.weights.sum()))
         with _threads().limit(limits=1, user_api="blas"):  # the matrices are small, and threads would change the sums
-            space = RuleSetSpace(axes, matrix, regression, training.columns)
-            reach = max(SHORTEST_FRONT, self.max_size or 0)
-            toolbox = fuzzy_toolbox(space, rng, price=price, reach=reach, **self._choices())
+            space = RuleSetSpace(axes, matrix, regression, training.columns, training.extra_sizes, price)
+            toolbox = fuzzy_toolbox(space, rng, price=price, max_size=self.max_size, **self._choices())
 
             def finish(population: Population) -> FuzzyRules:
                 sets = [one.scored for one in population]
@@ -233,21 +276,19 @@ class FuzzyRulesClassifier(RecallClassifier):
                     priced([s for s in (space.front()[0], *sets) if s.size <= self.max_size], 0), space
                 ).rules
 
-            _, self.logbook_ = self._evolve(toolbox, rng, None, finish=finish)
+            _, self.logbook_ = self._evolve(toolbox, rng, self._stop(regression), finish=finish)
             front = finish_front(space)
         self._front = [one.rules for one in front]
         if self.max_size is None:
-            return min(front, key=lambda one: one.loss + aim.price_share * price * one.rules.n_conditions).rules
-        return [rules for rules in self._front if rules.n_conditions <= self.max_size][-1]
+            return min(front, key=lambda one: one.loss + aim.price_share * price * one.size).rules
+        return [one.rules for one in front if one.size <= self.max_size][-1]
 
     def _fit(self, training: Training) -> None:
         super()._fit(training)
         chosen: Any = self.model_.structure
         self.front_, self.n_points_ = [self.model_], chosen.n_points
         if self.positive_class is None:
-            used = [sorted(rules.columns_used()) for rules in self._front]
-            seen = {at: seen_in(training.matrix, at, training.columns[at]) for at in set().union(*used)}
-            self.front_ = [
-                replace(self.model_, structure=rules, seen=tuple(seen[at] for at in own))
-                for rules, own in zip(self._front, used, strict=True)
-            ]
+            self.front_ = list(map(self.model_of, self._front))
+
+    def _columns_used(self, model: Model) -> set[int]:
+        return model.tested.union(*(rules.columns_used() for rules in self._front))

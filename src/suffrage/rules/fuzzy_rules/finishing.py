@@ -18,6 +18,7 @@ class Finished:
     rules: FuzzyRules
     loss: float
     log_loss: float
+    size: int
 
 
 def _shrunk(points: Array, design: Array, scored: Scored, space: RuleSetSpace) -> Array:
@@ -42,13 +43,15 @@ def finished(scored: Scored, space: RuleSetSpace) -> Finished:
         points = np.maximum(np.hstack([-points, points]), 0)
     base, *rules = map(space.decode, ((), *scored.rules), (points + 0.0).tolist())
     kept = sorted((rule for rule in rules if any(rule.points)), key=lambda r: (np.argmax(r.points), -max(r.points)))
-    return Finished(FuzzyRules((*kept, base)), scored.loss, log_loss)
+    model = FuzzyRules((*kept, base))
+    size = model.n_conditions + int(space.extra_sizes[list(model.columns_used())].sum())
+    return Finished(model, scored.loss, log_loss, size)
 
 
 def finish_front(space: RuleSetSpace) -> list[Finished]:
     """Smallest first, each better than the last as it is printed."""
     front: list[Finished] = []
-    for one in sorted((finished(s, space) for s in space.front()), key=lambda f: (f.rules.n_conditions, f.log_loss)):
-        if not front or (one.log_loss < front[-1].log_loss and one.rules.n_conditions > front[-1].rules.n_conditions):
+    for one in sorted((finished(s, space) for s in space.front()), key=lambda f: (f.size, f.log_loss)):
+        if not front or (one.log_loss < front[-1].log_loss and one.size > front[-1].size):
             front.append(one)
     return front

@@ -23,7 +23,7 @@ class Aim:
 
 
 # An alarm is set far out in the tail of the scores, where a smoother and larger model ranks rows better.
-ACCURACY, RANKING = Aim(0.3, 1.0, 1.2, 1.0), Aim(1.2, 0.0, 2.0, 0.1)
+ACCURACY, RANKING = Aim(0.3, 0.3, 2.0, 1.0), Aim(1.2, 0.0, 2.0, 0.1)
 
 
 @dataclass(frozen=True)

@@ -25,12 +25,12 @@ ALL_H, SIGN = 3, 4  # among a class's totals: its curvature over all rows, and t
 def multiply_membership(grid: Grid, axis: int, start: int, end: int, strength: Array, product: Array) -> None:
     values = grid.values[axis]
     if start == SET:
-        for row in range(len(values)):
+        for row in range(len(product)):
             product[row] = strength[row] * np.float32(end >> np.int64(values[row]) & 1)
     else:
         zero, one = grid.knots[grid.firsts[axis] + start], grid.knots[grid.firsts[axis] + end]
         origin, slope = np.float32(zero), np.float32(1 / (one - zero) if one != zero else 0)
-        for row in range(len(values)):
+        for row in range(len(product)):
             product[row] = strength[row] * min(np.float32(1), max(np.float32(0), (values[row] - origin) * slope))
 
 
@@ -43,7 +43,7 @@ def surcharge(grid: Grid, axis: int, start: int, end: int) -> float:
     chosen, ways = popcount(np.uint64(end)), 1.0
     for i in range(min(chosen, size - chosen)):
         ways *= (size - 1 - i) / (i + 1)
-    return SET_PRICE * math.log(max(1.0, ways))
+    return float(SET_PRICE * math.log(max(1.0, ways)) + grid.surcharges[axis])
 
 
 @kernel
@@ -191,7 +191,7 @@ def novelty(strength: Array, curvature: Array, basis: Array) -> float:
 def choose_condition(
     grid: Grid, strength: Array, curvature: Array, basis: Array, gains: Array, genes: Array, tried: Array, best: Array
 ) -> tuple[int, float]:
-    """Of the conditions `tried`, the best once the present rules are allowed for. Fills `best` with its strength."""
+    """Of the conditions `tried`, the best once the present rules are allowed for. `best` is room for a strength."""
     choice, most = -1, -np.inf
     for slot in tried:
         if gains[slot] > -np.inf:
@@ -201,6 +201,4 @@ def choose_condition(
             gain = (gains[slot] + price) * novelty(best, curvature, basis) ** NOVELTY_POWER - price
             if gain > most:
                 choice, most = slot, gain
-    if choice >= 0:
-        multiply_membership(grid, genes[choice, 0], genes[choice, 1], genes[choice, 2], strength, best)
     return choice, most

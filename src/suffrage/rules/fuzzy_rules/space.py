@@ -19,6 +19,8 @@ from suffrage.rules.fuzzy_rules.points import MOST_STEPS, Fit, Regression
 Rule = tuple[Gene, ...]
 LONGEST = 5
 CHECKED = 20  # conditions whose gain is worked out allowing for the present rules
+NOVELTY_ROWS = 6000  # that it is worked out on
+FORMULA_DISCOUNT = 0.3  # a new formula's gain is shared with its further columns, each counting this much
 CACHE_BYTES = 100e6
 
 
@@ -50,19 +52,38 @@ class RuleSet(list[Rule]):
 
 @dataclass(frozen=True)
 class Residuals:
-    """What a model leaves unexplained. `basis` spans its rules, and is orthonormal under the `mean_curvature`."""
+    """What a model leaves unexplained. `basis` spans its rules, and is orthonormal under the `mean_curvature`.
+
+    `unpaid` is the size that each axis would add to the model, if it is a formula that the model lacks.
+    """
 
     gradient: Array
     curvature: Array
     mean_curvature: Array
     basis: Array
     totals: Array
+    unpaid: Array
 
 
 class RuleSetSpace:
-    """`best` keeps the best rules of each size that were ever fitted, and `evaluations` counts the fits."""
+    """`best` keeps the best rules of each size that were ever fitted, and `evaluations` counts the fits.
 
-    def __init__(self, axes: list[Axis], matrix: Array, regression: Regression, columns: tuple[Column, ...]) -> None:
+    A column that is a formula adds its `extra_sizes` to a set that uses it, at `price` each.
+    """
+
+    def __init__(
+        self,
+        axes: list[Axis],
+        matrix: Array,
+        regression: Regression,
+        columns: tuple[Column, ...],
+        extra_sizes: Array | None = None,
+        price: float = 0.0,
+    ) -> None:
+        self.extra_sizes = np.zeros(len(columns), dtype=np.int64) if extra_sizes is None else extra_sizes
+        self._axis_columns = np.array([axis.column for axis in axes])
+        self._formula_axes = {at: axis.column for at, axis in enumerate(axes) if self.extra_sizes[axis.column]}
+        self.price = price
         self.axes, self.regression, self.columns, self.grid = axes, regression, columns, make_grid(axes, matrix)
         self.best: dict[int, Scored] = {}
         self.evaluations = 0
@@ -101,7 +122,7 @@ class RuleSetSpace:
             fit.loss
             + self.regression.aim.error_price * self.regression.errors(fit.shares)
             + sum(map(self.surcharge, rules)),
-            sum(map(len, rules)),
+            sum(map(len, rules)) + int(self.extra_sizes[list(self._formulas_in(rules))].sum()),
         )
         if steps == MOST_STEPS:
             if len(self._recent) * fit.shares.nbytes > CACHE_BYTES:
@@ -110,6 +131,9 @@ class RuleSetSpace:
         if scored.size not in self.best or scored.loss < self.best[scored.size].loss:
             self.best[scored.size] = scored
         return scored
+
+    def _formulas_in(self, rules: Iterable[Rule]) -> set[int]:
+        return {self._formula_axes[gene[0]] for rule in rules for gene in rule if gene[0] in self._formula_axes}
 
     def current(self, individual: RuleSet) -> Scored:
         """Its fit, made again if an operator has changed its genes."""
@@ -128,12 +152,17 @@ class RuleSetSpace:
     def residuals(self, scored: Scored, sign: int = 0) -> Residuals:
         """Of two classes, a `sign` of 1 or -1 admits only rules for the second or the first."""
         curvature = self.regression.curvature(scored.fit.shares)
-        mean = curvature.sum(axis=0) / len(curvature) + np.float32(1e-4)
-        design = self.design(scored.rules)
+        # The rows are in a random order, so the first ones are a sample.
+        mean = curvature[:, :NOVELTY_ROWS].sum(axis=0) / len(curvature) + np.float32(1e-4)
+        design = np.array([self.strength(rule)[:NOVELTY_ROWS] for rule in ((), *scored.rules)])
         basis = _inverse_root((weighted := design * mean) @ design.T).astype(np.float32) @ weighted
         totals = np.empty((len(curvature), 5))
         totals[:, scan.ALL_H], totals[:, scan.SIGN] = curvature.sum(axis=1) + 1e-6, sign
-        return Residuals(self.regression.gradient(scored.fit.shares), curvature, mean, basis, totals)
+        unpaid = self.extra_sizes.copy()
+        unpaid[list(self._formulas_in(scored.rules))] = 0
+        return Residuals(
+            self.regression.gradient(scored.fit.shares), curvature, mean, basis, totals, unpaid[self._axis_columns]
+        )
 
     def saliencies(self, scored: Scored) -> Array:
         """Roughly, the loss that each rule saves for each of its conditions."""
@@ -149,7 +178,11 @@ class RuleSetSpace:
         scan.fill_histograms(grid, strength, residuals.gradient, residuals.curvature, sums, totals)
         gains = np.full(len(self._genes), -np.inf)
         scan.best_conditions(grid, axes, sums, totals, example, self._scratch, gains, self._genes)
-        tried, product = np.argsort(-gains, kind="stable")[:CHECKED], np.empty_like(strength)
+        if self._formula_axes:
+            dues = residuals.unpaid.copy()
+            dues[[gene[0] for gene in rule]] = 0
+            gains = (gains - self.price * dues.repeat(2)) / (1 + FORMULA_DISCOUNT * dues.repeat(2))
+        tried, product = np.argsort(-gains, kind="stable")[:CHECKED], np.empty_like(residuals.mean_curvature)
         slot, gain = scan.choose_condition(
             grid, strength, residuals.mean_curvature, residuals.basis, gains, self._genes, tried, product
         )

@@ -8,16 +8,22 @@ from suffrage.data.columns import Array
 from suffrage.rules.fuzzy_rules.axes import SET
 from suffrage.rules.fuzzy_rules.space import LONGEST, Rule, RuleSet, RuleSetSpace, Scored
 
+RETRIES = 3
 Move = Callable[[Scored, RuleSetSpace, np.random.Generator], Scored]
 
 
 def grow_greedily(space: RuleSetSpace, enough: Callable[[int], bool], sign: int = 0, overhead: float = 0.0) -> None:
     """Add the best rule on the gradient again and again, until `enough(size)`, and then drop them one by one."""
-    scored, axes = space.empty, np.arange(len(space.axes))
-    while not enough(scored.size):
+    scored, axes, retries = space.empty, np.arange(len(space.axes)), 0
+    while len(axes) and not enough(scored.size):
         rule = space.grow((), space.residuals(scored, sign), axes, overhead=overhead)
-        before, scored = scored, space.fitted([*scored.rules, rule], scored)
-        if scored.size <= before.size or scored.fit.loss > before.fit.loss - 0.05:
+        grown = space.fitted([*scored.rules, rule], scored)
+        if grown.size > scored.size and grown.fit.loss < scored.fit.loss - 0.05:
+            scored, axes, retries = grown, np.arange(len(space.axes)), 0
+        elif rule and retries < RETRIES and space.regression.width > 1:
+            # Among many classes, a rule that the set has already can still seem to gain most.
+            axes, retries = np.setdiff1d(axes, [gene[0] for gene in rule]), retries + 1
+        else:
             break
     while scored.rules:
         scored = space.fitted(_others(scored, scored.rules[space.saliencies(scored).argmin()]), scored)

@@ -1,5 +1,6 @@
 """The best rule learner: a Pittsburgh GA on whole rule lists, fed by a pool of single rules."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from suffrage.estimator.budgets import evaluation_budget, stalled
 from suffrage.estimator.evolving import ANNEALING_LIMITS
 from suffrage.estimator.goal import Goal
 from suffrage.estimator.memetic import Score, anneal, memetic_toolbox, score_by_counts
-from suffrage.estimator.recall import RecallClassifier
+from suffrage.estimator.pricing import discounted_for_noise
+from suffrage.estimator.recall import RowCountingClassifier
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import Candidates, find_candidates
 from suffrage.fitness.objective import Objective, make_objective
@@ -27,6 +29,7 @@ from suffrage.rules.rule_list.space import ListSpace
 
 MOST_RULES = 1000
 MOST_CUTS = 48
+NOISE_POWER = 0.3
 
 
 SLOTS = Slots(
@@ -63,7 +66,7 @@ def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective:
     return RuleList(tuple(rules), goal.outcomes(first_match(rules, matrix), labels))
 
 
-class RuleListClassifier(RecallClassifier):
+class RuleListClassifier(RowCountingClassifier):
     """Evolve a short ordered list of IF-THEN rules.
 
     After `fit`, `logbook_` has a record of each generation.
@@ -98,6 +101,10 @@ class RuleListClassifier(RecallClassifier):
         The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
     select, mate, mutate : str or callable
         The operators; see docs/operators.md.
+    formulas : bool or dict
+        Whether to evolve formulas of the numeric columns. A dictionary sets that search; see docs/formulas.md.
+    derive : dict, optional
+        Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Fixes the result.
 
@@ -140,6 +147,8 @@ class RuleListClassifier(RecallClassifier):
         mate: Any = "exchange-rules",
         mutate: Any = "anneal",
         fitness: Any = "auto",
+        formulas: Any = True,
+        derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
         self.penalty = penalty
@@ -162,12 +171,14 @@ class RuleListClassifier(RecallClassifier):
         self.mate = mate
         self.mutate = mutate
         self.fitness = fitness
+        self.formulas = formulas
+        self.derive = derive
         self.random_state = random_state
 
-    def _learn(self, training: Training) -> RuleList:
+    def _search(self, training: Training) -> RuleList:
         rng = make_generator(self.random_state)
         goal = Goal.of(training, self.class_weight, self.min_recall)
-        candidates = find_candidates(training.matrix, training.columns, goal.rows, MOST_CUTS)
+        candidates = find_candidates(training.matrix, training.columns, goal.rows, MOST_CUTS, training.extra_sizes)
         objective = make_objective(
             goal.rows.totals, goal.weights, "blend", self.penalty * training.n_variants, goal.misses
         )
@@ -176,7 +187,11 @@ class RuleListClassifier(RecallClassifier):
             return finish_list([], candidates, goal, objective)
         pool = breed_pool(pool_toolbox(ConditionSpace(table, goal.rows), rng), self.pool_size, rng)
         most_rules = min(self.max_rules or MOST_RULES, MOST_RULES) - 1
-        space = ListSpace(candidates, objective, pool, most_rules, self.max_conditions or 10**9, rng, self.effort)
+
+        def space_for(objective: Objective) -> ListSpace:
+            return ListSpace(candidates, objective, pool, most_rules, self.max_conditions or 10**9, rng, self.effort)
+
+        space = space_for(discounted_for_noise(objective, goal, space_for, NOISE_POWER, rng))
         score = None
         if SLOTS.find("fitness", self.fitness):
             score = score_by_counts(SLOTS.bind_fitness(self.fitness, {"rng": rng, "space": space}), space, goal)

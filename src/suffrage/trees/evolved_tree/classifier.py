@@ -1,5 +1,6 @@
 """Mendoza's future work: a tree whose features, thresholds and shape all evolve."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from suffrage.estimator.budgets import evaluation_budget, stalled
 from suffrage.estimator.evolving import ANNEALING_LIMITS
 from suffrage.estimator.goal import Goal
 from suffrage.estimator.memetic import Score, anneal, memetic_toolbox, score_by_counts
-from suffrage.estimator.recall import RecallClassifier
+from suffrage.estimator.pricing import discounted_for_noise
+from suffrage.estimator.recall import RowCountingClassifier
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import find_candidates
-from suffrage.fitness.objective import LOSSES, make_objective
+from suffrage.fitness.objective import LOSSES, Objective, make_objective
 from suffrage.model.tree import Tree
 from suffrage.operators.crossover import swap_subtrees
 from suffrage.operators.individuals import Population, fittest
@@ -23,6 +25,7 @@ from suffrage.trees.finishing import finish_tree
 
 DEEPEST = 32
 MOST_CUTS, MOST_CUTS_UNPRICED = 48, 256
+NOISE_POWER = 0.7  # more than a list's, since a tree tries many more splits of few rows
 
 
 SLOTS = Slots(
@@ -47,7 +50,7 @@ def tree_toolbox(
     return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate}, score)
 
 
-class EvolvedTreeClassifier(RecallClassifier):
+class EvolvedTreeClassifier(RowCountingClassifier):
     """Evolve a small tree, with subtree crossover and annealing as its mutation.
 
     Parameters
@@ -78,6 +81,8 @@ class EvolvedTreeClassifier(RecallClassifier):
         The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
     select, mate, mutate : str or callable
         The operators; see docs/operators.md.
+    derive : dict, optional
+        Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Fixes the result.
 
@@ -113,6 +118,7 @@ class EvolvedTreeClassifier(RecallClassifier):
         select: Any = "random",
         mate: Any = "subtree",
         mutate: Any = "anneal",
+        derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
         self.max_depth = max_depth
@@ -133,15 +139,16 @@ class EvolvedTreeClassifier(RecallClassifier):
         self.select = select
         self.mate = mate
         self.mutate = mutate
+        self.derive = derive
         self.random_state = random_state
 
-    def _learn(self, training: Training) -> Tree:
+    def _search(self, training: Training) -> Tree:
         rng = make_generator(self.random_state)
         goal = Goal.of(training, self.class_weight, self.min_recall)
         # With no price on size the user wants the closest fit, which takes finer cuts, if memory allows.
         closest = self.penalty == 0 and training.matrix.size < 2e6
         cuts = MOST_CUTS_UNPRICED if closest else MOST_CUTS
-        candidates = find_candidates(training.matrix, training.columns, goal.rows, cuts)
+        candidates = find_candidates(training.matrix, training.columns, goal.rows, cuts, training.extra_sizes)
         fitness = SLOTS.find("fitness", self.fitness)
         loss = fitness if fitness in LOSSES else "blend" if self.penalty else "accuracy"
         objective = make_objective(
@@ -149,7 +156,11 @@ class EvolvedTreeClassifier(RecallClassifier):
         )
         if not len(candidates.table.bits):
             return finish_tree([None], goal, objective)
-        space = TreeSpace(candidates, objective, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)
+
+        def space_for(objective: Objective) -> TreeSpace:
+            return TreeSpace(candidates, objective, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)
+
+        space = space_for(discounted_for_noise(objective, goal, space_for, NOISE_POWER, rng))
         score = None
         if callable(fitness):
             score = score_by_counts(SLOTS.bind_fitness(self.fitness, {"rng": rng, "space": space}), space, goal)

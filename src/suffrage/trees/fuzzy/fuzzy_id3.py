@@ -1,6 +1,7 @@
 """A fuzzy tree on linguistic partitions."""
 
 import heapq
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -92,6 +93,8 @@ class FuzzyID3Classifier(ReadableClassifier):
         The least weight of rows in a leaf.
     confidence : float
         C4.5's pruning confidence; a lower one prunes harder.
+    derive : dict, optional
+        Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Unused, since the tree is deterministic.
 
@@ -112,12 +115,14 @@ class FuzzyID3Classifier(ReadableClassifier):
         max_depth: int | None = None,
         min_leaf: float = 2.0,
         confidence: float = 0.25,
+        derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
         self.max_sets = max_sets
         self.max_depth = max_depth
         self.min_leaf = min_leaf
         self.confidence = confidence
+        self.derive = derive
         self.random_state = random_state
 
     def _learn(self, training: Training) -> FuzzyTree:

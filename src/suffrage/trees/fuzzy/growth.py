@@ -12,6 +12,7 @@ from suffrage.estimator.training import Training
 from suffrage.model.fuzzy_tree import FuzzyLeaf, FuzzyNode, FuzzySplit, FuzzyTree
 
 FAINTEST = 0.01  # a row that weighs less than this in a node is left out of it
+LEAST_SUPPORT = 0.05  # of a branch; less would print as 0.0
 DEEPEST = 100
 
 FUZZY_TREE_LIMITS = {
@@ -41,7 +42,7 @@ def grow_fuzzy_tree(training: Training, choose: ChooseSplit, pruning: Pruning) -
 
     def grow(rows: Array, weights: Array, used: tuple[int, ...], prior: Array) -> tuple[list[FuzzyNode], float]:
         own = np.bincount(training.y[rows], weights, training.n_classes)
-        # A trace of the parent's shares breaks ties, and speaks for a branch that no row took.
+        # A trace of the parent's shares breaks ties.
         blended = own + 0.001 * prior
         leaf: list[FuzzyNode] = [FuzzyLeaf(tuple(blended.tolist()))]
         leaf_errors = pessimistic_errors(blended, pruning.confidence)
@@ -50,6 +51,10 @@ def grow_fuzzy_tree(training: Training, choose: ChooseSplit, pruning: Pruning) -
         if split is None:
             return leaf, leaf_errors
         values = training.matrix[rows, split.column]
+        is_empty = weights @ split.known_memberships(values) < LEAST_SUPPORT
+        split = replace(split, left_out=tuple(np.flatnonzero(is_empty).tolist()))
+        if split.n_branches < 2:
+            return leaf, leaf_errors
         known = weights @ split.known_memberships(values)
         split = replace(split, priors=tuple((known / known.sum()).tolist()))
         nodes: list[FuzzyNode] = [split]

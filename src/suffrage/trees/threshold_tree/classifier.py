@@ -1,6 +1,6 @@
 """Mendoza's hybrid: a genetic algorithm finds the thresholds of a tree whose shape is fixed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -98,6 +98,8 @@ class ThresholdTreeClassifier(RecallClassifier):
         The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
     select, mate, mutate : str or callable
         The operators; see docs/operators.md.
+    derive : dict, optional
+        Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Fixes the result.
 
@@ -131,6 +133,7 @@ class ThresholdTreeClassifier(RecallClassifier):
         select: Any = "roulette",
         mate: Any = "one-point",
         mutate: Any = "redraw",
+        derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
         self.features = features
@@ -148,6 +151,7 @@ class ThresholdTreeClassifier(RecallClassifier):
         self.select = select
         self.mate = mate
         self.mutate = mutate
+        self.derive = derive
         self.random_state = random_state
 
     def _names(self) -> list[str] | None:

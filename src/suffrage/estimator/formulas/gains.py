@@ -1,0 +1,98 @@
+"""What one condition on a formula would gain, by a second-order estimate of the log loss."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from suffrage.data.columns import Array
+from suffrage.fitness.compiled import kernel, kernel_of_sums
+from suffrage.model.formulas import Term, extra_size, values_of
+
+N_BINS = 32  # and one more for gaps
+DAMPING = 3.0  # added to the curvature, so that a few rows cannot promise much
+# The quantiles that part the bins. They are closer in the tails, where limits tend to lie.
+_EDGES = (1 - np.cos(np.linspace(0, np.pi, N_BINS + 1)[1:-1])) / 2
+
+
+@kernel
+def fill_bins(values: Array, edges: Array, bins: Array) -> None:
+    for term in range(len(values)):
+        for row in range(values.shape[1]):
+            value, at, step = values[term, row], 0, N_BINS // 2
+            while step:
+                at += step * (value > edges[term, at + step - 1])
+                step //= 2
+            bins[term, row] = N_BINS if np.isnan(value) else at
+
+
+@kernel_of_sums
+def fill_gains(bins: Array, pulls: Array, totals: Array, sums: Array, gains: Array) -> None:
+    """The gain of each term's best cut. `pulls` has, for each row, the gradients by class and then the curvatures."""
+    width = pulls.shape[1] // 2
+    for term in range(len(bins)):
+        for at in range(N_BINS + 1):
+            for k in range(2 * width):
+                sums[at, k] = 0
+        for row in range(len(pulls)):
+            own = sums[bins[term, row]]
+            for k in range(2 * width):
+                own[k] += pulls[row, k]
+        gains[term] = 0.0
+        for at in range(N_BINS - 1):
+            gain = 0.0
+            for k in range(width):
+                g, h = sums[at, k], sums[at, width + k]
+                rest_g, rest_h = totals[k] - g, totals[width + k] - h
+                gain += g * g / (h + DAMPING) + rest_g * rest_g / (rest_h + DAMPING)
+                gain -= totals[k] * totals[k] / (totals[width + k] + DAMPING)
+            gains[term] = max(gains[term], gain / 2)
+            for k in range(2 * width):
+                sums[at + 1, k] += sums[at, k]
+
+
+class Residuals:
+    """A small additive model of step functions on a sample of the rows, and what it leaves unexplained.
+
+    `price` is what each further column of a formula must gain, in nats. `evaluations` counts the terms computed.
+    """
+
+    def __init__(self, matrix: Array, y: Array, weights: Array, price: float) -> None:
+        self.matrix, self.weights, self.price, self.evaluations = matrix, weights, price, 0
+        classes = np.unique(y)
+        self._indicators = y[:, None] == classes
+        self._scores = np.tile(np.log(weights @ self._indicators), (len(y), 1))
+        self._bins: dict[Term, Array] = {}
+        self._update()
+
+    def _update(self) -> None:
+        shares = softmax(self._scores, axis=1)
+        modelled = slice(1, None) if shares.shape[1] == 2 else slice(None)  # of two classes, one says it all
+        self.gradient = ((self._indicators - shares) * self.weights[:, None])[:, modelled]
+        self.curvature = (shares * (1 - shares) * self.weights[:, None])[:, modelled]
+        self._pulls = np.ascontiguousarray(np.hstack([self.gradient, self.curvature]), dtype=np.float32)
+
+    def _bins_of(self, terms: Sequence[Term]) -> Array:
+        if new := [term for term in dict.fromkeys(terms) if term not in self._bins]:
+            values = np.array([values_of(term, self.matrix) for term in new])
+            known = np.count_nonzero(~np.isnan(values), axis=1)
+            edges = np.take_along_axis(np.sort(values, axis=1), (known[:, None] * _EDGES).astype(int), axis=1)
+            fill_bins(values, edges, bins := np.empty(values.shape, dtype=np.uint8))
+            self._bins.update(zip(new, bins, strict=True))
+            self.evaluations += len(new)
+        return np.array([self._bins[term] for term in terms])
+
+    def net_gains(self, terms: Sequence[Term]) -> Array:
+        """Each term's gain, less the price of its columns."""
+        gains, sums = np.empty(len(terms)), np.empty((N_BINS + 1, self._pulls.shape[1]), dtype=np.float32)
+        if len(terms):
+            fill_gains(self._bins_of(terms), self._pulls, self._pulls.sum(axis=0), sums, gains)
+        return np.asarray(gains - self.price * np.array(list(map(extra_size, terms))))
+
+    def take(self, term: Term) -> None:
+        """Add a step function of the term to the model, by one damped Newton step."""
+        bins = self._bins_of([term])[0]
+        for k, (gradient, curvature) in enumerate(zip(self.gradient.T, self.curvature.T, strict=True)):
+            steps = np.bincount(bins, gradient) / (np.bincount(bins, curvature) + DAMPING)
+            self._scores[:, k - self.gradient.shape[1]] += steps.clip(-3, 3)[bins]
+        self._update()

@@ -1,0 +1,59 @@
+"""Weighted sums of a few columns, found by forward selection on the residuals."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.estimator.formulas.gains import Residuals
+from suffrage.estimator.formulas.quantities import Quantities
+from suffrage.model.formulas import Operand, Operation, Term
+
+MOST_COLUMNS, CLASSES_TRIED = 5, 2
+RIDGE = 1e-3
+
+
+class WeightedSums:
+    def __init__(self, matrix: Array, positions: Sequence[int], quantities: Quantities) -> None:
+        self.positions, self.quantities = positions, quantities
+        values = matrix[:, np.array(positions, dtype=int)]
+        self.scales = np.nanstd(values, axis=0)
+        self.standard = np.nan_to_num((values - np.nanmean(values, axis=0)) / self.scales).astype(np.float32)
+
+    def proposals(self, residuals: Residuals) -> list[Term]:
+        """Sums of two columns, three and so on, for the classes that are fitted worst."""
+        worst = np.argsort(-(residuals.gradient**2).sum(axis=0), kind="stable")[:CLASSES_TRIED]
+        sums = (self._growing_sums(residuals.gradient[:, k], residuals.curvature[:, k]) for k in worst)
+        return [term for terms in sums for term in terms]
+
+    def _growing_sums(self, gradient: Array, curvature: Array) -> Iterator[Term]:
+        curvature = curvature.astype(np.float32) + np.float32(1e-6)
+        centred = self.standard - curvature @ self.standard / curvature.sum()
+        gram, pull = ((centred.T * curvature) @ centred).astype(float), gradient @ centred
+        gram[np.diag_indices_from(gram)] += RIDGE * curvature.sum()
+        chosen: list[int] = []
+        left_pull, left_stiffness = pull, gram.diagonal()
+        for _ in range(min(MOST_COLUMNS, len(pull))):
+            gains = left_pull**2 / np.maximum(left_stiffness, 1e-9)
+            gains[chosen] = -1
+            chosen.append(int(gains.argmax()))
+            explained = np.linalg.solve(gram[np.ix_(chosen, chosen)], gram[chosen])
+            left_pull = pull - pull[chosen] @ explained
+            left_stiffness = gram.diagonal() - (gram[chosen] * explained).sum(axis=0)
+            weights = np.linalg.solve(gram[np.ix_(chosen, chosen)], pull[chosen])
+            if len(chosen) > 1 and weights.all() and (term := self._term(chosen, weights)):
+                yield term
+
+    def _term(self, chosen: Sequence[int], weights: Array) -> Term | None:
+        """The column that weighs most comes first and has no weight. The others' have two digits."""
+        order = np.argsort(-np.abs(weights), kind="stable")
+        first, *others = (self.positions[chosen[at]] for at in order)
+        raw = (weights / self.scales[chosen])[order]
+        term: Term = Operand(first)
+        for position, weight in zip(others, raw[1:] / raw[0], strict=True):
+            size = float(f"{abs(weight):.2g}")
+            if size == 1 and not self.quantities.is_one(first, position):
+                return None
+            part = Operand(position) if size == 1 else Operation("*", size, Operand(position))
+            term = Operation("+" if weight > 0 else "-", term, part)
+        return term

@@ -1,0 +1,104 @@
+"""Genetic programming on small trees of + - * /, with DEAP's `gp`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from deap import gp
+
+from suffrage.estimator.formulas.gains import Residuals
+from suffrage.estimator.formulas.quantities import Quantities
+from suffrage.evolution import new_toolbox
+from suffrage.model.formulas import Operand, Operation, Sign, Term
+from suffrage.operators.individuals import Fitness, Population
+from suffrage.operators.slots import SELECTIONS, Slots
+
+MOST_NODES = 7  # four columns
+SIGNS: dict[str, Sign] = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+
+
+class FormulaTree(gp.PrimitiveTree):  # type: ignore[misc]
+    """An individual. A terminal's value is a column's position."""
+
+    def __init__(self, nodes: Iterable[Any]) -> None:
+        super().__init__(nodes)
+        self.fitness = Fitness()
+
+
+class FormulaSpace:
+    """`pset` is DEAP's set of the four operations and the columns."""
+
+    def __init__(self, positions: Sequence[int], quantities: Quantities, residuals: Residuals) -> None:
+        self.quantities, self.residuals = quantities, residuals
+        self.pset = gp.PrimitiveSet("formula", 0)
+        for name in SIGNS:
+            self.pset.addPrimitive(getattr(np, name), 2, name)
+        self._operations = {SIGNS[node.name]: node for node in self.pset.primitives[object]}
+        self._terminals = {position: gp.Terminal(position, False, object) for position in positions}
+        self.pset.terminals[object] += self._terminals.values()
+        self.pset.terms_count = len(positions)
+
+    def tree(self, term: Term) -> FormulaTree:
+        if isinstance(term, Operation):
+            return FormulaTree([self._operations[term.sign], *self.tree(term.left), *self.tree(term.right)])
+        assert isinstance(term, Operand)
+        return FormulaTree([self._terminals[term.column]])
+
+    def term(self, tree: Sequence[Any]) -> Term:
+        stack: list[Term] = []
+        for node in reversed(tree):
+            stack.append(Operation(SIGNS[node.name], stack.pop(), stack.pop()) if node.arity else Operand(node.value))
+        return stack[0]
+
+    def fitnesses(self, trees: Population) -> list[float]:
+        """The gain less the price. A tree that is too large or makes no sense has none."""
+        terms = list(map(self.term, trees))
+        sound = [
+            t
+            for t, tree in zip(terms, trees, strict=True)
+            if len(tree) <= MOST_NODES and self.quantities.makes_sense(t)
+        ]
+        gains = dict(zip(sound, self.residuals.net_gains(sound).tolist(), strict=True))
+        return [max(0.0, gains.get(term, 0.0)) for term in terms]
+
+    def fault(self, tree: Any) -> str:
+        sound = isinstance(tree, FormulaTree) and sum(node.arity for node in tree) == len(tree) - 1
+        return "" if sound else "is not a whole tree of DEAP's gp"
+
+
+def extend_or_replace(tree: FormulaTree, *, space: FormulaSpace, rng: np.random.Generator) -> tuple[FormulaTree]:
+    """Mostly combine a subtree with one more column. Otherwise replace a node, or shrink the tree."""
+    choice = rng.random()
+    if choice < 0.6 and len(tree) < MOST_NODES:
+        gp.mutInsert(tree, space.pset)
+    elif choice < 0.9:
+        gp.mutNodeReplacement(tree, space.pset)
+    else:
+        gp.mutShrink(tree)
+    return (tree,)
+
+
+def swap_subtrees(first: FormulaTree, second: FormulaTree) -> tuple[FormulaTree, FormulaTree]:
+    gp.cxOnePoint(first, second)
+    return first, second
+
+
+SLOTS = Slots(
+    {"select": SELECTIONS, "mate": {"subtree": swap_subtrees}, "mutate": {"extend-or-replace": extend_or_replace}}
+)
+
+
+def formula_toolbox(space: FormulaSpace, rng: np.random.Generator, choices: Mapping[str, Any]) -> Any:
+    bind: Callable[..., Any] = partial(SLOTS.bind, context={"rng": rng, "space": space}, fault=space.fault)
+
+    def survive(parents: Population, children: Population) -> Population:
+        distinct = {space.term(tree): tree for tree in (*children, *parents)}
+        return sorted(distinct.values(), key=lambda tree: -tree.fitness.values[0])[: len(parents)]
+
+    toolbox = new_toolbox()
+    toolbox.register("evaluate", space.fitnesses)
+    toolbox.register("survive", survive)
+    for slot in SLOTS.named:
+        toolbox.register(slot, bind(slot, choices[slot]))
+    return toolbox

@@ -1,0 +1,78 @@
+"""Making a finished structure plainer to read, without changing what it gives any training row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.model.conditions import HALF, INF, Condition, Ranges
+from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
+from suffrage.model.fuzzy_tree import FuzzyNode, FuzzySplit, FuzzyTree
+
+ZERO_AND_ONE = np.array([0.0, 1.0])
+
+
+def marked_if_binary(column: Column, values: Array) -> Column:
+    zeros, ones = values == 0, values == 1
+    is_binary = column.kind == "numeric" and zeros.any() and ones.any() and (zeros | ones | np.isnan(values)).all()
+    return replace(column, binary=bool(is_binary))
+
+
+def telling_values(column: Column, values: Array) -> Array:
+    """Enough of a column's values to tell whether a condition holds on all: its categories or its ends, and a gap."""
+    known = values[~np.isnan(values)]
+    telling = np.unique(known) if column.nominal or not len(known) else np.array([known.min(), known.max()])
+    return np.append(telling, [np.nan] * (len(known) < len(values)))
+
+
+def plainer(structure: Any, columns: Sequence[Column], values: Sequence[Array]) -> Any:
+    """`values` are each column's `telling_values`. Lists and trees come without idle conditions."""
+    if isinstance(structure, FuzzyRules):
+        return _plainer_fuzzy_rules(structure, columns, values)
+    if isinstance(structure, FuzzyTree):
+        return FuzzyTree(tuple(_split_as_equality(node, columns) for node in structure.nodes))
+    if hasattr(structure, "with_conditions"):
+        return structure.with_conditions(lambda _, test: _as_equality(test, columns[test.column]))
+    return structure
+
+
+def _as_equality(condition: Any, column: Column) -> Any:
+    """A condition that tells 0 from 1, in the one form that prints as `x = 0` or `x = 1`."""
+    if not column.binary or sorted(held := condition.holds(ZERO_AND_ONE).tolist()) != [0, 1]:
+        return condition
+    if isinstance(condition, Ranges):
+        return replace(condition, spans=((HALF, INF) if held[1] else (-INF, HALF),))
+    ramp = replace(condition, start=held[0], end=held[1])
+    gap = np.array([np.nan])
+    return ramp if ramp.holds(gap) == condition.holds(gap) else condition
+
+
+def _split_as_equality(node: FuzzyNode, columns: Sequence[Column]) -> FuzzyNode:
+    if not isinstance(node, FuzzySplit) or not columns[node.column].binary:
+        return node
+    is_clean = np.array_equal(node.known_memberships(ZERO_AND_ONE), np.eye(2))
+    return replace(node, peaks=(0.0, 1.0), words=(), left_out=()) if is_clean else node
+
+
+def _always_holds(condition: Ramp | Condition, values: Array) -> bool:
+    has_holes = isinstance(condition, Ranges) and len(condition.spans) > 1
+    return not has_holes and bool((condition.holds(values) == 1).all())
+
+
+def _plainer_fuzzy_rules(structure: FuzzyRules, columns: Sequence[Column], values: Sequence[Array]) -> FuzzyRules:
+    """Rules that are left with the same conditions add up their points. The base, which has none, stays last."""
+    points: dict[tuple[Ramp | Condition, ...], Array] = {}
+    for rule in structure.rules:
+        tests = [test for test in rule.conditions if not _always_holds(test, values[test.column])]
+        if not any(_never_holds(test, values[test.column]) for test in tests):
+            plain = tuple(_as_equality(test, columns[test.column]) for test in tests)
+            points[plain] = np.add(points.get(plain, 0.0), rule.points).round(9)
+    rules = (FuzzyRule(tests, tuple(points[tests].tolist())) for tests in sorted(points, key=lambda tests: not tests))
+    return replace(structure, rules=tuple(rules))
+
+
+def _never_holds(condition: Ramp | Condition, values: Array) -> bool:
+    may_lie_between = isinstance(condition, Ranges) and bool(condition.spans)
+    return not may_lie_between and not condition.holds(values).any()

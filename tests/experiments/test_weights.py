@@ -1,0 +1,99 @@
+"""Row weights and the user's formulas, from the learners to the commands."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from deap.gp import cxOnePoint
+
+from helpers import mixed_table
+from suffrage import UserError, read_table
+from suffrage.estimator.repeated_rows import MOST_ROWS, with_repeated_rows
+from suffrage.estimator.training import Training
+from suffrage.experiments.grid import Grid
+from suffrage.experiments.methods import Competitor
+
+CRISP = ["rule-list", "evolved-tree"]
+
+
+def contested():
+    """Where x is high, the fewer rows are bad, but they weigh more."""
+    rows = [("high", 1, "good")] * 60 + [("high", 5, "bad")] * 30 + [("low", 1, "good")] * 60 + [("low", 0, "odd")] * 9
+    return pd.DataFrame(rows, columns=["x", "w", "y"])
+
+
+@pytest.mark.parametrize("alarm", [{}, {"positive_class": "faulty", "recall_on": "training"}])
+@pytest.mark.parametrize("method", CRISP)
+def test_a_row_of_weight_2_counts_as_two_rows(method, alarm, rng):
+    X, y = mixed_table()
+    times = rng.integers(4, size=len(y))
+    rows = rng.permutation(np.repeat(np.arange(len(y)), times))
+    learner = Competitor(method, alarm | ({"formulas": False} if method == "rule-list" else {}))
+    weighted, repeated = learner.build(0).fit(X, y, times), learner.build(0).fit(X.iloc[rows], y.iloc[rows])
+    np.testing.assert_allclose(weighted.predict_proba(X[times > 0]), repeated.predict_proba(X[times > 0]))
+
+
+@pytest.mark.parametrize("method", CRISP)
+def test_a_held_out_recall_is_a_share_of_the_weight(method):
+    X, y = pd.DataFrame({"x": ["a"] * 60 + ["b"] * 340}), np.arange(400) < 100
+    alarm = Competitor(method, {"min_recall": 0.9}).build(0, (True,))
+    assert alarm.fit(X, y).predict(X).all()
+    assert alarm.fit(X, y, np.where(X.x == "a", 20, 1)).predict(X).sum() == 60
+
+
+@pytest.mark.parametrize("scale", [0.001, 0.7, 1e9])
+def test_any_weights_keep_their_proportions(scale, rng):
+    y = np.arange(1000) % 2
+    weights = scale * rng.random(1000) * np.where(y, 9, 1)
+    repeated = with_repeated_rows(Training.of(rng.random((1000, 2)), y, weights))
+    assert np.average(repeated.y, weights=repeated.row_weights) == pytest.approx(np.average(y, weights=weights), 0.01)
+    assert len(repeated.y) <= 1.01 * MOST_ROWS
+
+
+def test_a_table_carries_its_weights_without_the_rows_of_weight_0():
+    data = read_table(contested(), weight="w")
+    assert list(data.X) == ["x"]
+    assert set(data.y) == {"good", "bad"}
+    assert list(data.subset(np.array([0, 60])).fit_params()["sample_weight"]) == [1, 5]
+    assert data.plan.weights.sum() == 270
+    assert data.digest != read_table(contested().replace({"w": {5: 4}}), weight="w").digest
+
+
+@pytest.mark.parametrize("cell", [-1, np.nan, "heavy"])
+def test_a_bad_weight_is_refused(cell):
+    with pytest.raises(UserError, match="needs a number from 0"):
+        read_table(contested().assign(w=[cell] + [1] * 158), weight="w")
+
+
+def test_commands_take_weights_or_refuse(cli):
+    contested().to_csv("t.csv", index=False)
+    options = ("t.csv", "--weight", "w", "--group", "none", "--time", "none")
+    assert "bad  [support 90," in cli("fit", *options, "--no-validate").out
+    assert "cart cannot use row weights" in cli("fit", *options, "--method", "cart").err
+    assert cli("compare", *options, "--protocol", "train", "--jobs", 1).status == 0
+
+
+def test_fit_takes_formulas(cli, rng):
+    table = pd.DataFrame(rng.uniform(1, 9, (300, 2)).round(2), columns=["torque", "speed"])
+    table.assign(y=table.torque * table.speed > 25).to_csv("t.csv", index=False)
+    fitted = cli("fit", "t.csv", "--derive", "power = torque * speed", "--derive", "r = power / 2", "--no-validate")
+    assert "torque * speed" in fitted.out
+    assert "NAME = FORMULA" in cli("fit", "t.csv", "--derive", "torque * speed").err
+
+
+def test_a_grid_takes_weights_formulas_and_their_operators(store):
+    contested().assign(a=1.5, b=np.arange(159) % 7).to_csv("t.csv", index=False)
+    Path("g.toml").write_text("""
+        datasets = [{ path = "t.csv", target = "y", weight = "w" }]
+        protocols = ["split"]
+        [[methods]]
+        method = "rule-list"
+        derive = { c = "a * b" }
+        formulas = { mate = "deap.gp:cxOnePoint" }
+        tune = { penalty = [1, 2] }
+    """)
+    (run,) = (grid := Grid.from_file("g.toml")).runs()
+    assert run.estimator().formulas == {"mate": cxOnePoint}
+    assert "formulas={mate=cxOnePoint}" in run.label
+    assert grid.run(jobs=1)[0].finished

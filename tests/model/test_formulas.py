@@ -1,0 +1,124 @@
+"""Formulas: a user's own, evolved ones, their price, and their way through files and exports."""
+
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from deap import gp
+from made_up import shops
+
+from exported import by_c, by_python
+from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, UserError, load_model
+from suffrage.experiments.methods import Competitor
+from suffrage.learners import METHODS
+
+
+def machines(seed=0, n=2500):
+    """A machine fails if its power is too high."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {"Torque [Nm]": rng.uniform(5, 80, n), "speed": rng.uniform(300, 3000, n), "heat": rng.normal(300, 2, n)}
+    ).round(1)
+    return X, np.where(X["Torque [Nm]"] * X.speed > 60_000, "fails", "runs")
+
+
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "forest"])
+def test_every_readable_learner_takes_a_users_formula(method, tmp_path):
+    (X, y), (new_X, new_y) = machines(n=300), machines(1)
+    Competitor(method, {"derive": {"power": "Torque [Nm] * speed"}}).build(0).fit(X, y).save(tmp_path / "m.json")
+    model = load_model(tmp_path / "m.json")
+    assert model.describe().startswith('LET power = "Torque [Nm]" * speed\n')
+    assert np.mean(model.predict(new_X) == new_y) > 0.95
+
+
+@pytest.mark.parametrize("learner", [RuleListClassifier, FuzzyRulesClassifier])
+def test_a_product_is_found_and_paid_for(learner):
+    X, y = machines()
+    model = learner(random_state=0).fit(X, y)
+    assert model.describe().startswith('LET f1 = "Torque [Nm]" * speed\n')
+    assert model.n_conditions_ == model.model_.structure.n_conditions + 1
+    assert model.n_conditions_ <= 4
+    assert "LET" not in learner(formulas=False, random_state=0).fit(X, y).describe()
+
+
+def test_no_formula_stands_where_a_threshold_does_as_well():
+    X, _ = machines()
+    assert RuleListClassifier(random_state=0).fit(X, X.speed > 1000).model_.formulas == ()
+
+
+def test_evolution_finds_what_no_pair_can(rng):
+    X = pd.DataFrame(rng.lognormal(0, 0.6, (4000, 5)) * [1, 10, 100, 1e3, 1e4], columns=list("abcde"))
+    y = X.a * X.b / X.c > 0.1
+    evolved, screened = (
+        RuleListClassifier(formulas={"generations": n, "sums": False, "mate": gp.cxOnePoint}, random_state=0).fit(X, y)
+        for n in (6, 0)
+    )
+    assert evolved.n_conditions_ == 3 < screened.n_conditions_
+
+
+def test_only_one_quantity_is_subtracted_as_it_is(rng):
+    X = pd.DataFrame({"in [K]": rng.normal(300, 5, 1500), "out [K]": rng.normal(310, 5, 1500)})
+    y = X["out [K]"] - X["in [K]"] > 9
+    assert '"out [K]" - "in [K]"' in RuleListClassifier(random_state=0).fit(X, y).describe()
+    assert (
+        '" - "' not in RuleListClassifier(random_state=0).fit(X.set_axis(["in [K]", "out [rpm]"], axis=1), y).describe()
+    )
+
+
+def test_a_difference_of_dates_is_a_duration(rng):
+    ordered = pd.Timestamp("2024") + pd.to_timedelta(rng.integers(700, size=600), "D")
+    X = pd.DataFrame({"ordered": ordered, "shipped": ordered + pd.to_timedelta(rng.integers(30, size=600), "D")})
+    text = RuleListClassifier(random_state=0).fit(X, X.shipped - X.ordered > pd.Timedelta(days=14)).describe()
+    assert text.startswith("LET f1 = shipped - ordered\n")
+    assert " 14d" in text
+
+
+@pytest.mark.parametrize("method", ["cart", "fuzzy-rules"])
+def test_a_gap_or_a_division_by_zero_is_a_gap_in_every_export(method, rng):
+    X = pd.DataFrame({"a": rng.integers(1, 50, 400), "b": rng.integers(0, 6, 400)}).mask(rng.random((400, 2)) < 0.1)
+    ratio = (X.a / X.b).replace(np.inf, np.nan)
+    y = np.where(ratio.isna(), "unknown", np.where(ratio > 8, "high", "low"))
+    model = Competitor(method, {"derive": {"ratio": "-(a / (b - 0)) / -1"}}).build(0).fit(X, y).model_
+    X.to_sql("t", database := sqlite3.connect(":memory:"))
+    assert "ratio" in model.explain(X)[0] + model.describe()
+    assert list(model.predict(X)) == list(y)
+    assert [row[0] for row in database.execute(model.to_sql(table="t"))] == list(y)
+    assert [row[0] for row in database.execute(f"SELECT {model.to_sql()} FROM t")] == list(y)
+    assert by_python(model, X)[0] == list(y)
+    assert by_c(model, X)[0] == list(y)
+
+
+def test_a_dead_sensor_inside_a_formula_raises_the_alarm():
+    X, y = machines(n=600)
+    model = RuleListClassifier(positive_class="fails", random_state=0).fit(X, y)
+    assert "LET" in model.describe()
+    assert set(model.predict(X.assign(speed=np.nan))[X["Torque [Nm]"] > 30]) == {"fails"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("sped * 2", "Did you mean 'speed'"),
+        ("__import__('os').system('touch run')", "unknown column"),
+        ("speed ** 2", "write it with columns"),
+        ("speed(heat)", "write it with columns"),
+        ("speed +", "write it with columns"),
+        ("2 * 3", "must read from 1"),
+        ("speed * site", "holds categories"),
+    ],
+)
+def test_a_bad_formula_is_refused_and_never_run(text, cause, store):
+    X, y = machines(n=60)
+    with pytest.raises(UserError, match=cause):
+        CartClassifier(derive={"mine": text}).fit(X.assign(site="a"), y)
+    assert not Path("run").exists()
+
+
+@pytest.mark.parametrize("learner", [RuleListClassifier, FuzzyRulesClassifier])
+def test_a_category_with_hundreds_of_values(learner):
+    known, new = shops(), shops(1)
+    assert learner(random_state=0).fit(known[["shop", "b"]], known.y).score(new, new.y) > 0.92
+    noise = known.shop.sample(frac=1, random_state=0).to_numpy()
+    assert "shop" not in learner(random_state=0).fit(known[["b"]].assign(shop=noise), known.y).describe()
