@@ -30,7 +30,8 @@ SIZES = (8, 12, 17)
 def greedy_front(training, seconds, largest, rng):
     stop = time.perf_counter() + seconds
     matrix, regression = distinct_rows(training, training.row_weights, rng)
-    space, share = RuleSetSpace(find_axes(matrix, training.columns), matrix, regression, training.columns), 1.0
+    axes = find_axes(matrix, training.columns, regression.y, regression.weights)
+    space, share = RuleSetSpace(axes, matrix, regression, training.columns), 1.0
     while share == 1 or time.perf_counter() < stop:
         scored, overhead = space.empty, 0.7 if share == 1 else rng.exponential(1)
         for _ in range(largest):
@@ -49,7 +50,7 @@ def one_table(table):
     results = []
     for seed, (train, test) in enumerate(folds(y)):
         started = time.perf_counter()
-        model = FuzzyRulesClassifier(random_state=seed).fit(X.iloc[train], y.iloc[train])
+        model = FuzzyRulesClassifier(formulas=False, random_state=seed).fit(X.iloc[train], y.iloc[train])
         seconds, training = time.perf_counter() - started, Training.of(X.iloc[train], y.iloc[train])
         fronts = {
             "evolved": [one.structure for one in model.front_],

@@ -23,11 +23,8 @@ FORMULAS = {"": True, "no formulas": False, "pairs only": {"generations": 0}}
 
 
 def split(folder, name):
-    if (path := folder / f"{name}.csv.gz").exists():
-        table = pd.read_csv(path)
-    else:
-        table = pd.concat(load(folder, name), axis=1)
-    table = table.drop_duplicates()
+    path = folder / f"{name}.csv.gz"
+    table = (pd.read_csv(path) if path.exists() else pd.concat(load(folder, name), axis=1)).drop_duplicates()
     X, y = table.iloc[:, :-1], table.iloc[:, -1].astype(str).to_numpy(str)
     X = X.astype(dict.fromkeys(X.select_dtypes("str"), "category"))
     return train_test_split(X, y, test_size=1 / 3, stratify=y, random_state=0)

@@ -42,7 +42,12 @@ def test_the_scan_finds_the_gain_that_numpy_does():
     X, y = mixed_table()
     training = Training.of(X.assign(heat=X.heat // 10), y)  # with a knot at each value, the histograms are exact
     regression = Regression(training.y, training.row_weights, 2)
-    space = RuleSetSpace(find_axes(training.matrix, training.columns), training.matrix, regression, training.columns)
+    space = RuleSetSpace(
+        find_axes(training.matrix, training.columns, training.y, training.row_weights),
+        training.matrix,
+        regression,
+        training.columns,
+    )
     residuals, stem = space.residuals(space.empty), ((2, 0, 8),)
     for axis in (0, 1):
         rule, gain = space.extend(stem, residuals, np.array([axis]))

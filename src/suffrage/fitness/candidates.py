@@ -12,7 +12,7 @@ from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.draws import below
 from suffrage.fitness.entropy import total_entropy
-from suffrage.fitness.intervals import Bins, category_bins, sorted_known
+from suffrage.fitness.intervals import Bins, category_bins, leans_to_classes, sorted_known
 from suffrage.fitness.relevance import conditional_gains
 from suffrage.model.conditions import Condition, conjunction_text
 from suffrage.model.outcomes import count_classes
@@ -106,7 +106,8 @@ def _value_sets(counts: Array) -> Array:
         sizes = np.linspace(1, n - 1, 16).astype(int)
         commonest = np.argsort(-counts[present].sum(axis=1), kind="stable")[:MOST_SINGLE_VALUES]
         runs = (rank < np.append(sizes, _best_run(counts[present], rank))[:, None] for rank in ranks)
-        sets = np.vstack([np.arange(n) == commonest[:, None], *runs])
+        may_combine = n <= MOST_SINGLE_VALUES or leans_to_classes(counts)
+        sets = np.vstack([np.arange(n) == commonest[:, None], *(runs if may_combine else ())])
         sets = np.unique(sets ^ sets[:, -1:], axis=0)
     flags = np.zeros((len(sets), len(counts)), dtype=bool)
     flags[:, present] = sets

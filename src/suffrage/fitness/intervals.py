@@ -4,6 +4,7 @@ import heapq
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import chi2_contingency
 
 from suffrage.data.columns import Array, Column
 from suffrage.fitness.entropy import best_cut, passes_mdl
@@ -11,6 +12,7 @@ from suffrage.model.conditions import INF, Condition, OneOf, Ranges
 from suffrage.model.thresholds import threshold_between
 
 MOST_CATEGORIES = 256
+CHANCE_LEVEL = 0.001
 
 
 def supervised_cuts(values: Array, y: Array, n_classes: int, most: int) -> list[int]:
@@ -92,6 +94,15 @@ def category_bins(index: int, values: Array, most: int = MOST_CATEGORIES, weight
     ranked = np.argsort(-counts, kind="stable").tolist()
     own = [(value,) for value in sorted(ranked[: most - 1])]
     return Bins(index, groups=tuple(own + ([tuple(ranked[most - 1 :])] if len(ranked) >= most else [])))
+
+
+def leans_to_classes(counts: Array) -> bool:
+    """Whether categories, with these rows by class, differ beyond chance by Pearson's test.
+
+    Some set of many categories always seems to part the classes, so those are only combined if they pass.
+    """
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    return min(counts.shape) > 1 and bool(chi2_contingency(counts).pvalue < CHANCE_LEVEL)
 
 
 def bins_at(index: int, column: Column, values: Array, positions: list[int]) -> Bins:

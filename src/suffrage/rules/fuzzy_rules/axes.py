@@ -8,7 +8,7 @@ import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.data.readers.times import DAY
-from suffrage.fitness.intervals import Bins, category_bins, supervised_cuts
+from suffrage.fitness.intervals import Bins, category_bins, leans_to_classes, supervised_cuts
 from suffrage.model.conditions import Condition
 from suffrage.model.fuzzy_rules import Ramp
 
@@ -19,6 +19,7 @@ FEWEST_KNOTS, MOST_KNOTS, MOST_BINS = 13, 160, 62
 ROWS_FOR_EDGES = 2000  # from here on, there are knots on both sides of each sharp change of class too
 POOLING_PRICE = 0.45  # nats a category, which is a little more than pooling them by class gains by chance
 CLOSEST_KNOTS = 1e-3  # as a share of the usual distance
+FEW_BINS = 8  # for many categories that say nothing by themselves: the commonest, and the rest
 TAILS = (0.01, 0.03, 0.97, 0.99)
 
 
@@ -102,6 +103,8 @@ def _nominal_axis(index: int, values: Array, y: Array, weights: Array) -> Axis:
     counts = np.bincount(codes * n_classes + y[known], weights[known], (codes.max() + 1) * n_classes).reshape(
         -1, n_classes
     )
+    if not leans_to_classes(counts):
+        return Axis(index, bins=category_bins(index, values, FEW_BINS, weights))
     overall = counts.sum(axis=0) / counts.sum()
     leanings = ((counts + overall) / (counts.sum(axis=1, keepdims=True) + 1) - overall) / np.maximum(1 - overall, 1e-9)
     levels = int(np.clip((MOST_BINS - 2) // n_classes, 1, 8))

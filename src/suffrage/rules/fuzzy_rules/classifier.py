@@ -58,11 +58,11 @@ def fuzzy_toolbox(
     mate: Any = "exchange-rules",
     mutate: Any = "vary-rules",
 ) -> Any:
-    """The search aims at the best set within `max_size`, or else at the size that `price` picks."""
+    """The search aims at the best set within a large `max_size`, or else at the size that `price` picks."""
     bind = partial(SLOTS.bind, context={"rng": rng, "space": space}, fault=space.fault)
 
     def merit(scored: Scored) -> tuple[bool, float]:
-        if max_size is None:
+        if max_size is None or max_size <= SHORTEST_FRONT:  # every search finds those, so `max_size` only picks one
             return False, scored.loss + price * scored.size
         return scored.size > max_size, scored.loss
 
