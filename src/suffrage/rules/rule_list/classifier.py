@@ -29,7 +29,7 @@ from suffrage.rules.rule_list.space import ListSpace
 
 MOST_RULES = 1000
 MOST_CUTS = 48
-NOISE_POWER = 0.15
+NOISE_POWER = 0.3
 
 
 SLOTS = Slots(
