@@ -124,3 +124,18 @@ def test_a_category_with_hundreds_of_values(learner):
     rules = learner(random_state=0).fit(known[["b"]].assign(shop=noise), known.y).model_.structure.rules
     sets = [test.values for rule in rules for test in getattr(rule, "conditions", rule) if test.column == 1]
     assert [values for values in sets if 10 < len(values) < 190] == []  # which could only have been picked by chance
+
+
+def test_gaps_that_training_had_raise_no_alarm(rng):
+    X = pd.DataFrame({"a": rng.uniform(1, 10, 400), "b": rng.uniform(1, 10, 400)})
+    X.loc[:150, "a"] = np.nan
+    model = RuleListClassifier(positive_class=True, derive={"p": "a * b"}, random_state=0).fit(X, X.a * X.b > 50)
+    assert not model.predict(X[:150]).any()
+
+
+def test_only_rounding_error_is_taken_out_of_a_formula(rng):
+    X = pd.DataFrame({"a": 1.7e12 + rng.integers(1000, size=400), "b": rng.integers(1000, size=400)})
+    assert CartClassifier(derive={"p": "a + b"}).fit(X, X.a + X.b > 1.7e12 + 1000).n_conditions_ == 2
+    X = pd.DataFrame({"a": rng.integers(3000, 3100, 400) / 10})
+    X["b"] = (X.a + 8.6).round(1)
+    assert "LET" not in CartClassifier(derive={"p": "b - a"}).fit(X, X.b - X.a > 8.6).describe()

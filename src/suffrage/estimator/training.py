@@ -15,7 +15,7 @@ from suffrage.data.limits import check_classes, check_size
 from suffrage.data.splitting import SplitPlan
 from suffrage.errors import UserError, listed, unknown
 from suffrage.estimator.wrappers import RECODING_REMEDY, augmented_frames
-from suffrage.model.formulas import Formula, with_formulas, without_rounding_error
+from suffrage.model.formulas import Formula, values_to_learn_from, with_formulas
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class Training:
         inputs = self.columns[: self.n_inputs]
         columns = (*inputs, *(formula.as_column(inputs) for formula in formulas))
         matrix = with_formulas(self.matrix[:, : self.n_inputs], formulas)
-        for position in range(self.n_inputs, len(columns)):
-            matrix[:, position] = without_rounding_error(matrix[:, position])
+        for position, formula in enumerate(formulas, self.n_inputs):
+            matrix[:, position] = values_to_learn_from(formula.term, matrix)
         return replace(self, matrix=matrix, columns=columns, formulas=tuple(formulas))
 
     def with_variants_of(self, originals: Array) -> Array:

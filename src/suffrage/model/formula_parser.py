@@ -23,6 +23,8 @@ def _with_placeholders(text: str, known: Mapping[str, Term]) -> tuple[str, list[
     terms: list[Term] = []
 
     def placeholder(found: re.Match[str]) -> str:
+        if found["number"] and found[0] in known:
+            raise UserError(f'{found[0]} is a number and a column; write "{found[0]}" or {float(found[0])}')
         if found["number"]:
             return found[0]
         name = found[0]

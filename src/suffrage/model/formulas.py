@@ -15,6 +15,7 @@ from suffrage.model.conditions import Position, quoted
 from suffrage.model.expression import Expression, Input, Number, apply
 
 Sign = Literal["+", "-", "*", "/"]
+ROUNDING_ERROR = 2e-15  # relative, over a few operations
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
@@ -128,12 +129,24 @@ def with_formulas(matrix: Array, formulas: Sequence[Formula]) -> Array:
     return extended
 
 
-def without_rounding_error(values: Array) -> Array:
-    """To about nine digits, so that no threshold is learnt between 0.3 and 0.1 + 0.2."""
-    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    if not len(sizes):
-        return values
-    grain = 2.0 ** (np.floor(np.log2(np.quantile(sizes, 0.75))) - 30)
+def _magnitudes(term: Term, matrix: Array) -> Array:
+    """What each value's rounding error is in proportion to. A difference has the error of its operands."""
+    if not isinstance(term, Operation):
+        return np.abs(values_of(term, matrix))
+    left, right = _magnitudes(term.left, matrix), _magnitudes(term.right, matrix)
+    if term.sign == "/":
+        return np.asarray(left / np.abs(values_of(term.right, matrix)))
+    return np.asarray(left * right if term.sign == "*" else left + right)
+
+
+def values_to_learn_from(term: Term, matrix: Array) -> Array:
+    """Values that differ only by rounding are made equal, so that no threshold is learnt between 0.3 and 0.1 + 0.2."""
+    values = values_of(term, matrix).copy()
+    order = np.argsort(values, kind="stable")
     with np.errstate(all="ignore"):
-        rounded = np.round(values / grain) * grain
-    return np.where(np.isfinite(rounded), rounded, values)
+        is_same = np.diff(values[order]) < ROUNDING_ERROR * np.nan_to_num(
+            _magnitudes(term, matrix)[order[1:]], posinf=0
+        )
+    firsts = np.maximum.accumulate(np.where(np.append(False, is_same), 0, np.arange(len(values))))
+    values[order] = values[order][firsts]
+    return values

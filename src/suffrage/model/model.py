@@ -146,10 +146,9 @@ class Model:
     def trained_on(self, matrix: Array, tested: Collection[int], *, is_alarm: bool = False) -> "Model":
         """With what these rows held in the `tested` columns. For an alarm, a new gap is the worst case."""
         seen = tuple(seen_in(matrix, at, self.all_columns[at]) for at in sorted(self._inputs_of(tested)))
-        whole = {
-            one.column for one in seen if not one.had_gaps and is_alarm and hasattr(self.structure, "for_worst_case")
-        }
-        return replace(self, seen=seen, worst_case=tuple(at for at in sorted(tested) if self._inputs_of([at]) & whole))
+        is_cautious = is_alarm and hasattr(self.structure, "for_worst_case")
+        worst_case = tuple(at for at in sorted(tested) if is_cautious and not np.isnan(matrix[:, at]).any())
+        return replace(self, seen=seen, worst_case=worst_case)
 
     def without_unused(self, own_names: Collection[str] = ()) -> "Model":
         """Without the formulas and ranges that no condition needs. Evolved formulas count from f1 again."""

@@ -119,6 +119,8 @@ def _winners(training: Training, settings: Settings, rng: np.random.Generator) -
     rows, columns = _sample(training, rng), training.columns
     matrix, weights = np.asfortranarray(training.matrix[rows]), training.row_weights[rows] / training.n_variants
     varied = _varied(matrix, columns)
+    if training.positive:  # an alarm takes a formula's gap for the worst case, so training must give it none
+        varied = [at for at in varied if not np.isnan(training.matrix[:, at]).any()]
     if len(varied) < 2 or len(set(training.y[rows])) < 2:
         return
     residuals = Residuals(matrix, training.y[rows], weights, PRICE * math.log(len(rows) * len(columns)))
@@ -136,6 +138,8 @@ def _winners(training: Training, settings: Settings, rng: np.random.Generator) -
         gains = residuals.net_gains(rivals)
         if gains.max() < residuals.price:
             return
+        if training.positive:
+            gains[1:][[np.isnan(values_of(term, training.matrix)).any() for term in rivals[1:]]] = 0
         least = max(gains[0], residuals.price)
         yield from (_mostly_positive(term, matrix) for term, gain in zip(rivals, gains, strict=True) if gain > least)
         residuals.take(rivals[int(gains.argmax())])
