@@ -28,7 +28,8 @@ def fit(
     context: Context,
     data: Annotated[str, Argument(help="A table file, a folder of recordings, or an embedded table such as iris.")],
     method: Annotated[
-        str | None, Option(help="A name or module:Class. Default: rule-list, or with --positive fuzzy-rules.")
+        str | None,
+        Option(help="A name or module:Class. Default: rule-list, or fuzzy-rules for recordings and --positive."),
     ] = None,
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
     validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
@@ -62,6 +63,7 @@ def fit(
 
     Example: suffrage fit plant.csv --target fault --out model.json
     """
+    from suffrage.data.readers.formats import is_sound
     from suffrage.experiments import fitting
     from suffrage.experiments.calls import competitor_for
     from suffrage.experiments.methods import share_settings
@@ -75,7 +77,7 @@ def fit(
         raise UserError(f"--out would overwrite the data, {data}; name another file")
     place = Store.find(store)
     place.check_reachable()
-    method = method or ("fuzzy-rules" if positive or front else "rule-list")
+    method = method or ("fuzzy-rules" if positive or front or is_sound(data) else "rule-list")
     params = options.parse_settings(settings, derive)
     competitor = share_settings([competitor_for(method, Path(), params)], params)[0]
     if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):

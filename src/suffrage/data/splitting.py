@@ -1,6 +1,7 @@
 """The one plan that divides a table's rows, so that the test rows are as new as tomorrow's will be."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -102,6 +103,13 @@ class SplitPlan:
             tested = self.y[np.concatenate([test for _, test in splits])]
             if not tested.all() and 3 * tested.sum() >= self.y.sum():
                 return splits
+        return []
+
+    def folds_of_every_row(self, most: int, seed: int) -> list[Split]:
+        """Folds that test each row once, by group where every class has two groups. There may be none."""
+        for plan in (replace(self, times=None, in_stretches=False), replace(self, times=None, groups=None)):
+            with suppress(UserError):
+                return plan.folds(most, seed)
         return []
 
     def adopt(self, splits: list[Split]) -> list[Split]:

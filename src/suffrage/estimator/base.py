@@ -12,13 +12,15 @@ from sklearn.utils.validation import check_is_fitted
 from suffrage.constraints import DERIVE, RANDOM_STATE, Limit
 from suffrage.data.columns import Array, Column, has_names
 from suffrage.errors import UserError, listed
+from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_bands
 from suffrage.estimator.training import Training, class_position
 from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.formula_parser import parse_formula
 from suffrage.model.formulas import Formula, Term, fresh_names
 from suffrage.model.kinds import Structure
 from suffrage.model.model import Model, encode_like
-from suffrage.model.plain_conditions import marked_if_binary, plainer, telling_values
+from suffrage.model.plain_conditions import marked_if_binary, plainer, telling_values, with_rising_ramps
+from suffrage.model.signatures import Signature
 
 
 def make_generator(random_state: Any) -> np.random.Generator:
@@ -130,20 +132,28 @@ class ReadableClassifier(TableClassifier):
 
     def _with_formulas(self, training: Training) -> Training:
         """With the user's formulas as further columns, and any that the learner finds in these rows."""
-        inputs = training.with_formulas(())
-        formulas = self._derived(inputs.columns)
-        known, taken = (
-            [formula.term for formula in formulas],
-            {column.name for column in inputs.columns} | {formula.name for formula in formulas},
-        )
-        found = [term for term in self._found_terms(inputs) if term not in known]
-        return inputs.with_formulas([*formulas, *map(Formula, fresh_names(taken), found)])
+        formulas, bands = self._derived(training.columns), spectrum_bands(training.columns)
+        if bands:  # signatures are a recording's formulas
+            training = training.with_formulas(formulas)
+            seed = int(make_generator(getattr(self, "random_state", None)).integers(2**32))
+            if self._finds_formulas():
+                return training.with_signatures(list(bands), *learn_signatures(training, bands, seed))
+            return training.with_signatures(list(bands), [], np.empty((len(training.y), 0)))
+        taken = {column.name for column in training.columns} | {formula.name for formula in formulas}
+        found = self._found_terms(training) if self._finds_formulas() else []
+        new = [term for term in found if term not in [formula.term for formula in formulas]]
+        return training.with_formulas([*formulas, *map(Formula, fresh_names(taken), new)])
+
+    def _finds_formulas(self) -> bool:
+        return isinstance(formulas := getattr(self, "formulas", False), Mapping) or bool(formulas)
 
     def _found_terms(self, training: Training) -> list[Term]:
         return []
 
     def model_of(self, structure: Structure) -> Model:
         """Any structure that the last fit's search made, as a model with only the formulas that it uses."""
+        formulas = enumerate(self._blank_model.formulas, len(self._blank_model.columns))
+        structure = with_rising_ramps(structure, [at for at, formula in formulas if isinstance(formula, Signature)])
         structure = plainer(structure, self._blank_model.all_columns, self._telling_values)
         return replace(self._blank_model, structure=structure).without_unused(getattr(self, "derive", None) or ())
 

@@ -62,9 +62,7 @@ class EvolvingClassifier(ReadableClassifier):
         Settings.of(getattr(self, "formulas", False))
 
     def _found_terms(self, training: Training) -> list[Term]:
-        if (formulas := getattr(self, "formulas", False)) is False or formulas is np.False_:
-            return []
-        return find_formulas(training, Settings.of(formulas), make_generator(self.random_state))
+        return find_formulas(training, Settings.of(self.formulas), make_generator(self.random_state))
 
     def _fit(self, training: Training) -> None:
         if not any(map(is_custom, self._choices().values())):

@@ -144,7 +144,7 @@ class RecallClassifier(EvolvingClassifier):
     def _structure(self, training: Training) -> Structure:
         if not training.positive:
             return self._learn(training)
-        plan = training.plan(np.isin(training.y, training.positive))
+        plan = training.without_formulas().plan(np.isin(training.y, training.positive))
         seed = int(make_generator(self.random_state).integers(2**32))
         splits = plan.inner_folds(INNER_FOLDS, seed) if self.recall_on == "held-out" else []
         tested = np.concatenate([test for _, test in splits]) if splits else np.arange(len(plan.y))
@@ -157,10 +157,10 @@ class RecallClassifier(EvolvingClassifier):
         return self._tuner(training).at(held_out.threshold(missed))
 
     def _held_out_scores(self, training: Training, splits: list[Split]) -> Array:
-        scores = []
+        scores, training = [], training.without_formulas()
         for train, test in splits:
             inner = self._with_formulas(training.subset(train))  # no held-out row may shape a formula
-            rows = training.matrix[training.with_variants_of(test), : training.n_inputs]
+            rows = training.matrix[training.with_variants_of(test)]
             scores.append(
                 self._tuner(inner).scores(with_formulas(rows, inner.formulas)).reshape(training.n_variants, -1)
             )

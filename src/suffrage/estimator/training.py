@@ -16,6 +16,7 @@ from suffrage.data.splitting import SplitPlan
 from suffrage.errors import UserError, listed, unknown
 from suffrage.estimator.wrappers import RECODING_REMEDY, augmented_frames
 from suffrage.model.formulas import Formula, values_to_learn_from, with_formulas
+from suffrage.model.signatures import Signature
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Training:
     The first `len(y) / n_variants` rows are the originals, and augmented rows follow in the same order.
     `groups` and `times` are the originals', for learners that hold rows out. `positive` holds the positions of
     the classes that an alarm must not miss, and `merged_from` the rows under the user's classes if it merges some.
-    The last of the `columns` are computed by `formulas`.
+    The last of the `columns` are computed by `formulas`. A recording's spectrum is for signatures alone, so it
+    is blanked out, and `unmasked` has the rows with it.
     """
 
     matrix: Array
@@ -38,7 +40,8 @@ class Training:
     times: Array | None = None
     positive: tuple[int, ...] = ()
     merged_from: "Training | None" = None
-    formulas: tuple[Formula, ...] = ()
+    formulas: tuple[Formula | Signature, ...] = ()
+    unmasked: "Training | None" = None
 
     @property
     def n_originals(self) -> int:
@@ -66,6 +69,16 @@ class Training:
         for position, formula in enumerate(formulas, self.n_inputs):
             matrix[:, position] = values_to_learn_from(formula.term, matrix)
         return replace(self, matrix=matrix, columns=columns, formulas=tuple(formulas))
+
+    def with_signatures(self, bands: Sequence[int], signatures: Sequence[Signature], values: Array) -> "Training":
+        """With the signatures' held-out `values` as further columns, in place of the spectrum's `bands`."""
+        matrix = np.asfortranarray(np.hstack([self.matrix, values]))
+        matrix[:, bands] = np.nan
+        columns = (*self.columns, *(signature.as_column(self.columns) for signature in signatures))
+        return replace(self, matrix=matrix, columns=columns, formulas=(*self.formulas, *signatures), unmasked=self)
+
+    def without_formulas(self) -> "Training":
+        return (self.unmasked or self).with_formulas(())
 
     def with_variants_of(self, originals: Array) -> Array:
         """These originals' rows, and then their augmented rows."""

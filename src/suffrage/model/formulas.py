@@ -13,6 +13,7 @@ from suffrage.data.notation import Notation
 from suffrage.data.readers.times import UNITS
 from suffrage.model.conditions import Position, quoted
 from suffrage.model.expression import Expression, Input, Number, apply
+from suffrage.model.signatures import Signature
 
 Sign = Literal["+", "-", "*", "/"]
 ROUNDING_ERROR = 2e-15  # relative, over a few operations
@@ -118,7 +119,7 @@ def fresh_names(taken: Collection[str]) -> Iterator[str]:
     return (name for number in count(1) if (name := f"f{number}") not in taken)
 
 
-def with_formulas(matrix: Array, formulas: Sequence[Formula]) -> Array:
+def with_formulas(matrix: Array, formulas: Sequence[Formula | Signature]) -> Array:
     """The matrix, with a column after its own for each formula."""
     if not formulas:
         return matrix

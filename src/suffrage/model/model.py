@@ -21,6 +21,8 @@ from suffrage.model.expression import Definition, Program, with_formulas_first
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
 from suffrage.model.kinds import KINDS, Structure
 from suffrage.model.renumbering import renumbered
+from suffrage.model.signature_drawing import draw_signatures
+from suffrage.model.signatures import Signature
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, migrated, name_of_kind, to_plain
 from suffrage.model.thresholds import threshold_text
 from suffrage.model.wrapping import list_definition
@@ -78,7 +80,7 @@ class Model:
         The range that training had in each column that is used, and whether it had gaps.
     worst_case : tuple of int
         The positions of the columns in which a gap counts as whatever is most alarming.
-    formulas : tuple of Formula
+    formulas : tuple of Formula or Signature
         Further columns that it computes. Their positions follow those of `columns`.
     """
 
@@ -92,7 +94,7 @@ class Model:
     merged: tuple[tuple[Label, Position], ...] = ()
     seen: tuple[Seen, ...] = ()
     worst_case: tuple[Position, ...] = ()
-    formulas: tuple[Formula, ...] = ()
+    formulas: tuple[Formula | Signature, ...] = ()
 
     @property
     def classes_(self) -> Array:
@@ -162,7 +164,10 @@ class Model:
             structure=renumbered(self.structure, positions)
             if kept != list(range(n, n + len(kept)))
             else self.structure,
-            formulas=tuple(one if one.name in own_names else replace(one, name=next(names)) for one in formulas),
+            formulas=tuple(
+                one if one.name in own_names or isinstance(one, Signature) else replace(one, name=next(names))
+                for one in formulas
+            ),
             seen=tuple(one for one in self.seen if one.column in self.used),
             worst_case=tuple(positions[at] for at in self.worst_case if at in tested),
         )
@@ -250,12 +255,12 @@ class Model:
 
     def draw(self, path: str | Path, title: str = "") -> None:
         """Write a picture, as .png, .svg, .pdf or .jpg."""
-        self.structure.draw(
-            Path(path),
-            self.all_columns,
-            self.classes,
-            "\n".join(filter(None, [title, *(formula.text(self.columns) for formula in self.formulas)])),
-        )
+        if signatures := [formula for formula in self.formulas if isinstance(formula, Signature)]:
+            tested = [self.all_columns[at].name for at in sorted(self.tested)]
+            draw_signatures(Path(path), f"{title}\n{self.describe()}".strip(), signatures, tested)
+        else:
+            heading = "\n".join([title, *(formula.text(self.columns) for formula in self.formulas)]).strip()
+            self.structure.draw(Path(path), self.all_columns, self.classes, heading)
 
     def with_recipe(self, recipe: Any) -> "Model":
         if is_dataclass(recipe) and not isinstance(recipe, type):

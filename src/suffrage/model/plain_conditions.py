@@ -1,6 +1,6 @@
 """Making a finished structure plainer to read, without changing what it gives any training row."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -76,3 +76,26 @@ def _plainer_fuzzy_rules(structure: FuzzyRules, columns: Sequence[Column], value
 def _never_holds(condition: Ramp | Condition, values: Array) -> bool:
     may_lie_between = isinstance(condition, Ranges) and bool(condition.spans)
     return not may_lie_between and not condition.holds(values).any()
+
+
+def with_rising_ramps(structure: Any, columns: Collection[int]) -> Any:
+    """The same scores, with each rule that is one falling ramp on one of these columns turned round.
+
+    Points for sounding like a class are easier to read than points off for not sounding like it.
+    """
+    if not isinstance(structure, FuzzyRules) or not columns:
+        return structure
+    *rules, base = structure.rules
+    always = np.array(base.points)
+    for position, rule in enumerate(rules):
+        ramp = rule.conditions[0]
+        if len(rule.conditions) == 1 and isinstance(ramp, Ramp) and ramp.column in columns and ramp.end < ramp.start:
+            always += rule.points
+            rising = replace(ramp, start=ramp.end, end=ramp.start)
+            rules[position] = FuzzyRule((rising,), _as_points(-np.array(rule.points)))
+    return replace(structure, rules=(*rules, FuzzyRule((), _as_points(always))))
+
+
+def _as_points(scores: Array) -> tuple[float, ...]:
+    """Only differences count, so of two classes the one that is favoured gets them all."""
+    return tuple(((scores - scores.min() if len(scores) == 2 else scores).round(9) + 0.0).tolist())

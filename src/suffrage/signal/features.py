@@ -12,10 +12,11 @@ from scipy.signal.windows import tukey
 
 from suffrage.data.columns import Array
 from suffrage.errors import unknown
-from suffrage.signal.recipe import FEATURE_SETS
+from suffrage.signal.recipe import FEATURE_SETS, FEATURE_VERSION
 
 FLOOR = 1e-12  # -120 dB, which keeps silence finite
 WAVELET_LEVELS = 6
+MOST_BANDS, FEWEST_LINES = 256, 2  # of the spectrum that signatures weigh, and in each of its bands
 OCTAVES = (125, 250, 500, 1000, 2000, 4000, 8000, 16_000)
 ATTACK = 0.003  # seconds, a quarter of them before the peak
 # The nominal centres of the third-octave bands, in Hz. The first is 1000 x 10^(-10/10).
@@ -24,7 +25,9 @@ THIRD_OCTAVES = [
 ]
 
 
-def extract_features(samples: Array, rate: int, features: str = "full") -> dict[str, float]:
+def extract_features(
+    samples: Array, rate: int, features: str = "full", version: int = FEATURE_VERSION
+) -> dict[str, float]:
     """`basic` is Mendoza's three, and `full` adds to them."""
     if features not in FEATURE_SETS:
         raise unknown("feature set", features, FEATURE_SETS)
@@ -32,8 +35,11 @@ def extract_features(samples: Array, rate: int, features: str = "full") -> dict[
     found = _basic(samples, rate)
     if features == "full":
         wave = samples - samples.mean()
-        for group in (_shape, _spectrum, _octaves, _attack, _wavelet_levels):
+        for group in (_shape, _spectrum, _octaves, _attack):
             found.update(group(wave, rate))
+        found.update(_wavelet_levels(wave, version))
+        if version > 1:
+            found.update(_narrow_bands(wave, rate))
     return {name: float(value) for name, value in found.items()}
 
 
@@ -133,10 +139,33 @@ def _attack(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
         yield f"attack_{centre}hz_db", _decibels(_share(power[lines].sum(), power.sum()))
 
 
-def _wavelet_levels(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
-    smooth, total = wave, (wave**2).sum()
-    for level in range(1, min(WAVELET_LEVELS, pywt.dwt_max_level(len(wave), "db2")) + 1):
-        smooth, detail = pywt.dwt(smooth, "db2", mode="periodization")
-        yield f"wavelet_{level}_share_db", _decibels(_share((detail**2).sum(), total))
-        yield f"wavelet_{level}_kurtosis", _share((detail**4).mean(), (detail**2).mean() ** 2)
+def _details(wave: Array, version: int) -> list[Array]:
+    """Each level's detail. The undecimated transform gives the same wherever in the window the impact lies."""
+    levels = min(WAVELET_LEVELS, pywt.dwt_max_level(len(wave), "db2"))
+    if version == 1 or not levels:
+        return list(pywt.wavedec(wave, "db2", mode="periodization", level=levels)[:0:-1])
+    padded = np.pad(wave * tukey(len(wave), 0.05), (0, -len(wave) % 2**levels))
+    return list(pywt.swt(padded, "db2", levels, trim_approx=True, norm=True)[:0:-1])
+
+
+def _wavelet_levels(wave: Array, version: int) -> Iterator[tuple[str, float]]:
+    total = (wave**2).sum()
+    for level, detail in enumerate(_details(wave, version), 1):
+        power = detail**2
+        yield f"wavelet_{level}_share_db", _decibels(_share(power.sum(), total))
+        yield f"wavelet_{level}_kurtosis", _share((power**2).mean(), power.mean() ** 2)
         yield f"wavelet_{level}_peak_fs", np.abs(detail).max()
+
+
+def _narrow_bands(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
+    """The spectrum in equal bands, in dB less their mean, so that the gain drops out."""
+    power = _tapered_spectrum(wave, rate)[0][1:]
+    n_bands = min(MOST_BANDS, len(power) // FEWEST_LINES, rate // 4)
+    starts = np.arange(n_bands) * len(power) // max(1, n_bands)
+    if not n_bands:
+        return
+    levels = 10 * np.log10(
+        np.add.reduceat(power, starts) / np.diff(starts, append=len(power)) + FLOOR * (power.sum() or 1)
+    )
+    centres = (np.arange(n_bands) + 0.5) * rate / 2 / n_bands
+    yield from zip((f"spectrum_{centre:.0f}hz_db" for centre in centres.tolist()), levels - levels.mean(), strict=True)

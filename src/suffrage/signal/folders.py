@@ -14,8 +14,8 @@ from suffrage.data.dataset import Dataset
 from suffrage.data.duplicates import row_patterns
 from suffrage.data.readers.formats import read_raw
 from suffrage.errors import UserError, listed, naming, unknown
-from suffrage.signal.altering import COPIES, GAIN_RANGE, altered_copy
 from suffrage.signal.audio import Recording
+from suffrage.signal.augmentation import COPIES, GAIN_RANGE, augmented
 from suffrage.signal.features import extract_features
 from suffrage.signal.hearing import background_db, heard_in
 from suffrage.signal.labels import NoLabels, labels_beside
@@ -109,10 +109,11 @@ def read_recordings(
     index = pd.MultiIndex.from_arrays([texts, times], names=["file", "time"])
     versions = [
         [i.window for i in impacts],
-        *([altered_copy(i.window, n, gain_range) for i in impacts] for n in range(copies)),
+        *([augmented(i.window, n, gain_range, recipe.rate) for i in impacts] for n in range(copies)),
     ]
     X, *altered = (
-        pd.DataFrame([extract_features(w, recipe.rate, recipe.features) for w in own], index) for own in versions
+        pd.DataFrame([extract_features(w, recipe.rate, recipe.features, recipe.version) for w in own], index)
+        for own in versions
     )
     backgrounds = [
         background_db(r.read(0, min(r.length, 10 * r.rate)), r.rate) for r in recordings if not is_clip(r, recipe)

@@ -6,6 +6,7 @@ from typing import Any
 from suffrage.errors import UserError, unknown
 
 FEATURE_SETS = ("basic", "full")
+FEATURE_VERSION = 2  # version 1 had no spectrum, and wavelet features that moved with the window
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Recipe:
         Of two impacts within this many seconds, only the louder counts.
     heard : Heard, optional
         What `scan` compares a recording with.
+    version : int
+        Which definitions of the features it means.
     """
 
     features: str
@@ -47,6 +50,7 @@ class Recipe:
     sensitivity: float = 1.0
     dead_time: float = 0.05
     heard: Heard | None = None
+    version: int = FEATURE_VERSION
 
     def __post_init__(self) -> None:
         if self.features not in FEATURE_SETS:
@@ -64,6 +68,8 @@ class Recipe:
         if saved is None or "rate" not in saved:
             raise UserError("this model was not fitted on recordings, or was saved without its recipe")
         try:
-            return replace(cls(**saved), heard=Heard(**saved["heard"]) if saved.get("heard") else None)
+            return replace(
+                cls(**{"version": 1, **saved}), heard=Heard(**saved["heard"]) if saved.get("heard") else None
+            )
         except TypeError:
             raise UserError("the model's feature recipe is damaged; fit it again") from None

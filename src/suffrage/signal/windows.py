@@ -34,7 +34,7 @@ class Impact:
         return float(np.abs(self.window - np.median(self.window)).max())
 
     def features(self, recipe: Recipe) -> dict[str, float]:
-        return extract_features(self.window, recipe.rate, recipe.features)
+        return extract_features(self.window, recipe.rate, recipe.features, recipe.version)
 
 
 def block_lengths(rate: int) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from suffrage.experiments.versions import PACKAGE, digest, versions
 # These only show, store or list things, or they read a table, whose content is part of a run's identity anyway.
 _INERT = (
     *("errors", "files", "learners", "plotting", "progress", "sketch", "data.readers.cells", "data.readers.numbers"),
-    *("model.drawing", "model.exports", "model.kinds", "model.ramp_drawing"),
+    *("model.drawing", "model.exports", "model.kinds", "model.ramp_drawing", "model.signature_drawing"),
     *("experiments.pictures", "experiments.pyfunc", "experiments.warming"),
 )
 _LIBRARIES = {name: name for name in ("deap", "numba", "numpy", "pandas", "scipy")} | {"sklearn": "scikit-learn"}

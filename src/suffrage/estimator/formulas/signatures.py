@@ -1,0 +1,78 @@
+"""Learning each class's spectral signature, by linear discriminant analysis with a shrunk covariance."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.covariance import ledoit_wolf_shrinkage
+
+from suffrage.data.columns import Array, Column, category_text
+from suffrage.estimator.training import Training
+from suffrage.model.signatures import Signature, WeightCurves
+
+FEWEST_BANDS, MOST_FOLDS = 16, 5
+LEAST_SHRINKAGE, MOST_SHRINKAGE = 0.1, 0.9
+_BAND = re.compile(r"spectrum_(\d+)hz_db")
+
+
+def spectrum_bands(columns: Sequence[Column]) -> dict[int, float]:
+    """The positions of the columns that make up a recording's spectrum, with their frequencies."""
+    found = ((at, _BAND.fullmatch(column.name)) for at, column in enumerate(columns) if not column.nominal)
+    bands = {at: float(name[1]) for at, name in found if name}
+    return bands if len(bands) >= FEWEST_BANDS else {}
+
+
+def _discriminants(spectra: Array, y: Array, n_classes: int, n_variants: int) -> tuple[Array, Array, Array]:
+    """Weights, offsets and mean spectra by class. The classes count as equally likely, and the rules add the rest."""
+    overall = spectra.mean(axis=0)
+    means = np.array([spectra[y == label].mean(axis=0) if label in y else overall for label in range(n_classes)])
+    scatter = spectra - means[y]
+    spread = np.maximum(scatter.std(axis=0), 1e-3)
+    standard = scatter / spread
+    # Ledoit and Wolf's estimate takes the rows for independent, and a row's variants are not.
+    shrinkage = np.clip(
+        n_variants * ledoit_wolf_shrinkage(standard, assume_centered=True), LEAST_SHRINKAGE, MOST_SHRINKAGE
+    )
+    correlations = (1 - shrinkage) * standard.T @ standard / len(y) + shrinkage * np.eye(len(spread))
+    weights = np.linalg.solve(correlations, ((means - overall) / spread).T).T / spread
+    return weights, -(weights * (means + overall)).sum(axis=1) / 2, means
+
+
+def _rounded(values: Array) -> tuple[float, ...]:
+    return tuple(float(f"{value:.5g}") for value in values)
+
+
+def learn_signatures(training: Training, bands: dict[int, float], seed: int) -> tuple[list[Signature], Array]:
+    """The signatures, and their value on each training row from a fit that did not see the row or its group.
+
+    Rules that were fitted on a signature's own training scores would trust it too much.
+    """
+    named = training.merged_from or training  # an alarm's harmless parts still ring each in its own way
+    spectra, y, n_classes = training.matrix[:, list(bands)], named.y, named.n_classes
+    if np.isnan(spectra).any():
+        return [], np.empty((len(y), 0))
+    scores = np.empty((len(y), n_classes))
+    splits = training.plan(y).folds_of_every_row(MOST_FOLDS, seed)
+    if not splits:
+        return [], np.empty((len(y), 0))
+    for train, test in (map(training.with_variants_of, split) for split in splits):
+        weights, offsets, _ = _discriminants(spectra[train], y[train], n_classes, training.n_variants)
+        scores[test] = spectra[test] @ weights.T + offsets
+    leads = np.column_stack([scores[:, k] - np.delete(scores, k, axis=1).max(axis=1) for k in range(n_classes)])
+    scale = float(leads.std()) or 1.0  # so that thresholds are small numbers
+    weights, offsets, _ = _discriminants(spectra, y, n_classes, training.n_variants)
+    originals = slice(training.n_originals)
+    means = _discriminants(spectra[originals], y[originals], n_classes, 1)[2].round(1)
+    names = tuple(map(category_text, named.classes))
+    curves = WeightCurves(
+        tuple(bands),
+        tuple(bands.values()),
+        names,
+        tuple(map(_rounded, weights / scale)),
+        _rounded(offsets / scale),
+        tuple(map(_rounded, means)),
+    )
+    # Of two classes, one signature is the other's opposite.
+    alarming = np.unique(y[np.isin(training.y, training.positive)]).tolist()
+    labels = (alarming or [1]) if n_classes == 2 else range(n_classes)
+    return [Signature(f"sounds like {names[k]}", k, curves) for k in labels], leads[:, labels] / scale
