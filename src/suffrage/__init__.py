@@ -10,6 +10,7 @@ _EXPORTS = {
     reference.partition(":")[2]: reference
     for reference in (
         *map(str, METHODS.values()),
+        "suffrage.applying.scan:Monitor",
         "suffrage.data.dataset:Dataset",
         "suffrage.data.table:read_table",
         "suffrage.errors:DoubtWarning",

@@ -1,61 +1,203 @@
 """A saved model on a long recording or a live stream."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
-from suffrage.data.columns import Array
+from suffrage.applying.agreement import Agreement
+from suffrage.applying.reasons import short_reason
+from suffrage.data.columns import Array, category_text
 from suffrage.errors import UserError, listed
 from suffrage.model.formulas import with_formulas
 from suffrage.model.model import Model
 from suffrage.signal.hearing import Change, Listener
 from suffrage.signal.labels import WARNINGS
-from suffrage.signal.recipe import Recipe
-from suffrage.signal.windows import Detector, Impact
+from suffrage.signal.recipe import ONE_STRIKE, Recipe, parse_agreement
+from suffrage.signal.windows import Detector, Impact, block_lengths
 
 CUT_SHORT = 0.75  # the share of an impact's decay that may lie past the end without a remark
 
 
 @dataclass(frozen=True)
-class Event:
-    """An impact with its class and rule, or a change in whether the model can hear, with its cause."""
+class Row:
+    """One row of `suffrage scan`.
+
+    Parameters
+    ----------
+    time : float
+        Seconds from the first sample.
+    prediction : str or a class
+        An impact's class, or a text such as "cannot hear: clipping" or "event starts: steel".
+    rule : str
+        The reason, in short.
+    kind : str
+        "impact"; "health", when the model stops or starts hearing; or an event's "start" or "end".
+    probability : float, optional
+        For an impact, that of the predicted class.
+    """
 
     time: float
     prediction: Any
     rule: str
-    is_impact: bool = True
+    kind: Literal["impact", "health", "start", "end"] = "impact"
+    probability: float | None = None
+
+    @property
+    def is_impact(self) -> bool:
+        return self.kind == "impact"
 
     @property
     def is_deaf(self) -> bool:
-        return not self.is_impact and self.prediction != WARNINGS[1]
+        return self.kind == "health" and self.prediction != WARNINGS[1]
 
 
-def _notice(change: Change) -> Event:
+def _health_row(change: Change) -> Row:
     text = f"{WARNINGS[0]}: {change.cause}" if change.cause else WARNINGS[1]
-    return Event(round(change.time, 4), text, change.detail, is_impact=False)
+    return Row(round(change.time, 4), text, change.detail, "health")
 
 
-def _decide(model: Model, recipe: Recipe, impact: Impact) -> Event:
+def _impact_row(model: Model, recipe: Recipe, impact: Impact) -> Row:
     features = impact.features(recipe)
     if absent := [column.name for column in model.columns if column.name not in features]:
         raise UserError(f"the model's recipe does not give its columns {listed(absent, 3)}; fit it again")
-    row = with_formulas(np.array([[features[column.name] for column in model.columns]]), model.formulas)
-    label = model.classes[int(model.shares_in(row).argmax())]
-    rule = model.reasons_in(row)[0]
+    matrix = with_formulas(np.array([[features[column.name] for column in model.columns]]), model.formulas)
+    shares = model.shares_in(matrix)[0]
     remark = "cut short by the end of the recording: " if impact.missing > CUT_SHORT else ""
-    return Event(round(impact.peak / recipe.rate, 4), label, remark + rule)
+    label, reason = model.classes[int(shares.argmax())], remark + short_reason(model, matrix, shares)
+    return Row(round(impact.peak / recipe.rate, 4), label, reason, probability=round(float(shares.max()), 3))
 
 
-def scan_blocks(model: Model, recipe: Recipe, blocks: Iterable[Array]) -> Iterator[Event]:
-    """Each event as soon as it is known. The blocks must be as long as `block_lengths` says."""
-    detector, listener = Detector(recipe), Listener(recipe.heard, recipe.rate)
-    for samples in chain(blocks, [None]):
-        if samples is not None and len(samples):
-            yield from map(_notice, listener.block(samples))
-        for impact in detector.push(np.empty(0) if samples is None else samples, last=samples is None):
-            yield _decide(model, recipe, impact)
-            yield from map(_notice, listener.impact(impact.peak / recipe.rate, impact.window))
-    yield from map(_notice, listener.end())
+def _one_channel(block: Any, channel: int) -> Array:
+    """In units of full scale."""
+    samples = np.asarray(block)
+    if samples.ndim == 2 and channel < samples.shape[1] <= 64:
+        samples = samples[:, channel]
+    if samples.ndim != 1:
+        raise UserError(f"a block has the shape (samples,), or (samples, channels) with channel {channel} among them")
+    if samples.dtype in (np.int16, np.int32):
+        return np.asarray(samples / -float(np.iinfo(samples.dtype).min))
+    if samples.dtype.kind != "f":
+        raise UserError(f"samples must be floats from -1 to 1, int16 or int32, not {samples.dtype}")
+    if not np.isfinite(samples).all():
+        raise UserError("the block holds samples that are not numbers")
+    return samples
+
+
+class Monitor:
+    """Classifies the impacts in sound as it arrives. It gives the rows of `suffrage scan`, whatever the blocks' sizes.
+
+    Parameters
+    ----------
+    model : Model or a fitted classifier
+        One that was fitted on recordings.
+    recipe : Recipe, optional
+        The training data's `recipe`. A saved model has its own.
+    agree : str, optional
+        "K/N": an event lasts while K of the last N impacts agree. Default: as in the recipe.
+
+    Attributes
+    ----------
+    rate : int
+        The samples a second that `feed` must be given.
+    """
+
+    def __init__(self, model: Any, recipe: Recipe | None = None, *, agree: str | None = None) -> None:
+        self.model = getattr(model, "model_", model)
+        if not isinstance(self.model, Model):
+            raise UserError("a Monitor needs a model from load_model, or one of suffrage's classifiers after fit")
+        recipe = Recipe.of_model(self.model.with_recipe(recipe).recipe)
+        self.recipe = recipe if agree is None else replace(recipe, agree=parse_agreement(agree))
+        self.rate = recipe.rate
+        self._detector, self._listener = Detector(recipe), Listener(recipe.heard, recipe.rate)
+        positive = [category_text(self.model.classes[position]) for position in self.model.positive]
+        self._agreement = Agreement(self.recipe.agree, positive)
+        # Health is judged block by block, so samples are gathered into blocks of one length.
+        self._block, self._filled = np.empty(block_lengths(recipe.rate)[1]), 0
+        self._analysed, self._finished = 0, False
+
+    def feed(self, block: Any) -> list[Row]:
+        """Take the next samples.
+
+        Parameters
+        ----------
+        block : array of shape (samples,) or (samples, channels)
+            Any number of samples at `rate`: floats from -1 to 1, int16 or int32.
+
+        Returns
+        -------
+        list of Row
+            What has become known. An impact is known about half a second after it.
+        """
+        if self._finished:
+            raise UserError("this Monitor has finished; build a new one for the next recording")
+        samples, rows = _one_channel(block, self.recipe.channel), []
+        while len(samples):
+            taken = min(len(samples), len(self._block) - self._filled)
+            self._block[self._filled : self._filled + taken] = samples[:taken]
+            samples, self._filled = samples[taken:], self._filled + taken
+            if self._filled == len(self._block):
+                rows += self._analyse()
+        return rows
+
+    def finish(self) -> list[Row]:
+        """Say that the sound has ended.
+
+        Returns
+        -------
+        list of Row
+            The last impacts, and the end of an event that was still going on.
+        """
+        if self._finished:
+            return []
+        self._finished = True
+        rows = self._analyse() if self._filled else []
+        rows += self._classify(self._detector.push(np.empty(0), last=True))
+        rows += map(_health_row, self._listener.end())
+        if (subject := self._agreement.current) is not None:
+            rows.append(Row(round(self._analysed / self.rate, 4), f"event ends: {subject}", "the sound ends", "end"))
+        return rows
+
+    def scan(self, blocks: Iterable[Any]) -> Iterator[Row]:
+        """Feed every block, and finish.
+
+        Parameters
+        ----------
+        blocks : iterable of arrays
+            Each as for `feed`.
+
+        Returns
+        -------
+        iterator of Row
+            Each row as soon as it is known.
+        """
+        for block in blocks:
+            yield from self.feed(block)
+        yield from self.finish()
+
+    def _analyse(self) -> list[Row]:
+        samples = self._block[: self._filled].copy()
+        self._analysed, self._filled = self._analysed + len(samples), 0
+        return [*map(_health_row, self._listener.block(samples)), *self._classify(self._detector.push(samples))]
+
+    def _classify(self, impacts: list[Impact]) -> Iterator[Row]:
+        for impact in impacts:
+            yield (row := _impact_row(self.model, self.recipe, impact))
+            if self.recipe.agree != ONE_STRIKE:
+                yield from self._event_rows(row)
+            yield from map(_health_row, self._listener.impact(impact.peak / self.rate, impact.window))
+
+    def _event_rows(self, impact: Row) -> Iterator[Row]:
+        agreement, before = self._agreement, self._agreement.current
+        agreement.push(category_text(impact.prediction))
+        if (after := agreement.current) == before:
+            return
+        if before is not None:
+            yield Row(impact.time, f"event ends: {before}", agreement.evidence(before), "end")
+        if after is not None:
+            yield Row(impact.time, f"event starts: {after}", agreement.evidence(after), "start")
+
+
+def scan_blocks(model: Model, recipe: Recipe, blocks: Iterable[Array]) -> Iterator[Row]:
+    return Monitor(model, recipe).scan(blocks)

@@ -1,14 +1,15 @@
 """A saved model against known labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from suffrage.applying.events import EventTally
 from suffrage.applying.predict import read_for
-from suffrage.applying.scan import Event, scan_blocks
+from suffrage.applying.scan import Monitor, Row
 from suffrage.data.columns import Column, category_text
 from suffrage.data.dataset import Dataset
 from suffrage.data.new_rows import is_label, known_categories
@@ -18,9 +19,9 @@ from suffrage.errors import UserError, unknown
 from suffrage.model.model import Model
 from suffrage.signal import Recipe, read_recordings
 from suffrage.signal.audio import Recording
+from suffrage.signal.digests import audio_digest
 from suffrage.signal.folders import list_recordings
-from suffrage.signal.labels import label_of, labels_beside
-from suffrage.signal.windows import block_lengths
+from suffrage.signal.labels import labels_beside
 
 
 def _as_classes(labels: pd.Series, model: Model) -> pd.Series:
@@ -53,38 +54,32 @@ def labelled_sounds(model: Model, source: Path) -> Dataset:
     return Dataset(data.name, data.X, _as_classes(data.y, model), data.plan.groups, data.notes)
 
 
-@dataclass
-class EndToEnd:
-    """What scanning made of labelled recordings. Places are a file's name and a time."""
-
-    seconds: float = 0.0
-    caught: int = 0
-    missed: list[tuple[str, float]] = field(default_factory=list)
-    false_alarms: int = 0
-    deaf: list[tuple[str, Event]] = field(default_factory=list)
+def _named_recordings(source: Path) -> dict[str, Path]:
+    if not source.is_dir():
+        return {source.name: source}
+    return {path.relative_to(source).as_posix(): path for path in list_recordings(source)}
 
 
-def scan_against_labels(model: Model, source: Path, positive: Sequence[str]) -> EndToEnd:
-    """An alarm is false unless a positive label is near. With no `positive`, every label must get its own class."""
-    recipe, total = Recipe.of_model(model.recipe), EndToEnd()
-    for path in list_recordings(source) if source.is_dir() else [source]:
+def trained_on(model: Model, source: Path) -> list[str]:
+    """The names of the recordings whose samples training had."""
+    known = set(Recipe.of_model(model.recipe).trained_on)
+    return [name for name, path in _named_recordings(source).items() if known and audio_digest(path) in known]
+
+
+def scan_against_labels(
+    model: Model, source: Path, positive: Sequence[str], agree: str | None = None
+) -> tuple[EventTally, list[tuple[str, Row]]]:
+    """Scan the recordings that have label files. Returns the tally, and each file and row that says `cannot hear`."""
+    recipe = Monitor(model, agree=agree).recipe
+    tally, deaf = EventTally(positive, recipe.agree), []
+    for name, path in _named_recordings(source).items():
         recording = Recording.open(path, recipe.rate, recipe.channel)
         if (labels := labels_beside(path, recording.seconds)) is None:
             continue
-        names = dict(
-            zip(labels, _as_classes(pd.Series([label.text for label in labels], dtype="str"), model), strict=True)
-        )
-        wanted = [label for label in labels if not positive or names[label] in positive]
-        caught = set()
-        for event in scan_blocks(model, recipe, recording.blocks(block_lengths(recipe.rate)[1])):
-            name = category_text(event.prediction)
-            if event.is_deaf:
-                total.deaf.append((path.name, event))
-            elif event.is_impact and (not positive or name in positive):
-                if (label := label_of(event.time, wanted)) and (positive or names[label] == name):
-                    caught.add(label)
-                else:
-                    total.false_alarms += 1
-        total.seconds, total.caught = total.seconds + recording.seconds, total.caught + len(caught)
-        total.missed += [(path.name, label.start) for label in wanted if label not in caught]
-    return total
+        classes = _as_classes(pd.Series([label.text for label in labels], dtype="str"), model)
+        labels = [replace(one, text=text) for one, text in zip(labels, classes, strict=True) if pd.notna(text)]
+        rows = list(Monitor(model, recipe).scan(recording.blocks(recipe.rate)))
+        impacts = [(row.time, category_text(row.prediction)) for row in rows if row.is_impact]
+        tally.add(name, impacts, labels, recording.seconds)
+        deaf += [(name, row) for row in rows if row.is_deaf]
+    return tally, deaf

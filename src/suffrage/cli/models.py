@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +13,10 @@ from suffrage.errors import DoubtWarning, UserError, listed
 from suffrage.model.exports import EXPORTS
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL.json", help="A model that `fit --out` saved.")]
+Agree = Annotated[
+    str | None,
+    Option(metavar="K/N", help="For recordings: an alarm needs K of the last N impacts. Default: the model's, or 1/1."),
+]
 
 
 def _report_doubts(doubts: Any) -> None:
@@ -22,6 +27,13 @@ def _report_doubts(doubts: Any) -> None:
     if are_common(doubts):
         say_notes(["too many rows are unlike training's to trust these answers; `predict --explain` marks them"])
         raise Exit(options.CANNOT_JUDGE)
+
+
+def _check_for_recordings(data: str, **settings: Any) -> None:
+    from suffrage.data.readers.formats import is_sound
+
+    if (given := options.given(**settings)) and not is_sound(data):
+        raise UserError(f"--{next(iter(given))} does not apply to a table; leave it out")
 
 
 def fit(
@@ -54,6 +66,7 @@ def fit(
     dead_time: options.DeadTime = None,
     gain_range: options.GainRange = None,
     copies: options.Copies = None,
+    agree: Agree = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
     store: options.StorePlace = None,
@@ -68,13 +81,20 @@ def fit(
     from suffrage.experiments.calls import competitor_for
     from suffrage.experiments.methods import share_settings
     from suffrage.experiments.protocols import find_protocol
-    from suffrage.experiments.reporting.summaries import alarm_text, held_out_text, rare_class_notes, trade_off_table
+    from suffrage.experiments.reporting.summaries import (
+        alarm_text,
+        held_out_events_text,
+        held_out_text,
+        rare_class_notes,
+        trade_off_table,
+    )
     from suffrage.experiments.runs import Run
     from suffrage.experiments.tracking.store import Store
     from suffrage.progress import say, say_notes
 
     if out and out.exists() and Path(data).exists() and out.samefile(data):
         raise UserError(f"--out would overwrite the data, {data}; name another file")
+    _check_for_recordings(data, agree=agree)
     place = Store.find(store)
     place.check_reachable()
     method = method or ("fuzzy-rules" if positive or front or is_sound(data) else "rule-list")
@@ -83,6 +103,10 @@ def fit(
     if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
         raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")
     dataset = options.read_data(data, context.params)
+    if agree is not None:
+        from suffrage.signal.recipe import parse_agreement
+
+        dataset = replace(dataset, recipe=replace(dataset.recipe, agree=parse_agreement(agree)))
     run = Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ()))
     fitted = fitting.fit_all_rows(run, out=out)
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
@@ -97,6 +121,8 @@ def fit(
         say("note: the recall was not tested on held-out rows; drop --no-validate to see whether it holds.")
     if validate:
         print(held_out_text(results, [figure.true_for for figure in fitted.figures]), flush=True)
+        if is_sound(data) and (events := held_out_events_text(fitting.held_out_events(run, result))):
+            print(f"\n{events}", flush=True)
     else:
         print(f"Accuracy on the training rows, not held out: {result.metrics()['accuracy']:.1%}", flush=True)
     if front and fitted.model:
@@ -141,6 +167,8 @@ def score(
     data: Annotated[str, Argument(help="A labelled table, a folder of recordings, or a recording with a label file.")],
     target: Annotated[str | None, Option(metavar="COLUMN", help="The labels. Default: as in training.")] = None,
     positive: Annotated[list[str] | None, Option(metavar="CLASS", help="Default: the model's own.")] = None,
+    agree: Agree = None,
+    misses: Annotated[Path | None, Option(metavar="DIR", help="For recordings: write the wrong clips here.")] = None,
     header: options.Header = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
@@ -150,7 +178,8 @@ def score(
 
     Example: suffrage score mill.json monday.wav
     """
-    from suffrage.applying.score import labelled_sounds, labelled_table, scan_against_labels
+    from suffrage.applying.misses import check_misses_folder, find_misses, write_misses
+    from suffrage.applying.score import labelled_sounds, labelled_table, scan_against_labels, trained_on
     from suffrage.data.columns import category_text
     from suffrage.data.readers.cells import Conventions
     from suffrage.data.readers.formats import is_sound
@@ -159,14 +188,23 @@ def score(
     from suffrage.experiments.runs import score_model
     from suffrage.model.doubts import with_examples
     from suffrage.model.model import load_model
-    from suffrage.progress import say_notes
+    from suffrage.progress import say, say_notes
+    from suffrage.signal import Recipe
     from suffrage.signal.labels import NoLabels
 
-    loaded, parts, deaf, doubts = load_model(model), [], False, []
+    _check_for_recordings(data, agree=agree, misses=misses)
+    if misses:
+        check_misses_folder(misses, Path(data))
+    loaded, parts, doubts = load_model(model), [], []
+    dataset, deaf = None, list[Any]()
     positions = positive_positions(positive, loaded.classes_) if positive else loaded.positive
     names = [category_text(loaded.classes[position]) for position in positions]
-    if is_sound(data) and (scanned := scan_against_labels(loaded, Path(data), names)).seconds:
-        parts, deaf = [end_to_end_text(scanned, names)], bool(scanned.deaf)
+    if is_sound(data):
+        tally, deaf = scan_against_labels(loaded, Path(data), names, agree)
+        if tally.seconds:
+            parts.append(end_to_end_text(tally, deaf))
+        elif agree:
+            say_notes(["--agree changes nothing here, since only recordings with label files are scanned"])
     with suppress(NoLabels):  # a recording in which nothing happened still has its false alarms
         if is_sound(data):
             dataset = labelled_sounds(loaded, Path(data))
@@ -176,7 +214,13 @@ def score(
         doubts = with_examples(loaded.doubts_in(loaded.encode(dataset.X)), dataset.X)
         with warnings.catch_warnings(action="ignore", category=DoubtWarning):
             parts.append(score_text(score_model(loaded, dataset, names)))
+    if is_sound(data) and (known := trained_on(loaded, Path(data))):
+        parts.insert(0, f"The model was trained on {listed(known, 3)}, so these figures flatter it.")
     print("\n\n".join(parts))
+    if misses:
+        wrong = find_misses(loaded, dataset, tally)
+        write_misses(wrong, Path(data), Recipe.of_model(loaded.recipe).channel, misses)
+        say(f"Wrote the wrong clips, {len(wrong)} in all, to {misses}")
     _report_doubts(doubts)
     if deaf:
         raise Exit(options.CANNOT_JUDGE)

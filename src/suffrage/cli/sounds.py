@@ -11,7 +11,7 @@ from typing import Annotated, Any, TextIO
 from typer import Argument, Exit, Option
 
 from suffrage.cli import options
-from suffrage.cli.models import ModelFile
+from suffrage.cli.models import Agree, ModelFile
 from suffrage.cli.output import print_csv
 from suffrage.errors import UserError
 from suffrage.files import check_picture_path
@@ -47,15 +47,17 @@ def scan(
     sensitivity: options.Sensitivity = None,
     dead_time: options.DeadTime = None,
     channel: options.Channel = None,
+    agree: Agree = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the marked waveform to this file.")] = None,
     labels: Annotated[Path | None, Option(metavar="FILE", help="Write a new label file, for Audacity.")] = None,
 ) -> None:
-    """Find the impacts in a long recording, and print a CSV of time, prediction and rule. Where the model cannot
-    hear, a row says why, and the exit status is 3. The detector's settings default to the model's.
+    """Find the impacts in a long recording, and print a CSV of time, prediction, probability and rule. With --agree,
+    rows also say where events start and end. Where the model cannot hear, a row says why, and the exit status is 3.
+    The detector's settings default to the model's.
 
     Example: suffrage scan mill.json monday.wav --plot monday.png > impacts.csv
     """
-    from suffrage.applying.scan import scan_blocks
+    from suffrage.applying.scan import Monitor
     from suffrage.model.model import load_model
     from suffrage.progress import say_notes
     from suffrage.signal import Recipe
@@ -67,6 +69,7 @@ def scan(
     loaded, live = load_model(model), str(recording) == "-"
     changes = options.given(sensitivity=sensitivity, dead_time=dead_time, channel=channel)
     recipe = replace(Recipe.of_model(loaded.recipe), **changes)
+    monitor = Monitor(loaded, recipe, agree=agree)
     if plot:
         check_picture_path(plot)
     if plot and live:
@@ -81,17 +84,17 @@ def scan(
     marks: dict[str, list[float]] = {str(label): [] for label in loaded.classes}
     counts = Counter[str]()
 
-    def rows(label_file: TextIO | None) -> Iterator[tuple[float, Any, str]]:
-        for event in scan_blocks(loaded, recipe, source.blocks(block_lengths(recipe.rate)[1])):
-            counts.update(impacts=event.is_impact, deaf=event.is_deaf)
+    def rows(label_file: TextIO | None) -> Iterator[tuple[float, Any, float | None, str]]:
+        for row in monitor.scan(source.blocks(block_lengths(recipe.rate)[1])):
+            counts.update(impacts=row.is_impact, deaf=row.is_deaf)
             if plot:
-                marks.setdefault(str(event.prediction), []).append(event.time)
-            if label_file:
-                label_file.write(Label(event.time, event.time, str(event.prediction)).line())
-            yield event.time, event.prediction, event.rule
+                marks.setdefault(str(row.prediction), []).append(row.time)
+            if label_file and row.kind in ("impact", "health"):  # `fit` would take an event's row for a class
+                label_file.write(Label(row.time, row.time, str(row.prediction)).line())
+            yield row.time, row.prediction, row.probability, row.rule
 
     with labels.open("x", encoding="utf-8", buffering=1) if labels else nullcontext() as label_file:
-        print_csv(["time", "prediction", "rule"], rows(label_file), live=True)
+        print_csv(["time", "prediction", "probability", "rule"], rows(label_file), live=True)
     if not counts["impacts"]:
         say_notes([f"no impact stands out on channel {recipe.channel}; see --sensitivity and --channel"])
     if plot and isinstance(source, Recording):

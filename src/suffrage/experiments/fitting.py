@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cloudpickle
 import joblib
@@ -25,9 +26,13 @@ from suffrage.experiments.execution.runner import check_runs
 from suffrage.experiments.execution.worker import unpickled
 from suffrage.experiments.results import Result
 from suffrage.experiments.runs import Fit, Run, evaluate, execute, fit_rows
+from suffrage.experiments.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
 from suffrage.model.model import Model
 from suffrage.progress import progress, say, say_notes
+
+if TYPE_CHECKING:
+    from suffrage.applying.events import EventTally
 
 SECONDS_WORTH_WORKERS = 0.1  # of one fit; starting the workers takes longer than ten quicker ones
 
@@ -135,6 +140,27 @@ def validate(fitted: Fitted, jobs: int | None = None) -> list[Result]:
             execute(run, fitted.whole, fit_folds),
             *(evaluate(other.run, fit_folds) for other in fitted.figures[1:]),
         ]
+
+
+def held_out_events(run: Run, result: Result) -> "EventTally":
+    """Replay each recording's held-out predictions in order of time. A clip has no duration to speak of."""
+    from suffrage.applying.events import EventTally
+    from suffrage.signal.audio import Recording
+    from suffrage.signal.labels import Label
+    from suffrage.signal.windows import LONGEST_CLIP
+
+    assert result.predictions is not None
+    positive = [result.classes[position] for position in result.positive]
+    tally, paths = EventTally(positive, run.data.recipe.agree), recordings_of(run.data)
+    tested = result.predictions.drop_duplicates("row")
+    tested = tested.set_index(run.data.X.index[tested["row"].to_numpy()]).sort_index().reset_index()
+    for file, rows in tested.groupby("file"):
+        if (seconds := Recording.open(paths[str(file)]).seconds) > LONGEST_CLIP:
+            labels = [Label(time, time, actual) for time, actual in zip(rows["time"], rows["actual"], strict=True)]
+            impacts = list(zip(rows["time"], rows["prediction"], strict=True))
+            # No alarm can be false in a take of faults alone, so its time would flatter the rate.
+            tally.add(str(file), impacts, labels, 0.0 if rows["actual"].isin(positive).all() else seconds)
+    return tally
 
 
 def log_fit(fitted: Fitted, result: Result, store: Store) -> str:

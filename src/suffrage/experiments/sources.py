@@ -42,6 +42,7 @@ def read_source(source: str | Path | pd.DataFrame, **options: Any) -> Dataset:
 
 def _read_sounds(folder: Path, drop: tuple[str, ...] = (), **options: Any) -> Dataset:
     from suffrage.signal import read_recordings
+    from suffrage.signal.digests import audio_digest
 
     data = read_recordings(folder, **options)
     if len(data.classes) < 2:
@@ -50,4 +51,12 @@ def _read_sounds(folder: Path, drop: tuple[str, ...] = (), **options: Any) -> Da
         if name not in data.X:
             raise unknown("feature", name, data.X.columns)
     X, *altered = (version.drop(columns=list(drop)) for version in (data.X, *data.altered))
-    return replace(data, X=X, altered=tuple(altered), source=str(folder.resolve()))
+    data = replace(data, X=X, altered=tuple(altered), source=str(folder.resolve()))
+    digests = sorted({audio_digest(path) for path in recordings_of(data).values()})
+    return replace(data, recipe=replace(data.recipe, trained_on=tuple(digests)))
+
+
+def recordings_of(data: Dataset) -> dict[str, Path]:
+    """The file behind each name in the index of rows that `read_source` made from recordings."""
+    source = Path(data.source)
+    return {name: source / name if source.is_dir() else source for name in data.X.index.unique("file")}

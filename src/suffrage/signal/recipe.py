@@ -1,12 +1,23 @@
 """How a recording becomes rows. A model keeps its recipe, so that new sounds are measured as the old were."""
 
-from dataclasses import dataclass, replace
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from suffrage.errors import UserError, unknown
 
 FEATURE_SETS = ("basic", "full")
 FEATURE_VERSION = 2  # version 1 had no spectrum, and wavelet features that moved with the window
+ONE_STRIKE = (1, 1)
+MOST_AGREEING = 1000
+
+
+def parse_agreement(text: str) -> tuple[int, int]:
+    """K and N from "K/N"."""
+    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", str(text))
+    if not match or not 1 <= int(match[1]) <= int(match[2]) <= MOST_AGREEING:
+        raise UserError(f"agree must be K/N with 1 <= K <= N <= {MOST_AGREEING}, such as 3/5, not {text!r}")
+    return int(match[1]), int(match[2])
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,10 @@ class Recipe:
         What `scan` compares a recording with.
     version : int
         Which definitions of the features it means.
+    agree : pair of int
+        K and N: an alarm needs K of the last N impacts.
+    trained_on : tuple of str
+        Short digests of the training audio, by which `score` recognises it.
     """
 
     features: str
@@ -51,6 +66,8 @@ class Recipe:
     dead_time: float = 0.05
     heard: Heard | None = None
     version: int = FEATURE_VERSION
+    agree: tuple[int, int] = ONE_STRIKE
+    trained_on: tuple[str, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if self.features not in FEATURE_SETS:
@@ -62,6 +79,9 @@ class Recipe:
             raise UserError(f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
         if not 0 <= self.dead_time <= 60:
             raise UserError(f"dead time must be from 0 to 60 seconds, not {self.dead_time}")
+        # JSON gives lists.
+        object.__setattr__(self, "agree", parse_agreement("/".join(map(str, self.agree))))
+        object.__setattr__(self, "trained_on", tuple(self.trained_on))
 
     @classmethod
     def of_model(cls, saved: dict[str, Any] | None) -> "Recipe":

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from statistics import median
 from typing import TYPE_CHECKING
 
 from suffrage.errors import listed
@@ -10,7 +11,8 @@ from suffrage.experiments.reporting.tables import Table, percent
 from suffrage.experiments.results import Result
 
 if TYPE_CHECKING:
-    from suffrage.applying.score import EndToEnd
+    from suffrage.applying.events import EventTally
+    from suffrage.applying.scan import Row
 
 MOST_CLASSES_IN_MATRIX = 10
 BARELY = "is little better than raising the alarm at random"
@@ -128,13 +130,42 @@ def score_text(result: Result) -> str:
     return "\n".join([*lines, "", class_table(result).text()])
 
 
-def end_to_end_text(scanned: "EndToEnd", positive: Sequence[str]) -> str:
-    total, lines = scanned.caught + len(scanned.missed), []
-    if total:
-        what = listed(positive) if positive else "labelled impacts, each as its own class"
-        lines.append(f"End-to-end recall of {what}: {scanned.caught / total:.1%} ({scanned.caught} of {total}).")
-    hourly = f"{3600 * scanned.false_alarms / scanned.seconds:.1f}"
-    lines.append(f"False alarms an hour: {hourly} ({scanned.false_alarms} in {scanned.seconds:.0f} s).")
-    lines += [f"Missed: {name} at {time:.3f} s" for name, time in scanned.missed]
-    lines += [f"In {name} at {event.time:.3f} s, the model {event.prediction}" for name, event in scanned.deaf]
+def _event_lines(tally: "EventTally", prefix: str) -> list[str]:
+    from suffrage.applying.events import poisson_interval  # late, since tables need no signal processing
+
+    caught, lines = len(tally.delays), []
+    if total := caught + len(tally.missed):
+        what = listed(tally.positive) if tally.positive else "labelled impacts, each as its own class"
+        low, high = exact_interval(caught / total, total)
+        share = f"{caught / total:.1%} ({caught} of {total})"
+        lines.append(f"{prefix} of {what}: {share} of events caught; 95% interval {low:.1%} to {high:.1%}.")
+    if caught:
+        lines.append(
+            f"Delay from an event's start: median {median(tally.delays):.2f} s, longest {max(tally.delays):.2f} s."
+        )
+    if tally.seconds:
+        count = len(tally.false_alarms)
+        rate, low, high = (3600 * n / tally.seconds for n in (count, *poisson_interval(count)))
+        interval = f"95% interval {low:.1f} to {high:.1f}"
+        lines.append(f"False alarms an hour: {rate:.1f} ({count} in {tally.seconds:.0f} s); {interval}.")
+    needed, among = tally.agree
+    if among > 1:
+        lines.append(f"An event needs {needed} of the last {among} impacts to agree.")
+        if tally.positive and tally.harmless:
+            lines.append(f"The alarm was on at {tally.under_alarm} of the {tally.harmless} impacts outside events.")
+    return lines
+
+
+def held_out_events_text(tally: "EventTally") -> str:
+    """Empty if no recording was longer than a clip."""
+    if not (tally.seconds or tally.delays or tally.missed):
+        return ""
+    caveat = "Only the impacts that became rows count here; `score` scans a new recording whole."
+    return "\n".join([*_event_lines(tally, "Held-out event recall"), caveat])
+
+
+def end_to_end_text(tally: "EventTally", deaf: Sequence[tuple[str, "Row"]]) -> str:
+    lines = _event_lines(tally, "End-to-end recall")
+    lines += [f"Missed: {name} at {time:.3f} s" for name, time in tally.missed]
+    lines += [f"In {name} at {row.time:.3f} s, the model {row.prediction}" for name, row in deaf]
     return "\n".join(lines)

@@ -1,0 +1,24 @@
+"""Why an impact got its class, in one rule."""
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.model.fuzzy_rules import FuzzyRules
+from suffrage.model.model import Model
+
+
+def short_reason(model: Model, row: Array, shares: Array) -> str:
+    """The rule that fired. Of fuzzy rules, the one that did most to put the class ahead of the runner-up."""
+    structure = model.structure
+    if not isinstance(structure, FuzzyRules) or len(shares) < 2:
+        return str(model.reasons_in(row)[0])
+    winner, runner_up = np.argsort(-shares, kind="stable")[:2]
+    leads = [
+        (strength * (rule.points[winner] - rule.points[runner_up]), strength, rule)
+        for rule, strength in zip(structure.rules, structure.strengths(row)[0].tolist(), strict=True)
+        if rule.conditions
+    ]
+    if not any(lead > 0 for lead, _, _ in leads):
+        return f"too few points for {model.classes[runner_up]}"
+    _, strength, rule = max(leads, key=lambda entry: entry[0])
+    return f"{rule.head(model.all_columns)} {rule.points_text(model.classes, strength)}"

@@ -1,0 +1,132 @@
+"""Agreement, events, and the Monitor."""
+
+import io
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+from helpers import write_long, write_sounds
+from suffrage import FuzzyRulesClassifier, Monitor, UserError, load_model
+from suffrage.applying.agreement import Agreement
+from suffrage.applying.events import EventTally, poisson_interval
+from suffrage.signal import Recipe, read_recordings
+from suffrage.signal.labels import Label
+from suffrage.signal.simulation import MATERIALS, RATE, strike
+
+
+@pytest.fixture(scope="module")
+def plant(tmp_path_factory):
+    """A model, and a take with steel at 1, 2 and 3 s that goes dead at 4 s."""
+    folder, rng = tmp_path_factory.mktemp("alarms"), np.random.default_rng(0)
+    data = read_recordings(write_sounds(folder / "sounds", 30))
+    learner = FuzzyRulesClassifier(positive_class="steel", generations=0, random_state=0)
+    learner.fit(data.X, data.y, **data.fit_params()).save(folder / "m.json", replace(data.recipe, agree=(2, 3)))
+    samples, steel = np.r_[rng.normal(0, 0.02, 4 * RATE), np.zeros(2 * RATE - 77)], MATERIALS["steel"]
+    for second in (1, 2, 3):
+        samples[second * RATE : second * RATE + 4000] += steel.force * strike(steel, 4000, rng)
+    soundfile.write(folder / "take.wav", samples.clip(-1, 1), RATE)
+    return folder, learner, data.recipe
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text), keep_default_na=False, dtype=str)
+
+
+@pytest.mark.parametrize(("size", "dtype"), [(1, "float64"), (999, "int16"), (100_000, "float32")])
+def test_a_monitor_equals_scan(cli, plant, size, dtype):
+    folder = plant[0]
+    samples = soundfile.read(folder / "take.wav", dtype=dtype)[0]
+    rows = Monitor(load_model(folder / "m.json")).scan(samples[at : at + size] for at in range(0, len(samples), size))
+    found = [[str(row.time), row.prediction, str(row.probability or ""), row.rule] for row in rows]
+    assert found == table(cli("scan", folder / "m.json", folder / "take.wav").out).to_numpy().tolist()
+    assert "cannot hear: dead input" in [row[1] for row in found]
+
+
+def test_a_monitor_takes_a_classifier_with_its_recipe(plant):
+    folder, learner, recipe = plant
+    monitor = Monitor(learner, recipe)
+    rows = monitor.feed(soundfile.read(folder / "take.wav", always_2d=True)[0]) + monitor.finish()
+    assert [row.prediction for row in rows if row.is_impact] == ["steel"] * 3
+    with pytest.raises(UserError, match="has finished"):
+        monitor.feed(np.zeros(1))
+    with pytest.raises(UserError, match="without its recipe"):
+        Monitor(learner)
+
+
+@pytest.mark.parametrize("block", [np.array([np.nan]), np.zeros((2, 500)), np.zeros(3, "uint8"), 0.5])
+def test_a_monitor_refuses_what_is_not_sound(plant, block):
+    with pytest.raises(UserError):
+        Monitor(*plant[1:]).feed(block)
+
+
+def test_scan_prints_events_unless_overridden(cli, plant):
+    arguments = ("scan", plant[0] / "m.json", plant[0] / "take.wav")
+    rows = table(cli(*arguments, "--labels", "take.txt").out).set_index("prediction")
+    assert float(rows.time["event starts: steel"]) == pytest.approx(2, abs=0.02)
+    assert float(rows.time["event ends: steel"]) == pytest.approx(6, abs=0.02)
+    assert rows.rule["steel"].str.count("IF ").max() == 1
+    assert "event" not in Path("take.txt").read_text()
+    assert "event" not in cli(*arguments, "--agree", "1/1").out
+    assert "agree must be K/N" in cli(*arguments, "--agree", "4/3").err
+
+
+@pytest.mark.parametrize(("positive", "expected"), [(["a"], "--aaa--"), ([], "--aaabb"), (["a", "b"], "--xxxxx")])
+def test_two_of_three_agree(positive, expected):
+    agreement, states = Agreement((2, 3), positive), ""
+    for name in "acaabbb":
+        agreement.push(name)
+        states += {None: "-", "a": "a", "b": "b"}.get(agreement.current, "x")
+    assert states == expected
+
+
+def test_events_delays_and_false_alarms():
+    actual, predicted = "aaa....a.......", ".aa....a...aaa."
+    tally = EventTally(["a"], (2, 3))
+    tally.add("f", list(enumerate(predicted)), [Label(at, at, name) for at, name in enumerate(actual)], 15)
+    assert tally.delays == [2]
+    assert tally.missed == [("f", 7)]
+    assert tally.false_alarms == [("f", 12)]
+    assert (tally.under_alarm, tally.harmless) == (4, 11)
+
+
+@pytest.mark.parametrize(("count", "interval"), [(0, (0, 3.689)), (1, (0.025, 5.572)), (10, (4.795, 18.390))])
+def test_the_poisson_interval_is_exact(count, interval):
+    assert poisson_interval(count) == pytest.approx(interval, abs=0.001)
+
+
+def test_an_older_recipe_means_one_strike():
+    assert Recipe.of_model({"features": "basic", "rate": 8000, "window": 400, "pre_roll": 40}).agree == (1, 1)
+
+
+def test_fit_counts_events_and_score_knows_its_training_audio(cli):
+    for take in range(3):
+        for name in ("steel", "pebble"):
+            write_long(Path("takes", name, f"{take}.wav"), [0.5, 1, 1.5, 2], 3, name, peak=0.5 + take / 10)
+    fitted = cli("fit", "takes", "--positive", "steel", "--agree", "2/3", "--set", "generations=0", "--out", "m.json")
+    assert "(3 of 3) of events caught" in fitted.out
+    assert "median 0.50 s" in fitted.out
+    assert " in 9 s); 95% interval" in fitted.out
+    assert json.loads(Path("m.json").read_text())["model"]["recipe"]["agree"] == [2, 3]
+    shutil.copy("takes/steel/0.wav", "renamed.wav")
+    Path("renamed.txt").write_text("0.5\t2.1\tsteel")
+    assert "trained on renamed.wav" in cli("score", "m.json", "renamed.wav").out
+    write_long(Path("renamed.wav"), [0.5, 1], 3)
+    assert "trained on" not in cli("score", "m.json", "renamed.wav").out
+    assert "does not apply to a table" in cli("fit", "iris", "--agree", "2/3").err
+
+
+def test_score_writes_the_wrong_clips(cli, plant):
+    shutil.copy(plant[0] / "take.wav", "take.wav")
+    Path("take.txt").write_text("1\t1\tsteel\n2\t2\tpebble")
+    arguments = ("score", plant[0] / "m.json", "take.wav", "--agree", "1/1", "--misses", "wrong")
+    assert "(2 in 6 s)" in cli(*arguments).out
+    clips = sorted(Path("wrong").iterdir())
+    assert [clip.name.split("_")[1] for clip in clips] == ["pebble-as-steel", "false-alarm"]
+    assert soundfile.info(clips[0]).duration == pytest.approx(0.75, abs=0.001)
+    assert "new or empty folder" in cli(*arguments).err
