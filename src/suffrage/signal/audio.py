@@ -1,8 +1,11 @@
 """Reading any stretch of a recording, at the rate that a recipe asks for."""
 
+import io
 import math
 import re
+import struct
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,10 +15,53 @@ import soundfile
 from scipy.signal import resample_poly
 
 from suffrage.data.columns import Array
-from suffrage.errors import UserError
+from suffrage.errors import UserError, naming
 
 SUFFIXES = (".wav", ".wave", ".flac")
 UNKNOWN_LENGTH = 0x7FFF0000  # recorders that stream put a number past this in the header
+LONGEST_HEADER = 1 << 20
+
+
+@dataclass(frozen=True)
+class WavHeader:
+    """`content` is all before the samples, `stated` their size in bytes, and `padded` means 24 bits in four bytes."""
+
+    content: bytes
+    stated: int
+    padded: bool
+
+    @classmethod
+    def read(cls, read: Callable[[int], bytes]) -> "WavHeader":
+        content, padded, long_size = read(12), False, None
+        if content[:4] not in (b"RIFF", b"RF64") or content[8:] != b"WAVE":
+            raise UserError("standard input is not a WAV stream; pipe one in, as from `arecord -t wav` or `sox`")
+        while (chunk := read(8))[:4] != b"data":
+            size = int.from_bytes(chunk[4:], "little")
+            if len(chunk) < 8 or len(content) + size > LONGEST_HEADER:
+                raise UserError("the WAV stream ends, or goes wrong, before its samples begin")
+            body = read(size + size % 2)
+            if chunk[:4] == b"ds64":
+                long_size = int.from_bytes(body[8:16], "little")
+            if chunk[:4] == b"fmt " and len(body) >= 16:
+                tag, channels, _, _, alignment, bits = struct.unpack("<HHIIHH", body[:16])
+                if padded := (tag, bits, alignment) == (1, 24, 4 * channels):
+                    body = body[:14] + struct.pack("<H", 32) + body[16:]  # or libsndfile guesses at the layout
+            content += chunk + body
+        return cls(content + chunk, long_size or int.from_bytes(chunk[4:], "little"), padded)
+
+    def info(self) -> Any:
+        try:
+            return soundfile.info(io.BytesIO(self.content + bytes(64)))
+        except soundfile.SoundFileError:
+            raise UserError("the WAV header is broken") from None
+
+
+def decode_padded(raw: bytes, channels: int) -> Array:
+    """ALSA's S24_LE, with one column a channel. The sample is in the low three of four bytes."""
+    words = np.frombuffer(raw, "<i4", len(raw) // (4 * channels) * channels)
+    if not (words & 0xFF).any() and not np.isin(words >> 24, (0, -1)).all():
+        raise UserError("the 24-bit samples lie in the high three of four bytes, unlike S24_LE; convert to plain PCM")
+    return np.asarray((words << 8).reshape(-1, channels) / 2**31)
 
 
 @dataclass(frozen=True)
@@ -27,10 +73,13 @@ class Recording:
     file_length: int
     rate: int
     channel: int
+    padded_layout: tuple[int, int] | None = None  # of S24_LE: the first sample's byte, and the number of channels
 
     @classmethod
     def open(cls, path: Path, rate: int | None = None, channel: int = 0) -> "Recording":
         check_format(path)
+        if header := _padded_header(path):
+            return cls._open_padded(path, header, rate, channel)
         try:
             with soundfile.SoundFile(path) as info:
                 frames, log, seekable = info.frames, info.extra_info, info.seekable()
@@ -42,6 +91,17 @@ class Recording:
             raise _broken(path, "it is empty or cut short")
         check_fit(path, info, rate, channel)
         return cls(path, info.samplerate, frames, rate or info.samplerate, channel)
+
+    @classmethod
+    def _open_padded(cls, path: Path, header: WavHeader, rate: int | None, channel: int) -> "Recording":
+        with naming(path):
+            info, first_byte = header.info(), len(header.content)
+        present = path.stat().st_size - first_byte
+        size = header.stated if 0 < header.stated < UNKNOWN_LENGTH else present
+        if size > present or not (frames := size // (4 * info.channels)):
+            raise _broken(path, "it is empty or cut short")
+        check_fit(path, info, rate, channel)
+        return cls(path, info.samplerate, frames, rate or info.samplerate, channel, (first_byte, info.channels))
 
     @property
     def length(self) -> int:
@@ -66,13 +126,29 @@ class Recording:
         first, last = max(start, 0), min(stop, self.file_length)
         if first < last:
             try:
-                inside = soundfile.read(self.path, start=first, stop=last, always_2d=True)[0][:, self.channel]
+                inside = self._frames(first, last)[:, self.channel]
             except soundfile.SoundFileError as error:
                 raise _broken(self.path, error) from None
             if len(inside) < last - first or not np.isfinite(inside).all():
                 raise _broken(self.path, "it is cut short, or holds samples that are not numbers")
             samples[first - start : last - start] = inside
         return samples
+
+    def _frames(self, first: int, last: int) -> Array:
+        if not self.padded_layout:
+            return np.asarray(soundfile.read(self.path, start=first, stop=last, always_2d=True)[0])
+        first_byte, channels = self.padded_layout
+        with naming(self.path), self.path.open("rb") as file:
+            file.seek(first_byte + 4 * channels * first)
+            return decode_padded(file.read(4 * channels * (last - first)), channels)
+
+
+def _padded_header(path: Path) -> WavHeader | None:
+    """None for every other kind of file, which libsndfile reads or refuses."""
+    with suppress(UserError, OSError), path.open("rb") as file:
+        if (header := WavHeader.read(file.read)).padded:
+            return header
+    return None
 
 
 def check_format(path: Path) -> None:
