@@ -2,9 +2,12 @@
 
 import io
 import json
+import os
 import shutil
+import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -63,6 +66,20 @@ def test_a_monitor_takes_a_classifier_with_its_recipe(plant):
 def test_a_monitor_refuses_what_is_not_sound(plant, block):
     with pytest.raises(UserError):
         Monitor(*plant[1:]).feed(block)
+
+
+@pytest.mark.parametrize("cause", ["cut short", "stalled"])
+def test_a_broken_stream_is_no_all_clear(cli, plant, monkeypatch, cause):
+    monkeypatch.setattr("suffrage.signal.stream.STALL", 0.2)
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as source, os.fdopen(writing, "wb", buffering=0) as recorder:
+        recorder.write((plant[0] / "take.wav").read_bytes()[:4044])
+        if cause == "cut short":
+            recorder.close()
+        monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=source))
+        done = cli("scan", plant[0] / "m.json", "-")
+    assert done.status == 3
+    assert table(done.out).prediction.iloc[-1] == f"cannot hear: stream {cause}"
 
 
 def test_scan_prints_events_unless_overridden(cli, plant):

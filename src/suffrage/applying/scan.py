@@ -15,6 +15,7 @@ from suffrage.model.model import Model
 from suffrage.signal.hearing import Change, Listener
 from suffrage.signal.labels import WARNINGS
 from suffrage.signal.recipe import ONE_STRIKE, Recipe, parse_agreement
+from suffrage.signal.stream import StreamBroke
 from suffrage.signal.windows import Detector, Impact, block_lengths
 
 CUT_SHORT = 0.75  # the share of an impact's decay that may lie past the end without a remark
@@ -170,11 +171,16 @@ class Monitor:
         Returns
         -------
         iterator of Row
-            Each row as soon as it is known.
+            Each row as soon as it is known. If a stream stalls or is cut short, the last row says `cannot hear`.
         """
-        for block in blocks:
-            yield from self.feed(block)
+        broken = []
+        try:
+            for block in blocks:
+                yield from self.feed(block)
+        except StreamBroke as broke:
+            broken.append(_health_row(Change(broke.time, broke.cause, broke.detail)))
         yield from self.finish()
+        yield from broken
 
     def _analyse(self) -> list[Row]:
         samples = self._block[: self._filled].copy()

@@ -62,8 +62,10 @@ def _named_recordings(source: Path) -> dict[str, Path]:
 
 def trained_on(model: Model, source: Path) -> list[str]:
     """The names of the recordings whose samples training had."""
-    known = set(Recipe.of_model(model.recipe).trained_on)
-    return [name for name, path in _named_recordings(source).items() if known and audio_digest(path) in known]
+    recipe = Recipe.of_model(model.recipe)
+    if not (known := set(recipe.trained_on)):
+        return []
+    return [name for name, path in _named_recordings(source).items() if audio_digest(path, recipe.channel) in known]
 
 
 def scan_against_labels(

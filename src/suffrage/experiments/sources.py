@@ -52,7 +52,7 @@ def _read_sounds(folder: Path, drop: tuple[str, ...] = (), **options: Any) -> Da
             raise unknown("feature", name, data.X.columns)
     X, *altered = (version.drop(columns=list(drop)) for version in (data.X, *data.altered))
     data = replace(data, X=X, altered=tuple(altered), source=str(folder.resolve()))
-    digests = sorted({audio_digest(path) for path in recordings_of(data).values()})
+    digests = sorted({audio_digest(path, data.recipe.channel) for path in recordings_of(data).values()})
     return replace(data, recipe=replace(data.recipe, trained_on=tuple(digests)))
 
 

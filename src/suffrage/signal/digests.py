@@ -3,12 +3,12 @@
 import hashlib
 from pathlib import Path
 
-import soundfile
+from suffrage.signal.audio import Recording
 
 
-def audio_digest(path: Path) -> str:
-    """A short hash of the samples, so that new tags or a lossless conversion do not change it."""
+def audio_digest(path: Path, channel: int) -> str:
+    """A short hash of a channel's samples, so that new tags or a lossless conversion do not change it."""
     digest = hashlib.sha256()
-    for samples in soundfile.blocks(path, 1 << 18, dtype="float32"):
+    for samples in Recording.open(path, None, channel).blocks(1 << 18):
         digest.update(samples.tobytes())
     return digest.hexdigest()[:12]
