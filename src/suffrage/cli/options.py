@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 
 CANNOT_JUDGE = 3  # an exit status
 
+
+def _one_channel(channels: list[int] | None) -> list[int] | None:
+    if channels and len(set(channels)) > 1:
+        raise UserError("--channel was given more than once, but a model hears one channel; run once for each")
+    return channels
+
+
 Target = Annotated[str | None, Option(metavar="COLUMN", help="The column to predict. Default: the last.")]
 Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")]
 Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Keep a column that looks like an identifier.")]
@@ -38,7 +45,11 @@ Positive = Annotated[
     list[str] | None, Option(metavar="CLASS", help="A class that must not be missed. May be repeated.")
 ]
 Features = Annotated[str | None, Option(help="For recordings: basic, Mendoza's three, or full, the default.")]
-Channel = Annotated[int | None, Option(min=0, help="For recordings: the channel, counted from 0. Default: the first.")]
+# A list, since Typer would keep only the last of several. `given` and `read_data` hand on the one number.
+Channel = Annotated[
+    list[int] | None,
+    Option(min=0, callback=_one_channel, help="For recordings: the channel, counted from 0. Default: the first."),
+]
 Window = Annotated[float | None, Option(help="For recordings: seconds in a window. Default: a clip's length, or 0.05.")]
 Sensitivity = Annotated[float | None, Option(help="2 halves the rise in dB that makes an impact. Default: 1.")]
 DeadTime = Annotated[float | None, Option(help="Of impacts within this many seconds, only the loudest counts.")]
@@ -92,6 +103,8 @@ def _named_formulas(definitions: list[str]) -> dict[str, str]:
 
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user set."""
+    if isinstance(channels := options.get("channel"), list | tuple):
+        options["channel"] = channels[0] if channels else None
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -99,5 +112,5 @@ def read_data(source: str, arguments: Mapping[str, Any]) -> "Dataset":
     """Read DATA with those of a command's `arguments` that say how."""
     from suffrage.experiments.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
 
-    chosen = {name: arguments[name] for name in (*TABLE_OPTIONS, *SOUND_OPTIONS)}
+    chosen = given(**{name: arguments[name] for name in (*TABLE_OPTIONS, *SOUND_OPTIONS)})
     return read_source(source, **{name: value for name, value in chosen.items() if value not in (None, ())})

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -18,10 +19,10 @@ from suffrage.signal.audio import Recording
 from suffrage.signal.augmentation import COPIES, GAIN_RANGE, augmented
 from suffrage.signal.features import extract_features
 from suffrage.signal.hearing import background_db, heard_in
-from suffrage.signal.labels import NoLabels, labels_beside
+from suffrage.signal.labels import Label, NoLabels, labels_beside
 from suffrage.signal.recipe import Recipe
-from suffrage.signal.takes import choose_recipe, impacts_in, labelled_impacts
-from suffrage.signal.windows import is_clip
+from suffrage.signal.segmentation import BADLY_TRIMMED, choose_recipe, impacts_in, labelled_impacts
+from suffrage.signal.windows import LONGEST_CLIP, Impact, as_recipe, is_clip
 
 STRETCHES = 10
 # Anything else may be a recording, and so is read or refused.
@@ -73,7 +74,7 @@ def read_recordings(
     dead_time: float = Recipe.dead_time,
     gain_range: float = GAIN_RANGE,
     copies: int = COPIES,
-    recipe: Recipe | None = None,
+    recipe: Recipe | dict[str, Any] | None = None,
 ) -> Dataset:
     """Read a folder with one subfolder a class, or recordings with label files. X is indexed by file and time.
 
@@ -83,12 +84,14 @@ def read_recordings(
     """
     number(0, 60).check("gain_range", gain_range)
     whole(0, 20).check("copies", copies)
-    source = Path(folder)
+    source, training = Path(folder), recipe is None
+    recipe = None if recipe is None else as_recipe(recipe)
     folder, paths = (source.parent, [source]) if source.is_file() else (source, list_recordings(source))
     names = [path.relative_to(folder) for path in paths]
     rate, channel = (recipe.rate, recipe.channel) if recipe else (None, channel)
     recordings = [Recording.open(path, rate, channel) for path in paths]
     marks = [labels_beside(recording.path, recording.seconds) for recording in recordings]
+    marks, label_notes = _without_stray_label_files(marks, names, recordings)
     if loose := [name for name, own in zip(names, marks, strict=True) if len(name.parts) == 1 and own is None]:
         raise UserError(f"{folder}: {listed(loose, 3)} lies in no class's subfolder, and has no label file beside it")
     ungrouped = (group or "").lower() == "none"
@@ -96,12 +99,14 @@ def read_recordings(
     if recipe is None:
         recipe = choose_recipe(recordings, [name.parts[0] for name in names], features, window)
         recipe = replace(recipe, sensitivity=sensitivity, dead_time=dead_time)
-    recordings, quiet, rows = [replace(recording, rate=recipe.rate) for recording in recordings], list[str](), []
+    recordings, quiet = [replace(recording, rate=recipe.rate) for recording in recordings], list[str]()
+    found: list[tuple[int, Impact, str | None]] = []
     for position, (recording, own) in enumerate(zip(recordings, marks, strict=True)):
         if own is None:
-            rows += [(position, impact, names[position].parts[0]) for impact in impacts_in(recording, recipe, quiet)]
+            found += [(position, impact, names[position].parts[0]) for impact in impacts_in(recording, recipe, quiet)]
         else:
-            rows += [(position, impact, label) for impact, label in labelled_impacts(recording, recipe, own)]
+            found += [(position, impact, label) for impact, label in labelled_impacts(recording, recipe, own)]
+    rows, class_notes = _with_classes(found, training)
     if not rows:
         raise NoLabels(f"{source}: its label files are empty")
     files, impacts, labels = np.array([row[0] for row in rows]), [row[1] for row in rows], [row[2] for row in rows]
@@ -124,7 +129,21 @@ def read_recordings(
     groups = (
         repeats if ungrouped else _groups(y, None if file_groups is None else file_groups[files], any(marks), repeats)
     )
-    notes = (*_quiet_note(quiet), *_rate_notes([recordings[file] for file in files], np.array(labels), recipe))
+    used = set(files)
+    unused = [name.as_posix() for position, name in enumerate(names) if position not in used]
+    short = [
+        name.as_posix()
+        for name, recording in zip(names, recordings, strict=True)
+        if recording.length < BADLY_TRIMMED * recipe.window
+    ]
+    notes = (
+        *_quiet_note(quiet),
+        *label_notes,
+        *class_notes,
+        *([f"left out {listed(unused)}, with an empty label file"] if unused else []),
+        *([f"padded with silence, as much shorter than the window: {listed(short)}"] if short else []),
+        *_rate_notes([recordings[file] for file in files], np.array(labels), recipe),
+    )
     return Dataset(
         source.stem if source.is_file() else source.resolve().name,
         X,
@@ -135,6 +154,39 @@ def read_recordings(
         duplicates=repeats,
         altered=tuple(altered),
     )
+
+
+def _without_stray_label_files(
+    marks: list[list[Label] | None], names: list[Path], recordings: list[Recording]
+) -> tuple[list[list[Label] | None], list[str]]:
+    """An empty label file says that nothing happened, except beside a clip or a take in a class's subfolder."""
+    classes = {name.parts[0] for name, own in zip(names, marks, strict=True) if own is None}
+    stray = [
+        name
+        for name, own, recording in zip(names, marks, recordings, strict=True)
+        if own == [] and len(name.parts) > 1 and (name.parts[0] in classes or recording.seconds <= LONGEST_CLIP)
+    ]
+    kept = [None if name in stray else own for name, own in zip(names, marks, strict=True)]
+    if not stray:
+        return kept, []
+    return kept, [f"the label file is empty, so the subfolder gives the class: {listed([n.as_posix() for n in stray])}"]
+
+
+def _with_classes(
+    found: list[tuple[int, Impact, str | None]], training: bool
+) -> tuple[list[tuple[int, Impact, str]], list[str]]:
+    """Where only one class is labelled, training takes the other impacts for a second. Else they are left out."""
+    rows = [(file, impact, label) for file, impact, label in found if label is not None]
+    classes, n_unlabelled = {label for _, _, label in rows}, len(found) - len(rows)
+    if not training or not n_unlabelled:
+        return rows, []
+    if len(classes) != 1:
+        return rows, [f"left out {n_unlabelled} impacts that have no label"]
+    (fault,) = classes
+    other = "unlabelled" if fault.lower() == "other" else "other"
+    rows = [(file, impact, label or other) for file, impact, label in found]
+    rows.sort(key=lambda row: (row[0], row[1].peak))  # groups are cut from the order in time
+    return rows, [f"only {fault!r} is labelled, so the {n_unlabelled} impacts with no label have the class {other!r}"]
 
 
 def _groups(y: pd.Series, listed_groups: Array | None, labelled: bool, repeats: Array | None) -> Array | None:

@@ -1,9 +1,13 @@
 """Knowing when the model cannot hear, so that a silence is never taken for an all-clear."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import solve_toeplitz
 
 from suffrage.data.columns import Array
 from suffrage.signal.recipe import Heard
@@ -14,28 +18,77 @@ DEAD_DB = -88.0  # under one bit of sixteen
 LOUD_DB, DROP_DB = 8.0, 25.0  # how far outside the known range is far
 HEAVY_CLIPPING = 0.02  # the share of samples, beyond what training's impacts would explain
 STEADY_BLOCKS, SILENT_BLOCKS, STEADY_IMPACTS = 4, 20, 3
+EPISODES, EPISODE_MEMORY = 3, 30.0  # so many brief faults within so many seconds are a fault that comes and goes
+DROPOUT, CLEARLY_ALIVE_DB = 0.005, -73.0  # seconds of dead input, in a background that is at least this loud
+RATTLE_KURTOSIS = 4.0  # noise of any colour has 3
+RATTLE_SECONDS, RATTLE_IMPACTS, RESONANCE_DB = 1.2, 3, 10.0
+WHITENING_ORDER = 12
+SETTLING = 2.0  # seconds in which the usual background is the lowest so far
 
 
 def decibels(amplitude: float) -> float:
     return max(SILENT_DB, 20 * float(np.log10(amplitude + 1e-30)))
 
 
+def _frames(samples: Array, length: int) -> Array:
+    length = max(1, min(len(samples), length))
+    return samples[: len(samples) // length * length].reshape(-1, length)
+
+
+@lru_cache(maxsize=4)
+def _taper(length: int) -> Array:
+    return np.hanning(length)
+
+
 def background_db(samples: Array, rate: int) -> float:
     """The level of the quietest fifth of the 4 ms frames."""
-    frame = max(1, min(len(samples), round(0.004 * rate)))
-    return decibels(np.percentile(samples[: len(samples) // frame * frame].reshape(-1, frame).std(axis=1), 20))
+    return decibels(np.percentile(_frames(samples, round(0.004 * rate)).std(axis=1), 20))
+
+
+def peak_db(window: Array) -> float:
+    """Measured from any steady offset. Zeros are where the window was silenced or padded."""
+    sounding = window[window != 0]
+    offset = np.median(sounding) if 10 * len(sounding) > len(window) else 0.0
+    return decibels(np.abs(sounding - offset).max(initial=0))
+
+
+def spikiness(samples: Array, rate: int) -> float:
+    """The kurtosis of a typical 25 ms, once linear prediction has removed hum, ringing and the noise's colour."""
+    slope = np.diff(samples)
+    if len(slope) < 20 * WHITENING_ORDER or not slope.any():
+        return 0.0
+    tapered = slope * _taper(len(slope))
+    lags = np.array(
+        [np.einsum("i,i", tapered[lag:], tapered[: len(slope) - lag]) for lag in range(WHITENING_ORDER + 1)]
+    )
+    lags[0] = lags[0] * (1 + 1e-6) + 1e-30  # keeps a pure tone solvable
+    surprise = np.convolve(slope, np.append(1, -solve_toeplitz(lags[:-1], lags[1:])), "valid")
+    power = _frames(surprise**2, round(0.025 * rate))
+    return float(np.median((power**2).mean(axis=1) / (power.mean(axis=1) ** 2 + 1e-60)))
+
+
+def resonance_db(samples: Array, rate: int) -> float:
+    """How far the strongest third of an octave above 400 Hz stands over a lower one. Hum, rumble and hiss never rise
+    with frequency, and a band's median ignores a whine."""
+    power = np.abs(np.fft.rfft(samples * _taper(len(samples)), rate // 4)) ** 2  # a line every 4 Hz
+    edges = (400 / 4 * 2 ** (np.arange(18) / 3)).astype(int)
+    bands = np.array([np.median(power[low:high]) for low, high in pairwise(edges) if high <= len(power)]) + 1e-30
+    return float(10 * np.log10((bands / np.minimum.accumulate(bands)).max(initial=1)))
 
 
 def clipped_share(samples: Array) -> float:
     """At full scale, or flat at a lower ceiling, as when an amplifier clips before the converter."""
     heights = np.abs(samples)
-    ceiling = heights.max() if heights.max() > 0.05 and np.count_nonzero(heights == heights.max()) > 8 else np.inf
+    highest = samples[heights == heights.max()]
+    # A quiet signal on a steady offset repeats its highest value too, but never swings far to reach it.
+    is_flat = len(highest) > 8 and highest.any() and np.abs(highest - samples[heights > 0].mean()).max() > 0.05
+    ceiling = heights.max() if is_flat else np.inf
     return float(np.mean(heights >= min(FULL_SCALE, ceiling)))
 
 
 def heard_in(windows: Sequence[Array], backgrounds: Sequence[float], rate: int) -> Heard:
     """From training's windows, altered copies too, and the backgrounds of its long recordings."""
-    peaks = [decibels(np.abs(window).max()) for window in windows]
+    peaks = [peak_db(window) for window in windows]
     levels = [*backgrounds, *(background_db(window, rate) for window in windows)]
     return Heard(min(peaks), max(peaks), min(levels), max(levels), max(map(clipped_share, windows)))
 
@@ -50,7 +103,7 @@ class Change:
 
 
 class Listener:
-    """Judges each block and each impact. Without `heard`, it knows only dead input and clipping."""
+    """Judges each block and each impact. Without `heard`, it knows only dead input, clipping and rattles."""
 
     def __init__(self, heard: Heard | None, rate: int) -> None:
         self.heard, self.rate = heard, rate
@@ -58,6 +111,13 @@ class Listener:
         self._cause, self._since, self._streak, self._reported = "", 0.0, 0, ""
         self._faint: list[tuple[float, float]] = []
         self._any_clear = False
+        # Where training had digital silence between its impacts, only a long one is a fault.
+        self._gated = heard is not None and heard.quietest_background < DEAD_DB
+        self._episodes: deque[float] = deque(maxlen=EPISODES)  # when the last brief faults began
+        self._on_and_off = False
+        self._impacts: deque[float] = deque(maxlen=RATTLE_IMPACTS)
+        self._busy_since: float | None = None
+        self._n_blocks = 0
 
     def _judge(self, samples: Array) -> tuple[str, str]:
         level, background, heard = decibels(samples.std()), background_db(samples, self.rate), self.heard
@@ -65,6 +125,8 @@ class Listener:
             return "dead input", f"the level is {level:.0f} dB"
         if (clipped := clipped_share(samples)) > HEAVY_CLIPPING + (heard.clipped if heard else 0) / 2:
             return "clipping", f"{clipped:.0%} of the samples are clipped"
+        if self._drops_out(samples, background):
+            return "dead input", "the signal drops out"
         if heard and background > heard.loudest_background + LOUD_DB:
             return (
                 "loud background",
@@ -72,25 +134,88 @@ class Listener:
             )
         if level < self._usual - DROP_DB:
             return "dead input", f"the level fell from {self._usual:.0f} to {level:.0f} dB"
-        self._usual = background if self._usual == SILENT_DB else 0.95 * self._usual + 0.05 * background
+        if self._usual == SILENT_DB or (self._time < SETTLING and background < self._usual):
+            self._usual = background  # what was heard first may have been an impact that still rang
+        else:
+            self._usual = 0.95 * self._usual + 0.05 * background
         return "", ""
 
+    def _drops_out(self, samples: Array, background: float) -> bool:
+        if self._gated:
+            return False
+        levels = _frames(samples, round(DROPOUT * self.rate)).std(axis=1)
+        dead = levels < 10 ** (DEAD_DB / 20)
+        if dead.all() or not dead.any():
+            return False
+        # Before any background is known, the rest of the block must be steady, and so no impact out of silence.
+        if np.median(levels[np.convolve(dead, [1, 1, 0, 1, 1])[2:-2].astype(bool) & ~dead]) < 10 ** (
+            CLEARLY_ALIVE_DB / 20
+        ):
+            return False  # it faded away
+        low, high = map(decibels, np.percentile(levels[~dead], [20, 80]))
+        known = self._usual if self._usual > SILENT_DB else low if high - low < 3 else background
+        return known > CLEARLY_ALIVE_DB
+
+    def _is_busy(self, samples: Array) -> bool:
+        """Full of clicks as loud as impacts, or of so many that only their ringing is left, as a loud background."""
+        faintest = self.heard.quietest_peak - LOUD_DB if self.heard else SILENT_DB
+        if decibels(np.ptp(samples) / 2) < max(faintest, CLEARLY_ALIVE_DB):
+            return False
+        if spikiness(samples, self.rate) > RATTLE_KURTOSIS:
+            return True
+        too_loud = min(self._usual + LOUD_DB, faintest if self.heard else 0)
+        if self._busy_since is None and background_db(samples, self.rate) < too_loud:
+            return False
+        return resonance_db(samples, self.rate) > RESONANCE_DB
+
+    def _rattle_since(self, samples: Array) -> float | None:
+        """When it began, if the sound has stayed busy and the detector has told hardly any impacts apart."""
+        self._n_blocks += 1
+        # The measures are dear and a rattle lasts, so every other block is enough to find its beginning.
+        if (self._busy_since is None and self._n_blocks % 2 == 0) or not self._is_busy(samples):
+            self._busy_since = None
+            return None
+        if self._busy_since is None:
+            self._busy_since = self._time
+        recent = self._time - RATTLE_SECONDS
+        told_apart = len(self._impacts) == RATTLE_IMPACTS and self._impacts[0] > recent
+        is_rattle = self._reported == "rattle" or (self._busy_since < recent and not told_apart)
+        return self._busy_since if is_rattle else None
+
     def block(self, samples: Array) -> list[Change]:
-        """A change is reported once it has lasted, with the time at which it began."""
+        """A change is reported once it has lasted or keeps coming back, with the time at which it began."""
         (cause, detail), start = self._judge(samples), self._time
+        if (began := self._rattle_since(samples)) is not None and not cause:
+            cause, detail, start = "rattle", "impacts come too fast to tell apart", began
         self._time += len(samples) / self.rate
+        gated = cause == "dead input" and self._gated
         if cause != self._cause:
             self._cause, self._since, self._streak = cause, start, 0
+            # A brief loud background is only an impact that rings.
+            if cause in ("dead input", "clipping") and not gated:
+                self._episodes.append(start)
+                if not self._reported and len(self._episodes) == EPISODES:
+                    return self._recurring(cause, detail)
         self._streak += 1
-        # Where training had digital silence between its impacts, only a long one is a fault.
-        gated = cause == "dead input" and self.heard and self.heard.quietest_background < DEAD_DB
-        if cause == self._reported or self._streak < (SILENT_BLOCKS if gated else STEADY_BLOCKS):
+        if self._on_and_off and not cause and self._time - self._since < EPISODE_MEMORY:
             return []
-        self._reported = cause
+        needed = 1 if cause == "rattle" else SILENT_BLOCKS if gated else STEADY_BLOCKS  # a rattle has lasted already
+        if cause == self._reported or self._streak < needed:
+            return []
+        self._reported, self._on_and_off = cause, False
+        self._episodes.clear()
         return [Change(self._since, cause, detail)]
 
+    def _recurring(self, cause: str, detail: str) -> list[Change]:
+        self._streak, first = 1, self._episodes[0]
+        if self._since - first > EPISODE_MEMORY:
+            return []
+        self._reported, self._on_and_off = cause, True
+        return [Change(first, cause, f"on and off, {EPISODES} faults in {self._time - first:.1f} s; {detail}")]
+
     def impact(self, time: float, window: Array) -> list[Change]:
-        heard, peak = self.heard, decibels(np.abs(window).max())
+        heard, peak = self.heard, peak_db(window)
+        self._impacts.append(time)
         if (clipped := clipped_share(window)) > HEAVY_CLIPPING + 2 * (heard.clipped if heard else 0):
             return [Change(time, "clipping", f"{clipped:.0%} of this impact's samples are clipped")]
         if heard and peak > heard.loudest_peak + LOUD_DB:

@@ -44,12 +44,15 @@ class BandOnsets:
         edges, kind = ((low, high), "bandpass") if high < 0.45 * rate else (low, "highpass")
         self.band, self.hop, self.sensitivity = band, hop, sensitivity
         self._filter = butter(4 if low > 20 else 2, edges, kind, fs=rate, output="sos")
-        self._state = np.zeros((len(self._filter), 2))
+        self._state, self._offset = np.zeros((len(self._filter), 2)), 0.0
         self._powers, self._n_frames, self._rising = np.empty(0), 0, False
 
     def push(self, samples: Array) -> list[int]:
         """The first push must hold the recording's first FIRST_FRAMES, or all of it."""
         band = self.band
+        if not self._n_frames:  # a large offset would still ring in the filter after the run-in
+            self._offset = float(np.median(samples))
+        samples = samples - self._offset
         if not self._n_frames:  # run in on the mirror image, or an offset or a hum would start with a click
             _, self._state = sosfilt(self._filter, self._lead_in(samples), zi=self._state)
         filtered, self._state = sosfilt(self._filter, samples, zi=self._state)

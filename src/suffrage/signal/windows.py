@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.signal import lfilter, lfiltic
@@ -19,6 +20,8 @@ RISE = 0.012  # seconds from an onset within which the peak lies
 SLOW_BAND_LAG = 0.12  # seconds by which the lowest band may be later than the others
 RINGING, RINGING_DB = 0.5, 30.0  # for so many seconds after an impact, what is this much fainter is part of it
 PREDICTOR_ORDER = 24
+SURROUNDINGS = 0.14  # seconds either side of an onset that tell an impact from the edge of a silence
+SILENCE = 0.004  # seconds, the shortest digital silence
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,13 @@ class Detector:
             self._analyse(length)
         if last and end - self._analysed >= self.hop:
             self._analyse((end - self._analysed) // self.hop * self.hop)
-        for start, stop in [onset for onset in self._onsets if last or onset[1] <= end]:
+        reach = round(SURROUNDINGS * self.recipe.rate)
+        for start, stop in [onset for onset in self._onsets if last or onset[0] + reach <= end]:
             self._onsets.remove((start, stop))
+            first = max(self._first, start - reach)
+            around = self._read(first, min(start + reach, end))
+            if _is_edge_of_silence(around, start - first, stop - first, self.recipe.rate):
+                continue
             stretch = self._read(start, min(stop, end))
             heights = np.abs(stretch - np.median(self._read(max(0, 2 * start - stop), min(stop, end))))
             self._peaks[start + int(heights.argmax())] = float(heights.max())
@@ -121,6 +129,34 @@ class Detector:
         return Impact(peak, window, missing / (recipe.window - recipe.pre_roll))
 
 
+def _is_edge_of_silence(samples: Array, start: int, stop: int, rate: int) -> bool:
+    """Whether the onset from `start` to `stop` is only a steady background that was switched on or off."""
+    silent = np.abs(samples) < 1e-6
+    if silent.sum() < SILENCE * rate:
+        return False
+    runs = np.flatnonzero(np.diff(silent, prepend=False, append=False)).reshape(-1, 2)
+    for begins, ends in runs[runs[:, 1] - runs[:, 0] >= SILENCE * rate]:
+        near = range(start - round(SILENCE * rate), stop)
+        if ends in near and _is_steady(samples[ends:], rate):
+            return True
+        if begins in near and ends >= min(stop, len(samples)) and _is_steady(samples[:begins][::-1], rate):
+            return True
+    return False
+
+
+def _is_steady(samples: Array, rate: int) -> bool:
+    """Whether a sound goes on as it begins, with no click at its start and no decay."""
+    frame = round(0.01 * rate)
+    samples = samples[round(0.001 * rate) :]  # the step out of silence is a click itself
+    frames = samples[: len(samples) // frame * frame].reshape(-1, frame)
+    frames = frames[(np.abs(frames) < 1e-6).mean(axis=1) < 0.2]  # further dropouts say nothing of the sound
+    if len(frames) < 4:
+        return False
+    clicks, third = np.diff(frames, 2).var(axis=1), max(2, len(frames) // 3)
+    has_click = clicks[:3].max() > 2.5 * np.percentile(clicks[2:], 25)
+    return not (has_click or frames[:third].var() > 5 * frames[-third:].var())
+
+
 def _continuation(decay: Array, background: Array, length: int) -> Array:
     """What a recording that ends in mid-impact would have held: the modes ringing on, over the same background."""
     noise = np.pad(background, (0, length), "symmetric")[-length:] if len(background) else np.zeros(length)
@@ -147,14 +183,20 @@ def loudest(recording: Recording, start: int = 0, stop: int | None = None) -> in
     best, height, block = start, -1.0, 1 << 20
     for first in range(start, stop, block):
         samples = recording.read(first, min(first + block, stop))
-        peak = int(np.abs(samples - np.median(samples)).argmax())
-        if abs(samples[peak]) > height:
-            best, height = first + peak, abs(samples[peak])
+        heights = np.abs(samples - np.median(samples))
+        if heights.max() > height:
+            best, height = first + int(heights.argmax()), heights.max()
     return best
 
 
-def find_impacts(path: str | Path, recipe: Recipe) -> Iterator[tuple[float, dict[str, float]]]:
+def as_recipe(recipe: Recipe | dict[str, Any] | None) -> Recipe:
+    """A loaded model keeps its recipe as a dict."""
+    return recipe if isinstance(recipe, Recipe) else Recipe.of_model(recipe)
+
+
+def find_impacts(path: str | Path, recipe: Recipe | dict[str, Any] | None) -> Iterator[tuple[float, dict[str, float]]]:
     """Stream the time in seconds and the features of each impact in a recording of any length."""
+    recipe = as_recipe(recipe)
     blocks = Recording.open(Path(path), recipe.rate, recipe.channel).blocks(recipe.rate * 4)
     return ((impact.peak / recipe.rate, impact.features(recipe)) for impact in detect(blocks, recipe))
 

@@ -14,6 +14,13 @@ from suffrage.signal.windows import LONGEST_CLIP, Impact, detect, is_clip, loude
 
 WINDOW, PRE_ROLL = 0.05, 0.005  # seconds, for long recordings
 LONGEST_SINGLE_STRIKE = 5.0  # seconds
+BADLY_TRIMMED = 0.7  # of the length that is usual in a clip's class
+
+
+def _badly_trimmed(lengths: pd.Series) -> pd.Series:
+    """The odd ones among a class's lengths. More than one, and more than a tenth, are how that class is."""
+    short = lengths < BADLY_TRIMMED * lengths.median()
+    return short & (len(lengths) >= 3 and short.sum() <= max(1, len(lengths) // 10))
 
 
 def choose_recipe(
@@ -31,11 +38,16 @@ def choose_recipe(
     sizes = pd.DataFrame(
         [(name, loudest(clip), clip.length) for clip, name in clips], columns=["class", "before", "all"]
     )
-    if sizes["all"].max() <= 1.01 * sizes["all"].min() and len(clips) == len(recordings):
-        length = int(sizes["all"].min())
-        return Recipe(features, rate, length, min(int(sizes["before"].median()), length // 2), channel)
-    by_class = sizes.assign(after=sizes["all"] - sizes["before"]).groupby("class")
-    before, after = (int(by_class[side].quantile(0.02, interpolation="lower").min()) for side in ("before", "after"))
+    sizes["after"] = sizes["all"] - sizes["before"]
+    odd = sizes.groupby("class")[["before", "after", "all"]].transform(_badly_trimmed).astype(bool)
+    whole = sizes[~odd["all"]]
+    if whole["all"].max() <= 1.01 * whole["all"].min() and len(clips) == len(recordings):
+        length = int(whole["all"].min())
+        return Recipe(features, rate, length, min(int(whole["before"].median()), length // 2), channel)
+    before, after = (
+        int(sizes[~odd[side]].groupby("class")[side].quantile(0.02, interpolation="lower").min())
+        for side in ("before", "after")
+    )
     if 2 * len(clips) < len(recordings):
         before, after = min(before, usual.pre_roll), min(after, usual.window - usual.pre_roll)
     after = max(after, usual.pre_roll, 1)
@@ -59,13 +71,16 @@ def impacts_in(recording: Recording, recipe: Recipe, quiet: list[str]) -> list[I
     return [window_at(recording, recipe, loudest(recording))]
 
 
-def labelled_impacts(recording: Recording, recipe: Recipe, labels: list[Label]) -> list[tuple[Impact, str]]:
-    """The strikes under each label, or its loudest moment if the detector finds none. Others are left out."""
+def labelled_impacts(recording: Recording, recipe: Recipe, labels: list[Label]) -> list[tuple[Impact, str | None]]:
+    """The strikes under each label, or its loudest moment if the detector finds none. Then the rest, with None."""
     found: dict[Label, list[Impact]] = {label: [] for label in labels}
+    unlabelled = []
     for impact in detect(recording.blocks(4 * recipe.rate), recipe):
         if label := label_of(impact.peak / recipe.rate, labels):
             found[label].append(impact)
-    rows = []
+        else:
+            unlabelled.append(impact)
+    rows: list[tuple[Impact, str | None]] = []
     for label, impacts in found.items():
         start, stop = (
             int(np.clip(t * recipe.rate, 0, recording.length)) for t in (label.start - NEAR, label.end + NEAR)
@@ -74,4 +89,4 @@ def labelled_impacts(recording: Recording, recipe: Recipe, labels: list[Label]) 
         rows += [
             (one, label.text) for one in strikes or [window_at(recording, recipe, loudest(recording, start, stop))]
         ]
-    return rows
+    return rows + [(impact, None) for impact in unlabelled]
