@@ -134,7 +134,7 @@ class Listener:
             )
         if level < self._usual - DROP_DB:
             return "dead input", f"the level fell from {self._usual:.0f} to {level:.0f} dB"
-        if self._usual == SILENT_DB or (self._time < SETTLING and background < self._usual):
+        if self._usual == SILENT_DB or (self._time < SETTLING and 0 < self._usual - background < DROP_DB):
             self._usual = background  # what was heard first may have been an impact that still rang
         else:
             self._usual = 0.95 * self._usual + 0.05 * background
