@@ -1,29 +1,44 @@
 """Real impacts, leaving one take out. The folder holds clips of the ramp recordings of Spors and Schultz.
 
-python experiments/benchmarks/ramp.py FOLDER
+python experiments/benchmarks/ramp.py FOLDER [METHOD ...]
 """
 
 import sys
+from pathlib import Path
 
 import numpy as np
-from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+import pandas as pd
+import soundfile
 
 from suffrage.experiments.methods import Competitor
-from suffrage.signal import read_recordings
+from suffrage.signal import extract_features, read_recordings
 
-data = read_recordings(sys.argv[1], "full")
-takes, y = [group[-1] for group in data.groups], data.y.to_numpy()
-plastic = y == "plastic_spheres"
+SHIFTS = (-64, -17, 5, 64)  # samples
 
 
-def predictions(method, **params):
-    models = (Competitor(method, params).build(seed) for seed in range(5))
-    return np.array([cross_val_predict(model, data.X, y, groups=takes, cv=LeaveOneGroupOut()) for model in models])
+def shifted_features(folder, data, shift):
+    """Each clip is moved in its window, and the samples that this frees are silent."""
+    clips = (soundfile.read(folder / file)[0] for file in data.X.index.get_level_values("file"))
+    moved = (np.pad(clip, 64)[64 - shift :][: len(clip)] for clip in clips)
+    return pd.DataFrame([extract_features(clip, data.recipe.rate) for clip in moved])
 
 
-for method in ("evolved-tree", "rule-list", "threshold-tree", "forest"):
-    by_seed = (predictions(method) == y).mean(axis=1)
-    print(f"{method}: accuracy {by_seed.mean():.1%} over 5 seeds, from {by_seed.min():.1%} to {by_seed.max():.1%}")
-    if method != "forest":
-        alarm = predictions(method, positive_class="plastic_spheres") == "plastic_spheres"
-        print(f"    plastic: recall {alarm[:, plastic].mean():.1%}, false alarms {alarm[:, ~plastic].mean():.1%}")
+def measure(data, shifted, method, seed):
+    takes, y = np.array([group[-1] for group in data.groups]), data.y.to_numpy()
+    for take in np.unique(takes):
+        train, test = np.flatnonzero(takes != take), np.flatnonzero(takes == take)
+        model = Competitor(method).build(seed).fit(data.X.iloc[train], y[train], **data.fit_params(train))
+        predicted = model.predict(data.X.iloc[test])
+        changed = np.mean([model.predict(X.iloc[test]) != predicted for X in shifted], axis=0)
+        figures = {"accuracy": 100.0 * (predicted == y[test]), "changed by a shift": 100 * changed}
+        yield pd.DataFrame({"method": method, "seed": seed, **figures, "size": getattr(model, "n_conditions_", np.nan)})
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    data = read_recordings(folder)
+    shifted = [shifted_features(folder, data, shift) for shift in SHIFTS]
+    methods = sys.argv[2:] or ["fuzzy-rules", "rule-list", "evolved-tree", "forest"]
+    rows = pd.concat(part for method in methods for seed in range(3) for part in measure(data, shifted, method, seed))
+    print(rows.groupby(["method", "seed"], sort=False).mean().round(1))
+    print(rows.drop(columns="seed").groupby("method", sort=False).mean().round(1))

@@ -36,28 +36,36 @@ class ThresholdTuner(Protocol):
         """The model that raises the alarm on the rows that score at least this."""
 
 
-def highest_threshold(scores: Array, weights: Array, missed: float) -> float:
-    """The highest score that leaves no more than the share `missed` of the weight below it."""
+def highest_threshold(scores: Array, weights: Array, missed: float, *, between: bool = False) -> float:
+    """The highest score that leaves no more than the share `missed` of the weight below it.
+
+    With `between`, what is left of that share moves it part of the way to the next score.
+    """
     order = np.argsort(scores, kind="stable")
-    passed = np.cumsum(weights[order]) / weights.sum()
-    n_missed = int(np.searchsorted(passed, missed + 1e-9, side="right"))
-    return float(scores[order[min(n_missed, len(order) - 1)]])
+    below = (np.cumsum(weights[order]) - weights[order]) / weights.sum()
+    if between:
+        return float(np.interp(missed, below, scores[order]))
+    return float(scores[order][below <= missed + 1e-9][-1])
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """`scores` by variant and row, each from a model that never saw the row. The first variant is the originals."""
+    """`scores` by variant and row, each from a model that never saw the row. The first variant is the originals.
+
+    Scores that run smoothly, as `is_smooth` says, also have values between those that were seen.
+    """
 
     scores: Array
     is_positive: Array
     weights: Array
+    is_smooth: bool = False
 
     def threshold(self, missed: float) -> float:
-        """Misses at most this share of the positives, with and without their augmented rows."""
+        """Misses this share of the positives, with and without their augmented rows."""
         positives, weights = self.scores[:, self.is_positive], self.weights[self.is_positive]
         lowest = min(
-            highest_threshold(positives[0], weights, missed),
-            highest_threshold(positives.ravel(), np.tile(weights, len(positives)), missed),
+            highest_threshold(positives[0], weights, missed, between=self.is_smooth),
+            highest_threshold(positives.ravel(), np.tile(weights, len(positives)), missed, between=self.is_smooth),
         )
         # Going halfway down to the next negative costs no false alarm here.
         negatives = self.scores[:, ~self.is_positive]
@@ -93,6 +101,7 @@ class RecallClassifier(EvolvingClassifier):
     held-out recall and false-alarm rate. Where there are several other classes, it predicts `not CLASS` for them."""
 
     _tells_positives_apart: ClassVar[bool] = True
+    _has_smooth_scores: ClassVar[bool] = False
     limits = {
         "min_recall": SHARE,
         "confidence": number(0.5, 0.9999).or_none().meant_as("how sure to be of the recall"),
@@ -144,7 +153,7 @@ class RecallClassifier(EvolvingClassifier):
     def _structure(self, training: Training) -> Structure:
         if not training.positive:
             return self._learn(training)
-        plan = training.without_formulas().plan(np.isin(training.y, training.positive))
+        plan = training.plan(np.isin(training.y, training.positive))
         seed = int(make_generator(self.random_state).integers(2**32))
         splits = plan.inner_folds(INNER_FOLDS, seed) if self.recall_on == "held-out" else []
         tested = np.concatenate([test for _, test in splits]) if splits else np.arange(len(plan.y))
@@ -152,24 +161,29 @@ class RecallClassifier(EvolvingClassifier):
         if not splits:
             self.trade_off_ = []
             return self._on_training_rows(training)
-        held_out = HeldOut(self._held_out_scores(training, splits), plan.y[tested], plan.weights_of(tested))
+        held_out = HeldOut(
+            self._held_out_scores(training, splits), plan.y[tested], plan.weights_of(tested), self._has_smooth_scores
+        )
         self.trade_off_ = held_out.trade_off()
         return self._tuner(training).at(held_out.threshold(missed))
 
     def _held_out_scores(self, training: Training, splits: list[Split]) -> Array:
-        scores, training = [], training.without_formulas()
+        scores = []
         for train, test in splits:
-            inner = self._with_formulas(training.subset(train))  # no held-out row may shape a formula
-            rows = training.matrix[training.with_variants_of(test)]
-            scores.append(
-                self._tuner(inner).scores(with_formulas(rows, inner.formulas)).reshape(training.n_variants, -1)
-            )
+            inner, rows = training.subset(train), training.matrix[training.with_variants_of(test)]
+            # No held-out row may shape a formula. The values of signatures are held out already.
+            if not training.has_spectrum:
+                inner = self._with_formulas(inner.with_formulas(()))
+                rows = with_formulas(rows[:, : inner.n_inputs], inner.formulas)
+            scores.append(self._tuner(inner).scores(rows).reshape(training.n_variants, -1))
         return np.hstack(scores)
 
     def _share_to_miss(self, plan: SplitPlan, positives: Array) -> float:
         """The share of these held-out positives that may score under the threshold."""
         if self.confidence is None:
             cases = round(plan.distinct_rows(positives))
+            if self._has_smooth_scores:  # the rank need not be whole
+                return max(0.0, (1 - self.min_recall) * (cases + 1) - 1) / cases
         else:
             cases, needed = round(plan.independent_rows(positives)), positives_needed(self.min_recall, self.confidence)
             if cases < needed:

@@ -27,7 +27,7 @@ class Training:
     `groups` and `times` are the originals', for learners that hold rows out. `positive` holds the positions of
     the classes that an alarm must not miss, and `merged_from` the rows under the user's classes if it merges some.
     The last of the `columns` are computed by `formulas`. A recording's spectrum is for signatures alone, so it
-    is blanked out, and `unmasked` has the rows with it.
+    is blanked out if the rows have one.
     """
 
     matrix: Array
@@ -41,7 +41,7 @@ class Training:
     positive: tuple[int, ...] = ()
     merged_from: "Training | None" = None
     formulas: tuple[Formula | Signature, ...] = ()
-    unmasked: "Training | None" = None
+    has_spectrum: bool = False
 
     @property
     def n_originals(self) -> int:
@@ -75,10 +75,7 @@ class Training:
         matrix = np.asfortranarray(np.hstack([self.matrix, values]))
         matrix[:, bands] = np.nan
         columns = (*self.columns, *(signature.as_column(self.columns) for signature in signatures))
-        return replace(self, matrix=matrix, columns=columns, formulas=(*self.formulas, *signatures), unmasked=self)
-
-    def without_formulas(self) -> "Training":
-        return (self.unmasked or self).with_formulas(())
+        return replace(self, matrix=matrix, columns=columns, formulas=(*self.formulas, *signatures), has_spectrum=True)
 
     def with_variants_of(self, originals: Array) -> Array:
         """These originals' rows, and then their augmented rows."""

@@ -7,7 +7,7 @@ import numpy as np
 from suffrage.data.columns import Array
 
 GAIN_RANGE, COPIES = 9.0, 2  # dB, and variants of each window
-NOISE_DB = (8.0, 40.0)  # below the window's level
+NOISE_DB = (12.0, 40.0)  # below the window's level
 JITTER = 0.0015  # seconds, either way
 
 

@@ -11,7 +11,7 @@ from suffrage.estimator.training import Training
 from suffrage.model.signatures import Signature, WeightCurves
 
 FEWEST_BANDS, MOST_FOLDS = 16, 5
-LEAST_SHRINKAGE, MOST_SHRINKAGE = 0.1, 0.9
+LEAST_SHRINKAGE, MOST_SHRINKAGE = 0.4, 0.9
 _BAND = re.compile(r"spectrum_(\d+)hz_db")
 
 
@@ -72,7 +72,7 @@ def learn_signatures(training: Training, bands: dict[int, float], seed: int) -> 
         _rounded(offsets / scale),
         tuple(map(_rounded, means)),
     )
-    # Of two classes, one signature is the other's opposite.
+    # An alarm needs only its own classes' signatures, and of two classes one is the other's opposite.
     alarming = np.unique(y[np.isin(training.y, training.positive)]).tolist()
-    labels = (alarming or [1]) if n_classes == 2 else range(n_classes)
+    labels = alarming or ([1] if n_classes == 2 else list(range(n_classes)))
     return [Signature(f"sounds like {names[k]}", k, curves) for k in labels], leads[:, labels] / scale

@@ -20,6 +20,7 @@ from suffrage.estimator.training import Training, class_weights
 from suffrage.evolution import new_toolbox
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
 from suffrage.model.model import Model
+from suffrage.model.signatures import Signature
 from suffrage.operators.individuals import Population
 from suffrage.operators.selection import everyone
 from suffrage.operators.slots import Slots, is_custom, mate_if_long_enough
@@ -32,12 +33,15 @@ from suffrage.rules.fuzzy_rules.tuner import PointsTuner
 from suffrage.rules.fuzzy_rules.variation import exchange_rules, seed_front, vary_rules
 
 SHORTEST_FRONT, LONGEST_FRONT = 20, 200  # conditions
-PRICE = 0.26  # nats a condition, times the log of rows x columns
-FOCUS = 0.7  # the share of the population that is kept for being nearly the chosen model
+PRICE = 0.24  # nats a condition, times the log of rows x columns
+SHORT_TABLE, PRICE_GROWTH = 3000, 0.15  # a longer table gets a longer search, which finds more by chance
+FOCUS = 0.6  # the share of the population that is kept for being nearly the chosen model
 LEAST_PROGRESS = 1e-4  # the share of the loss that `patience` generations must gain
 # The default budget, in sets of rules fitted: a few for any table, and one more for every so many rows of a long one.
 FEWEST_FITS, LONG_TABLE, ROWS_A_FIT = 130, 5000, 3
 MOST_WORK = 1.2e8  # fits x rows x classes
+# Nats. A signature's scores are held out, but a plain feature's may fit only the takes that training had.
+FEATURE_SURCHARGE = 6.0
 
 SLOTS = Slots(
     {"select": {"random": everyone}, "mate": {"exchange-rules": exchange_rules}, "mutate": {"vary-rules": vary_rules}}
@@ -158,6 +162,7 @@ class FuzzyRulesClassifier(RecallClassifier):
 
     _slots = SLOTS
     _tells_positives_apart = False
+    _has_smooth_scores = True
     limits = {
         **{name: ANNEALING_LIMITS[name] for name in ("penalty", "patience", "max_evaluations")},
         "max_size": whole(0, 1000).or_none(),
@@ -263,7 +268,10 @@ class FuzzyRulesClassifier(RecallClassifier):
             totals = np.bincount(regression.y, regression.weights, training.n_classes) + 0.01
             self._front = [FuzzyRules((FuzzyRule((), tuple(np.log(totals / totals.min()).round(1).tolist())),))]
             return self._front[0]
+        if any(isinstance(formula, Signature) for formula in training.formulas):
+            axes = [replace(a, surcharge=FEATURE_SURCHARGE) if a.column < training.n_inputs else a for a in axes]
         price = self.penalty * PRICE * math.log(len(axes) * max(2, regression.weights.sum()))
+        price *= max(1.0, regression.weights.sum() / SHORT_TABLE) ** PRICE_GROWTH
         with _threads().limit(limits=1, user_api="blas"):  # the matrices are small, and threads would change the sums
             space = RuleSetSpace(axes, matrix, regression, training.columns, training.extra_sizes, price)
             toolbox = fuzzy_toolbox(space, rng, price=price, max_size=self.max_size, **self._choices())

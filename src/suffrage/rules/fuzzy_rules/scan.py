@@ -39,7 +39,7 @@ def surcharge(grid: Grid, axis: int, start: int, end: int) -> float:
     """In nats. A sharp ramp or a set of many values has more ways to fit the training rows by chance."""
     size = grid.firsts[axis + 1] - grid.firsts[axis]
     if start != SET:
-        return SHARPNESS_PRICE * math.log((size - 1) / abs(end - start))
+        return float(SHARPNESS_PRICE * math.log((size - 1) / abs(end - start)) + grid.surcharges[axis])
     chosen, ways = popcount(np.uint64(end)), 1.0
     for i in range(min(chosen, size - chosen)):
         ways *= (size - 1 - i) / (i + 1)

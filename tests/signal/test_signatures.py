@@ -1,0 +1,79 @@
+"""Signatures are learnt inside `fit`, on scores that are held out, and features do not depend on alignment."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from exported import by_c, by_python
+from helpers import SHARED, needs_shared, write_sounds
+from suffrage import CartClassifier, FuzzyRulesClassifier, load_model
+from suffrage.signal import Recipe, extract_features, read_recordings
+from suffrage.signal.simulation import MATERIALS, RATE, strike
+
+
+def spectra(rng, n, difference=0.6):
+    """Each class is a little louder in its own eight bands, so that no single band tells it."""
+    y = rng.choice(["nut", "screw", "sphere"], n)
+    levels = rng.normal(size=(n, 64))
+    for position, name in enumerate(("nut", "screw", "sphere")):
+        levels[y == name, 20 * position : 20 * position + 8] += 2 * difference
+    return pd.DataFrame(levels, columns=[f"spectrum_{100 * band + 50}hz_db" for band in range(64)]), y
+
+
+def test_signatures_tell_what_no_band_does_and_survive_saving_and_export(rng, tmp_path):
+    (X, y), (new_X, new_y) = spectra(rng, 300), spectra(rng, 300)
+    FuzzyRulesClassifier(random_state=0).fit(X, y).save(tmp_path / "m.json")
+    model = load_model(tmp_path / "m.json")
+    assert np.mean(model.predict(new_X) == new_y) > 0.9
+    assert model.n_conditions_ < 8
+    assert "spectrum_" not in model.describe()
+    assert by_python(model, new_X)[0] == by_c(model, new_X)[0] == list(model.predict(new_X))
+
+
+def test_the_text_names_where_a_class_rings(rng, tmp_path):
+    model = FuzzyRulesClassifier(positive_class="screw", random_state=0).fit(*spectra(rng, 300))
+    assert model.describe().startswith('LET "sounds like screw" = SIGNATURE (loud at 2.')
+    assert 'IF "sounds like screw" is high' in model.describe()
+    model.model_.draw(tmp_path / "m.svg")
+    assert ">sphere<" in (tmp_path / "m.svg").read_text()
+
+
+def test_rules_do_not_trust_a_signature_of_noise(rng):
+    X, y = spectra(rng, 90, difference=0)
+    assert FuzzyRulesClassifier(random_state=0).fit(X, y).predict_proba(X).max(axis=1).mean() < 0.6
+
+
+def test_other_learners_never_test_single_bands(rng):
+    X, y = spectra(rng, 100)
+    assert CartClassifier().fit(X.assign(peak=rng.random(100)), y).model_.used == (64,)
+
+
+def test_wavelet_features_do_not_move_with_the_window(rng):
+    sound = np.pad(strike(MATERIALS["pebble"], 1200, rng, RATE), (400, 600))
+    moved, still = (pd.Series(extract_features(np.roll(sound, n), RATE)).filter(like="_share_db") for n in (57, 0))
+    assert (moved - still).abs().max() < 0.05
+
+
+def test_a_stored_recipe_keeps_its_features(rng):
+    recipe = Recipe.of_model({"features": "full", "rate": RATE, "window": 2048, "pre_roll": 200})
+    features = extract_features(np.sin(np.arange(2048) ** 1.1), RATE, recipe.features, recipe.version)
+    assert not any(name.startswith("spectrum_") for name in features)
+    assert features["wavelet_3_share_db"] == pytest.approx(-16.2464153)  # as release 0.2 gave
+
+
+def test_recordings_default_to_fuzzy_rules(cli, tmp_path):
+    cli("fit", write_sounds(tmp_path / "sounds"), "--no-validate", "--out", "m.json")
+    assert type(load_model("m.json").structure).__name__ == "FuzzyRules"
+
+
+@needs_shared
+def test_five_kinds_of_part_are_told_apart_in_a_new_take():
+    data = read_recordings(SHARED / "sounds" / "ramp_impacts")
+    takes, right = np.array([group[-1] for group in data.groups]), 0
+    for take in "1234":
+        train, test = np.flatnonzero(takes != take), takes == take
+        model = FuzzyRulesClassifier(random_state=0).fit(
+            data.X.iloc[train], data.y.iloc[train], **data.fit_params(train)
+        )
+        right += np.sum(model.predict(data.X[test]) == data.y[test])
+    assert right / len(takes) >= 0.8
