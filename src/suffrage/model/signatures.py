@@ -79,8 +79,11 @@ class Signature:
         return found
 
     def text(self, columns: Sequence[Column]) -> str:
-        sides = ((word, self.peaks(sign)) for word, sign in (("loud", 1), ("quiet", -1)))
-        traits = "; ".join(f"{word} at {', '.join(map(hertz_text, peaks))}" for word, peaks in sides if peaks)
+        # Two peaks may round to one text.
+        sides = (
+            (word, dict.fromkeys(map(hertz_text, self.peaks(sign)))) for word, sign in (("loud", 1), ("quiet", -1))
+        )
+        traits = "; ".join(f"{word} at {', '.join(peaks)}" for word, peaks in sides if peaks)
         return f"LET {quoted(self.name)} = SIGNATURE ({traits})"
 
     def lower(self) -> Expression:

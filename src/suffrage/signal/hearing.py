@@ -22,6 +22,7 @@ EPISODES, EPISODE_MEMORY = 3, 30.0  # so many brief faults within so many second
 DROPOUT, CLEARLY_ALIVE_DB = 0.005, -73.0  # seconds of dead input, in a background that is at least this loud
 RATTLE_KURTOSIS = 4.0  # noise of any colour has 3
 RATTLE_SECONDS, RATTLE_IMPACTS, RESONANCE_DB = 1.2, 3, 10.0
+CLEAR_IMPACT_DB = 20.0  # how far a strike stands over its window's background
 WHITENING_ORDER = 12
 SETTLING = 2.0  # seconds in which the usual background is the lowest so far
 
@@ -117,7 +118,7 @@ class Listener:
         self._on_and_off = False
         self._impacts: deque[float] = deque(maxlen=RATTLE_IMPACTS)
         self._busy_since: float | None = None
-        self._n_blocks = 0
+        self._n_blocks, self._clear_impact_at = 0, 0.0
 
     def _judge(self, samples: Array) -> tuple[str, str]:
         level, background, heard = decibels(samples.std()), background_db(samples, self.rate), self.heard
@@ -179,7 +180,11 @@ class Listener:
             self._busy_since = self._time
         recent = self._time - RATTLE_SECONDS
         told_apart = len(self._impacts) == RATTLE_IMPACTS and self._impacts[0] > recent
-        is_rattle = self._reported == "rattle" or (self._busy_since < recent and not told_apart)
+        if told_apart:
+            return None
+        # A part that rolls between its strikes is busy too, but then each strike is still found.
+        last_heard = max(self._busy_since, self._clear_impact_at)
+        is_rattle = self._reported == "rattle" or last_heard < recent
         return self._busy_since if is_rattle else None
 
     def block(self, samples: Array) -> list[Change]:
@@ -216,6 +221,8 @@ class Listener:
     def impact(self, time: float, window: Array) -> list[Change]:
         heard, peak = self.heard, peak_db(window)
         self._impacts.append(time)
+        if peak > background_db(window, self.rate) + CLEAR_IMPACT_DB:
+            self._clear_impact_at = time
         if (clipped := clipped_share(window)) > HEAVY_CLIPPING + 2 * (heard.clipped if heard else 0):
             return [Change(time, "clipping", f"{clipped:.0%} of this impact's samples are clipped")]
         if heard and peak > heard.loudest_peak + LOUD_DB:

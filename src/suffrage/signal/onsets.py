@@ -10,6 +10,7 @@ from suffrage.data.columns import Array
 
 HOP = 0.002  # seconds between frames
 BACKGROUND_FRAMES, FIRST_FRAMES = 1000, 250
+USUAL_WIDTH = 6000  # hertz of the top band, at 16 kHz
 FLOOR = 1e-9  # -90 dB, so that the last bit of a 16-bit file is no sound
 
 
@@ -42,6 +43,8 @@ class BandOnsets:
     def __init__(self, band: Band, rate: int, hop: int, sensitivity: float) -> None:
         low, high = band.hertz
         edges, kind = ((low, high), "bandpass") if high < 0.45 * rate else (low, "highpass")
+        if high == np.inf:  # a low sample rate narrows the band, so its level wavers more and needs wider margins
+            sensitivity *= min(1.0, (rate / 2 - low) / USUAL_WIDTH) ** 0.5
         self.band, self.hop, self.sensitivity = band, hop, sensitivity
         self._filter = butter(4 if low > 20 else 2, edges, kind, fs=rate, output="sos")
         self._state, self._offset = np.zeros((len(self._filter), 2)), 0.0

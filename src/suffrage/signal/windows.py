@@ -129,9 +129,14 @@ class Detector:
         return Impact(peak, window, missing / (recipe.window - recipe.pre_roll))
 
 
+def _is_flat(samples: Array) -> Array:
+    """Where the signal moves by no more than dither. A dead input may hold any value, not only zero."""
+    return np.asarray(np.abs(np.diff(samples, prepend=samples[..., :1])) < 2.5 / 2**15)
+
+
 def _is_edge_of_silence(samples: Array, start: int, stop: int, rate: int) -> bool:
     """Whether the onset from `start` to `stop` is only a steady background that was switched on or off."""
-    silent = np.abs(samples) < 1e-6
+    silent = _is_flat(samples)
     if silent.sum() < SILENCE * rate:
         return False
     runs = np.flatnonzero(np.diff(silent, prepend=False, append=False)).reshape(-1, 2)
@@ -149,7 +154,7 @@ def _is_steady(samples: Array, rate: int) -> bool:
     frame = round(0.01 * rate)
     samples = samples[round(0.001 * rate) :]  # the step out of silence is a click itself
     frames = samples[: len(samples) // frame * frame].reshape(-1, frame)
-    frames = frames[(np.abs(frames) < 1e-6).mean(axis=1) < 0.2]  # further dropouts say nothing of the sound
+    frames = frames[_is_flat(frames).mean(axis=1) < 0.5]  # further dropouts say nothing of the sound
     if len(frames) < 4:
         return False
     clicks, third = np.diff(frames, 2).var(axis=1), max(2, len(frames) // 3)

@@ -35,6 +35,7 @@ from suffrage.rules.fuzzy_rules.variation import exchange_rules, seed_front, var
 SHORTEST_FRONT, LONGEST_FRONT = 20, 200  # conditions
 PRICE = 0.24  # nats a condition, times the log of rows x columns
 SHORT_TABLE, PRICE_GROWTH = 3000, 0.15  # a longer table gets a longer search, which finds more by chance
+FEW_ROWS = 30  # fewer rows than this could not repay even one condition at the full price
 FOCUS = 0.6  # the share of the population that is kept for being nearly the chosen model
 LEAST_PROGRESS = 1e-4  # the share of the loss that `patience` generations must gain
 # The default budget, in sets of rules fitted: a few for any table, and one more for every so many rows of a long one.
@@ -268,9 +269,11 @@ class FuzzyRulesClassifier(RecallClassifier):
             totals = np.bincount(regression.y, regression.weights, training.n_classes) + 0.01
             self._front = [FuzzyRules((FuzzyRule((), tuple(np.log(totals / totals.min()).round(1).tolist())),))]
             return self._front[0]
+        discount = min(1.0, regression.weights.sum() / FEW_ROWS)
         if any(isinstance(formula, Signature) for formula in training.formulas):
-            axes = [replace(a, surcharge=FEATURE_SURCHARGE) if a.column < training.n_inputs else a for a in axes]
-        price = self.penalty * PRICE * math.log(len(axes) * max(2, regression.weights.sum()))
+            surcharge = FEATURE_SURCHARGE * discount**2
+            axes = [replace(a, surcharge=surcharge) if a.column < training.n_inputs else a for a in axes]
+        price = discount * self.penalty * PRICE * math.log(len(axes) * max(2, regression.weights.sum()))
         price *= max(1.0, regression.weights.sum() / SHORT_TABLE) ** PRICE_GROWTH
         with _threads().limit(limits=1, user_api="blas"):  # the matrices are small, and threads would change the sums
             space = RuleSetSpace(axes, matrix, regression, training.columns, training.extra_sizes, price)
