@@ -1,7 +1,7 @@
 """The commands that run and review many runs."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,6 +10,7 @@ from typer import Argument, Context, Exit, Option
 from suffrage.cli import options
 
 if TYPE_CHECKING:
+    from suffrage.experiments.execution.verification import Difference
     from suffrage.experiments.reporting.tables import Table
     from suffrage.experiments.tracking.records import Record
 
@@ -36,6 +37,17 @@ def _print_plan(count: int, reasons: dict[str, str] | None, as_json: bool) -> No
         print(json.dumps({"runs": count, "to_do": reasons}, indent=1))
     else:
         print(f"{count} runs", f"{len(reasons)} to do", *(f"{run}: {why}" for run, why in reasons.items()), sep="\n")
+
+
+def _print_differences(count: int, differences: "list[Difference]", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({"runs": count, "differences": [asdict(difference) for difference in differences]}, indent=1))
+    elif differences:
+        print(*differences, f"{len({difference.run for difference in differences})} of {count} runs differ.", sep="\n")
+    else:
+        print(f"{count} of {count} runs gave the stored figures.")
+    if differences:
+        raise Exit(1)
 
 
 def compare(
@@ -104,6 +116,9 @@ def compare(
 def grid(
     file: Annotated[Path, Argument(metavar="GRID.toml", help="Data sets x methods x parameters x protocols x seeds.")],
     dry_run: Annotated[bool, Option("--dry-run", help="Check the file, and list what would be run and why.")] = False,
+    verify: Annotated[
+        bool, Option("--verify", help="Run a finished study again without logging, and list the figures that differ.")
+    ] = False,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="Fail a run that takes longer.")] = None,
     log_models: Annotated[bool, Option("--log-models", help="Also log each run as an MLflow model.")] = False,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
@@ -115,13 +130,22 @@ def grid(
 
     Example: suffrage grid experiments/crossovers.toml --jobs 4
     """
+    from suffrage.errors import UserError
+    from suffrage.experiments.execution import verification
     from suffrage.experiments.execution.runner import runs_to_do
     from suffrage.experiments.grid import Grid
     from suffrage.experiments.reporting.overview import run_tables
 
+    if verify and (dry_run or log_models):
+        raise UserError("--verify runs the study and logs nothing; drop --dry-run and --log-models")
     study = replace(Grid.from_file(file), **options.given(timeout=timeout, log_models=log_models or None))
     if dry_run:
         _print_plan(*runs_to_do(study.name, study.runs(), store), as_json)
+        return
+    if verify:
+        runs = replace(study, log_models=False).runs()
+        found = verification.verify(study.name, runs, store=store, jobs=jobs, scheduler=scheduler, timeout=study.timeout)
+        _print_differences(*found, as_json)
         return
     records = study.run(jobs=jobs, scheduler=scheduler, store=store)
     _finish(records, run_tables(records), as_json)
@@ -132,6 +156,7 @@ def report(
     metric: Annotated[str, Option(help="Such as roc_auc, g_mean, n_conditions or module:function.")] = "accuracy",
     label: Annotated[str | None, Option("--class", metavar="NAME", help="The class to score.")] = None,
     baseline: Annotated[str | None, Option(help="The competitor to test against. Default: the grid's first.")] = None,
+    against: Annotated[Literal["generation", "evaluations"], Option(help="The axis of the curves.")] = "generation",
     out: Annotated[Path | None, Option(help="The folder to write to. Default: results/EXPERIMENT.")] = None,
     store: options.StorePlace = None,
 ) -> None:
@@ -141,7 +166,7 @@ def report(
     """
     from suffrage.experiments.reporting.report import write_report
 
-    print(write_report(experiment, out, metric=metric, score_class=label, baseline=baseline, store=store))
+    print(write_report(experiment, out, metric=metric, score_class=label, baseline=baseline, against=against, store=store))
 
 
 def reproduce(
@@ -171,15 +196,15 @@ def reproduce(
 
 
 def ui(
-    experiment: Annotated[str | None, Argument(help="The experiment to open. Default: the newest.")] = None,
+    experiment: Annotated[str | None, Argument(help="The experiment to link to. Default: all.")] = None,
     port: Annotated[int, Option(min=1, max=65535)] = 5000,
     store: options.StorePlace = None,
 ) -> None:
-    """Start MLflow's dashboard on this machine, and print a link to the runs. Ctrl-C stops it.
+    """Start MLflow's dashboard on this machine, and print links to the runs and reports. Ctrl-C stops it.
 
     Example: suffrage ui thesis --port 5001
     """
     from suffrage.experiments.tracking.dashboard import serve
     from suffrage.experiments.tracking.store import Store
 
-    serve(Store.find(store), port, experiment, lambda link: print(link, flush=True))
+    serve(Store.find(store), port, experiment, lambda links: print(links, flush=True))

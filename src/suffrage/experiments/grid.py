@@ -1,7 +1,7 @@
 """A study: data sets x methods x parameters x protocols x seeds."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import product
 from math import prod
@@ -15,10 +15,18 @@ from suffrage.data.dataset import Dataset
 from suffrage.data.new_rows import read_test_table
 from suffrage.data.readers.formats import EMBEDDED, is_sound
 from suffrage.errors import UserError, naming, unknown
-from suffrage.experiments.calls import competitor_for, construct, forget_loaded_modules, resolve_setting
+from suffrage.experiments.calls import (
+    competitor_for,
+    construct,
+    forget_loaded_modules,
+    is_reference,
+    load_reference,
+    resolve_setting,
+)
 from suffrage.experiments.execution.runner import check_runs, run_all
 from suffrage.experiments.methods import Competitor, label_of, value_text
 from suffrage.experiments.metrics import METRICS
+from suffrage.experiments.openml import is_openml
 from suffrage.experiments.protocols import Protocol, find_protocol
 from suffrage.experiments.runs import Run
 from suffrage.experiments.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
@@ -48,7 +56,7 @@ class Grid:
     name : str
         The MLflow experiment.
     datasets : list
-        Embedded names, paths, DataFrames or Datasets, alone or as the `data` of a dictionary of options.
+        Embedded names, paths, `openml:ID`, DataFrames or Datasets, alone or as the `data` of a dictionary of options.
     methods : list
         Names or scikit-learn classifiers, alone or as the `method` of a dictionary of parameters.
     protocols, seeds : list
@@ -134,6 +142,7 @@ class Grid:
         methods, label = _several(settings.pop("method")), str(settings.pop("label", ""))
         tune, tune_metric = settings.pop("tune", {}), settings.pop("tune_metric", "")
         _check_tuning(tune, tune_metric, settings)
+        size = self._size(settings.pop("size", None))
         axes, tune = self._axes(settings), self._axes(tune)
         if not methods or not all(axes.values()) or not all(tune.values()):
             raise UserError("a list of values is empty")
@@ -142,7 +151,7 @@ class Grid:
         for method, values in product(methods, product(*axes.values())):
             params = dict(zip(axes, values, strict=True))
             competitor = competitor_for(method, self.folder, params | {key: one[0] for key, one in tune.items()})
-            competitor = replace(competitor, params=params, tune=tune, tune_metric=tune_metric)
+            competitor = replace(competitor, params=params, tune=tune, tune_metric=tune_metric, size=size)
             if label:  # with the values that tell this entry's competitors apart
                 varied = {key: value for key, value in params.items() if len(axes[key]) > 1}
                 title = label if len(methods) == 1 else f"{label} {competitor.method}"
@@ -151,6 +160,12 @@ class Grid:
                 candidate.build(0)
             competitors.append(competitor)
         return competitors
+
+    def _size(self, entry: Any) -> Callable[[Any], Any] | None:
+        size: Callable[[Any], Any] | None = load_reference(entry, self.folder) if is_reference(entry) else entry
+        if size is not None and not callable(size):
+            raise UserError(f'size must name a function, as in size = "module:function", not {entry!r}')
+        return size
 
     def _axes(self, settings: Mapping[str, Any]) -> dict[str, list[Any]]:
         return {key: [resolve_setting(key, v, self.folder) for v in _several(value)] for key, value in settings.items()}
@@ -180,7 +195,7 @@ class Grid:
         return replace(data, name=str(name or data.name)), positive
 
     def _path(self, source: str | Path) -> str | Path:
-        return source if source in EMBEDDED else Path(self.folder) / Path(source).expanduser()
+        return source if source in EMBEDDED or is_openml(source) else Path(self.folder) / Path(source).expanduser()
 
 
 def _with_no_aim_if_none(competitor: Competitor) -> Competitor:

@@ -1,7 +1,7 @@
 """The methods by name, and a method with its parameters as one competitor in a study."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
@@ -58,6 +58,7 @@ class Competitor:
     """A method with the `params` that the user gave. `template` is the user's own estimator, if any.
 
     `tune` lists values to choose from inside each training fold, by the metric `tune_metric`.
+    `size` counts the rules and conditions of a fitted model.
     """
 
     method: str
@@ -67,6 +68,7 @@ class Competitor:
     learner: Any = None
     tune: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     tune_metric: str = ""
+    size: Callable[[Any], Any] | None = None
 
     def __post_init__(self) -> None:
         # The class travels with a run, since a worker knows only the methods that suffrage itself lists.

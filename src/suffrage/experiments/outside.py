@@ -1,13 +1,16 @@
 """Classifiers that are not ours."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 
+from suffrage.errors import UserError
 from suffrage.estimator.encoding import TableEncoder
 
 
@@ -37,3 +40,17 @@ def layers(estimator: Any) -> list[Any]:
     """The estimator, and what it holds through pipelines and searches, down to the one that learnt."""
     inner = estimator.steps[-1][1] if hasattr(estimator, "steps") else getattr(estimator, "best_estimator_", None)
     return [estimator] if inner is None else [estimator, *layers(inner)]
+
+
+def model_size(learner: Any, size: Callable[[Any], Any] | None = None) -> tuple[int | None, int | None]:
+    """A fitted learner's rules and conditions, by the user's function `size` if there is one. None is unknown."""
+    if size:
+        match counts := size(learner):
+            case Integral():
+                return None, int(counts)
+            case (Integral() as n_rules, Integral() as n_conditions):
+                return int(n_rules), int(n_conditions)
+        raise UserError(f"size must return (rules, conditions) or conditions alone, as integers, not {counts!r}")
+    if isinstance(learner, DecisionTreeClassifier):
+        return int(learner.get_n_leaves()), int(learner.get_n_leaves()) - 1
+    return getattr(learner, "n_rules_", None), getattr(learner, "n_conditions_", None)

@@ -17,10 +17,17 @@ from suffrage.errors import UserError
 from suffrage.estimator.base import ReadableClassifier, TableClassifier
 from suffrage.estimator.stages import Stages, recording_stages
 from suffrage.estimator.training import positive_positions
-from suffrage.experiments.curves import logbook_curves, mean_curve, right_by_generation, right_by_size, summed_stages
+from suffrage.experiments.curves import (
+    logbook_figures,
+    mean_curve,
+    mean_curves,
+    right_by_generation,
+    right_by_size,
+    summed_stages,
+)
 from suffrage.experiments.evidence import MODELS, ModelArchive, predict_all, prediction_table
 from suffrage.experiments.methods import Competitor, plain
-from suffrage.experiments.outside import fit_outside, layers
+from suffrage.experiments.outside import fit_outside, layers, model_size
 from suffrage.experiments.pictures import model_picture
 from suffrage.experiments.protocols import Protocol
 from suffrage.experiments.pyfunc import model_files
@@ -166,12 +173,15 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
             {"row": test, "fold": np.full(len(test), number), "actual": y[test], "prediction": predicted} | shares
         )
         confusion = count_classes(y[test], predicted, len(classes), len(classes))
-        n_rules, n_conditions = (getattr(fit.learner, name, None) for name in ("n_rules_", "n_conditions_"))
-        folds.append(Fold(confusion.tolist(), len(train), fit.seconds, n_rules, n_conditions, fit.tuned))
+        n_rules, n_conditions = model_size(fit.learner, run.competitor.size)
+        logbooks.append(logbook_figures(fit.learner.logbook_) if hasattr(fit.learner, "logbook_") else {})
+        last, front = {name: curve[-1] for name, curve in logbooks[-1].items()}, []
+        if hasattr(fit.estimator, "front_"):
+            fronts.append(right := right_by_size(fit.estimator.front_, X, actual))
+            front = [[model.n_conditions_, right[model.n_conditions_] / len(test)] for model in fit.estimator.front_]
+        folds.append(Fold(confusion.tolist(), len(train), fit.seconds, n_rules, n_conditions, fit.tuned, last, front))
         majority_right += int(confusion[np.bincount(y[train]).argmax()].sum())
-        fronts += [right_by_size(fit.estimator.front_, X, actual)] if hasattr(fit.estimator, "front_") else []
         stages += [right_by_generation(fit.estimator, fit.stages, X, actual)] if fit.stages else []
-        logbooks += [fit.learner.logbook_] if hasattr(fit.learner, "logbook_") else []
         model_text = model_text or fit.text()
         if each:
             each(number, fit)
@@ -181,7 +191,7 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
         names,
         folds,
         majority_right / n_tested,
-        curves=logbook_curves(logbooks),
+        curves=mean_curves(logbooks),
         model_text=model_text,
         positive=positive,
         positive_units=data.plan.independent_rows(tested[np.isin(y[tested], positive)]),

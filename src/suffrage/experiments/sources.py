@@ -1,4 +1,4 @@
-"""DATA as the user names it: an embedded table, a table file, or a folder of recordings."""
+"""DATA as the user names it: an embedded table, a table file, an OpenML data set, or a folder of recordings."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from suffrage.data.readers.formats import is_sound
 from suffrage.data.screening import check_target, giveaway_notes
 from suffrage.data.table import read_table
 from suffrage.errors import UserError, naming, unknown
+from suffrage.experiments.openml import is_openml, read_openml
 
 TABLE_OPTIONS = (
     "target",
@@ -32,7 +33,10 @@ def read_source(source: str | Path | pd.DataFrame, **options: Any) -> Dataset:
     """Read data to learn from."""
     valid, kind = (SOUND_OPTIONS, "recordings") if is_sound(source) else (TABLE_OPTIONS, "a table")
     own = {name: value for name, value in options.items() if name in valid}
-    data = _read_sounds(Path(source), **own) if is_sound(source) else read_table(source, **own)
+    if is_openml(source):
+        data = read_openml(str(source), **own)
+    else:
+        data = _read_sounds(Path(source), **own) if is_sound(source) else read_table(source, **own)
     with naming(data.name):
         for name in options.keys() - own:
             raise UserError(f"{name} does not apply to {kind}; leave it out")

@@ -2,11 +2,13 @@
 
 import hashlib
 import platform
+import sys
 import sysconfig
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 PACKAGE = Path(__file__).parent.parent
 _INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))
@@ -23,6 +25,19 @@ def versions() -> dict[str, str]:
     sources = [path for path in sorted(PACKAGE.rglob("*.py")) if path.parent.name != "cli"]
     source = digest([path.read_text(encoding="utf-8") for path in sources])
     return {"python": platform.python_version(), "source": source} | {name: version(name) for name in _LIBRARIES}
+
+
+def package_versions(estimator: Any) -> dict[str, str]:
+    """The versions of the other installed packages that an estimator, or any of its parts, comes from."""
+    parts = [estimator, *estimator.get_params().values()]
+    # A class of the user's may extend a package's.
+    definitions = [*(getattr(part, "func", part) for part in parts), *(k for p in parts for k in type(p).__mro__)]
+    packages = {str(getattr(definition, "__module__", "")).partition(".")[0] for definition in definitions}
+    packages -= {"", "sklearn", *_LIBRARIES, *sys.stdlib_module_names}
+    return {name: version(name) for package in sorted(packages) for name in _distributions().get(package, ())}
+
+
+_distributions = cache(packages_distributions)  # it reads every installed package's list of files
 
 
 def is_users(module: ModuleType | None) -> bool:

@@ -124,6 +124,8 @@ def learner_of(run: Run) -> Learner:
     competitor = run.competitor
     tuning = (list(competitor.tune.items()), competitor.tune_metric)
     settings = fingerprint((competitor.build(0, run.positive), tuning, run.positive))
+    if competitor.size:
+        settings.append(fingerprint(competitor.size))
     code, libraries = own_code(frozenset(_our_modules([settings, fingerprint(type(run.protocol))])))
     return Learner(digest([settings, code, libraries]), code)
 

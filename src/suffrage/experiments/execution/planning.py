@@ -7,7 +7,7 @@ from suffrage.errors import UserError, listed
 from suffrage.experiments.execution.identity import learner_of, run_key
 from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking.records import CODE, KEY, LEARNER, LOGGED_MODEL, POSITION, Record, in_order
-from suffrage.experiments.versions import versions
+from suffrage.experiments.versions import package_versions, versions
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,13 @@ def _fault(record: Record, run: Run) -> str:
 
 
 def _change(earlier: Record, item: Wanted) -> str:
-    libraries = versions().keys() - {"source", "suffrage"}
+    installed = versions() | package_versions(item.run.estimator())
+    libraries = installed.keys() - {"source", "suffrage"}
     changes = {
         "its data": earlier.params["data_digest"] != item.run.rows.digest,
         "suffrage's code for it": earlier.tags.get(CODE) != item.tags[CODE],
         **{
-            f"the version of {name}": earlier.tags.get(f"version.{name}") != versions()[name]
+            f"the version of {name}": earlier.tags.get(f"version.{name}") != installed[name]
             for name in sorted(libraries)
         },
     }

@@ -45,14 +45,24 @@ def check_runs(runs: Sequence[Run]) -> None:
             raise UserError(f"two different data sets are called {run.data.name!r}; rename one")
 
 
-def runs_to_do(name: str, runs: Sequence[Run], store: str | Path | None) -> tuple[int, dict[str, str] | None]:
-    """How many runs there are, and by name why each would be done; or None if there is no such experiment yet."""
-    wanted, place = by_key(runs), Store.find(store)
+def check_jobs(jobs: int | None, scheduler: str | None) -> None:
+    if jobs is not None and (jobs < 1 or scheduler):
+        raise UserError("jobs must be at least 1, and does not apply with a scheduler")
+
+
+def stored_records(name: str, place: Store) -> list[Record]:
+    """Those of an experiment that may not exist, in a store that is not created by asking."""
     if place.database and not place.database.exists():
-        return len(wanted), None
+        return []
     from suffrage.experiments.tracking.experiment import Experiment
 
-    if not (records := Experiment.if_any(place, name)):
+    return Experiment.if_any(place, name)
+
+
+def runs_to_do(name: str, runs: Sequence[Run], store: str | Path | None) -> tuple[int, dict[str, str] | None]:
+    """How many runs there are, and by name why each would be done; or None if there is no such experiment yet."""
+    wanted = by_key(runs)
+    if not (records := stored_records(name, Store.find(store))):
         return len(wanted), None
     return len(wanted), {wanted[key].run.name: why for key, why in plan(wanted, records).reasons.items()}
 
@@ -95,7 +105,7 @@ def _alone_in(store: Store, name: str) -> Iterator[None]:
         lock.release()
 
 
-def _executor(runs: Sequence[Run], jobs: int | None, client: Any, timeout: float | None) -> Outcomes:
+def executor(runs: Sequence[Run], jobs: int | None, client: Any, timeout: float | None) -> Outcomes:
     if client:
         return on_cluster(runs, client, timeout)
     jobs = jobs or joblib.cpu_count()
@@ -114,8 +124,7 @@ def run_all(
     timeout: float | None = None,
 ) -> list[Record]:
     """A record for each run, in order. What the experiment `name` already holds is not done again."""
-    if jobs is not None and (jobs < 1 or scheduler):
-        raise UserError("jobs must be at least 1, and does not apply with a scheduler")
+    check_jobs(jobs, scheduler)
     check_runs(runs)
     wanted, place = by_key(runs), Store.find(store)
     place.check_reachable()
@@ -136,7 +145,7 @@ def run_all(
                 for item in missing:  # measured now, since a table must not change while threads pickle it
                     item.tags[DEPENDENCE] = dependence_tag(item.run)
                 if missing:
-                    outcomes = _executor([item.run for item in missing], jobs, client, timeout)
+                    outcomes = executor([item.run for item in missing], jobs, client, timeout)
                     for record in _logged(experiment, missing, outcomes):
                         done[record.tags[KEY]] = record
                         records.append(record)

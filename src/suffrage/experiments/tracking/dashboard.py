@@ -6,15 +6,21 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from suffrage.errors import UserError
 from suffrage.experiments.tracking.store import Store
 
-HOST, VIEW = "127.0.0.1", "held-out"
-COLUMNS = ("metrics.`accuracy`", "metrics.`n_conditions`", "params.`dataset`", "params.`competitor`")
+HOST, NOT_GENAI = "127.0.0.1", "workflowType=machine_learning"
+# Not `method`, which would pool a method's variants.
+COORDINATES = ("dataset", "protocol", "competitor")
+COLUMNS = ("metrics.`accuracy`", "metrics.`n_conditions`", *(f"params.`{name}`" for name in COORDINATES))
+BY_COMPETITOR = {
+    "aggregateFunction": "average",
+    "groupByKeys": [{"mode": "param", "groupByData": name} for name in COORDINATES],
+}
 
 
 def _listening(port: int) -> bool:
@@ -22,30 +28,45 @@ def _listening(port: int) -> bool:
         return probe.connect_ex((HOST, port)) == 0
 
 
-def _runs_page(store: Store, name: str | None) -> str:
-    """MLflow takes the columns to show only from a view that is saved in the experiment."""
+def _pages(store: Store, name: str) -> Iterator[tuple[str, str]]:
+    """An experiment's pages, each with its title."""
     from suffrage.experiments.tracking.experiment import Experiment
 
     experiment = Experiment(store, name, create=False)
-    page = f"/#/experiments/{experiment.id}/runs?workflowType=machine_learning"
+    runs = f"/#/experiments/{experiment.id}/runs"
     has_held_out = experiment.has_runs(held_out := "params.protocol != 'train'")
     search = {"searchFilter": held_out if has_held_out else "", "orderByKey": "params.`dataset`"}
+    pages = {name: f"{runs}?{NOT_GENAI}&{urlencode(search)}"}
     with suppress(UserError):  # a server may not let us write
-        if store.is_writable:
-            experiment.save_view(VIEW, search | {"orderByAsc": True, "selectedColumns": COLUMNS})
-            return f"{page}&viewStateShareKey={VIEW}"
-    return f"{page}&{urlencode(search)}"
+        if store.is_writable:  # MLflow takes columns and groups only from a view that is saved in the experiment
+            view = search | {"orderByAsc": True, "selectedColumns": COLUMNS}
+            experiment.save_view("held-out", view)
+            pages[name] = f"{runs}?{NOT_GENAI}&viewStateShareKey=held-out"
+            experiment.save_view("by-competitor", view | {"groupBy": BY_COMPETITOR, "groupsExpanded": {}})
+            pages[f"{name}, means by competitor"] = f"{runs}?{NOT_GENAI}&viewStateShareKey=by-competitor"
+    yield from pages.items()
+    for title, run_id, file in experiment.reports():
+        yield f"{name}, {title}", f"{runs}/{run_id}/artifacts/{quote(file)}?{NOT_GENAI}"
+
+
+def named_links(store: Store, experiment: str | None, address: str) -> str:
+    """A line for each page of one experiment, or of all, on the dashboard at `address`."""
+    from suffrage.experiments.tracking.experiment import experiment_names
+
+    pages = [page for name in ([experiment] if experiment else experiment_names(store)) for page in _pages(store, name)]
+    width = max((len(title) for title, _ in pages), default=0)
+    return "\n".join(f"{title:{width}}  {address}{page}" for title, page in pages) or address
 
 
 def serve(store: Store, port: int, experiment: str | None, announce: Callable[[str], None]) -> None:
-    """Call `announce` with a link to the runs table once it opens, and serve until interrupted."""
+    """Call `announce` with the links once they open, and serve until interrupted."""
     if not store.is_server and _listening(port):
         raise UserError(f"port {port} is in use; choose another with --port")
     store.check_exists()
 
-    page = _runs_page(store, experiment)
+    links = named_links(store, experiment, store.shown if store.is_server else f"http://{HOST}:{port}")
     if store.is_server:
-        announce(store.shown + page)
+        announce(links)
         return
     command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
     settings = {"MLFLOW_BACKEND_STORE_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
@@ -61,7 +82,7 @@ def serve(store: Store, port: int, experiment: str | None, announce: Callable[[s
         while server.poll() is None and not _listening(port):
             time.sleep(0.2)
         if server.poll() is None:
-            announce(f"http://{HOST}:{port}{page}")
+            announce(links)
         raise UserError(f"MLflow's server stopped with status {server.wait()}; its messages are above")
     except KeyboardInterrupt:
         os.killpg(server.pid, signal.SIGTERM)  # the server has children of its own

@@ -51,13 +51,22 @@ def find_record(store: Store, run_id: str) -> Record:
         return _record(store, client, client.get_run(run_id))
 
 
-class Experiment:
-    """One MLflow experiment in a store. Without a name, it is the one that was made last."""
+def experiment_names(store: Store) -> list[str]:
+    """Those that hold runs, the newest first; or MLflow's default one if none does."""
+    client = connect(store)
+    with explained(store):
+        experiments = client.search_experiments(order_by=["creation_time DESC"])
+        used = [found for found in experiments if client.search_runs([found.experiment_id], max_results=1)]
+    return [found.name for found in used or experiments[:1]]
 
-    def __init__(self, store: Store, name: str | None, *, create: bool = True) -> None:
+
+class Experiment:
+    """One MLflow experiment in a store."""
+
+    def __init__(self, store: Store, name: str, *, create: bool = True) -> None:
         if create and store.database and store.database.exists() and not store.is_writable:
             raise UserError(f"the store {store.shown} is read-only; name another with --store")
-        self.store, self.name, self.client = store, name or "", connect(store)
+        self.store, self.name, self.client = store, name, connect(store)
         with explained(store):
             if create:
                 with store.lock("create"):
@@ -75,9 +84,9 @@ class Experiment:
     def _find(self) -> str:
         experiments = self.client.search_experiments(order_by=["creation_time DESC"])
         ids = {experiment.name: str(experiment.experiment_id) for experiment in experiments}
-        if self.name and self.name not in ids:
+        if self.name not in ids:
             raise unknown("experiment", self.name, ids)
-        return ids[self.name] if self.name else next(iter(ids.values()), "0")
+        return ids[self.name]
 
     def _find_or_create(self) -> str:
         found = self.client.get_experiment_by_name(self.name)
@@ -203,6 +212,17 @@ class Experiment:
             self._restore_model(record)
             self.client.log_batch(record.run_id, tags=[RunTag(*item) for item in changes.items()])
         record.tags |= changes
+
+    def reports(self) -> list[tuple[str, str, str]]:
+        """The name, the run's id and the file of each HTML page that is attached."""
+        with explained(self.store):
+            runs = self.client.search_runs([self.id], "tags.`suffrage.attachment` LIKE '%'")
+            return sorted(
+                (run.info.run_name, run.info.run_id, file)
+                for run in runs
+                for file in RunFiles(self.store, self.client, run.info).names()
+                if file.endswith(".html")
+            )
 
     def has_runs(self, condition: str) -> bool:
         with explained(self.store):

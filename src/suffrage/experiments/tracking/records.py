@@ -17,7 +17,7 @@ from suffrage.experiments.methods import aiming_label, value_text
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.results import Result
 from suffrage.experiments.runs import Run
-from suffrage.experiments.versions import versions
+from suffrage.experiments.versions import package_versions, versions
 
 KEY, LEARNER, WANTED, SETTINGS = "suffrage.key", "suffrage.learner", "suffrage.wanted_at", "suffrage.params"
 LABEL, POSITION, POSITIVE = "suffrage.competitor", "suffrage.position", "suffrage.positive"
@@ -177,7 +177,7 @@ def run_tags(run: Run) -> dict[str, str]:
         SETTINGS: settings if len(settings) < 8000 else "{}",
         LABEL: run.label[:2000],
         POSITIVE: ", ".join(run.positive_names)[:2000],
-        **{f"version.{name}": number for name, number in versions().items()},
+        **{f"version.{name}": number for name, number in (versions() | package_versions(run.estimator())).items()},
     }
 
 
