@@ -17,6 +17,7 @@ _EXPORTS = {
         "suffrage.errors:UserError",
         "suffrage.evolution:evolve",
         "suffrage.experiments.grid:Grid",
+        "suffrage.experiments.loading:load_curves",
         "suffrage.experiments.loading:load_models",
         "suffrage.experiments.loading:load_predictions",
         "suffrage.experiments.loading:load_runs",

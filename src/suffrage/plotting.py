@@ -1,6 +1,6 @@
 """What every plot shares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from suffrage.files import check_picture_path, printable, write_whole
+from suffrage.files import check_picture_path, csv_text, printable, write_whole
 
 
 @contextmanager
@@ -29,6 +29,22 @@ def new_figure(target: Path | BytesIO, size: tuple[float, float], layout: Any = 
         figure.savefig(picture, format=form, dpi=min(130, 16_000 / max(size)))
     if isinstance(target, Path):
         write_whole(target, picture.getvalue())
+
+
+def paper_forms(figure: Figure, data: Iterable[Sequence[Any]], box: Any = None) -> dict[str, bytes]:
+    """By suffix: the figure, or the `box` of it in inches, as PDF and SVG, and its `data` as CSV."""
+    forms = {"csv": csv_text(data).encode()}
+    # Publishers refuse Type 3 fonts. With no date and no random ids, the same plot is the same file.
+    with rc_context({"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "suffrage"}):
+        for form, date in (("pdf", "CreationDate"), ("svg", "Date")):
+            figure.savefig(picture := BytesIO(), format=form, bbox_inches=box, metadata={date: None})
+            forms[form] = picture.getvalue()
+    return forms
+
+
+def write_paper_forms(figure: Figure, data: Iterable[Sequence[Any]], beside: Path) -> None:
+    for suffix, content in paper_forms(figure, data).items():
+        write_whole(beside.with_suffix(f".{suffix}"), content)
 
 
 def plain_log_ticks(axis: Axis, steps: tuple[int, ...] = (1, 3)) -> None:

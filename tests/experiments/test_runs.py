@@ -76,8 +76,12 @@ def test_held_out_accuracy_by_generation_is_that_of_a_search_which_stops_there(m
 
 def test_the_thesis_study_writes_its_tables_and_plot(store, tmp_path):
     records, tables = reproduce_thesis(tmp_path / "out", jobs=1, tables=["iris"])
-    assert len(records) == 3 * (1 + len(THESIS_METHODS))
-    assert all(record.metrics["accuracy"] > 0.85 for record in records)
+    assert len(records) == 3 * (1 + len(THESIS_METHODS)) + 4 * 3
+    assert all(record.metrics["accuracy"] > 0.85 for record in records[:-12])
+    niches = pd.read_csv(tmp_path / "out" / "niches.csv").set_index("selection")
+    assert niches["evaluations"].between(4800, 5200).all()
+    assert niches["classes represented"]["suffrage"] == 3 > niches["classes represented"]["tournament"]
+    assert "not the thesis&#39;s own" in (tmp_path / "out" / "report.html").read_text()
     written = pd.read_csv(tmp_path / "out" / "accuracy.csv").set_index("protocol")
     (ga,) = (r for r in records if (r.competitor, r.protocol) == ("suffrage-ga", "cv"))
     assert written.loc["cross-validation", "suffrage-ga"] == round(100 * ga.metrics["accuracy"], 1) >= 92

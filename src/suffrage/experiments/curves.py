@@ -1,5 +1,6 @@
 """A run's figures by generation and by size, as means over its folds."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,8 +9,11 @@ import pandas as pd
 
 from suffrage.data.columns import Array, as_frame, encode
 from suffrage.estimator.stages import Stages
+from suffrage.experiments.metrics import METRICS
 from suffrage.model.formulas import with_formulas
 from suffrage.model.model import Model
+
+_RUN_COLUMNS = ("dataset", "method", "competitor", "protocol", "seed", "positive", "status", "error", "generation")
 
 
 def mean_curve(curves: list[list[float]]) -> list[float]:
@@ -18,9 +22,33 @@ def mean_curve(curves: list[list[float]]) -> list[float]:
     return list(np.mean([np.pad(curve, (0, longest - len(curve)), "edge") for curve in curves], axis=0).tolist())
 
 
-def logbook_curves(logbooks: list[Any]) -> dict[str, list[float]]:
-    names = [name for name in logbooks[0][0] if name != "gen"] if logbooks else []
-    return {name: mean_curve([logbook.select(name) for logbook in logbooks]) for name in names}
+def logbook_figures(logbook: Any) -> dict[str, list[float]]:
+    """Each number in a logbook, by generation. A chapter's is `CHAPTER_KEY`, and a vector's are `KEY_0`, `KEY_1`..."""
+    columns = {name: logbook.select(name) for name in logbook[0] if name != "gen"}
+    for title, chapter in logbook.chapters.items():
+        # DEAP copies the main figures into each chapter.
+        columns |= {f"{title}_{name}": chapter.select(name) for name in chapter[0] if name not in logbook[0]}
+    figures = {}
+    for name, column in columns.items():
+        try:
+            values = np.array(column, dtype=float).reshape(len(column), -1)
+        except (TypeError, ValueError):  # a user's statistic may be text, or change its length
+            continue
+        for position, curve in enumerate(values.T):
+            figures[_metric_name(f"{name}_{position}" if values.shape[1] > 1 else str(name))] = curve.tolist()
+    return figures
+
+
+def _metric_name(key: str) -> str:
+    """One that MLflow accepts, and that no other figure of a run has."""
+    name = re.sub(r"[^\w-]", "_", key)[:200]
+    taken = name in _RUN_COLUMNS or (name in METRICS and not METRICS[name].of_search)
+    return f"logbook_{name}" if taken else name
+
+
+def mean_curves(folds: list[dict[str, list[float]]]) -> dict[str, list[float]]:
+    names = dict.fromkeys(name for fold in folds for name in fold)
+    return {name: mean_curve([fold[name] for fold in folds if name in fold]) for name in names}
 
 
 def _right(models: Sequence[Model], X: pd.DataFrame, y: pd.Series) -> Array:

@@ -12,6 +12,17 @@ from suffrage.experiments.tracking.records import KEY, LABEL, OWN_PARAMS, Record
 from suffrage.experiments.tracking.store import Store
 
 _COORDINATES = ("run_id", "dataset", "method", "competitor", "protocol", "seed", "positive", "status", "validation")
+_CURVE_COORDINATES = ("run_id", "dataset", "method", "competitor", "protocol", "seed")
+_ORDER = ["dataset", "protocol", "competitor", "seed"]
+
+
+def _current(experiment: str, store: str | Path | None) -> list[Record]:
+    (place := Store.find(store)).check_exists()
+    from suffrage.experiments.tracking.experiment import Experiment
+
+    records = Experiment(place, experiment, create=False).records(LABEL)
+    fits = in_order(record for record in records if KEY not in record.tags and record.ended)
+    return [*current_records([record for record in records if KEY in record.tags]), *fits]
 
 
 def load_runs(experiment: str, *, store: str | Path | None = None) -> pd.DataFrame:
@@ -19,16 +30,10 @@ def load_runs(experiment: str, *, store: str | Path | None = None) -> pd.DataFra
 
     A figure that does not apply is NaN. `tuned` lists what tuning chose in each fold.
     """
-    (place := Store.find(store)).check_exists()
-    from suffrage.experiments.tracking.experiment import Experiment
-
-    records = Experiment(place, experiment, create=False).records(LABEL)
-    fits = in_order(record for record in records if KEY not in record.tags and record.ended)
-    rows = [_row(record) for record in [*current_records([r for r in records if KEY in r.tags]), *fits]]
-    runs = pd.DataFrame(rows)
+    runs = pd.DataFrame([_row(record) for record in _current(experiment, store)])
     runs = runs.reindex(columns=list(dict.fromkeys([*_COORDINATES, *METRICS, *runs.columns])))
     runs = runs.astype(dict.fromkeys(METRICS, float))
-    return runs.sort_values(["dataset", "protocol", "competitor", "seed"], kind="stable", ignore_index=True)
+    return runs.sort_values(_ORDER, kind="stable", ignore_index=True)
 
 
 def _row(record: Record) -> dict[str, Any]:
@@ -36,6 +41,11 @@ def _row(record: Record) -> dict[str, Any]:
     del row["params"]
     if record.finished and not record.keeps_evidence:  # what an older run's counts can tell
         row |= record.result.metrics()
+    # Older runs logged the search's figures only as curves.
+    ends = {
+        key.removeprefix("generation/"): end for key, end in record.metrics.items() if key.startswith("generation/")
+    }
+    row |= {name: end for name, end in ends.items() if row.get(name) is None and name != "held_out_accuracy"}
     params = {name: _value(text) for name, text in record.params.items() if name not in OWN_PARAMS}
     return row | {f"param_{name}" if name in row or name in METRICS else name: value for name, value in params.items()}
 
@@ -59,6 +69,23 @@ def load_predictions(run: Any, *, store: str | Path | None = None) -> pd.DataFra
     `run` is a run's id, a row of `load_runs`, or a record from `Grid.run`.
     """
     return _find(run, store).predictions()
+
+
+def load_curves(experiment: str, *, store: str | Path | None = None) -> pd.DataFrame:
+    """One row for each generation of each current run, with its logbook's figures as means over the folds.
+
+    `held_out_accuracy` is NaN between the generations at which it was measured.
+    """
+    parts = []
+    for record in _current(experiment, store):
+        if record.finished and record.result.curves:
+            curves = pd.DataFrame({name: pd.Series(curve) for name, curve in record.result.curves.items()})
+            curves["held_out_accuracy"] = pd.Series({int(at): share for at, share in record.result.staged}, dtype=float)
+            summary = record.summary()
+            parts.append(curves.assign(generation=curves.index, **{name: summary[name] for name in _CURVE_COORDINATES}))
+    curves = pd.concat(parts) if parts else pd.DataFrame()
+    curves = curves.reindex(columns=list(dict.fromkeys([*_CURVE_COORDINATES, "generation", *curves.columns])))
+    return curves.sort_values(_ORDER, kind="stable", ignore_index=True)
 
 
 def load_models(run: Any, *, store: str | Path | None = None, trust: bool = False) -> list[Any]:

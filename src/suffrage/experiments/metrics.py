@@ -12,6 +12,8 @@ from suffrage.experiments import scores
 if TYPE_CHECKING:
     from suffrage.experiments.results import Result
 
+REFERENCE_SIZE = 50  # the conditions at the hypervolume's reference point
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -19,7 +21,7 @@ class Metric:
 
     It is shown times `scale`. `sign` is 1 where more is better, and -1 where less is. With a `heading` it is in
     the terminal's table. One that is `of_class` depends on which class is positive, and one that is `of_rows`
-    reads the result's `predictions`.
+    reads the result's `predictions`. One that is `of_search` comes from the learner's logbook.
     """
 
     title: str
@@ -31,6 +33,7 @@ class Metric:
     of_class: bool = False
     by_fold: bool = True
     of_rows: bool = False
+    of_search: bool = False
 
     def text(self, value: float) -> str:
         return "-" if np.isnan(value) else f"{self.scale * value:.{self.digits}f}"
@@ -83,6 +86,34 @@ def _fold_mean(field: str) -> Callable[["Result"], float | None]:
     return mean
 
 
+def hypervolume(result: "Result") -> float | None:
+    """The share of the box from (0 conditions, accuracy 1) to (REFERENCE_SIZE, 0) that a fold's front dominates."""
+    if not all(fold.front for fold in result.folds):
+        return None
+    best = [
+        max((accuracy for size, accuracy in fold.front if size <= limit), default=0)
+        for fold in result.folds
+        for limit in range(REFERENCE_SIZE)
+    ]
+    return float(np.mean(best))
+
+
+def sign_of(name: str) -> int:
+    return -1 if name.endswith(("loss", "error", "cost")) else 1
+
+
+def logbook_metric(name: str, title: str = "", scale: float = 1, sign: int = 0, digits: int = 3) -> Metric:
+    """A logbook's figure in the last generation, as a mean over the folds."""
+
+    def last(result: "Result") -> float | None:
+        values = [fold.logbook[name] for fold in result.folds if name in fold.logbook]
+        # Older runs kept only the mean curve.
+        values = values or result.curves.get(name, [])[-1:]
+        return sum(values) / len(values) if values else None
+
+    return Metric(title or name, last, scale, sign or sign_of(name), digits, of_search=True)
+
+
 METRICS = {
     "recall": Metric("Recall %", recall, 100, heading="recall %", of_class=True),
     "recall_low": _recall_bound("Recall %, lower 95% limit", "95% from", 0),
@@ -101,6 +132,12 @@ METRICS = {
     "n_rules": Metric("Rules", _fold_mean("n_rules"), sign=-1, heading="rules"),
     "n_conditions": Metric("Conditions", _fold_mean("n_conditions"), sign=-1, heading="conditions"),
     "fit_seconds": Metric("Seconds to fit", _fold_mean("fit_seconds"), sign=-1, digits=3, heading="fit s"),
+    "hypervolume": Metric("Hypervolume", hypervolume, digits=3),
+    "evaluations": logbook_metric("evaluations", "Evaluations", sign=-1, digits=0),
+    "classes_represented": logbook_metric("classes_represented", "Classes represented", digits=1),
+    "share_covered": logbook_metric("share_covered", "Rows covered %", 100, digits=1),
+    "distinct_rules": logbook_metric("distinct_rules", "Distinct rules", digits=1),
+    "distinct_covers": logbook_metric("distinct_covers", "Distinct covers", digits=1),
     "n_folds": Metric("Folds", lambda result: len(result.folds), by_fold=False),
     "n_train": Metric("Training rows", _fold_mean("n_train")),
     "n_test": Metric("Test rows", lambda result: result.confusion.sum() / len(result.folds)),

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array
-from suffrage.experiments.metrics import METRICS, Metric
+from suffrage.experiments.metrics import METRICS, Metric, logbook_metric
 
 RESULT_VERSION = 3
 
@@ -24,6 +24,8 @@ class Fold:
     n_rules: int | None = None
     n_conditions: int | None = None
     tuned: dict[str, Any] = field(default_factory=dict)  # what was chosen inside the training rows
+    logbook: dict[str, float] = field(default_factory=dict)  # the last generation's figures
+    front: list[list[float]] = field(default_factory=list)  # pairs of a model's conditions and its held-out accuracy
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,8 @@ class Result:
         return replace(self, positive=[position], positive_units=self.class_units[position] if self.class_units else 0)
 
     def metrics(self) -> dict[str, float]:
-        """Rates over all test rows together; size and seconds as means of a fold."""
-        return self._figures(METRICS)
+        """Rates over all test rows together; size, seconds and the logbook's figures as means of a fold."""
+        return self._figures(METRICS | {name: logbook_metric(name) for name in self.curves if name not in METRICS})
 
     @cached_property
     def _known(self) -> dict[str, float | None]:
@@ -84,7 +86,7 @@ class Result:
 
     def by_fold(self) -> list["Result"]:
         rows = {} if self.predictions is None else dict(iter(self.predictions.groupby("fold")))
-        whole = replace(self, rarer=self.scored)
+        whole = replace(self, rarer=self.scored, curves={})
         return [replace(whole, folds=[fold], predictions=rows.get(number)) for number, fold in enumerate(self.folds)]
 
     def fold_metrics(self) -> list[dict[str, float]]:

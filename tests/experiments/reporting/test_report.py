@@ -107,7 +107,7 @@ def test_too_few_tables_is_said_and_the_metric_can_be_chosen(cli):
     Grid("study", ["iris"], [{"method": "cart", "max_depth": [2, 9]}]).run(jobs=1)
     done = cli("report", "study", "--metric", "n_rules", "--baseline", "cart (max_depth=9)")
     assert "Too few tables" in Path(done.out.strip()).read_text()
-    assert pd.read_csv("results/study/cv-tests.csv").wins[0] == 1
+    assert pd.read_csv("results/study/cv-tests-n_rules.csv").wins[0] == 1
 
 
 def test_latex_keeps_text_as_text(tmp_path):

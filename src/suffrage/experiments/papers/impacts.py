@@ -11,11 +11,12 @@ from suffrage.data.dataset import Dataset
 from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods import Competitor
 from suffrage.experiments.protocols import find_protocol
+from suffrage.experiments.reporting.report import describe_experiment
 from suffrage.experiments.reporting.tables import Table, percent
 from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking.records import Record
 from suffrage.experiments.tracking.store import Store
-from suffrage.plotting import new_figure, plain_log_ticks
+from suffrage.plotting import new_figure, plain_log_ticks, write_paper_forms
 from suffrage.signal.simulation import PAPER_COUNTS, simulate_impacts
 
 POSITIVE = ("steel",)
@@ -52,6 +53,7 @@ def reproduce_impacts(
     tree = runs[0].estimator().fit(data.X, data.y)
     tree.model_.draw(out / "tree.png", "threshold-tree on 70 simulated impacts")
     _plot_features(data, np.isin(tree.predict(data.X), POSITIVE), out / "features.png")
+    describe_experiment("simulated-impacts", "These impacts are simulated, and are not the paper's recordings.", store)
 
     from suffrage.experiments.tracking.experiment import Experiment
 
@@ -111,3 +113,5 @@ def _plot_features(data: Dataset, alarm: np.ndarray, path: Path) -> None:
             plain_log_ticks(axes.xaxis)
             plain_log_ticks(axes.yaxis)
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
+        rows = data.X.assign(material=data.y, alarm=alarm)
+        write_paper_forms(figure, [list(rows.columns), *rows.itertuples(index=False)], path)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,13 +10,15 @@ from suffrage.data.readers.formats import EMBEDDED
 from suffrage.data.table import read_table
 from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods import Competitor
+from suffrage.experiments.papers import niches
 from suffrage.experiments.protocols import find_protocol, title_of
 from suffrage.experiments.reporting.overview import dataset_table
-from suffrage.experiments.reporting.tables import Table, percent
+from suffrage.experiments.reporting.report import describe_experiment, write_report
+from suffrage.experiments.reporting.tables import Table, best_cells, percent
 from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking.records import Record
 from suffrage.experiments.tracking.store import Store
-from suffrage.plotting import new_figure
+from suffrage.plotting import new_figure, write_paper_forms
 
 PROTOCOLS = ("train", "cv", "split")
 THESIS_METHODS = ("suffrage-ga", "rule-list", "fuzzy-rules", "evolved-tree", "soft-tree", "fuzzy-id3", "cart", "forest")
@@ -24,18 +27,25 @@ AS_WRITTEN = Competitor(
     {"select": {"call": "suffrage", "min_lift": 0}, "class_elites": False, "class_mating": False},
     name="GA as written",
 )
+CAVEATS = (
+    "These are suffrage's figures, and not the thesis's own.\n"
+    "The folds are plain, as in the papers (--group none), so a repeated row may be on both sides.\n"
+    "GA as written is suffrage-ga with no elite for each class, no mating within a class, and any rule standing."
+)
 
 
 def reproduce_thesis(
     out: Path, *, seed: int = 0, store: str | None = None, jobs: int | None = None, tables: Sequence[str] = EMBEDDED
 ) -> tuple[list[Record], list[Table]]:
-    """Run the experiment, write its tables and plot to `out`, and keep them in MLflow too."""
+    """Run both experiments, write their tables, plots and report to `out`, and keep them in MLflow too."""
     datasets = [read_table(name, group="none") for name in tables]
     ours, *others = map(Competitor, THESIS_METHODS)
     competitors = [ours, AS_WRITTEN, *others]
     # The largest table goes first, so that no core is left alone with a long run at the end.
     runs = [Run(data, c, find_protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
     records = run_all("thesis", runs, store=store, jobs=jobs)
+    niche_records = run_all("thesis-niches", niches.niche_runs(datasets, seed), store=store, jobs=jobs)
+    cells = niches.niche_cells(niche_records, tables)
     found = {(r.dataset, r.protocol, r.competitor): r for r in records if r.finished}
 
     def row(table: str, protocol: str, metric: str) -> list[float | None]:
@@ -45,28 +55,36 @@ def reproduce_thesis(
     labels = [competitor.label for competitor in competitors]
     accuracy = [[title_of(p), t, *map(percent, row(t, p, "accuracy"))] for p in PROTOCOLS for t in tables]
     size = [[t, *("-" if n is None else f"{n:.1f}" for n in row(t, "cv", "n_conditions"))] for t in tables]
-    note = (
-        f"Computed by suffrage with seed {seed}. These are not the thesis's own figures.\n"
-        "The folds are plain, as in the papers (--group none), so a repeated row may be on both sides.\n"
-        "GA as written is suffrage-ga with no elite for each class, no mating within a class, and any rule standing."
-    )
+    note = f"Computed with seed {seed}. {CAVEATS}"
     written = {
         "datasets": dataset_table(datasets),
-        "accuracy": Table("Accuracy %", ["protocol", "table", *labels], accuracy, n_labels=2, note=note),
-        "size": Table("Conditions in a model, mean over the folds", ["table", *labels], size),
+        "accuracy": Table(
+            "Accuracy %", ["protocol", "table", *labels], accuracy, 2, note, best=best_cells(accuracy, 2)
+        ),
+        "size": Table(
+            "Conditions in a model, mean over the folds", ["table", *labels], size, best=best_cells(size, 1, -1)
+        ),
+        "niches": niches.niche_table(cells),
     }
     files = [name for stem, table in written.items() for name in table.write(out, stem)]
     curves = {name: [found[key] for t in tables if (key := (t, "cv", name)) in found] for name in labels[:2]}
     _plot_generations(curves, out / "generations.png")
+    niches.plot_niches(cells, tables, out / "niche-curves.png")
+    files += [f"{stem}.{form}" for stem in ("generations", "niche-curves") for form in ("png", "pdf", "svg", "csv")]
+    describe_experiment("thesis", CAVEATS, store)
+    describe_experiment("thesis-niches", niches.NOTE, store)
+    if found:
+        write_report("thesis", out, store=store)
 
     from suffrage.experiments.tracking.experiment import Experiment
 
-    Experiment(Store.find(store), "thesis").attach("tables and plot", out, [*files, "generations.png"])
-    return records, list(written.values())
+    Experiment(Store.find(store), "thesis").attach("tables and plot", out, files)
+    return [*records, *niche_records], list(written.values())
 
 
 def _plot_generations(records: dict[str, list[Record]], path: Path) -> None:
     """The thesis's Figure 6.1, for each version of the GA."""
+    data: list[Sequence[Any]] = [["competitor", "table", "rows", "generation", "accuracy %"]]
     with new_figure(path, (10, 4.8)) as figure:
         figure.suptitle("Accuracy against generations, by 10-fold cross-validation")
         panels = figure.subplots(1, len(records), sharey=True)
@@ -76,9 +94,13 @@ def _plot_generations(records: dict[str, list[Record]], path: Path) -> None:
                 (line,) = axes.plot(generations, 100 * shares, "o-", markersize=3, label=record.dataset)
                 training = 100 * np.array(record.result.curves["train_accuracy"])
                 axes.plot(training, "--", color=line.get_color(), linewidth=1)
+                held_out = zip(generations, 100 * shares, strict=True)
+                data += [(name, record.dataset, "held out", int(at), value) for at, value in held_out]
+                data += [(name, record.dataset, "training", *point) for point in enumerate(training)]
             axes.set(title=name, xlabel="generation")
             axes.grid(alpha=0.3)
         panels[0].set_ylabel("accuracy %")
         axes.plot([], [], "o-", color="grey", markersize=3, label="held out")
         axes.plot([], [], "--", color="grey", linewidth=1, label="training folds")
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
+        write_paper_forms(figure, data, path)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from suffrage.experiments.methods import AIM, aiming_label
+from suffrage.experiments.metrics import REFERENCE_SIZE
 from suffrage.experiments.protocols import PROTOCOLS, Protocol
 from suffrage.experiments.reporting.scoring import Scoring
-from suffrage.experiments.reporting.tables import Table
+from suffrage.experiments.reporting.tables import Table, best_cells
 from suffrage.experiments.tracking.records import Record, choices, table_names, validation_notes
 
 NUMBER = r"(?:(?<==)-)?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
@@ -48,12 +49,16 @@ def _cells(records: Sequence[Record], scoring: Scoring) -> dict[tuple[str, str],
 
 
 class Comparison:
-    def __init__(self, records: Sequence[Record], scoring: Scoring) -> None:
+    """`order` lists the whole report's competitors, so that each keeps its colour under every protocol."""
+
+    def __init__(self, records: Sequence[Record], scoring: Scoring, order: Sequence[str] = ()) -> None:
         self.scoring, self.shown, self.protocol = scoring, scoring.metric, records[0].protocol
         self.kind = PROTOCOLS.get(self.protocol, Protocol)
         self.cells = _cells(records, scoring)
         self.tables = sorted({table for table, _ in self.cells}, key=natural)
         self.competitors = sorted({competitor for _, competitor in self.cells}, key=natural)
+        self.order = list(dict.fromkeys([*order, *self.competitors]))
+        self.methods = {competitor: runs[0].params["method"] for (_, competitor), runs in self.cells.items()}
 
     def means(self, scoring: Scoring | None = None) -> pd.DataFrame:
         """Tables by competitors: the mean over seeds, or NaN."""
@@ -90,15 +95,15 @@ class Comparison:
             rows.append([competitor, *cells, text(mean := by_table.mean(skipna=False))])
             numbers.append([competitor, *(self.shown.scale * value for value in (*by_table, mean, *spreads))])
         validations = validation_notes([run for runs in self.cells.values() for run in runs])
-        note = " ".join(
-            [
-                "Of all of a run's test rows together: the mean over the seeds ± the deviation over all their folds.",
-                *validations,
-            ]
-        )
+        what = "In the search's last generation" if self.shown.of_search else "Of all of a run's test rows together"
+        if self.scoring.name == "hypervolume":
+            what = f"Of each fold's front, from the reference point of {REFERENCE_SIZE} conditions and no accuracy"
+        note = " ".join([f"{what}: the mean over the seeds ± the deviation over all their folds.", *validations])
         header = ["competitor", *self.tables, "mean"]
         numbers.insert(0, [*header, *(f"{table} sd" for table in self.tables)])
-        return Table(self.scoring.title, header, rows, note=note, numbers=numbers)
+        by_table = list(zip(*rows, strict=True))[1:]
+        best = {(row, column + 1) for column, row in best_cells(by_table, 0, self.shown.sign)}
+        return Table(self.scoring.title, header, rows, note=note, numbers=numbers, best=best, tables_across=True)
 
     def tuning(self) -> Table | None:
         rows = [

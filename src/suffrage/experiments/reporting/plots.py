@@ -1,7 +1,7 @@
 """A report's plots."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from textwrap import fill
 from typing import Any
@@ -9,43 +9,41 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suffrage.experiments.curves import mean_curve, summed_stages
+from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.reporting.comparison import NUMBER, Comparison, natural
-from suffrage.experiments.reporting.panels import Gallery
+from suffrage.experiments.reporting.panels import Gallery, Plot, style_of
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.statistics import ALPHA, Ranking
 from suffrage.experiments.tracking.records import Record
-from suffrage.plotting import new_figure, plain_log_ticks
+from suffrage.plotting import new_figure, paper_forms, plain_log_ticks
 
-CURVES = {
-    "train_accuracy": "training accuracy",
-    "loss": "loss",
-    "best_fitness": "best fitness",
-    "classes_represented": "classes represented",
-    "distinct_rules": "distinct rules",
-}
+AXES = ("generation", "evaluations")
+_TITLES = {"train_accuracy": "training accuracy", "best_fitness": "best fitness"}
 
 
-def critical_difference(ranking: Ranking) -> bytes:
+def critical_difference(ranking: Ranking, order: Sequence[str]) -> Plot:
     from scikit_posthocs import critical_difference_diagram
 
     picture = BytesIO()
     with new_figure(picture, (6 + 0.13 * max(map(len, ranking.ranks.index)), 1.4 + 0.2 * len(ranking.ranks))) as figure:
         axes = figure.subplots()
-        critical_difference_diagram(ranking.ranks, ranking.pairs, ax=axes, alpha=ALPHA)
+        colours = {name: style_of(order.index(name))["color"] for name in ranking.ranks.index}
+        critical_difference_diagram(ranking.ranks, ranking.pairs, ax=axes, alpha=ALPHA, color_palette=colours)
         axes.set_title(
             f"Mean rank; a bar joins those within the critical difference, {ranking.critical_difference:.2f}"
         )
-    return picture.getvalue()
+        forms = paper_forms(figure, [("competitor", "rank"), *ranking.ranks.items()])
+    return Plot("critical difference", picture.getvalue(), forms)
 
 
-def rank_intervals(ranking: Ranking) -> bytes:
+def rank_intervals(ranking: Ranking, order: Sequence[str]) -> bytes:
     """What the critical-difference diagram says, in a phone's width."""
     names = [fill(name, 44) for name in ranking.ranks.index]
     heights = np.cumsum([name.count("\n") + 2.4 for name in names])
     with new_figure(picture := BytesIO(), (3.6, 1 + 0.16 * heights[-1])) as figure:
         axes = figure.subplots()
-        axes.errorbar(ranking.ranks, heights, xerr=ranking.critical_difference / 2, fmt="o", capsize=3)
+        for (name, rank), height in zip(ranking.ranks.items(), heights, strict=True):
+            axes.errorbar(rank, height, xerr=ranking.critical_difference / 2, capsize=3, **style_of(order.index(name)))
         for name, height in zip(names, heights, strict=True):
             axes.text(0, height - 0.6, name, transform=axes.get_yaxis_transform(), size=9, va="bottom")
         axes.set(ylim=(heights[-1] + 1, 0), yticks=[], xlabel="mean rank")
@@ -83,12 +81,13 @@ def against_size(comparison: Comparison) -> Gallery | None:
     if sizes.isna().all(axis=None):
         return None
     note = "A ring marks the front: those that no other beats in both. A dashed line is a black box."
-    gallery = Gallery("Accuracy against size", comparison.competitors, note)
+    gallery = Gallery("Accuracy against size", comparison.competitors, comparison.order, note)
     both = pd.concat({"accuracy": 100 * accuracy, "size": sizes}, axis=1)
     for title, row in _with_mean(gallery, both, accuracy.dropna().index):
         share, size = row["accuracy"][gallery.names].dropna(), row["size"][gallery.names].dropna()
-        with gallery.panel(title, "conditions", "accuracy %") as axes:
-            front = front_of(size, share)
+        with gallery.panel(title, "conditions", "accuracy %") as panel:
+            axes, front = panel.axes, front_of(size, share)
+            panel.points += [(name, size.get(name, ""), share[name]) for name in share.index]
             axes.plot(size[front], share[front], "o-", color="0.3", lw=0.8, ms=12, mfc="none", drawstyle="steps-post")
             for name in share.index:
                 if name in size:
@@ -115,15 +114,17 @@ def numeric_axes(labels: list[str]) -> dict[str, dict[str, dict[float, str]]]:
 def sensitivity(comparison: Comparison) -> Iterator[Gallery]:
     means, title = comparison.shown.scale * comparison.means(), comparison.scoring.title
     for key, lines in numeric_axes(comparison.competitors).items():
-        gallery, values = Gallery(f"{title} against {key}", list(lines)), sorted({v for x in lines.values() for v in x})
+        # A line joins several competitors, so it takes the style of none of them.
+        gallery = Gallery(f"{title} against {key}", list(lines), [*comparison.order, *lines])
+        values = sorted({value for line in lines.values() for value in line})
         own = means[[label for line in lines.values() for label in line.values()]].dropna(how="all")
         for table, row in _with_mean(gallery, own, own.dropna().index):
-            with gallery.panel(table, key, title) as axes:
+            with gallery.panel(table, key, title) as panel:
+                axes = panel.axes
                 for name in gallery.names:
-                    points = sorted(lines[name].items())
-                    axes.plot(
-                        [value for value, _ in points], [row[label] for _, label in points], **gallery.style(name)
-                    )
+                    points = [(value, row[label]) for value, label in sorted(lines[name].items())]
+                    axes.plot(*zip(*points, strict=True), **gallery.style(name))
+                    panel.points += [(name, *point) for point in points]
                 _log_if_wide(axes, values)
                 if len(values) <= 5 and axes.get_xscale() == "log":
                     axes.set_xticks(values)
@@ -131,40 +132,70 @@ def sensitivity(comparison: Comparison) -> Iterator[Gallery]:
 
 
 Curve = dict[int, float]
+Cells = dict[tuple[str, str], list[Record]]
 
 
-def _by_generation(
-    title: str, up: str, cells: dict[tuple[str, str], list[Record]], curve: Callable[[list[Record]], Curve]
+def across_seeds(runs: list[Record], curve: Callable[[Record], Curve], against: str) -> pd.DataFrame:
+    """By generation: `x`, and the seeds' `mean`, `low` and `high`. A search that stopped keeps its last value."""
+    seeds = pd.DataFrame([curve(run) for run in runs]).T.sort_index().ffill()
+    x = seeds.index
+    if against != "generation":
+        x = pd.DataFrame([run.result.curves[against] for run in runs]).T.ffill().mean(axis=1).reindex(seeds.index)
+    return pd.DataFrame({"x": x, "mean": seeds.mean(axis=1), "low": seeds.min(axis=1), "high": seeds.max(axis=1)})
+
+
+def _curves(
+    title: str, up: str, cells: Cells, curve: Callable[[Record], Curve], against: str, order: Sequence[str]
 ) -> Gallery:
-    gallery = Gallery(title, sorted({name for _, name in cells}, key=natural))
+    seeded = any(len(runs) > 1 for runs in cells.values())
+    note = "A line is the mean over the seeds, and its band spans the lowest seed to the highest." * seeded
+    gallery = Gallery(f"{title} by {against}", sorted({name for _, name in cells}, key=natural), order, note)
     for table in gallery.first(list(dict.fromkeys(table for table, _ in cells))):
-        with gallery.panel(table, "generation", up) as axes:
+        with gallery.panel(table, against, up) as panel:
             for name in (name for name in gallery.names if (table, name) in cells):
-                points = curve(cells[table, name])
-                axes.plot(list(points), list(points.values()), markevery=[-1], **gallery.style(name))
+                line, style = across_seeds(cells[table, name], curve, against), gallery.style(name)
+                panel.axes.plot(line["x"], line["mean"], markevery=[-1], **style)
+                if seeded:
+                    panel.axes.fill_between(
+                        line["x"], line["low"], line["high"], color=style["color"], alpha=0.15, lw=0
+                    )
+                panel.points += [(name, *point) for point in line.itertuples(index=False)]
+            panel.axes.locator_params("x", nbins=5, integer=True)
     return gallery
 
 
-def held_out_by_generation(comparison: Comparison) -> Gallery | None:
-    def curve(runs: list[Record]) -> Curve:
-        parts = [{int(generation): share for generation, share in run.result.staged} for run in runs]
-        return {generation: 100 * total / len(runs) for generation, total in summed_stages(parts).items()}
+def _searches(comparison: Comparison, against: str) -> Cells:
+    """A rival's own logbook may not count its evaluations."""
+    return {
+        cell: runs
+        for cell, runs in comparison.cells.items()
+        if against == "generation" or all(against in run.result.curves for run in runs)
+    }
 
-    cells = {cell: runs for cell, runs in comparison.cells.items() if all(run.result.staged for run in runs)}
-    return _by_generation("Held-out accuracy by generation", "accuracy %", cells, curve) if cells else None
+
+def held_out_curves(comparison: Comparison, against: str) -> Gallery | None:
+    def curve(run: Record) -> Curve:
+        return {int(generation): 100 * share for generation, share in run.result.staged}
+
+    cells = {cell: runs for cell, runs in _searches(comparison, against).items() if all(r.result.staged for r in runs)}
+    return _curves("Held-out accuracy", "accuracy %", cells, curve, against, comparison.order) if cells else None
 
 
-def convergence(comparison: Comparison) -> Iterator[Gallery]:
+def convergence(comparison: Comparison, against: str) -> Iterator[Gallery]:
     """A gallery for each method and curve, since two methods' fitness is not on one scale."""
-    groups: dict[tuple[str, str], dict[tuple[str, str], list[Record]]] = {}
-    for cell, runs in comparison.cells.items():
-        curves = set.intersection(*(set(run.result.curves) for run in runs))
-        # The loss says the same as the fitness, in its own unit.
-        for name in (name for name in CURVES if name in curves and not (name == "best_fitness" and "loss" in curves)):
-            groups.setdefault((runs[0].params["method"], name), {})[cell] = runs
+    groups: dict[tuple[str, str], Cells] = {}
+    for cell, runs in _searches(comparison, against).items():
+        names = [name for name in runs[0].result.curves if all(name in run.result.curves for run in runs)]
+        # These say little that the others do not, so they are drawn only as the report's own metric.
+        minor = {"evaluations", "mean_fitness", "distinct_rules", *["best_fitness"] * ("loss" in names)}
+        for name in names:
+            if name != against and (name not in minor or name == comparison.scoring.name):
+                groups.setdefault((runs[0].params["method"], name), {})[cell] = runs
     for (method, name), cells in groups.items():
+        title, scale = (METRICS[name].title.lower(), METRICS[name].scale) if name in METRICS else (name, 1)
+        title = _TITLES.get(name, title)
 
-        def curve(runs: list[Record], name: str = name) -> Curve:
-            return dict(enumerate(mean_curve([run.result.curves[name] for run in runs])))
+        def curve(run: Record, name: str = name, scale: float = scale) -> Curve:
+            return {generation: scale * value for generation, value in enumerate(run.result.curves[name])}
 
-        yield _by_generation(f"{method}: {CURVES[name]} by generation", CURVES[name], cells, curve)
+        yield _curves(f"{method}: {title}", title, cells, curve, against, comparison.order)

@@ -5,19 +5,18 @@ import re
 from base64 import b64encode
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment
 
 from suffrage.errors import UserError, listed, unknown
+from suffrage.experiments.calls import is_reference
 from suffrage.experiments.methods import AIM
-from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import title_of
 from suffrage.experiments.reporting import plots, significance
 from suffrage.experiments.reporting.comparison import Comparison, natural, shared_labels
-from suffrage.experiments.reporting.panels import Gallery
+from suffrage.experiments.reporting.panels import Gallery, Plot
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.tables import Table
 from suffrage.experiments.tracking.records import Record, current_records
@@ -27,6 +26,7 @@ from suffrage.model.wrapping import wrapped
 from suffrage.progress import say_notes
 
 WRITTEN = ".tables"  # lists the last report's files, so that none outlives it
+DESCRIPTION = "mlflow.note.content"  # the tag of an experiment that the dashboard shows as its description
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,14 @@ class Section:
     protocol: str
     title: str
     parts: dict[str, Table | str]
-    diagrams: tuple[bytes, bytes] | None  # of the ranks: for a wide screen and for a narrow one
+    diagrams: tuple[Plot, bytes] | None  # of the ranks: for a wide screen and for a narrow one
     galleries: list[Gallery]
     searches: list[Gallery]
     models: list[tuple[str, str]]
 
 
-def _section(records: list[Record], scoring: Scoring, baseline: str) -> Section:
-    comparison, diagrams = Comparison(records, scoring), None
+def _section(records: list[Record], scoring: Scoring, baseline: str, against: str, order: list[str]) -> Section:
+    comparison, diagrams = Comparison(records, scoring, order), None
     parts: dict[str, Table | str] = {
         scoring.name: comparison.summary(),
         "tests": significance.wins(comparison, baseline),
@@ -53,15 +53,20 @@ def _section(records: list[Record], scoring: Scoring, baseline: str) -> Section:
         parts["ranks"] = ranking
     else:
         parts["ranks"] = significance.ranking_table(ranking, scoring.title)
-        diagrams = plots.critical_difference(ranking), plots.rank_intervals(ranking)
+        diagrams = plots.critical_difference(ranking, comparison.order), plots.rank_intervals(ranking, comparison.order)
     parts = {stem: part for stem, part in parts.items() if stem == "tests" or part != parts["tests"]}
     parts.setdefault("n_conditions", Comparison(records, Scoring.of("n_conditions")).summary())
+    searching = [
+        comparison.methods[name] for name in comparison.means(Scoring.of("evaluations")).dropna(axis=1, how="all")
+    ]
+    if len(set(searching)) < len(searching):  # only variants of one method count their evaluations alike
+        parts.setdefault("evaluations", Comparison(records, Scoring.of("evaluations")).summary())
     if tuning := comparison.tuning():
         parts["tuning"] = tuning
     galleries = [
         *plots.sensitivity(comparison),
         plots.against_size(comparison),
-        plots.held_out_by_generation(comparison),
+        plots.held_out_curves(comparison, against),
     ]
     models = [(" | ".join(cell), wrapped(runs[0].result.model_text)) for cell, runs in comparison.cells.items()]
     title = title_of(comparison.protocol)
@@ -71,7 +76,7 @@ def _section(records: list[Record], scoring: Scoring, baseline: str) -> Section:
         parts,
         diagrams,
         [gallery for gallery in galleries if gallery],
-        list(plots.convergence(comparison)),
+        list(plots.convergence(comparison, against)),
         [(caption, text) for caption, text in models if text],
     )
 
@@ -112,7 +117,8 @@ def _scoring(metric: Any, label: object, records: list[Record], experiment: str)
     classes = sorted({name for record in records for name in record.result.classes})
     if label is not None and records and str(label) not in classes:
         raise unknown("class", label, classes)
-    scoring = Scoring.of(metric, None if label is None else str(label))
+    logged = {name for record in records for name in record.result.curves}
+    scoring = Scoring.of(metric, None if label is None else str(label), logged)
     if label is not None and scoring.label is None:
         say_notes([f"{scoring.name} is of all classes together, so --class does not change it"])
     if all(math.isnan(scoring.overall(record)) for record in records):
@@ -123,28 +129,41 @@ def _scoring(metric: Any, label: object, records: list[Record], experiment: str)
     return scoring
 
 
-def _write(folder: Path, sections: list[Section], **heading: Any) -> list[str]:
+def _plot_files(section: Section) -> dict[str, bytes]:
+    named = [(f"{g.title} {plot.title}", plot) for g in (*section.galleries, *section.searches) for plot in g.panels]
+    named += [(section.diagrams[0].title, section.diagrams[0])] if section.diagrams else []
+    stems: dict[str, Plot] = {}
+    for title, plot in named:
+        stem = file_stem(f"{section.protocol} {title}".lower())
+        stems[f"{stem}-{len(stems)}" if stem in stems else stem] = plot
+    return {f"{stem}.{form}": content for stem, plot in stems.items() for form, content in plot.forms.items()}
+
+
+def _write(folder: Path, sections: list[Section], scoring: Scoring, suffix: str, **heading: Any) -> list[str]:
+    """Returns the names of the page and of its tables. `suffix` keeps them apart from another metric's."""
     environment = Environment(autoescape=True, trim_blocks=True)
     environment.filters["png"] = lambda picture: f"data:image/png;base64,{b64encode(picture).decode()}"
     template = environment.from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
-    folder.mkdir(parents=True, exist_ok=True)
-    write_whole(folder / "report.html", template.render(sections=sections, **heading))
-    # An earlier report's tables would pass for this one's.
-    usual = product((section.protocol for section in sections), (*METRICS, "tests", "ranks"), ("md", "csv", "tex"))
-    stale = {f"{protocol}-{stem}.{suffix}" for protocol, stem, suffix in usual}
+    (plot_folder := folder / f"plots{suffix}").mkdir(parents=True, exist_ok=True)
+    write_whole(folder / (page := f"report{suffix}.html"), template.render(sections=sections, **heading))
+    # The files of an earlier report on this metric would pass for this one's.
     with suppress(FileNotFoundError):
-        stale |= set((folder / WRITTEN).read_text(encoding="utf-8").splitlines())
-    for path in folder.iterdir():
-        if path.name in stale:
-            path.unlink()
-    files = []
+        stale = set((folder / f"{WRITTEN}{suffix}").read_text(encoding="utf-8").splitlines())
+        for path in [*folder.iterdir(), *plot_folder.iterdir()]:
+            if path.relative_to(folder).as_posix() in stale:
+                path.unlink()
+    tables, pictures = [], []
     for section in sections:
         for stem, part in section.parts.items():
             if isinstance(part, Table):
+                name = (suffix or "-accuracy") if stem == scoring.name else f"-{stem}{suffix}"
                 titled = replace(part, title=f"{section.title}: {part.title}")
-                files += titled.write(folder, f"{file_stem(section.protocol)}-{file_stem(stem)}")
-    write_whole(folder / WRITTEN, "\n".join(files))
-    return ["report.html", *files]
+                tables += titled.write(folder, f"{file_stem(section.protocol)}{name}")
+        for name, content in _plot_files(section).items():
+            write_whole(plot_folder / name, content)
+            pictures.append(f"{plot_folder.name}/{name}")
+    write_whole(folder / f"{WRITTEN}{suffix}", "\n".join([*tables, *pictures]))
+    return [page, *tables]
 
 
 def write_report(
@@ -154,16 +173,22 @@ def write_report(
     metric: Any = "accuracy",
     score_class: object = None,
     baseline: str | None = None,
+    against: str = "generation",
     store: str | Path | None = None,
 ) -> Path:
-    """Write report.html and its tables to the folder `out`, and return the page's path.
+    """Write a page, its tables and its plots to the folder `out`, and return the page's path.
 
-    `metric` is a name, a function or `module:function`, and `score_class` the class to score. A store that can be
-    written to keeps the report too.
+    `metric` is a name, a function or `module:function`, and `score_class` the class to score. The page is report.html
+    for accuracy, and report-METRIC.html otherwise. Curves are drawn `against` "generation" or "evaluations". A store
+    that can be written to keeps the page and tables too.
     """
-    Scoring.of(metric)
+    if is_reference(metric):  # a mistake in it is told before the store is opened
+        Scoring.of(metric)
+    if against not in plots.AXES:
+        raise unknown("axis", against, plots.AXES)
     (place := Store.find(store)).check_exists()
 
+    from suffrage.experiments.tracking.client import explained
     from suffrage.experiments.tracking.experiment import Experiment
 
     source = Experiment(place, experiment, create=False)
@@ -172,17 +197,33 @@ def write_report(
     records = [record for record in current if record.finished and not record.lost()]
     scoring, baseline = _scoring(metric, score_class, records, experiment), _choose_baseline(records, baseline)
     protocols = sorted({record.protocol for record in records}, key=lambda name: (name == "train", natural(name)))
-    sections = [_section([r for r in records if r.protocol == protocol], scoring, baseline) for protocol in protocols]
+    order = sorted(set(shared_labels(records).values()), key=natural)
+    sections = [_section([r for r in records if r.protocol == p], scoring, baseline, against, order) for p in protocols]
     overview = (
         f"{len(records)} runs. Left out: {len(everything) - len(current) - unended} superseded, "
         f"and {len(current) - len(records) + unended} failed, unfinished or damaged."
     )
     say_notes(warnings := _warnings(records, scoring))
     folder = Path(out or Path("results", re.sub(r"[^\w-]+", "-", experiment)))
-    files = _write(folder, sections, name=experiment, overview=overview, warnings=warnings)
+    subject = file_stem(f"{scoring.name} {scoring.label or ''}")
+    suffix = "" if subject == "accuracy" else f"-{subject}"
+    with explained(place):
+        caveats = source.client.get_experiment(source.id).tags.get(DESCRIPTION, "").splitlines()
+    warnings = [*filter(None, caveats), *warnings]
+    files = _write(folder, sections, scoring, suffix, name=experiment, overview=overview, warnings=warnings)
     try:
         if place.is_writable:
-            source.attach("report", folder, files)
+            source.attach(f"report{suffix}", folder, files)
     except UserError as error:
         say_notes([f"the report is not kept in MLflow, since {error}"])
-    return folder / "report.html"
+    return folder / files[0]
+
+
+def describe_experiment(experiment: str, caveats: str, store: str | Path | None) -> None:
+    """Set the description that the dashboard shows, and that heads every report on the experiment."""
+    from suffrage.experiments.tracking.client import explained
+    from suffrage.experiments.tracking.experiment import Experiment
+
+    source = Experiment(Store.find(store), experiment)
+    with explained(source.store):
+        source.client.set_experiment_tag(source.id, DESCRIPTION, caveats)

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from suffrage.errors import UserError, unknown
 from suffrage.experiments.calls import is_reference, load_reference
-from suffrage.experiments.metrics import METRICS, Metric
+from suffrage.experiments.metrics import METRICS, Metric, logbook_metric, sign_of
 from suffrage.experiments.results import Result
 from suffrage.experiments.scores import PROBA, SCORE, class_scores
 from suffrage.experiments.tracking.records import Record
@@ -28,14 +29,16 @@ class Scoring:
     _known: dict[tuple[str, bool], list[float]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, metric: Any, label: str | None = None) -> "Scoring":
-        """From a name in METRICS, `module:function`, or the function itself."""
+    def of(cls, metric: Any, label: str | None = None, logged: Collection[str] = ()) -> "Scoring":
+        """From a name in METRICS or among the logbooks' `logged` figures, `module:function`, or the function itself."""
         if is_reference(metric):
             metric = load_reference(metric, Path())
         if callable(metric):
             return cls(name := getattr(metric, "__name__", "metric"), _users_metric(name, metric), label)
+        if metric not in METRICS and metric in logged:
+            return cls(metric, logbook_metric(metric))
         if metric not in METRICS:
-            raise unknown("metric", metric, [*METRICS, "module:function"])
+            raise unknown("metric", metric, [*METRICS, *sorted(set(logged) - set(METRICS)), "module:function"])
         return cls(metric, METRICS[metric], label if METRICS[metric].of_class else None)
 
     @property
@@ -95,5 +98,5 @@ def _users_metric(name: str, function: Any) -> Metric:
         except Exception as error:
             raise UserError(f"the metric {name} failed: {type(error).__name__}: {error}") from error
 
-    more_is_better = getattr(function, "greater_is_better", not name.endswith(("loss", "error", "cost")))
+    more_is_better = getattr(function, "greater_is_better", sign_of(name) > 0)
     return Metric(name, compute, sign=1 if more_is_better else -1, digits=3, of_class=True, of_rows=True)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from suffrage.experiments.reporting.comparison import Comparison
+from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.statistics import (
     ALPHA,
     FEWEST_COMPETITORS,
@@ -19,7 +20,31 @@ from suffrage.experiments.reporting.statistics import (
 )
 from suffrage.experiments.reporting.tables import Table
 
-FEWEST_FOR_WILCOXON = 6  # with fewer tables, even a win on each has a p above 0.05
+UNEQUAL_BUDGET = 1.1  # a search stops at the end of a generation, so equal budgets still differ a little
+
+
+def _words(comparison: Comparison) -> tuple[str, str]:
+    """For a win and for a loss. Whether more of a logbook's figure is better is for the reader to say."""
+    if not comparison.shown.of_search:
+        return "better", "worse"
+    return ("higher", "lower") if comparison.shown.sign > 0 else ("lower", "higher")
+
+
+def budgets(comparison: Comparison, baseline: str) -> tuple[str, list[str]]:
+    """A note of the evaluations that the baseline and other variants of its method used, and a warning if unequal."""
+    variants = [name for name, method in comparison.methods.items() if method == comparison.methods.get(baseline)]
+    spent = comparison.means(Scoring.of("evaluations"))[variants].dropna(axis=1, how="all")
+    if baseline not in spent or spent.shape[1] < 2 or comparison.scoring.name == "evaluations":
+        return "", []
+    note = "; ".join(f"{name} {mean:,.0f}" for name, mean in spent.mean().items())
+    ratios = spent.div(spent[baseline], axis=0)
+    unequal = [name for name, own in ratios.items() if max(own.max(), 1 / own.min()) > UNEQUAL_BUDGET]
+    used = ", ".join(f"{name} used {spent[name].mean():,.0f}" for name in unequal)
+    warning = (
+        f"The budgets are unequal: {baseline} used {spent[baseline].mean():,.0f} evaluations a fit, and {used}. "
+        "Give them one max_evaluations, and generations enough to reach it."
+    )
+    return f" Mean evaluations a fit: {note}.", [warning] * bool(unequal)
 
 
 def _against(comparison: Comparison, baseline: str, table: str) -> dict[str, tuple[float, float]]:
@@ -61,13 +86,15 @@ def wins(comparison: Comparison, baseline: str) -> Table | str:
             cells.append(f"{verdict} ({shown.scale * difference:+.{shown.digits}f}, p={p:.2g})")
         rows.append([competitor, *(str(len(names)) for names in verdicts.values()), *cells])
         numbers.append([competitor, *map(len, verdicts.values()), *figures])
-        for verdict, word in (("win", "better"), ("loss", "worse")):
+        for verdict, word in zip(("win", "loss"), _words(comparison), strict=True):
             if verdicts[verdict]:
                 findings.append(f"{competitor} is {word} than {baseline} on {', '.join(verdicts[verdict])}.")
     note = f"Corrected resampled t-test at {ALPHA}, with Holm's correction over the competitors on each table."
     findings = findings or [f"No competitor differs significantly from {baseline} on any one table."]
     title = f"{comparison.scoring.title} against {baseline}, table by table"
-    return Table(title, [*header, *tables], rows, note=note, numbers=numbers, findings=findings)
+    spent, unequal = budgets(comparison, baseline)
+    header += tables
+    return Table(title, header, rows, 1, note + spent, [*findings, *unequal], numbers, tables_across=True)
 
 
 def signed_ranks(comparison: Comparison, baseline: str) -> Table | str:
@@ -82,17 +109,24 @@ def signed_ranks(comparison: Comparison, baseline: str) -> Table | str:
         return "Too few tables for Wilcoxon's test, which needs two competitors that both ran on several."
     header, rows, findings = ["competitor", "tables", "R+", "R-", "p", "Holm's p"], [], []
     numbers: list[list[Any]] = [header]
+    better, worse = _words(comparison)
     for (name, (plus, minus, p)), adjusted in zip(tests.items(), holm([p for *_, p in tests.values()]), strict=True):
         rows.append([name, str(len(gains[name])), f"{plus:g}", f"{minus:g}", f"{p:.3g}", f"{adjusted:.3g}"])
         numbers.append([name, len(gains[name]), plus, minus, p, adjusted])
         if adjusted < ALPHA:
-            findings.append(f"{name} is {'better' if plus > minus else 'worse'} than {baseline} over the tables.")
+            findings.append(f"{name} is {better if plus > minus else worse} than {baseline} over the tables.")
     note = "Wilcoxon's signed-rank test, two-sided, without ties. R+ sums the ranks of the competitor's wins."
-    if len(means) < FEWEST_FOR_WILCOXON:
-        note += f" With fewer than {FEWEST_FOR_WILCOXON} tables, no difference can be significant."
+    # A win on each of n tables has a p of 2 / 2^n, which Holm's correction multiplies by the number of tests.
+    needed, n_tables = int(np.log2(2 * len(tests) / ALPHA)) + 1, max(len(gains[name]) for name in tests)
+    if n_tables < needed and not findings:
+        findings = [
+            f"Too few tables to tell whether any competitor differs from {baseline}: "
+            f"there are {n_tables}, and even a win on each is significant only from {needed}."
+        ]
     findings = findings or [f"No competitor differs significantly from {baseline} over the tables."]
     title = f"{comparison.scoring.title} against {baseline}, over the tables"
-    return Table(title, header, rows, note=note, numbers=numbers, findings=findings)
+    spent, unequal = budgets(comparison, baseline)
+    return Table(title, header, rows, note=note + spent, numbers=numbers, findings=[*findings, *unequal])
 
 
 def ranking(comparison: Comparison) -> Ranking | str:
@@ -120,6 +154,8 @@ def ranking_table(ranks: Ranking, title: str) -> Table:
     findings = [f"{better} ranks significantly above {' and '.join(others)}." for better, others in apart.items()]
     if ranks.p >= ALPHA:
         findings = ["The ranks do not differ significantly."]
+        if ranks.critical_difference >= len(ranks.ranks) - 1:
+            findings = ["Too few tables to tell whether the ranks differ: no pair could reach the critical difference."]
     findings = findings or ["The ranks differ as a whole, but no pair differs significantly."]
     rows = [[name, f"{rank:.2f}"] for name, rank in ranks.ranks.items()]
     return Table(f"Mean ranks by {title}", ["competitor", "rank"], rows, note=note, findings=findings)

@@ -2,8 +2,8 @@
 
 import io
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import starmap
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from rich.console import Console
 from rich.text import Text
 
 from suffrage.files import csv_text, write_whole
+
+LATEX_COLUMNS, LATEX_HEADING = 6, 14  # the columns of figures, and the letters over each, that fit a page's width
 
 # pandas' own escaping leaves <, > and | to print as other signs, and a leading [ to be read as an option.
 _LATEX = {
@@ -39,6 +41,8 @@ class Table:
     """The first `n_labels` columns are text, and the others are figures.
 
     `findings` say in words what it shows. `numbers` are the CSV's header and rows, where a cell holds several figures.
+    LaTeX sets the `best` cells, by row and column, in bold. If `tables_across`, the columns are data sets, which it
+    turns into rows.
     """
 
     title: str
@@ -48,6 +52,8 @@ class Table:
     note: str = ""
     findings: Sequence[str] = ()
     numbers: Sequence[Sequence[Any]] = ()
+    best: Collection[tuple[int, int]] = ()
+    tables_across: bool = False
 
     def text(self) -> str:
         table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
@@ -73,21 +79,54 @@ class Table:
 
         return csv_text(starmap(cell, enumerate(row)) for row in self.numbers or [self.header, *self.rows])
 
-    def latex(self) -> str:
-        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (self.header, *self.rows))
-        layout = "l" * self.n_labels + "r" * (len(self.header) - self.n_labels)
-        caption = _latex(f"{self.title}. {self.note}".strip())
-        opening = [r"\begin{table}[htbp]", r"\centering", rf"\caption{{{caption}}}", rf"\begin{{tabular}}{{{layout}}}"]
+    def latex(self, label: str = "results") -> str:
+        """Columns that do not fit a page's width go on in further tables."""
+        if self.tables_across:
+            header, *rows = map(list, zip(["data set", *self.header[1:]], *self.rows, strict=True))
+            best = {(column - 1, row + 1) for row, column in self.best}
+            return replace(self, header=header, rows=rows, best=best, tables_across=False).latex(label)
+        starts = range(self.n_labels, max(len(self.header), self.n_labels + 1), LATEX_COLUMNS)
+        return "\n".join(self._latex_part(start, f"{label}-{n + 1}" if n else label) for n, start in enumerate(starts))
+
+    def _latex_part(self, start: int, label: str) -> str:
+        figures = range(start, min(start + LATEX_COLUMNS, len(self.header)))
+        columns = [*range(self.n_labels), *figures]
+        crowded = sum(len(self.header[column]) for column in figures) > LATEX_COLUMNS * LATEX_HEADING * 0.75
+        keys = {c: f"({c - self.n_labels + 1})" for c in figures if crowded and len(self.header[c]) > LATEX_HEADING}
+
+        def cell(row: int, column: int) -> str:
+            text = _latex(self.rows[row][column])
+            return rf"\textbf{{{text}}}" if (row, column) in self.best else text
+
+        header = " & ".join(_latex(keys.get(column, self.header[column])) for column in columns) + r" \\"
+        rows = [" & ".join(cell(row, column) for column in columns) + r" \\" for row in range(len(self.rows))]
+        notes = [self.note] if start == self.n_labels else ["Continued."]
+        notes += ["The best is in bold."] * bool(self.best) + [f"{key} is {self.header[c]}." for c, key in keys.items()]
+        caption = _latex(" ".join([f"{self.title}.", *filter(None, notes)]))
+        name = re.sub(r"[^A-Za-z0-9_.-]", "-", label)
+        opening = [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"]
+        opening += [rf"\caption{{{caption}}}", rf"\label{{tab:{name}}}"]
+        opening += [rf"\begin{{tabular}}{{{'l' * self.n_labels + 'r' * len(figures)}}}"]
         closing = [r"\end{tabular}", r"\end{table}", ""]
         return "\n".join([*opening, r"\hline", header, r"\hline", *rows, r"\hline", *closing])
 
     def write(self, folder: Path, stem: str) -> list[str]:
         """Write all three forms, and return the files' names."""
         folder.mkdir(parents=True, exist_ok=True)
-        texts = {f"{stem}.md": self.markdown(), f"{stem}.csv": self.csv(), f"{stem}.tex": self.latex()}
+        texts = {f"{stem}.md": self.markdown(), f"{stem}.csv": self.csv(), f"{stem}.tex": self.latex(stem)}
         for name, text in texts.items():
             write_whole(folder / name, text)
         return list(texts)
+
+
+def best_cells(rows: Sequence[Sequence[str]], n_labels: int, sign: int = 1) -> set[tuple[int, int]]:
+    """Each row's best figure as it is printed, so that cells which look equal are marked alike."""
+    best: set[tuple[int, int]] = set()
+    for row, cells in enumerate(rows):
+        figures = {at: cell.partition(" ")[0] for at, cell in enumerate(cells) if at >= n_labels}
+        merits = {at: sign * float(figure) for at, figure in figures.items() if figure not in ("", "-")}
+        best |= {(row, at) for at, merit in merits.items() if len(merits) > 1 and merit == max(merits.values())}
+    return best
 
 
 def percent(share: float | None) -> str:

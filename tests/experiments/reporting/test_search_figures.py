@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from deap import tools
+from pytest import approx
+
+from suffrage import Grid, load_curves, load_runs, write_report
+from suffrage.experiments.curves import logbook_figures
+from suffrage.experiments.reporting.tables import Table, best_cells
+from suffrage.experiments.results import Fold, Result
+
+
+def test_a_users_statistics_become_numbers_with_safe_names():
+    logbook = tools.Logbook()
+    for gen in range(2):
+        logbook.record(gen=gen, size={"max": 3 + gen}, spread=[1, 2], best="a rule", accuracy=0.5, **{">50K": gen})
+    assert logbook_figures(logbook) == {
+        "size_max": [3, 4],
+        "spread_0": [1, 1],
+        "spread_1": [2, 2],
+        "logbook_accuracy": [0.5, 0.5],
+        "_50K": [0, 1],
+    }
+
+
+def test_hypervolume_ignores_dominated_and_huge_models():
+    fold = Fold([[1, 0], [0, 1]], 2, 0.0, front=[[0, 0.5], [10, 0.9], [20, 0.8], [60, 1.0]])
+    assert Result(["a", "b"], [fold], 0.5).metrics()["hypervolume"] == approx((10 * 0.5 + 40 * 0.9) / 50)
+
+
+def test_latex_has_data_sets_as_rows_and_the_best_in_bold():
+    rows = [[f"m{n}", f"{90 + n} ± 1"] for n in range(7)]
+    latex = Table("Accuracy", ["competitor", "iris"], rows, best={(6, 1)}, tables_across=True).latex("cv-accuracy")
+    assert r"data set & m0 & m1 & m2 & m3 & m4 & m5 \\" in latex
+    assert r"iris & \textbf{96 $\pm$ 1} \\" in latex
+    assert r"\label{tab:cv-accuracy}" in latex
+    assert best_cells([["iris", "2.0 ± 1", "-", "2.0", "3.0"]], 1, -1) == {(0, 1), (0, 3)}
+
+
+@pytest.mark.filterwarnings("ignore::suffrage.errors.DoubtWarning")
+def test_the_search_is_reported(cli, client):
+    methods = [{"method": "suffrage-ga", "population_size": 20, "generations": [2, 8]}]
+    records = Grid("study", ["iris"], methods, [{"name": "cv", "folds": 3}], seeds=[0, 1]).run(jobs=1)
+    runs, curves = load_runs("study").set_index("run_id"), load_curves("study")
+    spent = [fold.logbook["evaluations"] for fold in records[0].result.folds]
+    assert runs.evaluations[records[0].run_id] == approx(sum(spent) / 3)
+    assert len(curves) == 2 * (3 + 9)
+    assert dict(curves.groupby("run_id").share_covered.last()) == approx(dict(runs.share_covered))
+
+    first = write_report("study", metric="mean_fitness")
+    page = Path(cli("report", "study", "--metric", "share_covered", "--against", "evaluations").out.strip()).read_text()
+    assert first.exists()
+    assert Path("results/study/cv-3-tests-mean_fitness.csv").exists()
+    assert len(client.search_runs(["1"], "run_name LIKE 'report-%'")) == 2
+    assert "The budgets are unequal" in page
+    plot = Path("results/study/plots-share_covered/cv-3-suffrage-ga-rows-covered-by-evaluations-iris.csv")
+    assert plot.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+    last, longer = pd.read_csv(plot).iloc[-1], runs[runs.generations == 8]
+    assert last["evaluations"] == approx(longer.evaluations.mean())
+    assert last["lowest seed"] == approx(100 * longer.share_covered.min())
