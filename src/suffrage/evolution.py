@@ -7,7 +7,7 @@ import numpy as np
 from deap import base, tools
 
 from suffrage.errors import UserError
-from suffrage.operators.individuals import Population, clone, fittest
+from suffrage.operators.individuals import Fitness, Population, clone, fittest
 
 
 def neighbours(parents: Population) -> Iterable[tuple[int, int]]:
@@ -43,11 +43,13 @@ def evolve(
     - `pair(parents)`, optionally: the positions of those that may mate. By default neighbours do.
     - `survive(parents, children)`, optionally: the next population. By default it is the children.
     - `observe(population)`, optionally: a dictionary of further figures for the logbook.
+    - `weights`, optionally: an attribute with a weight for each objective of the built-in individuals. Without it,
+      every objective that `evaluate` returns is maximised.
 
-    `stats` and `halloffame` are DEAP's, as in its own algorithms. The logbook's `best_fitness` and
-    `mean_fitness` are of the first objective.
+    While it runs, `toolbox.logbook` has the generations so far. `stats` and `halloffame` are DEAP's, as in its own
+    algorithms. The logbook's `best_fitness` and `mean_fitness` are of the first objective.
     """
-    logbook = tools.Logbook()
+    logbook = toolbox.logbook = tools.Logbook()
     brood = max(1, round(generation_gap * len(population)))
     children, evaluations = population, 0
     for generation in range(generations + 1):
@@ -95,5 +97,13 @@ def _evaluate(toolbox: Any, individuals: Population) -> int:
             'for a function f of one, use toolbox.register("evaluate", map, f)'
         )
     for individual, score in zip(unscored, scores, strict=True):
-        individual.fitness.values = tuple(map(float, score)) if hasattr(score, "__len__") else (float(score),)
+        values = tuple(map(float, score)) if hasattr(score, "__len__") else (float(score),)
+        if isinstance(individual.fitness, Fitness):
+            individual.fitness.weights = getattr(toolbox, "weights", None) or (1.0,) * len(values)
+        if len(values) != len(individual.fitness.weights):
+            raise UserError(
+                f"the fitness gave {len(values)} numbers for {len(individual.fitness.weights)} weights; "
+                "give one weight for each, as in (1, -1) to maximise the first and minimise the second"
+            )
+        individual.fitness.values = values
     return len(unscored)

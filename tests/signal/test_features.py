@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 from pytest import approx
+from scipy.signal.windows import tukey
 
 from helpers import SHARED, needs_shared
 from suffrage import UserError
@@ -50,7 +51,11 @@ def test_the_attack_is_the_three_milliseconds_round_the_peak():
 
 
 def test_wavelet_levels_of_the_highest_tone():
-    found = extract_features(0.5 * (-1.0) ** np.arange(N), RATE)
+    tone = 0.5 * (-1.0) ** np.arange(N)
+    undecimated = extract_features(tone, RATE)
+    assert undecimated["wavelet_1_peak_fs"] == approx(0.5, abs=1e-4)  # it keeps the energy, and so the amplitude
+    assert undecimated["wavelet_2_share_db"] < -60
+    found = extract_features(tone, RATE, version=1)
     assert (found["wavelet_1_peak_fs"], found["wavelet_1_kurtosis"]) == approx((0.5 * 2**0.5, 1))
     assert found["wavelet_2_peak_fs"] == approx(0, abs=1e-9)
 
@@ -68,7 +73,9 @@ def test_white_noise(rng):
     found = extract_features(rng.normal(0, 0.1, 200_000), RATE)
     assert found["kurtosis"] == approx(3, abs=0.05) and found["centroid_hz"] == approx(RATE / 4, rel=0.01)
     assert found["flatness_db"] == approx(-10 * np.euler_gamma / np.log(10), abs=0.1)
-    assert (found["wavelet_3_kurtosis"], found["octave_8000_flatness_db"]) == approx((3, -2.51), abs=0.1)
+    assert found["octave_8000_flatness_db"] == approx(-2.51, abs=0.1)
+    taper = tukey(200_000, 0.05)  # the quiet ends raise the kurtosis a little
+    assert found["wavelet_3_kurtosis"] == approx(3 * np.mean(taper**4) / np.mean(taper**2) ** 2, abs=0.1)
     assert [found[f"wavelet_{k}_share_db"] for k in range(1, 7)] == approx(-3.01 * np.arange(1, 7), abs=0.3)
 
 

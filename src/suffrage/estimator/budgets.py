@@ -14,6 +14,11 @@ def evaluation_budget(n_words: int) -> float:
     return float(min(6e6 / n_words**0.5, 2.5e8 / n_words))
 
 
+def spent(max_evaluations: float) -> Callable[[Any], bool]:
+    """A `stop` for when the budget is spent."""
+    return lambda logbook: bool(logbook[-1]["evaluations"] >= max_evaluations)
+
+
 def stalled(patience: int, max_evaluations: float, tolerance: float = 0.001) -> Callable[[Any], bool]:
     """A `stop` for when the budget is spent, or `patience` generations gain under `tolerance`.
 
@@ -24,6 +29,6 @@ def stalled(patience: int, max_evaluations: float, tolerance: float = 0.001) -> 
         records = (logbook[max(0, len(logbook) - back)] for back in (1, 1 + patience))
         now, then = (-record["loss"] if "loss" in record else record["best_fitness"] for record in records)
         idle = len(logbook) > patience and now - then <= tolerance * abs(now)
-        return bool(idle or logbook[-1]["evaluations"] >= max_evaluations)
+        return idle or spent(max_evaluations)(logbook)
 
     return stop

@@ -1,13 +1,15 @@
 """What the evolutionary classifiers share: operators by name or callable, and the call of the loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from suffrage.constraints import CLASS_WEIGHT, POSITIVE, number, whole
+from suffrage.constraints import CLASS_WEIGHT, POSITIVE, Limit, number, whole
+from suffrage.errors import UserError
 from suffrage.estimator.base import ReadableClassifier, make_generator
 from suffrage.estimator.formulas.search import FORMULAS, Settings, find_formulas
 from suffrage.estimator.stages import RECORDING, Stages, is_staged
@@ -25,8 +27,35 @@ ANNEALING_LIMITS = {
     "class_weight": CLASS_WEIGHT,
     "effort": POSITIVE,
     "patience": whole(1),
-    "max_evaluations": whole(1).or_none(),
 }
+FITNESS_WEIGHTS = Limit(
+    lambda weights: isinstance(weights, list | tuple) and all(isinstance(w, Real) and w for w in weights),
+    "a list with a weight for each objective, such as [1, -1]",
+)
+STATS = Limit(lambda stats: hasattr(stats, "compile"), "a deap.tools.Statistics or MultiStatistics")
+
+
+def _flattened(figures: Any, name: str = "") -> dict[str, float]:
+    """One number for each name. A chapter's or an array's parts are named as `size_mean` and `mean_0`."""
+    if isinstance(figures, Real):
+        return {name: float(figures)}
+    if not isinstance(figures, Mapping | tuple | list | np.ndarray):
+        raise UserError(f"stats must give numbers, but its {name} is {figures!r}")
+    parts = figures.items() if isinstance(figures, Mapping) else enumerate(figures)
+    named = (_flattened(part, f"{name}_{key}" if name else str(key)) for key, part in parts)
+    return {key: value for part in named for key, value in part.items()}
+
+
+def _record_stats(toolbox: Any, stats: Any) -> None:
+    observe: Callable[[Population], Any] = getattr(toolbox, "observe", lambda population: {})
+
+    def observe_with_stats(population: Population) -> dict[str, float]:
+        figures, added = observe(population), _flattened(stats.compile(population))
+        if taken := added.keys() & {*figures, "gen", "evaluations", "best_fitness", "mean_fitness"}:
+            raise UserError(f"the logbook already has a figure named {min(taken)}; register yours by another name")
+        return dict(figures) | added
+
+    toolbox.register("observe", observe_with_stats)
 
 
 def _record_stages(toolbox: Any, stages: Stages, finish: Callable[[Population], Structure]) -> None:
@@ -49,6 +78,9 @@ class EvolvingClassifier(ReadableClassifier):
         "generations": whole(0),
         "crossover_rate": number(0, 1),
         "mutation_rate": number(0, 1),
+        "max_evaluations": whole(1).or_none(),
+        "fitness_weights": FITNESS_WEIGHTS.or_none(),
+        "stats": STATS.or_none(),
         "formulas": FORMULAS,
     }
 
@@ -84,6 +116,8 @@ class EvolvingClassifier(ReadableClassifier):
         stages = RECORDING.get() if getattr(self, "positive_class", None) is None else None
         if finish and stages is not None:
             _record_stages(toolbox, stages, finish)
+        if self.stats is not None:
+            _record_stats(toolbox, self.stats)
         return evolve(
             toolbox,
             toolbox.population(self.population_size),

@@ -83,7 +83,8 @@ def memetic_toolbox(
     space: ModelSpace, rng: np.random.Generator, slots: Slots, choices: Mapping[str, Any], score: Score | None = None
 ) -> Any:
     """Without a `score`, fitness is how many times lower the loss is than with no condition, and so is positive."""
-    bind = partial(slots.bind, context={"rng": rng, "space": space}, fault=space.fault)
+    toolbox = new_toolbox()
+    bind = partial(slots.bind, context={"rng": rng, "space": space, "toolbox": toolbox}, fault=space.fault)
     mate, mutate = bind("mate", choices["mate"]), bind("mutate", choices["mutate"])
     mate = mate_if_long_enough(mate) if is_custom(choices["mate"]) else mate
 
@@ -94,7 +95,6 @@ def memetic_toolbox(
         loss = {} if score else {"loss": (1 + space.empty_loss) / fittest(population).fitness.values[0] - 1}
         return {"evaluations": space.evaluations, **loss}
 
-    toolbox = new_toolbox()
     toolbox.register("population", lambda n: [space.draw(island, rng) for island in range(n)])
     toolbox.register("evaluate", map, fitness)
     toolbox.register("observe", observe)

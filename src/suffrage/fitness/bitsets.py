@@ -40,8 +40,12 @@ class Rows:
         return arranged
 
     def unpack(self, bitset: Array) -> Array:
-        """A flag for each row, in the table's order."""
-        return np.asarray(np.unpackbits(bitset.view(np.uint8), bitorder="little")[self.slots], dtype=bool)
+        """A flag for each row, in the table's order, for one bitset or for each of several."""
+        return np.asarray(np.unpackbits(bitset.view(np.uint8), axis=-1, bitorder="little")[..., self.slots], dtype=bool)
+
+    def right(self, parts: Array) -> Array:
+        """Whether each row has the commonest class of its part. `parts` are bitsets that share out the rows."""
+        return np.asarray(self.count(parts).argmax(axis=1)[self.unpack(parts).argmax(axis=0)] == self.y)
 
     def sample(self, n: int, rng: np.random.Generator) -> list[int]:
         """n rows drawn with replacement, with each class in turn, so that a small class is not left out."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.fitness.rule_scores import confusion_counts
+from suffrage.fitness.rule_scores import as_objectives, confusion_counts
 
 
 def accuracy(counts: Array, decisions: Array) -> float:
@@ -24,14 +24,15 @@ def no_false_alarms(counts: Array, decisions: Array) -> float:
     return float(counts[decisions == 0, 0].sum() / counts[:, 0].sum())
 
 
-def against_the_rest(score: Callable[..., float], *, positive_only: bool) -> Callable[[Array, Array, Any], float]:
+def against_the_rest(score: Callable[..., float], *, positive_only: bool) -> Callable[[Array, Array, Any], Any]:
     """From a function of TP, FP, FN, TN and the individual: its value for the positive class, or its mean over all."""
 
-    def model_score(counts: Array, decisions: Array, individual: Any) -> float:
+    def model_score(counts: Array, decisions: Array, individual: Any) -> Any:
         labels = np.arange(counts.shape[1])
         by_class = confusion_counts((decisions == labels[:, None]) @ counts, labels, counts.sum(axis=0))
         scored = np.column_stack(by_class)[int(positive_only) :].tolist()
-        return sum(score(*confusion, individual) for confusion in scored) / len(scored)
+        means = as_objectives([score(*confusion, individual) for confusion in scored]).mean(axis=0).tolist()
+        return means[0] if len(means) == 1 else tuple(means)
 
     return model_score
 

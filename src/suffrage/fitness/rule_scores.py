@@ -1,5 +1,8 @@
 """A rule's fitness from its confusion counts. Each takes numbers or arrays, and gives 0 if nothing is covered."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from suffrage.data.columns import Array
@@ -43,3 +46,9 @@ def confusion_counts(counts: Array, labels: Array, totals: Array) -> tuple[Array
     tp = counts[np.arange(len(counts)), labels]
     fp = counts.sum(axis=1) - tp
     return tp, fp, totals[labels] - tp, totals.sum() - totals[labels] - fp
+
+
+def as_objectives(scores: Sequence[Any]) -> Array:
+    """Scores by individual and objective. A lone number, such as the 0 of an undefined score, stands for them all."""
+    width = max(len(score) if isinstance(score, tuple) else 1 for score in scores)
+    return np.array([score if isinstance(score, tuple) else (score,) * width for score in scores], dtype=float)

@@ -1,6 +1,7 @@
 """The individuals. Each is a plain sequence, so that `deap.tools` operators work on it."""
 
 from collections.abc import Iterable
+from copy import copy
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,12 +12,16 @@ from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.rule_scores import confusion_counts
 
 Population = list[Any]
+MIN_LIFT = 2.0
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
-    """One value, to be maximised. A plain subclass, since `deap.creator` makes global classes."""
+    """A plain subclass, since `deap.creator` makes global classes. `evolve` sets the weights of several objectives."""
 
-    weights = (1.0,)
+    weights: tuple[float, ...] = (1.0,)
+
+    def __deepcopy__(self, memo: Any) -> "Fitness":
+        return copy(self)  # DEAP's own copy would lose the weights
 
 
 def clone(individual: Any) -> Any:
@@ -27,7 +32,7 @@ def clone(individual: Any) -> Any:
     twin.extend(individual)
     twin.__dict__.update(individual.__dict__)
     twin.fitness = object.__new__(type(individual.fitness))
-    twin.fitness.wvalues = individual.fitness.wvalues
+    twin.fitness.__dict__.update(individual.fitness.__dict__)
     return twin
 
 
@@ -93,3 +98,12 @@ def labels_of(rules: Population) -> Array:
 def confusion_of(rules: Population, space: RuleSpace) -> tuple[Array, Array, Array, Array]:
     """Each rule's TP, FP, FN and TN on the training rows."""
     return confusion_counts(space.rows.count(space.cover(rules)), labels_of(rules), space.rows.totals)
+
+
+def has_lift(covers: Array, labels: Array, rows: Rows, min_lift: float = MIN_LIFT) -> Array:
+    """Whether each rule covers `min_lift` times as large a share of its own class as of the others.
+
+    Without this test, the rule with no condition drives out rules that are as fit, such as the two halves of XOR.
+    """
+    tp, fp, fn, tn = confusion_counts(rows.count(covers), labels, rows.totals)
+    return np.asarray(tp * (fp + tn) >= min_lift * fp * (tp + fn))

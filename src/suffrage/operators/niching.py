@@ -7,7 +7,7 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import count_both
 from suffrage.fitness.compiled import kernel
-from suffrage.operators.individuals import Population, RuleSpace, fitness_of, labels_of
+from suffrage.operators.individuals import Population, RuleSpace, fitness_of, has_lift, labels_of
 from suffrage.operators.selection import select_as_if
 
 
@@ -54,7 +54,9 @@ def cogin(parents: Population, children: Population, *, space: RuleSpace) -> Pop
     """Greene and Smith's survival: down the ranking, a rule lives only if it takes an example that none above took."""
     ranked = sorted((*parents, *children), key=lambda rule: rule.fitness.wvalues, reverse=True)
     left, starts, survivors = space.rows.everyone.copy(), space.rows.starts, []
-    for rule, cover in zip(ranked, space.cover(ranked), strict=True):
+    covers = space.cover(ranked)
+    covers[~has_lift(covers, labels_of(ranked), space.rows)] = 0
+    for rule, cover in zip(ranked, covers, strict=True):
         own = slice(starts[rule.label], starts[rule.label + 1])
         if (cover[own] & left[own]).any():
             left[own] &= ~cover[own]

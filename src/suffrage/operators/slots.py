@@ -3,20 +3,27 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from numbers import Real
+from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
 
 from suffrage.errors import UserError, listed, unknown
 from suffrage.operators.crossover import one_point, uniform
-from suffrage.operators.selection import everyone, roulette, select_on_positive_fitness, tournament
+from suffrage.operators.selection import everyone, lexicase, roulette, select_on_positive_fitness, tournament
 
 Operator = Callable[..., Any]
 
-SELECTIONS: dict[str, Operator] = {"roulette": roulette, "tournament": tournament, "random": everyone}
+SELECTIONS: dict[str, Operator] = {
+    "roulette": roulette,
+    "tournament": tournament,
+    "lexicase": lexicase,
+    "random": everyone,
+}
 CROSSOVERS: dict[str, Operator] = {"uniform": uniform, "one-point": one_point}
 _ARGUMENTS = {
     "select": ("population", "k"),
@@ -25,6 +32,8 @@ _ARGUMENTS = {
     "fitness": ("tp", "fp", "fn", "tn"),
     "niching": ("parents", "children"),
 }
+_PROGRESS = ("generation", "logbook")
+_DEAP_WHEELS = {"selRoulette", "selStochasticUniversalSampling"}
 
 
 def operator_name(operator: Any) -> str:
@@ -59,7 +68,7 @@ class Slots:
         return choice if callable(choice) else self.named[slot][choice]
 
     def _offers(self, slot: str) -> tuple[str, ...]:
-        return (*self.offers, "individual") if slot == "fitness" else self.offers
+        return (*self.offers, "individual") if slot == "fitness" else (*self.offers, *_PROGRESS)
 
     def check(self, choices: Mapping[str, Any]) -> None:
         """Raise UserError for an unknown name, or for an operator that cannot be called as its slot is."""
@@ -76,19 +85,27 @@ class Slots:
                     ) from None
 
     def bind(self, slot: str, choice: Any, context: Mapping[str, Any], fault: Callable[[Any], str]) -> Any:
-        """The operator with what it asks for from `context`. `fault(individual)` says what is wrong with one."""
+        """The operator with what it asks for from `context`, whose "toolbox" tells how far the search has come.
+
+        `fault(individual)` says what is wrong with one.
+        """
         operator = self.find(slot, choice)
         if not callable(operator):
             return operator
-        bound = partial(operator, **{name: context[name] for name in _asked_for(operator, self.offers)})
+        offered = {name: context[name] for name in _asked_for(operator, self.offers)}
         if not is_custom(choice):
-            return bound
-        guarded = _guarded(slot, bound, fault)
-        return partial(select_on_positive_fitness, select=guarded) if slot == "select" else guarded
+            return partial(operator, **offered)
+        guarded = _guarded(slot, _told_progress(partial(own_copy(operator), **offered), context["toolbox"]), fault)
+        if slot != "select":
+            return guarded
+        return partial(select_on_positive_fitness, select=guarded, is_wheel=_is_wheel(operator))
 
-    def bind_fitness(self, choice: Any, context: Mapping[str, Any]) -> Operator:
-        """A function of TP, FP, FN, TN and the individual. Where it is undefined, as 0 / 0 is, it gives 0."""
-        operator = self.find("fitness", choice)
+    def bind_fitness(self, choice: Any, context: Mapping[str, Any], *, several: bool = False) -> Operator:
+        """A function of TP, FP, FN, TN and the individual. Where it is undefined, as 0 / 0 is, it gives 0.
+
+        It gives a tuple for more than one objective, if the learner can search for `several`.
+        """
+        operator = own_copy(self.find("fitness", choice))
         bound = partial(operator, **{name: context[name] for name in _asked_for(operator, self.offers)})
         takes_individual = bool(_asked_for(operator, ("individual",)))
 
@@ -97,11 +114,53 @@ class Slots:
                 value = bound(tp, fp, fn, tn, individual=individual) if takes_individual else bound(tp, fp, fn, tn)
             except ZeroDivisionError:
                 return 0.0
-            value = value.item() if isinstance(value, np.ndarray) else value[0] if isinstance(value, tuple) else value
-            return 0.0 if tp + fp == 0 and value != value else value
+            numbers = np.ravel(value).tolist() if isinstance(value, np.ndarray | tuple | list) else [value]
+            if len(numbers) > 1 and not several:
+                raise UserError(
+                    f"it returned {len(numbers)} numbers, and this learner searches for one; "
+                    "combine them, or use suffrage-ga or threshold-tree"
+                )
+            numbers = [0.0 if tp + fp == 0 and number != number else number for number in numbers]
+            return numbers[0] if len(numbers) == 1 else tuple(numbers)
 
         fitness.__name__ = operator_name(operator)
         return _guarded("fitness", fitness, str)
+
+
+def own_copy(operator: Any) -> Any:
+    """A copy whose state starts as the user left it, so that no search inherits another's."""
+    if isinstance(operator, FunctionType) and operator.__closure__:
+        # A deep copy leaves a function alone, and with it any `nonlocal` variable.
+        cells = tuple(CellType(cell.cell_contents) for cell in operator.__closure__)
+        twin = FunctionType(operator.__code__, operator.__globals__, None, operator.__defaults__, cells)
+        twin.__kwdefaults__ = operator.__kwdefaults__
+        twin.__dict__.update(operator.__dict__)
+        return twin
+    try:
+        return deepcopy(operator)
+    except TypeError as error:
+        raise UserError(f"each fit needs its own copy of {operator_name(operator)}, but {error}") from None
+
+
+def _is_wheel(operator: Operator) -> bool:
+    """Whether it is one of DEAP's fitness-proportionate selections, or a function that calls one."""
+    if isinstance(operator, partial):
+        return _is_wheel(operator.func)
+    called = operator.__code__.co_names if isinstance(operator, FunctionType) else ()
+    return bool(_DEAP_WHEELS & {operator_name(operator), *called})
+
+
+def _told_progress(operator: Operator, toolbox: Any) -> Operator:
+    """Pass `generation` and `logbook` at each call, to an operator that asks for them."""
+    if not (asked := _asked_for(operator, _PROGRESS)):
+        return operator
+
+    def call(*arguments: Any) -> Any:
+        progress = {"generation": len(toolbox.logbook), "logbook": toolbox.logbook}
+        return operator(*arguments, **{name: progress[name] for name in asked})
+
+    call.__name__ = operator_name(operator)
+    return call
 
 
 def _asked_for(operator: Operator, offers: tuple[str, ...]) -> list[str]:
@@ -116,6 +175,8 @@ def _guarded(slot: str, operator: Operator, fault: Callable[[Any], str]) -> Oper
     def call(*arguments: Any) -> Any:
         try:
             result = operator(*arguments)
+        except UserError as error:
+            raise UserError(f"{name} cannot be used: {error}") from error
         except Exception as error:
             raise UserError(f"{name} failed with {type(error).__name__}: {error}") from error
         if wrong := _what_is_wrong(slot, result, fault):
@@ -127,7 +188,9 @@ def _guarded(slot: str, operator: Operator, fault: Callable[[Any], str]) -> Oper
 
 def _what_is_wrong(slot: str, result: Any, fault: Callable[[Any], str]) -> str:
     if slot == "fitness":
-        return "" if isinstance(result, Real) and math.isfinite(result) else f"returned {result!r}, not a finite number"
+        numbers = result if isinstance(result, tuple) and result else (result,)
+        finite = all(isinstance(number, Real) and math.isfinite(number) for number in numbers)
+        return "" if finite else f"returned {result!r}, not a finite number"
     count = {"mate": 2, "mutate": 1}.get(slot)
     if type(result) not in (tuple, list) or not result or len(result) != (count or len(result)):
         wanted = f"a tuple of {count}, as in DEAP" if count else "a list of individuals"

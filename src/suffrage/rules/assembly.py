@@ -50,6 +50,7 @@ def population_figures(rules: Population, space: BitSpace, *, ordered: bool = Fa
     return {
         "train_accuracy": rank_rules(covers, labels, rows, ordered=ordered).accuracy,
         "distinct_rules": len({(rule.label, bytes(rule)) for rule in rules}),
+        "distinct_covers": len({(label, cover.tobytes()) for label, cover in zip(labels, covers, strict=True)}),
         "classes_represented": len(present),
         "share_covered": covered / len(rows.y),
     }

@@ -12,7 +12,7 @@ from suffrage.fitness.coverage import cover_bit_strings
 from suffrage.fitness.intervals import Bins, find_bins
 from suffrage.fitness.relevance import useful_attributes
 from suffrage.model.conditions import Conjunction, conjunction_text, quoted
-from suffrage.operators.individuals import BitRule, Population
+from suffrage.operators.individuals import BitRule, Population, labels_of
 from suffrage.operators.seeding import seed_rule
 
 
@@ -55,6 +55,10 @@ class BitSpace:
         covers = np.empty((len(rules), self.rows.n_words), dtype=np.uint64)
         cover_bit_strings(self.strings(rules), self.rows_of_bit, self.rows.everyone, covers)
         return covers
+
+    def right(self, rules: Population) -> Array:
+        """For each rule and each training row, whether it covers a row of its class, or leaves one of another."""
+        return np.asarray(self.rows.unpack(self.cover(rules)) == (labels_of(rules)[:, None] == self.rows.y))
 
     def seed(self, example: int, rng: np.random.Generator) -> BitRule:
         example_bits = self.boundaries[:-1] + self.bin_of_cell[example]

@@ -10,20 +10,22 @@ from suffrage.operators.individuals import Population, fittest, labels_of
 from suffrage.rules.assembly import population_figures
 from suffrage.rules.bit_space import BitSpace
 
-MOST_ROUNDS = 100
+MOST_ROUNDS, ROUNDS_A_CLASS = 100, 2
 
 
 def cover_sequentially(
-    space: BitSpace, evolve_on: Callable[[BitSpace], tuple[Population, Any]]
+    space: BitSpace, budget: float, evolve_on: Callable[[BitSpace, float], tuple[Population, Any]]
 ) -> tuple[Population, Any]:
     """The rules in the order they were kept, and one logbook whose generations run on through the rounds.
 
-    Its accuracy and diversity are those of the rules kept so far, on all the rows.
+    Its accuracy and diversity are those of the rules kept so far, on all the rows. The rounds share a `budget`
+    of evaluations.
     """
     rules: Population = []
     logbook, left, spent = tools.Logbook(), space, 0
-    while len(rules) < MOST_ROUNDS and np.count_nonzero(left.rows.totals) > 1:
-        population, round_log = evolve_on(left)
+    while len(rules) < MOST_ROUNDS and spent < budget and (n_classes := np.count_nonzero(left.rows.totals)) > 1:
+        # Every class that is left may need a few more rules.
+        population, round_log = evolve_on(left, (budget - spent) / (ROUNDS_A_CLASS * n_classes))
         # Only a rule that is right on most of what it covers can go into the list.
         covers = left.cover(population)
         counts = left.rows.count(covers)

@@ -1,6 +1,6 @@
 """Santos's rule miner, and the other operators that the thesis describes as parts for it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,15 +8,16 @@ import numpy as np
 
 from suffrage.constraints import ANYTHING, FLAG, SHARE, number, whole
 from suffrage.data.columns import Array
+from suffrage.errors import UserError
 from suffrage.estimator.base import make_generator
-from suffrage.estimator.budgets import stalled
+from suffrage.estimator.budgets import spent, stalled
 from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.estimator.training import Training
 from suffrage.evolution import new_toolbox
-from suffrage.fitness.rule_scores import RULE_SCORES
+from suffrage.fitness.rule_scores import RULE_SCORES, as_objectives, confusion_counts
 from suffrage.model.rule_list import RuleList
 from suffrage.operators import crossover, mutation
-from suffrage.operators.individuals import Population, confusion_of
+from suffrage.operators.individuals import Population, has_lift, labels_of
 from suffrage.operators.niching import cogin, same_class_pairs, select_by_sharing
 from suffrage.operators.selection import universal_suffrage
 from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, is_custom
@@ -58,6 +59,7 @@ def suffrage_toolbox(
     mate: Any = "auto",
     mutate: Any = "flip",
     fitness: Any = "precision-recall",
+    fitness_weights: Sequence[float] | None = None,
     niching: Any = "none",
     penalty: float = 0.0,
     sharing_radius: float = 1.0,
@@ -66,19 +68,33 @@ def suffrage_toolbox(
     class_mating: bool = True,
 ) -> Any:
     """The toolbox of the thesis's GA. The settings are SuffrageGAClassifier's."""
-    context = {"rng": rng, "space": space, "boundaries": space.boundaries.tolist()}
+    toolbox = new_toolbox()
+    context = {"rng": rng, "space": space, "toolbox": toolbox, "boundaries": space.boundaries.tolist()}
     bind = partial(SLOTS.bind, context=context, fault=space.fault)
     niching = bind("niching", niching or "none")
     usual_select, usual_mate = _USUAL["none" if callable(niching) else niching]
     rows, custom = space.rows, is_custom(fitness)
-    score = SLOTS.bind_fitness(fitness, context) if custom else SLOTS.find("fitness", fitness)
+    score = SLOTS.bind_fitness(fitness, context, several=True) if custom else SLOTS.find("fitness", fitness)
+
+    toolbox.weights = fitness_weights and tuple(fitness_weights)
+    direction = np.sign(fitness_weights[0]) if fitness_weights else 1
 
     def evaluate(rules: Population) -> Array:
-        counts = confusion_of(rules, space)
-        values: Array = np.array([*map(score, *(c.tolist() for c in counts), rules)]) if custom else score(*counts)
-        return values - penalty * space.lengths(rules) if penalty else values
+        covers, labels = space.cover(rules), labels_of(rules)
+        counts = confusion_counts(rows.count(covers), labels, rows.totals)
+        if custom:
+            values = as_objectives([*map(score, *(count.tolist() for count in counts), rules)])
+        else:
+            values = np.array(score(*counts), dtype=float)[:, None]
+        if values.shape[1] > 1 and niching in ("sharing", "cogin", "sequential-covering"):
+            raise UserError(f'{niching} ranks rules by one number, but the fitness gives several; use niching "none"')
+        if niching == "sequential-covering":
+            # A rule without lift gets a score no better than any other's.
+            values[~has_lift(covers, labels, rows)] = direction * (direction * values).min(initial=0)
+        if penalty:
+            values[:, 0] -= direction * penalty * space.lengths(rules)
+        return values if values.shape[1] > 1 else values[:, 0]
 
-    toolbox = new_toolbox()
     toolbox.register("seed", space.seed, rng=rng)
     toolbox.register("population", lambda n: [toolbox.seed(row) for row in rows.sample(n, rng)])
     toolbox.register("evaluate", evaluate)
@@ -122,6 +138,13 @@ class SuffrageGAClassifier(EvolvingClassifier):
         The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
     select, mate, mutate : str or callable
         The operators; see docs/operators.md.
+    max_evaluations : int, optional
+        The search stops after the generation in which it has scored this many individuals.
+    fitness_weights : tuple of float, optional
+        For a fitness that returns several numbers: 1 to maximise each, and -1 to minimise it. By default all are
+        maximised. NSGA-II then chooses the survivors.
+    stats : deap.tools.Statistics, optional
+        Further figures for each generation's record in `logbook_`.
     derive : dict, optional
         Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
@@ -164,6 +187,9 @@ class SuffrageGAClassifier(EvolvingClassifier):
         class_elites: bool = True,
         class_mating: bool = True,
         max_intervals: int = 16,
+        max_evaluations: int | None = None,
+        fitness_weights: Sequence[float] | None = None,
+        stats: Any = None,
         derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
@@ -182,23 +208,27 @@ class SuffrageGAClassifier(EvolvingClassifier):
         self.class_elites = class_elites
         self.class_mating = class_mating
         self.max_intervals = max_intervals
+        self.max_evaluations = max_evaluations
+        self.fitness_weights = fitness_weights
+        self.stats = stats
         self.derive = derive
         self.random_state = random_state
 
     def _learn(self, training: Training) -> RuleList:
         rng = make_generator(self.random_state)
         covering = self._choices()["niching"] == "sequential-covering"
-        settings = ("penalty", "sharing_radius", "generation_gap", "class_elites", "class_mating")
+        settings = ("penalty", "fitness_weights", "sharing_radius", "generation_gap", "class_elites", "class_mating")
 
-        def evolve_on(space: BitSpace) -> tuple[Population, Any]:
+        def evolve_on(space: BitSpace, budget: float) -> tuple[Population, Any]:
             toolbox = suffrage_toolbox(
                 space, rng, **self._choices(), **{name: getattr(self, name) for name in settings}
             )
             if covering:
-                return self._evolve(toolbox, rng, stalled(COVERING_PATIENCE, np.inf), self.generation_gap)
+                return self._evolve(toolbox, rng, stalled(COVERING_PATIENCE, budget), self.generation_gap)
             finish = partial(assemble, space=space, training=training)
-            return self._evolve(toolbox, rng, None, self.generation_gap, finish)
+            return self._evolve(toolbox, rng, spent(budget), self.generation_gap, finish)
 
         space = BitSpace.of(training, self.max_intervals)
-        self.population_, self.logbook_ = cover_sequentially(space, evolve_on) if covering else evolve_on(space)
+        search = partial(cover_sequentially, evolve_on=evolve_on) if covering else evolve_on
+        self.population_, self.logbook_ = search(space, self.max_evaluations or np.inf)
         return assemble(self.population_, space, training, ordered=covering)

@@ -85,18 +85,25 @@ def swap_subtrees(first: FormulaTree, second: FormulaTree) -> tuple[FormulaTree,
 
 
 SLOTS = Slots(
-    {"select": SELECTIONS, "mate": {"subtree": swap_subtrees}, "mutate": {"extend-or-replace": extend_or_replace}}
+    {
+        "select": {
+            name: select for name, select in SELECTIONS.items() if name != "lexicase"
+        },  # a formula predicts no row
+        "mate": {"subtree": swap_subtrees},
+        "mutate": {"extend-or-replace": extend_or_replace},
+    }
 )
 
 
 def formula_toolbox(space: FormulaSpace, rng: np.random.Generator, choices: Mapping[str, Any]) -> Any:
-    bind: Callable[..., Any] = partial(SLOTS.bind, context={"rng": rng, "space": space}, fault=space.fault)
+    toolbox = new_toolbox()
+    context = {"rng": rng, "space": space, "toolbox": toolbox}
+    bind: Callable[..., Any] = partial(SLOTS.bind, context=context, fault=space.fault)
 
     def survive(parents: Population, children: Population) -> Population:
         distinct = {space.term(tree): tree for tree in (*children, *parents)}
         return sorted(distinct.values(), key=lambda tree: -tree.fitness.values[0])[: len(parents)]
 
-    toolbox = new_toolbox()
     toolbox.register("evaluate", space.fitnesses)
     toolbox.register("survive", survive)
     for slot in SLOTS.named:

@@ -22,8 +22,7 @@ from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
 from suffrage.model.model import Model
 from suffrage.model.signatures import Signature
 from suffrage.operators.individuals import Population
-from suffrage.operators.selection import everyone
-from suffrage.operators.slots import Slots, is_custom, mate_if_long_enough
+from suffrage.operators.slots import SELECTIONS, Slots, is_custom, mate_if_long_enough
 from suffrage.rules.fuzzy_rules.axes import find_axes
 from suffrage.rules.fuzzy_rules.finishing import finish_front, finished
 from suffrage.rules.fuzzy_rules.points import ACCURACY, RANKING, Aim, Regression
@@ -44,9 +43,7 @@ MOST_WORK = 1.2e8  # fits x rows x classes
 # Nats. A signature's scores are held out, but a plain feature's may fit only the takes that training had.
 FEATURE_SURCHARGE = 6.0
 
-SLOTS = Slots(
-    {"select": {"random": everyone}, "mate": {"exchange-rules": exchange_rules}, "mutate": {"vary-rules": vary_rules}}
-)
+SLOTS = Slots({"select": SELECTIONS, "mate": {"exchange-rules": exchange_rules}, "mutate": {"vary-rules": vary_rules}})
 
 
 def priced(front: list[Scored], price: float) -> Scored:
@@ -64,7 +61,8 @@ def fuzzy_toolbox(
     mutate: Any = "vary-rules",
 ) -> Any:
     """The search aims at the best set within a large `max_size`, or else at the size that `price` picks."""
-    bind = partial(SLOTS.bind, context={"rng": rng, "space": space}, fault=space.fault)
+    toolbox = new_toolbox()
+    bind = partial(SLOTS.bind, context={"rng": rng, "space": space, "toolbox": toolbox}, fault=space.fault)
 
     def merit(scored: Scored) -> tuple[bool, float]:
         if max_size is None or max_size <= SHORTEST_FRONT:  # every search finds those, so `max_size` only picks one
@@ -99,7 +97,6 @@ def fuzzy_toolbox(
         figures = {"loss": merit(chosen)[1], "conditions": chosen.size, "front_models": len(front)}
         return {"evaluations": space.evaluations, **figures}
 
-    toolbox = new_toolbox()
     toolbox.register("population", population)
     toolbox.register("evaluate", map, lambda one: (space.current(one).loss, one.scored.size))
     toolbox.register("select", bind("select", select))
@@ -147,6 +144,8 @@ class FuzzyRulesClassifier(RecallClassifier):
         The operators; see docs/operators.md.
     formulas : bool or dict
         Whether to evolve formulas of the numeric columns. A dictionary sets that search; see docs/formulas.md.
+    stats : deap.tools.Statistics, optional
+        Further figures for each generation's record in `logbook_`.
     derive : dict, optional
         Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
@@ -165,7 +164,7 @@ class FuzzyRulesClassifier(RecallClassifier):
     _tells_positives_apart = False
     _has_smooth_scores = True
     limits = {
-        **{name: ANNEALING_LIMITS[name] for name in ("penalty", "patience", "max_evaluations")},
+        **{name: ANNEALING_LIMITS[name] for name in ("penalty", "patience")},
         "max_size": whole(0, 1000).or_none(),
         "class_weight": CLASS_WEIGHT,
     }
@@ -190,6 +189,7 @@ class FuzzyRulesClassifier(RecallClassifier):
         mate: Any = "exchange-rules",
         mutate: Any = "vary-rules",
         formulas: Any = True,
+        stats: Any = None,
         derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
@@ -210,6 +210,7 @@ class FuzzyRulesClassifier(RecallClassifier):
         self.mate = mate
         self.mutate = mutate
         self.formulas = formulas
+        self.stats = stats
         self.derive = derive
         self.random_state = random_state
 

@@ -141,6 +141,12 @@ class RuleSetSpace:
             individual.become(self.fitted((tuple(sorted(set(rule))) for rule in individual), individual.scored))
         return individual.scored
 
+    def right(self, sets: Sequence[RuleSet]) -> Array:
+        """For each individual and each distinct training row, whether it predicts that row's class."""
+        shares = np.array([self.current(one).fit.shares for one in sets])
+        predicted = shares[:, 0] > 0.5 if self.regression.width == 1 else shares.argmax(axis=1)
+        return np.asarray(predicted == self.regression.y)
+
     def front(self) -> list[Scored]:
         """The best of each size that no smaller set beats, smallest first."""
         front: list[Scored] = []

@@ -103,6 +103,8 @@ class RuleListClassifier(RowCountingClassifier):
         The operators; see docs/operators.md.
     formulas : bool or dict
         Whether to evolve formulas of the numeric columns. A dictionary sets that search; see docs/formulas.md.
+    stats : deap.tools.Statistics, optional
+        Further figures for each generation's record in `logbook_`.
     derive : dict, optional
         Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
@@ -148,6 +150,7 @@ class RuleListClassifier(RowCountingClassifier):
         mutate: Any = "anneal",
         fitness: Any = "auto",
         formulas: Any = True,
+        stats: Any = None,
         derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
@@ -172,6 +175,7 @@ class RuleListClassifier(RowCountingClassifier):
         self.mutate = mutate
         self.fitness = fitness
         self.formulas = formulas
+        self.stats = stats
         self.derive = derive
         self.random_state = random_state
 

@@ -52,6 +52,17 @@ class ListSpace:
         self.loss(rules)
         return self.state.counts[: self.state.size[RULES] + 1].copy()
 
+    def right(self, lists: Sequence[Sequence[Rule]]) -> Array:
+        """For each individual and each training row, whether it predicts that row's class."""
+        return np.array([self.candidates.rows.right(self._decided_by(rules)) for rules in lists])
+
+    def _decided_by(self, rules: Sequence[Rule]) -> Array:
+        left, parts = self.table.everyone, []
+        for rule in (*rules, ()):
+            parts.append(np.bitwise_and.reduce([left, *self.table.bits[list(rule)]]))
+            left = left & ~parts[-1]
+        return np.array(parts)
+
     def size(self, rules: Sequence[Rule]) -> int:
         return sum(map(len, rules))
 

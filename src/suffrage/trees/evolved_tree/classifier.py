@@ -81,6 +81,8 @@ class EvolvedTreeClassifier(RowCountingClassifier):
         The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
     select, mate, mutate : str or callable
         The operators; see docs/operators.md.
+    stats : deap.tools.Statistics, optional
+        Further figures for each generation's record in `logbook_`.
     derive : dict, optional
         Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
@@ -118,6 +120,7 @@ class EvolvedTreeClassifier(RowCountingClassifier):
         select: Any = "random",
         mate: Any = "subtree",
         mutate: Any = "anneal",
+        stats: Any = None,
         derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
@@ -139,6 +142,7 @@ class EvolvedTreeClassifier(RowCountingClassifier):
         self.select = select
         self.mate = mate
         self.mutate = mutate
+        self.stats = stats
         self.derive = derive
         self.random_state = random_state
 

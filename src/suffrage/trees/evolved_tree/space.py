@@ -76,6 +76,18 @@ class TreeSpace:
         self.evaluations += 1
         return load(*self._put(tree))
 
+    def right(self, trees: Sequence[Sequence[int]]) -> Array:
+        """For each individual and each training row, whether it predicts that row's class."""
+        leaves = (np.array(list(self._leaves(iter(tree), self.table.everyone))) for tree in trees)
+        return np.array(list(map(self.candidates.rows.right, leaves)))
+
+    def _leaves(self, nodes: Iterator[int], reach: Array) -> Iterator[Array]:
+        if (node := next(nodes)) == LEAF:
+            yield reach
+        else:
+            yield from self._leaves(nodes, reach & self.table.bits[node])
+            yield from self._leaves(nodes, reach & ~self.table.bits[node])
+
     def size(self, tree: Sequence[int]) -> int:
         return len(tree) // 2
 

@@ -10,12 +10,14 @@ from suffrage.constraints import DEPTH, number
 from suffrage.data.columns import Array
 from suffrage.errors import UserError, unknown
 from suffrage.estimator.base import make_generator
+from suffrage.estimator.budgets import spent
 from suffrage.estimator.goal import Goal
 from suffrage.estimator.recall import RecallClassifier
 from suffrage.estimator.training import Training
 from suffrage.evolution import new_toolbox
 from suffrage.fitness.leaf_scores import LEAF_SCORES, against_the_rest
 from suffrage.fitness.objective import make_objective
+from suffrage.fitness.rule_scores import as_objectives
 from suffrage.model.tree import Tree
 from suffrage.operators.individuals import Genes, Population, fittest
 from suffrage.operators.mutation import redraw_threshold
@@ -45,23 +47,26 @@ def threshold_toolbox(
     mate: Any = "one-point",
     mutate: Any = "redraw",
     fitness: Any = "auto",
+    fitness_weights: Sequence[float] | None = None,
 ) -> Any:
     """The toolbox of the paper's GA. The settings are ThresholdTreeClassifier's."""
-    bind = partial(SLOTS.bind, context={"rng": rng, "space": space}, fault=space.fault)
+    toolbox = new_toolbox()
+    bind = partial(SLOTS.bind, context={"rng": rng, "space": space, "toolbox": toolbox}, fault=space.fault)
+    toolbox.weights = fitness_weights and tuple(fitness_weights)
     alarm = space.goal.has_positive
 
-    def evaluate(trees: Population) -> list[float]:
+    def evaluate(trees: Population) -> Any:
         leaves = [(counts, space.goal.decide(counts)) for counts in space.count(trees)]
         if is_custom(fitness):
-            return [score(*own, tree) for own, tree in zip(leaves, trees, strict=True)]
+            return as_objectives([score(*own, tree) for own, tree in zip(leaves, trees, strict=True)])
         return [score(*own) for own in leaves]
 
     score: Callable[..., float]
     if is_custom(fitness):
-        score = against_the_rest(SLOTS.bind_fitness(fitness, {"rng": rng, "space": space}), positive_only=alarm)
+        by_class = SLOTS.bind_fitness(fitness, {"rng": rng, "space": space}, several=True)
+        score = against_the_rest(by_class, positive_only=alarm)
     else:
         score = SLOTS.find("fitness", fitness) or LEAF_SCORES["false-alarms" if alarm else "accuracy"]
-    toolbox = new_toolbox()
     toolbox.register("individual", lambda: Genes(space.draw(node, rng) for node in range(space.length)))
     toolbox.register("population", lambda n: [toolbox.individual() for _ in range(n)])
     toolbox.register("evaluate", evaluate)
@@ -98,6 +103,13 @@ class ThresholdTreeClassifier(RecallClassifier):
         The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
     select, mate, mutate : str or callable
         The operators; see docs/operators.md.
+    max_evaluations : int, optional
+        The search stops after the generation in which it has scored this many individuals.
+    fitness_weights : tuple of float, optional
+        For a fitness that returns several numbers: 1 to maximise each, and -1 to minimise it. By default all are
+        maximised. NSGA-II then chooses the survivors.
+    stats : deap.tools.Statistics, optional
+        Further figures for each generation's record in `logbook_`.
     derive : dict, optional
         Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
@@ -133,6 +145,9 @@ class ThresholdTreeClassifier(RecallClassifier):
         select: Any = "roulette",
         mate: Any = "one-point",
         mutate: Any = "redraw",
+        max_evaluations: int | None = None,
+        fitness_weights: Sequence[float] | None = None,
+        stats: Any = None,
         derive: Mapping[str, str] | None = None,
         random_state: Any = None,
     ) -> None:
@@ -151,6 +166,9 @@ class ThresholdTreeClassifier(RecallClassifier):
         self.select = select
         self.mate = mate
         self.mutate = mutate
+        self.max_evaluations = max_evaluations
+        self.fitness_weights = fitness_weights
+        self.stats = stats
         self.derive = derive
         self.random_state = random_state
 
@@ -175,14 +193,15 @@ class ThresholdTreeClassifier(RecallClassifier):
         goal = Goal.of(training, None, self.min_recall)
         space = ThresholdSpace.of(goal, self._names(), self.max_depth or MOST_LEVELS)
         target = np.inf if self.target_fitness is None else self.target_fitness
-        toolbox = threshold_toolbox(space, rng, **self._choices())
+        toolbox = threshold_toolbox(space, rng, **self._choices(), fitness_weights=self.fitness_weights)
         # The paper's tree is the GA's alone. Only a positive class calls for moving thresholds, for a margin.
         margins = make_objective(goal.rows.totals, goal.weights, "accuracy", 0, goal.misses)
 
         def finish(population: Population) -> Tree:
             return finish_tree(list(space.decode(fittest(population))), goal, margins if goal.has_positive else None)
 
-        population, self.logbook_ = self._evolve(
-            toolbox, rng, lambda logbook: logbook[-1]["best_fitness"] >= target, finish=finish
-        )
-        return finish(population)
+        def stop(logbook: Any) -> bool:
+            return logbook[-1]["best_fitness"] >= target or spent(self.max_evaluations or np.inf)(logbook)
+
+        self.population_, self.logbook_ = self._evolve(toolbox, rng, stop, finish=finish)
+        return finish(self.population_)

@@ -79,6 +79,14 @@ class ThresholdSpace:
         count_leaves(np.array(trees, dtype=float), self.values, self.goal.rows.y, counts)
         return counts
 
+    def right(self, trees: Population) -> Array:
+        """For each individual and each training row, whether it predicts that row's class."""
+        nodes = np.zeros((len(trees), len(self.values)), dtype=np.int64)
+        for values in self.values.T:
+            nodes = 2 * nodes + 2 - (values <= np.take_along_axis(np.array(trees, dtype=float), nodes, axis=1))
+        decisions = np.array([self.goal.decide(counts) for counts in self.count(trees)])
+        return np.asarray(np.take_along_axis(decisions, nodes - self.length, axis=1) == self.goal.rows.y)
+
     def text(self, thresholds: Sequence[float]) -> str:
         """A line for each leaf. Each predicts the commonest class among the rows that reach it."""
         return "\n".join(path_texts(list(self.decode(thresholds)), self.goal.training.columns))
