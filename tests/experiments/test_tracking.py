@@ -1,5 +1,6 @@
 """MLflow's models, and stores at odd addresses or in trouble."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -12,6 +13,8 @@ import pytest
 from helpers import mixed_table
 from suffrage import Grid, load_runs, write_report
 from suffrage.experiments.tracking.client import connect
+from suffrage.experiments.tracking.dashboard import named_links
+from suffrage.experiments.tracking.experiment import Experiment
 from suffrage.experiments.tracking.store import Store
 from suffrage.model.wrapping import wrapped
 
@@ -116,3 +119,16 @@ def test_long_rules_wrap_with_their_class_in_view():
     lines = wrapped(text).splitlines()
     assert max(map(len, lines)) <= 80 and wrapped(text).split() == text.split()
     assert lines[-2].startswith("  THEN spam") and lines[-1] == text.splitlines()[-1]
+
+
+def test_the_dashboard_has_named_links_for_each_experiment_and_its_report(cli, store, client, tmp_path):
+    for name in ("first", "second"):
+        cli("compare", "iris", "--method", "cart", "--protocol", "split", "--experiment", name, "--jobs", 1)
+    (tmp_path / "report.html").write_text("<p>page")
+    Experiment(Store.find(store), "first").attach("report", tmp_path, ["report.html"])
+    links = dict(line.rsplit(maxsplit=1) for line in named_links(Store.find(store), None, "").splitlines())
+    assert [*links] == ["second", "second, means by competitor", "first", "first, means by competitor", "first, report"]
+    assert links["first, report"].endswith("/artifacts/report.html?workflowType=machine_learning")
+    view = json.loads(client.get_experiment_by_name("first").tags["mlflow.sharedViewState.by-competitor"])
+    assert [key["groupByData"] for key in view["groupBy"]["groupByKeys"]] == ["dataset", "protocol", "competitor"]
+    assert "params.`protocol`" in view["selectedColumns"]

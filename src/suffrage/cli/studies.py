@@ -144,7 +144,9 @@ def grid(
         return
     if verify:
         runs = replace(study, log_models=False).runs()
-        found = verification.verify(study.name, runs, store=store, jobs=jobs, scheduler=scheduler, timeout=study.timeout)
+        found = verification.verify(
+            study.name, runs, store=store, jobs=jobs, scheduler=scheduler, timeout=study.timeout
+        )
         _print_differences(*found, as_json)
         return
     records = study.run(jobs=jobs, scheduler=scheduler, store=store)
@@ -166,7 +168,9 @@ def report(
     """
     from suffrage.experiments.reporting.report import write_report
 
-    print(write_report(experiment, out, metric=metric, score_class=label, baseline=baseline, against=against, store=store))
+    print(
+        write_report(experiment, out, metric=metric, score_class=label, baseline=baseline, against=against, store=store)
+    )
 
 
 def reproduce(

@@ -36,7 +36,8 @@ def _fetch(number: int) -> Any:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "A network error occurred|Invalid cache")
-            return fetch_openml(data_id=number, as_frame=True, n_retries=1)
+            # With recent pandas, the default parser fails on categories that are numbers, as in {1, 2, 3}.
+            return fetch_openml(data_id=number, as_frame=True, parser="liac-arff", n_retries=1)
     except HTTPError as error:
         raise UserError(f"OpenML answered with status {error.code}; check the number, or try again later") from None
     except (PermissionError, NotADirectoryError) as error:

@@ -1,16 +1,20 @@
 """Boxes and arrows, which rule lists and trees draw themselves with."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from textwrap import fill, wrap
 
 import numpy as np
 
 from suffrage.errors import UserError
-from suffrage.sketch import LINE, Sketch, colour_of, corners, text_width
+from suffrage.sketch import LINE, Point, Sketch, colour_of, corners, text_width
 
 MOST_RULES = 300
-PADDING, GAP, TOP = 6, 30, 26  # points
+YES_NO = ("yes", "no")
+PADDING, GAP, TOP, INDENT = 6, 30, 26, 12  # points
+WIDEST = 620  # points; a viewer shrinks a picture to its pane's width, and the text with it
+BOX_WIDTH, OUTLINE_WIDTH = 30, 70  # characters
 
 
 @dataclass
@@ -48,6 +52,52 @@ def check_drawable(n_rules: int) -> None:
 
 
 def draw_boxes(root: Box, path: Path, title: str) -> None:
+    _diagram(root, title).save(path)
+
+
+def draw_tree(root: Box, path: Path, title: str) -> None:
+    """As boxes and arrows if they fit a page, or else as an indented outline."""
+    diagram = _diagram(_wrapped(root), title)
+    (diagram if diagram.width <= WIDEST else _outline(root, title)).save(path)
+
+
+def _wrapped(box: Box) -> Box:
+    arrows = [(fill(caption, BOX_WIDTH), _wrapped(child)) for caption, child in box.arrows]
+    return replace(box, text=fill(box.text, BOX_WIDTH) if arrows else box.text, arrows=arrows)
+
+
+def _entries(box: Box, caption: str = "", depth: int = 0) -> Iterator[tuple[Box, int, list[str]]]:
+    """Each box in prefix order, with its depth and its lines of an outline."""
+    if box.label is not None:
+        name, _, support = box.text.rpartition("\n")
+        text = f"{name} ({support})"
+    else:  # a fuzzy split's box only names a column, which its branches do too
+        text = "" if all(box.text in branch and branch not in YES_NO for branch, _ in box.arrows) else box.text
+    yield box, depth, wrap(": ".join(filter(None, (caption, text))), OUTLINE_WIDTH, break_on_hyphens=False) or [""]
+    for branch, child in box.arrows:
+        yield from _entries(child, branch, depth + 1)
+
+
+def _outline(root: Box, title: str) -> Sketch:
+    entries, top = list(_entries(root)), TOP + LINE * title.count("\n")
+    right = max(INDENT * (depth + 1) + text_width("\n".join(lines)) for _, depth, lines in entries)
+    height = top + LINE * sum(len(lines) for *_, lines in entries) + PADDING
+    sketch = Sketch(max(right, text_width(title, 12)) + 4 * PADDING, height)
+    sketch.text((2 * PADDING, top / 2), title, 11, "left")
+    marks: dict[int, Point] = {}  # the latest at each depth
+    y = top + LINE / 2
+    for box, depth, lines in entries:
+        x = 2 * PADDING + INDENT * depth + 3
+        marks[depth] = (x, y + 3)
+        if depth:
+            sketch.line([marks[depth - 1], (x - INDENT, y), (x, y)])
+        sketch.polygon(corners(x - 3, y - 3, 6, 6), "#ffffff" if box.label is None else colour_of(box.label), "#737373")
+        sketch.text((x + PADDING + 1, y + LINE * (len(lines) - 1) / 2), "\n".join(lines), align="left")
+        y += LINE * len(lines)
+    return sketch
+
+
+def _diagram(root: Box, title: str) -> Sketch:
     boxes = list(root.all())
     columns = range(max(box.column for box in boxes) + 1)
     widths = np.array([max(_size(box)[0] for box in boxes if box.column == column) for column in columns])
@@ -76,7 +126,7 @@ def draw_boxes(root: Box, path: Path, title: str) -> None:
         border = ("#737373", 1) if box.label is None else (colour_of(box.label), 2)
         sketch.polygon(corners(x - across / 2, y - down / 2, across, down), "#ffffff", *border)
         sketch.text((x, y), box.text)
-    sketch.save(path)
+    return sketch
 
 
 def _size(box: Box) -> tuple[float, float]:

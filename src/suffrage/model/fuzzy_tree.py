@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from textwrap import fill
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import OneOf, Position, quoted
-from suffrage.model.drawing import Box, check_drawable, draw_boxes, tree_of_boxes
+from suffrage.model.drawing import Box, check_drawable, draw_tree, tree_of_boxes
 from suffrage.model.thresholds import threshold_text
 
 
@@ -185,10 +184,8 @@ class FuzzyTree:
                 boxes.append((Box(f"{classes[label]}\nsupport {sum(node.weights):.1f}", label), []))
             else:
                 column = columns[node.column]
-                boxes.append(
-                    (Box(column.name), [fill(node.branch_text(i, column), 30) for i in range(node.n_branches)])
-                )
-        draw_boxes(tree_of_boxes(boxes), path, title)
+                boxes.append((Box(column.name), [node.branch_text(i, column) for i in range(node.n_branches)]))
+        draw_tree(tree_of_boxes(boxes), path, title)
 
     def columns_used(self) -> set[int]:
         return {node.column for node in self.nodes if isinstance(node, FuzzySplit)}

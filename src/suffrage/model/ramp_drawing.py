@@ -1,6 +1,7 @@
 """A picture of fuzzy rules: a row for each, with a small plot of each condition and then its points."""
 
 from collections.abc import Sequence
+from math import ceil
 from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from suffrage.model.fuzzy_rules import FuzzyRules
 
 CELL, ROW, TOP, GREY = 200, 66, 28, "#666666"  # points
+MOST_ACROSS = 2  # conditions; a viewer would shrink a wider picture until it could not be read
 
 
 def draw_rules(
@@ -22,10 +24,11 @@ def draw_rules(
     check_drawable(model.n_rules)
     title = title or "Points, times how far each condition holds"
     ramps = [ramp for ramp in model.ramps() if not ramp.is_equality(columns[ramp.column])]
-    longest = max(1, *(len(rule.conditions) for rule in model.rules))
+    across = min(MOST_ACROSS, max(1, *(len(rule.conditions) for rule in model.rules)))
+    lines = [ceil(len(rule.conditions) / across) for rule in model.rules]
     moved = [sorted((-points, label) for label, points in enumerate(rule.points) if points) for rule in model.rules]
-    heights = [max(ROW, LINE * (len(own) + 1)) for own in moved]
-    width = CELL * longest + 65 + max(text_width(str(label)) for label in classes)
+    heights = [max(ROW, ROW * count, LINE * (len(own) + 1)) for count, own in zip(lines, moved, strict=True)]
+    width = CELL * across + 65 + max(text_width(str(label)) for label in classes)
     head = TOP + LINE * title.count("\n")
     sketch = Sketch(max(width, text_width(title, 11) + 12), head + sum(heights))
     sketch.text((6, head / 2), title, 11, "left")
@@ -34,16 +37,17 @@ def draw_rules(
         middle = top + heights[row] / 2
         sketch.line([(0, top), (sketch.width, top)], "#d9d9d9")
         for place, condition in enumerate(rule.conditions):
-            column, left = columns[condition.column], CELL * place + 34
-            sketch.text((left - 18, middle), "AND" if place else "IF", 8, colour=GREY)
+            column, left = columns[condition.column], CELL * (place % across) + 34
+            level = middle + ROW * (place // across - (lines[row] - 1) / 2)
+            sketch.text((left - 18, level), "AND" if place else "IF", 8, colour=GREY)
             if condition in ramps:
-                _draw_ramp(sketch, condition, column, left, middle)
+                _draw_ramp(sketch, condition, column, left, level)
             else:
-                sketch.text((left, middle), fill(condition.text(column), 29, max_lines=5), align="left")
+                sketch.text((left, level), fill(condition.text(column), 29, max_lines=5), align="left")
         if not rule.conditions:
             sketch.text((11, middle), "ALWAYS", 8, "left", GREY)
         for line, (points, label) in enumerate(moved[row]):
-            at = CELL * longest + 14, middle + LINE * (line - (len(moved[row]) - 1) / 2)
+            at = CELL * across + 14, middle + LINE * (line - (len(moved[row]) - 1) / 2)
             sketch.text(at, f"{-points:+g} {classes[label]}", align="left", colour=colour_of(label))
     sketch.save(path)
 

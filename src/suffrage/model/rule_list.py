@@ -72,7 +72,7 @@ class RuleList:
         rest.row = len(outcomes)
         for row, outcome in reversed(list(enumerate(outcomes))):
             outcome.column, outcome.row = 1, row
-            test = fill(conjunction_text(self.rules[row], columns), 70)
+            test = fill(conjunction_text(self.rules[row], columns), 52, break_on_hyphens=False)
             rest = Box(test, None, [("yes", outcome), ("no", rest)], 0, row)
         draw_boxes(rest, path, title)
 

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from textwrap import fill
 from typing import Any
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Condition, Not, conjunction_text, merged, on_gaps, quoted
-from suffrage.model.drawing import Box, check_drawable, draw_boxes, tree_of_boxes
+from suffrage.model.drawing import YES_NO, Box, check_drawable, draw_tree, tree_of_boxes
 from suffrage.model.expression import Program
 from suffrage.model.outcomes import Outcome, recounted, shares_of
 from suffrage.model.rule_list import RuleList
@@ -148,11 +147,8 @@ class Tree:
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
         check_drawable(self.n_rules)
         leaves = (outcome.box(classes) for outcome in self.outcomes)
-        boxes = [
-            (Box(fill(node.text(columns[node.column]), 30)), ("yes", "no")) if node else (next(leaves), ())
-            for node in self.nodes
-        ]
-        draw_boxes(tree_of_boxes(boxes), path, title)
+        boxes = [(Box(node.text(columns[node.column])), YES_NO) if node else (next(leaves), ()) for node in self.nodes]
+        draw_tree(tree_of_boxes(boxes), path, title)
 
     def columns_used(self) -> set[int]:
         return {node.column for node in self.nodes if node}

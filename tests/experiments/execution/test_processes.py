@@ -222,7 +222,7 @@ def test_the_dashboard_prints_a_link_to_the_runs_and_stops(cli):
     port = free_port()
     with started("suffrage", "ui", "--port", port, stdout=subprocess.PIPE, text=True) as ui:
         try:
-            link = ui.stdout.readline().strip()
+            link = ui.stdout.readline().split()[-1]
             assert (
                 link
                 == f"http://127.0.0.1:{port}/#/experiments/1/runs?workflowType=machine_learning&viewStateShareKey=held-out"

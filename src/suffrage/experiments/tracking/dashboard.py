@@ -16,7 +16,12 @@ from suffrage.experiments.tracking.store import Store
 HOST, NOT_GENAI = "127.0.0.1", "workflowType=machine_learning"
 # Not `method`, which would pool a method's variants.
 COORDINATES = ("dataset", "protocol", "competitor")
-COLUMNS = ("metrics.`accuracy`", "metrics.`n_conditions`", *(f"params.`{name}`" for name in COORDINATES))
+COLUMNS = (*(f"params.`{name}`" for name in COORDINATES), "metrics.`accuracy`", "metrics.`n_conditions`")
+LAYOUT = {
+    "selectedColumns": COLUMNS,
+    "columnOrder": ("attributes.`Run Name`", "runDateAndNestInfo", *COLUMNS, "duration"),
+    "columnWidths": {"runDateAndNestInfo": 50, "params.`dataset`": 140, "params.`competitor`": 190},
+}
 BY_COMPETITOR = {
     "aggregateFunction": "average",
     "groupByKeys": [{"mode": "param", "groupByData": name} for name in COORDINATES],
@@ -39,10 +44,10 @@ def _pages(store: Store, name: str) -> Iterator[tuple[str, str]]:
     pages = {name: f"{runs}?{NOT_GENAI}&{urlencode(search)}"}
     with suppress(UserError):  # a server may not let us write
         if store.is_writable:  # MLflow takes columns and groups only from a view that is saved in the experiment
-            view = search | {"orderByAsc": True, "selectedColumns": COLUMNS}
+            view = search | {"orderByAsc": True, **LAYOUT}
             experiment.save_view("held-out", view)
             pages[name] = f"{runs}?{NOT_GENAI}&viewStateShareKey=held-out"
-            experiment.save_view("by-competitor", view | {"groupBy": BY_COMPETITOR, "groupsExpanded": {}})
+            experiment.save_view("by-competitor", view | {"groupBy": BY_COMPETITOR})
             pages[f"{name}, means by competitor"] = f"{runs}?{NOT_GENAI}&viewStateShareKey=by-competitor"
     yield from pages.items()
     for title, run_id, file in experiment.reports():
