@@ -81,9 +81,10 @@ def test_sharing_divides_fitness_by_the_sum_of_similarities():
 
 
 def test_cogin_keeps_only_rules_that_take_a_new_example():
-    best, shadowed, needed = rule([1, 1, 0, 1, 0], 0, 3.0), rule([1, 0, 0, 0, 0], 0, 2.0), rule([0, 1, 1, 0, 0], 0, 1.0)
+    best, shadowed, needed = rule([1, 1, 0, 0, 0], 0, 3.0), rule([1, 0, 0, 0, 0], 0, 2.0), rule([0, 1, 1, 0, 0], 0, 1.0)
+    always = rule([1, 1, 1, 1, 1], 0, 4.0)
     other = rule([0, 0, 0, 1, 0], 1, 0.5)
-    assert cogin([needed, shadowed], [other, best], space=letters()) == [best, needed, other]
+    assert cogin([needed, shadowed], [other, best, always], space=letters()) == [best, needed, other]
 
 
 def test_sequential_covering_keeps_a_rule_for_what_the_earlier_ones_left():

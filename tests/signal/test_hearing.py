@@ -89,3 +89,14 @@ def test_the_edges_of_digital_silence_are_no_impacts(kind, offset, rng):
 def test_an_impact_out_of_digital_silence_is_found(rng):
     for sound in (thud(rng), *(0.3 * strike(material, 4000, rng) for material in MATERIALS.values())):
         assert times(np.pad(sound, RATE)) == pytest.approx([1], abs=0.03)
+
+
+@pytest.mark.parametrize("dead", [lambda rng, n: np.full(n, -1), lambda rng, n: rng.integers(-1, 2, n)])
+def test_the_end_of_a_dead_input_is_no_impact_whatever_value_it_held(rng, dead):
+    samples = rng.normal(0, 0.003, 6 * RATE)
+    samples[2 * RATE : 4 * RATE] = dead(rng, 2 * RATE) / 2**15
+    assert times(samples) == []
+
+
+def test_steady_noise_at_a_low_sample_rate_has_no_impacts(rng):
+    assert list(detect([rng.normal(0, 0.001, 30 * 8000)], Recipe("basic", 8000, 400, 50))) == []

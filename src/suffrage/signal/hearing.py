@@ -22,7 +22,7 @@ EPISODES, EPISODE_MEMORY = 3, 30.0  # so many brief faults within so many second
 DROPOUT, CLEARLY_ALIVE_DB = 0.005, -73.0  # seconds of dead input, in a background that is at least this loud
 RATTLE_KURTOSIS = 4.0  # noise of any colour has 3
 RATTLE_SECONDS, RATTLE_IMPACTS, RESONANCE_DB = 1.2, 3, 10.0
-CLEAR_IMPACT_DB = 20.0  # how far a strike stands over its window's background
+CLEAR_IMPACT_DB = 14.0  # how far a strike stands over its window's background
 WHITENING_ORDER = 12
 SETTLING = 2.0  # seconds in which the usual background is the lowest so far
 
