@@ -72,4 +72,4 @@ def test_a_store_of_format_2_has_its_predictions_and_models(cli):
     last, plant = rows[rows.fold == 2], pd.read_csv(FORMAT_2 / "plant.csv", sep=";")
     assert list(models[2].predict(plant.iloc[last.row])) == list(last.prediction) and len(run.tuned) == 3
     assert cli("report", "study", "--store", "old/mlruns", "--metric", "roc_auc", "--class", "worn").status == 0
-    assert pd.read_csv("results/study/cv-3-roc_auc.csv")["mean"][0] == pytest.approx(0.90698413)
+    assert pd.read_csv("results/study/cv-3-roc_auc-worn.csv")["mean"][0] == pytest.approx(0.90698413)

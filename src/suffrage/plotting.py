@@ -9,6 +9,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
@@ -33,13 +34,17 @@ def new_figure(target: Path | BytesIO, size: tuple[float, float], layout: Any = 
 
 def paper_forms(figure: Figure, data: Iterable[Sequence[Any]], box: Any = None) -> dict[str, bytes]:
     """By suffix: the figure, or the `box` of it in inches, as PDF and SVG, and its `data` as CSV."""
-    forms = {"csv": csv_text(data).encode()}
-    # Publishers refuse Type 3 fonts. With no date and no random ids, the same plot is the same file.
-    with rc_context({"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "suffrage"}):
-        for form, date in (("pdf", "CreationDate"), ("svg", "Date")):
-            figure.savefig(picture := BytesIO(), format=form, bbox_inches=box, metadata={date: None})
-            forms[form] = picture.getvalue()
-    return forms
+    svg, pdf = BytesIO(), BytesIO()
+    # With no date and no random ids, the same plot is the same file.
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "suffrage"}):
+        figure.savefig(svg, format="svg", bbox_inches=box, metadata={"Date": None})
+    # Letters become outlines, since publishers refuse Type 3 fonts, and embedding another kind is slow.
+    for text in (texts := figure.findobj(Text)):
+        text.set_path_effects([Normal()])
+    figure.savefig(pdf, format="pdf", bbox_inches=box, metadata={"CreationDate": None})
+    for text in texts:
+        text.set_path_effects([])
+    return {"csv": csv_text(data).encode(), "svg": svg.getvalue(), "pdf": pdf.getvalue()}
 
 
 def write_paper_forms(figure: Figure, data: Iterable[Sequence[Any]], beside: Path) -> None:

@@ -19,7 +19,9 @@ IRIS = read_table("iris")
 def reported(cli, metric, *options, stem=None):
     done = cli("report", "s", "--metric", metric, *options)
     assert done.status == 0, done.err
-    return pd.read_csv(next(Path("results/s").glob(f"*-{stem or metric}.csv")))["mean"][0]
+    subject = Path(done.out.strip()).stem.removeprefix("report-") if metric != "accuracy" else metric
+    assert subject.startswith(stem or metric)
+    return pd.read_csv(min(Path("results/s").glob(f"*-{subject}.csv"), key=lambda path: len(path.name)))["mean"][0]
 
 
 def test_the_example_study_has_scikit_learns_figures_of_its_stored_predictions(cli):
@@ -57,7 +59,7 @@ def test_each_folds_model_gives_its_stored_predictions(store):
     assert rows["proba_Iris-setosa"].isna().all() and "log_loss" not in outside.metrics
     assert outside.metrics["roc_auc"] > 0.95
     write_report("s", metric=metrics.brier_score_loss, score_class="Iris-setosa")
-    assert list(pd.read_csv("results/s/5x2cv-brier_score_loss.csv")["mean"].isna()) == [True, False]
+    assert list(pd.read_csv("results/s/5x2cv-brier_score_loss-Iris-setosa.csv")["mean"].isna()) == [True, False]
 
 
 def test_any_class_and_any_metric_afterwards(cli):
@@ -80,7 +82,7 @@ def test_any_class_and_any_metric_afterwards(cli):
     assert "the metric bad failed: AttributeError" in cli("report", "s", "--metric", "mine:bad").err
     assert "Did you mean 'Iris-setosa'" in cli("report", "s", "--metric", "f1", "--class", "iris-setosa").err
     reported(cli, "kappa")
-    assert not list(Path("results/s").glob("*misses*")) and len(load_runs("s")) == 1
+    assert Path("results/s/report-misses.html").exists() and len(load_runs("s")) == 1
 
 
 def test_a_fold_scores_the_class_that_the_whole_run_does(store):

@@ -127,13 +127,13 @@ def test_a_report_never_tests_one_classs_recall_against_anothers(cli):
         Grid("study", [table], methods, [{"name": "cv", "folds": 3}]).run(jobs=1)
     cli("report", "study")
     assert cli("report", "study", "--metric", "recall").status == 0
-    tests = pd.read_csv("results/study/cv-3-tests.csv", index_col="competitor")
+    tests = pd.read_csv("results/study/cv-3-tests-recall.csv", index_col="competitor")
     assert list(tests.loc["soft-tree", ["plant [positive: faulty] p", "plant [positive: fine] p"]].isna()) == [
         True,
         False,
     ]
     assert pd.isna(tests.loc["threshold-tree [positive: faulty]", "plant [positive: fine] p"])
-    assert not list(Path("results/study").glob("*accuracy*"))
+    assert Path("results/study/cv-3-accuracy.csv").exists()
 
 
 @pytest.mark.parametrize("none", [None, "none"])

@@ -236,7 +236,7 @@ def score_model(model: Model, data: Dataset, positive: Sequence[str]) -> Result:
     names = [category_text(label) for label in model.classes]
     classes = pd.Index(names + sorted(set(data.y) - set(names)))
     y, positions = classes.get_indexer(data.y), classes.get_indexer(positive).tolist()
-    confusion = count_classes(y, model.predict_proba(data.X).argmax(axis=1), len(classes), len(classes))
+    confusion = count_classes(y, model.decide(model.predict_proba(data.X)), len(classes), len(classes))
     units = data.plan.independent_rows(np.flatnonzero(np.isin(y, positions)))
     fold = Fold(confusion.tolist(), 0, 0.0, model.n_rules_, model.n_conditions_)
     return Result(list(classes), [fold], np.bincount(y).max() / len(y), positive=positions, positive_units=units)

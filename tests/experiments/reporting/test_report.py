@@ -84,6 +84,7 @@ def test_the_report(cli, client):
         "Held-out accuracy by generation",
         "are not tested",
         "Too few folds",
+        "there are 3, and even a win on each is significant only from 7",
     ):
         assert part in page
     header, first, *_ = csv.reader(Path("results/study/cv-accuracy.csv").read_text().splitlines())

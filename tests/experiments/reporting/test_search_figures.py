@@ -56,6 +56,7 @@ def test_the_search_is_reported(cli, client):
     assert "The budgets are unequal" in page
     plot = Path("results/study/plots-share_covered/cv-3-suffrage-ga-rows-covered-by-evaluations-iris.csv")
     assert plot.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+    assert b"/Type3" not in plot.with_suffix(".pdf").read_bytes()
     last, longer = pd.read_csv(plot).iloc[-1], runs[runs.generations == 8]
     assert last["evaluations"] == approx(longer.evaluations.mean())
     assert last["lowest seed"] == approx(100 * longer.share_covered.min())

@@ -111,6 +111,22 @@ def alarm_text(result: Result, target: float | None = None) -> str:
     return "\n".join(verdict + _recall_lines(result, "Held-out recall", target))
 
 
+def threshold_aim_text(result: Result, cost: float | None, flag: float | None) -> str:
+    """How a decision threshold that was set by a cost or a share did on the held-out rows."""
+    is_positive = np.isin(np.arange(len(result.classes)), result.positive)
+    confusion, n_rows = result.confusion, result.confusion.sum()
+    if flag is not None:
+        return f"It flagged {confusion[:, is_positive].sum() / n_rows:.1%} of the held-out rows; the target was {flag:.1%}."
+    if cost is None:
+        return ""
+    misses, false_alarms = confusion[is_positive][:, ~is_positive].sum(), confusion[~is_positive][:, is_positive].sum()
+    never, always = cost * confusion[is_positive].sum() / n_rows, confusion[~is_positive].sum() / n_rows
+    return (
+        f"Held-out cost {(cost * misses + false_alarms) / n_rows:.3f} a row, from {misses} misses at {cost:g} each and "
+        f"{false_alarms} false alarms.\nFlagging no row would cost {never:.3f}, and flagging every row {always:.3f}."
+    )
+
+
 def trade_off_table(pairs: Sequence[tuple[float, float]]) -> Table:
     rows, note = (
         [list(map(percent, pair)) for pair in pairs],

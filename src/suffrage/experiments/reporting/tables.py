@@ -16,7 +16,7 @@ from rich.text import Text
 
 from suffrage.files import csv_text, write_whole
 
-LATEX_COLUMNS, LATEX_HEADING = 6, 14  # the columns of figures, and the letters over each, that fit a page's width
+LATEX_LETTERS, NARROWEST_COLUMN = 72, 12  # the letters that fit across a page beside the labels, and in a column
 
 # pandas' own escaping leaves <, > and | to print as other signs, and a leading [ to be read as an option.
 _LATEX = {
@@ -85,14 +85,15 @@ class Table:
             header, *rows = map(list, zip(["data set", *self.header[1:]], *self.rows, strict=True))
             best = {(column - 1, row + 1) for row, column in self.best}
             return replace(self, header=header, rows=rows, best=best, tables_across=False).latex(label)
-        starts = range(self.n_labels, max(len(self.header), self.n_labels + 1), LATEX_COLUMNS)
-        return "\n".join(self._latex_part(start, f"{label}-{n + 1}" if n else label) for n, start in enumerate(starts))
+        widest = max([NARROWEST_COLUMN, *(len(cell) for row in self.rows for cell in row[self.n_labels :])])
+        figures, at_once = range(self.n_labels, len(self.header)), max(1, LATEX_LETTERS // widest)
+        parts = [figures[start : start + at_once] for start in range(0, max(len(figures), 1), at_once)]
+        return "\n".join(self._latex_part(part, f"{label}-{n + 1}" if n else label) for n, part in enumerate(parts))
 
-    def _latex_part(self, start: int, label: str) -> str:
-        figures = range(start, min(start + LATEX_COLUMNS, len(self.header)))
-        columns = [*range(self.n_labels), *figures]
-        crowded = sum(len(self.header[column]) for column in figures) > LATEX_COLUMNS * LATEX_HEADING * 0.75
-        keys = {c: f"({c - self.n_labels + 1})" for c in figures if crowded and len(self.header[c]) > LATEX_HEADING}
+    def _latex_part(self, figures: range, label: str) -> str:
+        columns, room = [*range(self.n_labels), *figures], LATEX_LETTERS // max(len(figures), 1)
+        crowded = sum(max(len(self.header[column]), NARROWEST_COLUMN) for column in figures) > 1.1 * LATEX_LETTERS
+        keys = {c: f"({c - self.n_labels + 1})" for c in figures if crowded and len(self.header[c]) > room}
 
         def cell(row: int, column: int) -> str:
             text = _latex(self.rows[row][column])
@@ -100,7 +101,7 @@ class Table:
 
         header = " & ".join(_latex(keys.get(column, self.header[column])) for column in columns) + r" \\"
         rows = [" & ".join(cell(row, column) for column in columns) + r" \\" for row in range(len(self.rows))]
-        notes = [self.note] if start == self.n_labels else ["Continued."]
+        notes = [self.note] if figures.start == self.n_labels else ["Continued."]
         notes += ["The best is in bold."] * bool(self.best) + [f"{key} is {self.header[c]}." for c, key in keys.items()]
         caption = _latex(" ".join([f"{self.title}.", *filter(None, notes)]))
         name = re.sub(r"[^A-Za-z0-9_.-]", "-", label)
