@@ -27,7 +27,7 @@ def find_misses(model: Model, data: Dataset | None, tally: EventTally) -> dict[P
     """What went wrong at each place: rows with a wrong class, and then other missed events and false alarms."""
     misses = {}
     if data is not None:
-        predicted = map(category_text, model.classes_[model.shares_in(model.encode(data.X)).argmax(axis=1)])
+        predicted = map(category_text, model.classes_[model.decide(model.shares_in(model.encode(data.X)))])
         rows = zip(data.X.index, data.y, predicted, strict=True)
         misses = {place: f"{actual} as {name}" for place, actual, name in rows if actual != name}
     for mistake, places in (("missed", tally.missed), ("false alarm", tally.false_alarms)):

@@ -52,9 +52,11 @@ def predict_source(
             raise unknown("column", name, shown.columns)
     matrix = model.encode(X)
     shares, doubts = model.shares_in(matrix), model.doubts_in(matrix)
-    results = {"prediction": model.classes_[shares.argmax(axis=1)]}
+    results = {"prediction": model.classes_[model.decide(shares)]}
     if explain:
         results |= {"rule": model.reasons_in(matrix), "doubt": doubts_by_row(doubts, len(matrix))}
+        if hasattr(model.structure, "fire"):  # fuzzy rules quote the values beside each reason
+            results["values"] = model.values_in(matrix)
     if proba:
         results |= {f"p({label})": own for label, own in zip(model.classes, shares.T, strict=True)}
     say_notes(notes)

@@ -12,7 +12,8 @@ def short_reason(model: Model, row: Array, shares: Array) -> str:
     structure = model.structure
     if not isinstance(structure, FuzzyRules) or len(shares) < 2:
         return str(model.reasons_in(row)[0])
-    winner, runner_up = np.argsort(-shares, kind="stable")[:2]
+    winner = model.decide(shares[None])[0]
+    runner_up = next(label for label in np.argsort(-shares, kind="stable") if label != winner)
     leads = [
         (strength * (rule.points[winner] - rule.points[runner_up]), strength, rule)
         for rule, strength in zip(structure.rules, structure.strengths(row)[0].tolist(), strict=True)

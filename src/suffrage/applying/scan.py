@@ -66,7 +66,7 @@ def _impact_row(model: Model, recipe: Recipe, impact: Impact) -> Row:
     matrix = with_formulas(np.array([[features[column.name] for column in model.columns]]), model.formulas)
     shares = model.shares_in(matrix)[0]
     remark = "cut short by the end of the recording: " if impact.missing > CUT_SHORT else ""
-    label, reason = model.classes[int(shares.argmax())], remark + short_reason(model, matrix, shares)
+    label, reason = model.classes[int(model.decide(shares[None])[0])], remark + short_reason(model, matrix, shares)
     return Row(round(impact.peak / recipe.rate, 4), label, reason, probability=round(float(shares.max()), 3))
 
 

@@ -53,6 +53,21 @@ def fit(
     weight: options.Weight = None,
     derive: options.Derive = None,
     positive: options.Positive = None,
+    cost: Annotated[
+        float | None, Option(metavar="N", help="With --positive: a miss costs as much as N false alarms.")
+    ] = None,
+    flag: Annotated[
+        str | None, Option(metavar="SHARE", help="With --positive: flag this share of rows, as in 10%.")
+    ] = None,
+    require: Annotated[
+        Path | None, Option(metavar="RULES.txt", help="Keep these rules, and learn the rest round them.")
+    ] = None,
+    increasing: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="More of it never lowers the positive class's probability.")
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="More of it never raises the positive class's probability.")
+    ] = None,
     keep: options.Keep = None,
     categorical: options.Categorical = None,
     header: options.Header = None,
@@ -86,6 +101,7 @@ def fit(
         held_out_events_text,
         held_out_text,
         rare_class_notes,
+        threshold_aim_text,
         trade_off_table,
     )
     from suffrage.experiments.runs import Run
@@ -97,8 +113,10 @@ def fit(
     _check_for_recordings(data, agree=agree)
     place = Store.find(store)
     place.check_reachable()
-    method = method or ("fuzzy-rules" if positive or front or is_sound(data) else "rule-list")
     params = options.parse_settings(settings, derive)
+    params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
+    needs_fuzzy = positive or front or is_sound(data) or "monotonic_cst" in params
+    method = method or ("fuzzy-rules" if needs_fuzzy else "rule-list")
     competitor = share_settings([competitor_for(method, Path(), params)], params)[0]
     if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
         raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")
@@ -115,6 +133,8 @@ def fit(
     if result.positive and validate:
         target_recall = estimator.min_recall if hasattr(estimator, "trade_off_") else None
         print(alarm_text(result, target_recall), end="\n\n")
+        if aim := threshold_aim_text(result, getattr(estimator, "cost", None), getattr(estimator, "flag", None)):
+            print(aim, end="\n\n")
         if getattr(estimator, "trade_off_", None):
             print(trade_off_table(estimator.trade_off_).text(), end="\n\n")
     elif result.positive:

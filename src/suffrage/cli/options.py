@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -114,3 +114,22 @@ def read_data(source: str, arguments: Mapping[str, Any]) -> "Dataset":
 
     chosen = given(**{name: arguments[name] for name in (*TABLE_OPTIONS, *SOUND_OPTIONS)})
     return read_source(source, **{name: value for name, value in chosen.items() if value not in (None, ())})
+
+
+def review_settings(
+    cost: float | None, flag: str | None, require: Path | None, increasing: Sequence[str], decreasing: Sequence[str]
+) -> dict[str, Any]:
+    """The learner's parameters for what a review asks of it."""
+    settings = given(cost=cost)
+    if flag is not None:
+        try:
+            settings["flag"] = float(flag.strip().removesuffix("%")) / (100 if "%" in flag else 1)
+        except ValueError:
+            raise UserError(f"--flag takes a share, such as 10% or 0.1, not {flag!r}") from None
+    if require is not None:
+        settings["require"] = require.read_text(encoding="utf-8-sig")
+    for column in set(increasing) & set(decreasing):
+        raise UserError(f"{column!r} cannot be both --increasing and --decreasing; use --drop to leave it out")
+    if increasing or decreasing:
+        settings["monotonic_cst"] = dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
+    return settings

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -96,6 +97,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             delattr(self, "feature_names_in_")
         if has_names(X):
             self.feature_names_in_ = np.array([column.name for column in training.columns], dtype=object)
+        self._target = y.name if isinstance(getattr(y, "name", None), str) else ""
         self._fit(training)
         return self
 
@@ -104,8 +106,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         named = hasattr(self, "feature_names_in_")
         return self._shares(encode_like(X, self.columns_, named, type(self).__name__))
 
+    def decide(self, shares: Array) -> Array:
+        """The position of each row's class, given its probabilities."""
+        return np.asarray(shares.argmax(axis=1))
+
     def predict(self, X: Any) -> Array:
-        best = self.predict_proba(X).argmax(axis=1)
+        best = self.decide(self.predict_proba(X))
         return np.asarray(self.classes_[best])
 
 
@@ -150,29 +156,36 @@ class ReadableClassifier(TableClassifier):
     def _found_terms(self, training: Training) -> list[Term]:
         return []
 
-    def model_of(self, structure: Structure) -> Model:
-        """Any structure that the last fit's search made, as a model with only the formulas that it uses."""
+    def model_of(self, structure: Any, training: Training | None = None) -> Model:
+        """Any structure that the last fit's search made, as a model with only the formulas that it uses.
+
+        With the `training` rows, its rules get their support. That counts each of the table's rows once, whatever
+        its weight, and no augmented row.
+        """
         formulas = enumerate(self._blank_model.formulas, len(self._blank_model.columns))
         structure = with_rising_ramps(structure, [at for at, formula in formulas if isinstance(formula, Signature)])
-        structure = plainer(structure, self._blank_model.all_columns, self._telling_values)
-        return replace(self._blank_model, structure=structure).without_unused(getattr(self, "derive", None) or ())
+        if getattr(self, "require", None) is None:  # required rules stay as they were written
+            structure = plainer(structure, self._blank_model.all_columns, self._telling_values)
+        if training is not None and hasattr(structure, "supported_by"):
+            originals = slice(training.n_originals)
+            structure = structure.supported_by(training.matrix[originals], training.y[originals])
+        own_names = [formula.name for formula in self._derived(self._blank_model.columns)]
+        return replace(self._blank_model, structure=structure).without_unused(own_names)
 
     def _fit(self, training: Training) -> None:
         classes = tuple(c.item() if isinstance(c, np.generic) else c for c in training.classes)
         training = self._with_formulas(training)
         structure = self._structure(training)
-        # Support counts each of the table's rows once, whatever its weight, and no augmented row.
-        if (training.n_variants > 1 or (training.row_weights != 1).any()) and hasattr(structure, "supported_by"):
-            originals = slice(training.n_originals)
-            structure = structure.supported_by(training.matrix[originals], training.y[originals])
         inputs = tuple(map(marked_if_binary, training.columns[: training.n_inputs], training.matrix.T))
         self._telling_values = list(map(telling_values, training.columns, training.matrix.T))
         named = hasattr(self, "feature_names_in_")
-        blank = Model(inputs, classes, structure, named, positive=training.positive, formulas=training.formulas)
+        blank = Model(
+            inputs, classes, structure, named, None, training.positive, self._target, formulas=training.formulas
+        )
         self._blank_model = blank.trained_on(
             training.matrix, self._columns_used(blank), is_alarm=bool(training.positive)
         )
-        self.model_ = self.model_of(structure)
+        self.model_ = self.model_of(structure, training)
         self.n_rules_, self.n_conditions_ = self.model_.n_rules_, self.model_.n_conditions_
 
     def _columns_used(self, model: Model) -> set[int]:
@@ -181,6 +194,29 @@ class ReadableClassifier(TableClassifier):
 
     def predict_proba(self, X: Any) -> Array:
         return self._fitted_model().predict_proba(X, owner=type(self).__name__)
+
+    def decide(self, shares: Array) -> Array:
+        return self._fitted_model().decide(shares)
+
+    def contributions(self, X: Any, label: Any = None) -> pd.DataFrame:
+        """Each rule's points for each row, which add up to its score. See `Model.contributions`."""
+        return self._fitted_model().contributions(X, label)
+
+    @property
+    def rules_(self) -> pd.DataFrame:
+        """A row for each rule, with its text, class, support, and precision or points."""
+        return self._fitted_model().rules_
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share in how far the rules move the score."""
+        return self._fitted_model().feature_importances_
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """A notebook shows a fitted classifier as its rules."""
+        if not hasattr(self, "model_"):
+            return dict(super()._repr_mimebundle_(**options))
+        return {"text/plain": f"{self!r}\n{self.describe()}", "text/html": self.model_._repr_html_()}
 
     def doubts(self, X: Any) -> Array:
         """For each row, why its prediction is a guess, or an empty text."""

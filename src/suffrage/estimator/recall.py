@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from scipy.special import bdtr
 
-from suffrage.constraints import SHARE, Limit, number
+from suffrage.constraints import POSITIVE, SHARE, Limit, number
 from suffrage.data.columns import Array
 from suffrage.data.splitting import Split, SplitPlan
 from suffrage.errors import UserError
@@ -104,19 +105,31 @@ class RecallClassifier(EvolvingClassifier):
     _has_smooth_scores: ClassVar[bool] = False
     limits = {
         "min_recall": SHARE,
+        "cost": POSITIVE.or_none().meant_as("how many false alarms a miss is worth"),
+        "flag": Limit(lambda share: isinstance(share, Real) and 0 < float(share) < 1, "a share such as 0.1").or_none(),
         "confidence": number(0.5, 0.9999).or_none().meant_as("how sure to be of the recall"),
         "recall_on": Limit(lambda value: value in ("held-out", "training"), '"held-out" or "training"'),
     }
 
     def check_against(self, columns: list[str], classes: Array) -> None:
         super().check_against(columns, classes)
+        aims = [name for name in ("cost", "flag", "confidence") if getattr(self, name) is not None]
+        if self.confidence is None and self.min_recall not in (DEFAULT_RECALL, 1):
+            aims.append("min_recall")
         if self.positive_class is not None:
             positive_positions(self.positive_class, classes)
-        elif self.min_recall not in (DEFAULT_RECALL, 1) or self.confidence is not None:
-            name = "min_recall" if self.confidence is None else "confidence"
-            raise UserError(f"{name} needs a positive class; name one with --positive or positive_class")
+        elif aims:
+            raise UserError(f"{aims[0]} needs a positive class; name one with --positive or positive_class")
+        if self.min_recall == 1 and not self._aims_at_recall:
+            aims.append("min_recall")
+        if len(aims) > 1:
+            raise UserError(f"{aims[0]} and {aims[1]} each set the decision threshold; give only one of them")
         if self.confidence is not None and (self.min_recall == 1 or self.recall_on == "training"):
             raise UserError("confidence needs held-out rows and a min_recall under 1, which no data could prove")
+
+    @property
+    def _aims_at_recall(self) -> bool:
+        return self.cost is None and self.flag is None
 
     def predicted_classes(self, classes: Array) -> tuple[Array, Array]:
         """What it would predict if fitted on these classes, and the position of each of them in that."""
@@ -132,6 +145,8 @@ class RecallClassifier(EvolvingClassifier):
         return float(np.average(self.model_.as_predicted(y) == self.predict(X), weights=sample_weight))
 
     def _fit(self, training: Training) -> None:
+        if hasattr(self, "trade_off_"):  # from an earlier fit
+            delattr(self, "trade_off_")
         if self.positive_class is None:
             return super()._fit(training)
         self.classes_, positions = self.predicted_classes(training.classes)
@@ -153,6 +168,8 @@ class RecallClassifier(EvolvingClassifier):
     def _structure(self, training: Training) -> Structure:
         if not training.positive:
             return self._learn(training)
+        if not self._aims_at_recall:
+            return self._for_cost_or_share(training)
         plan = training.plan(np.isin(training.y, training.positive))
         seed = int(make_generator(self.random_state).integers(2**32))
         splits = plan.inner_folds(INNER_FOLDS, seed) if self.recall_on == "held-out" else []
@@ -166,6 +183,23 @@ class RecallClassifier(EvolvingClassifier):
         )
         self.trade_off_ = held_out.trade_off()
         return self._tuner(training).at(held_out.threshold(missed))
+
+    def _for_cost_or_share(self, training: Training) -> Structure:
+        """Crisp rules have no probability to cut, so they are learnt with a positive row weighing as much as a miss."""
+        is_positive = np.isin(training.y, training.positive)
+        cost = self.cost or (self.flag / np.average(is_positive, weights=training.row_weights)) ** 2
+        weights = training.row_weights * np.where(is_positive, max(cost, 1.0), max(1 / cost, 1.0))
+        structure = self._learn(replace(training, positive=(), row_weights=weights))
+        if self.flag is None:
+            return structure
+        return self._flagging(CrispTuner(structure, training), training)
+
+    def _flagging(self, tuner: ThresholdTuner, training: Training) -> Structure:
+        """The model that flags the share of the rows that is nearest to `flag`."""
+        originals = slice(training.n_originals)
+        scores, owners = np.unique(-tuner.scores(training.matrix[originals]), return_inverse=True)
+        flagged = np.cumsum(np.bincount(owners, training.row_weights[originals]))
+        return tuner.at(-scores[np.abs(flagged / flagged[-1] - self.flag).argmin()])
 
     def _held_out_scores(self, training: Training, splits: list[Split]) -> Array:
         scores = []

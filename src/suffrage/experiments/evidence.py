@@ -38,7 +38,7 @@ def predict_all(
     with warnings.catch_warnings(action="ignore", category=DoubtWarning):  # held-out rows are scored as they come
         shares = estimator.predict_proba(X) if hasattr(estimator, "predict_proba") else None
     if shares is not None and type(estimator).predict is TableClassifier.predict:
-        predicted = known[shares.argmax(axis=1)]  # which spares encoding the rows again
+        predicted = known[estimator.decide(shares)]  # which spares encoding the rows again
     else:
         predicted = classes.get_indexer(np.ravel(estimator.predict(X)))
     if shares is not None:

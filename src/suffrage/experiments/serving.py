@@ -142,5 +142,5 @@ class ServedModel:
         if not isinstance(self.model, Model) or not self.model.positive:
             return False
         with warnings.catch_warnings(action="ignore", category=DoubtWarning):  # these readings are only tried
-            before, after = (self.model.predict_proba(table).argmax(axis=1) for table in (rows, restored))
+            before, after = (self.model.decide(self.model.predict_proba(table)) for table in (rows, restored))
         return bool((np.isin(before, self.model.positive) & ~np.isin(after, self.model.positive)).any())

@@ -20,11 +20,25 @@ INF = math.inf
 HALF = 0.5  # where a condition parts a column of 0 and 1
 LONGEST_SET, VALUES_SHOWN = 8, 3
 _PLAIN = re.compile(r"[\w.\-/%+]+")
+_UNCLEAR_LABEL = re.compile(r"yes|no|true|false|[ynft]|[-+]?[\d.]+", re.IGNORECASE)
 _KEYWORDS = {"if", "then", "else", "and", "or", "not", "in", "is", "missing"}
+
+
+class TargetValue(str):
+    """A class with its target's name, as in `Churn = Yes`. Both parts are quoted already."""
+
+
+def class_names(classes: Sequence[object], target: str) -> Sequence[object]:
+    """The classes as rules print them. `Yes` or `1` says nothing without the name of the target."""
+    if not target or not any(_UNCLEAR_LABEL.fullmatch(str(label)) for label in classes):
+        return classes
+    return [TargetValue(f"{quoted(target)} = {quoted(label)}") for label in classes]
 
 
 def quoted(name: object) -> str:
     """A user's name or value, in quotes if it could be taken for a part of the rule."""
+    if isinstance(name, TargetValue):
+        return name
     text = str(name)
     plain = _PLAIN.fullmatch(text) and text.lower() not in _KEYWORDS
     return text if plain else json.dumps(text, ensure_ascii=False)

@@ -1,7 +1,8 @@
 """Rules whose conditions fade in across a range, and whose points add up."""
 
+import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,23 @@ from scipy.special import softmax
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Condition, Position, bound, on_gaps, quoted
-from suffrage.model.expression import Definition, Expression, Input, Label, Largest, Name, Number, Program, apply
+from suffrage.model.expression import (
+    Definition,
+    Expression,
+    FirstMatch,
+    Input,
+    Label,
+    Largest,
+    Lookup,
+    Name,
+    Number,
+    Program,
+    apply,
+)
 from suffrage.model.thresholds import threshold_text
 
-LEGEND = "A condition holds from 0 at its first number to 1 at its second. AND multiplies, and the most points win."
+LEGEND = "A condition holds from 0 at its first number to 1 at its second. AND multiplies, and {}."
+MOST_POINTS_WIN, POINTS_ARE_LOG_ODDS = "the most points win", "the points add up to log odds"
 EQUALITY_LEGEND = "In a column of 0 and 1, `= 1` stands for (0 -> 1), and `= 0` for (1 -> 0)."
 _GRAIN = 1e9  # scores are rounded to a billionth, so that a tie is a tie in every export too
 _LEAST_EXPONENT = -700  # PostgreSQL raises an error where EXP underflows
@@ -56,10 +70,14 @@ class Ramp:
 
 @dataclass(frozen=True)
 class FuzzyRule:
-    """Each class gets its `points` times the product of the conditions' memberships."""
+    """Each class gets its `points` times the product of the conditions' memberships, which is the rule's strength.
+
+    `support` is the sum of its strengths over the training rows.
+    """
 
     conditions: tuple[Ramp | Condition, ...]
     points: tuple[float, ...]
+    support: int | None = field(default=None, compare=False)
 
     def strength(self, matrix: Array) -> Array:
         strength = np.ones(len(matrix))
@@ -97,15 +115,35 @@ class FuzzyRule:
 
 
 @dataclass(frozen=True)
+class DecisionThreshold:
+    """Of two classes, the one at position `label` is predicted from this `probability` on."""
+
+    label: Position
+    probability: float
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.probability <= 1:
+            raise ValueError("a decision threshold is a probability, from 0 to 1")
+
+    def text(self, classes: Sequence[object]) -> str:
+        return f"PREDICT {quoted(classes[self.label])} IF ITS PROBABILITY >= {self.probability!r}"
+
+
+@dataclass(frozen=True)
 class FuzzyRules:
     """The last rule has no condition, and holds the base points. Probabilities are the softmax of the sums.
 
     Classes that are `left_out` are never predicted, because another stands for their side of an alarm. Only models
-    of format 2 have any.
+    of format 2 have any. The likeliest class is predicted, unless there is a `threshold`.
     """
 
     rules: tuple[FuzzyRule, ...]
     left_out: tuple[Position, ...] = ()
+    threshold: DecisionThreshold | None = None
+
+    def __post_init__(self) -> None:
+        if self.threshold and (len(self.rules[0].points) != 2 or self.threshold.label > 1):
+            raise ValueError("a decision threshold needs two classes")
 
     @property
     def n_rules(self) -> int:
@@ -132,32 +170,33 @@ class FuzzyRules:
     def shares(self, matrix: Array) -> Array:
         return np.asarray(softmax(self.scores(matrix), axis=1))
 
+    def decide(self, shares: Array) -> Array:
+        if self.threshold is None:
+            return np.asarray(shares.argmax(axis=1))
+        label = self.threshold.label
+        return np.where(shares[:, label] >= self.threshold.probability, label, 1 - label)
+
+    def supported_by(self, matrix: Array, y: Array) -> "FuzzyRules":
+        rules = (replace(rule, support=math.ceil(rule.strength(matrix).sum() - 1e-9)) for rule in self.rules)
+        return replace(self, rules=tuple(rules))
+
     def ramps(self) -> list[Ramp]:
         return [condition for rule in self.rules for condition in rule.conditions if isinstance(condition, Ramp)]
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
-        shown = [rule for rule in self.rules if any(rule.points)]
-        lines = [f"{rule.head(columns)} {rule.points_text(classes)}" for rule in shown]
-        legends = [LEGEND] * bool(self.ramps())
+        lines = []
+        for rule in (rule for rule in self.rules if any(rule.points) or rule.conditions):
+            support = f"  [support {rule.support}]" if rule.conditions and rule.support is not None else ""
+            lines.append(f"{rule.head(columns)} {rule.points_text(classes) or f'{quoted(classes[0])} +0'}{support}")
+        lines = lines or [f"ALWAYS {quoted(classes[0])} +0"]
+        lines += [self.threshold.text(classes)] if self.threshold else []
+        legends = [LEGEND.format(POINTS_ARE_LOG_ODDS if self.threshold else MOST_POINTS_WIN)] * bool(self.ramps())
         legends += [EQUALITY_LEGEND] * any(ramp.is_equality(columns[ramp.column]) for ramp in self.ramps())
-        return "\n".join(lines + legends) or f"ALWAYS {quoted(classes[0])} +0"
+        return "\n".join(lines + legends)
 
     def usual_values(self) -> dict[int, float]:
         """By column, what a missing number counts as."""
         return {ramp.column: ramp.usual for ramp in self.ramps()}
-
-    def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
-        """For each row, the rules that hold at all, with the points that each gives it."""
-        heads = [rule.head(columns) for rule in self.rules]
-        texts = [
-            "; ".join(
-                f"{head} {rule.points_text(classes, strength)}"
-                for head, rule, strength in zip(heads, self.rules, row, strict=True)
-                if strength and any(rule.points)
-            )
-            for row in self.strengths(matrix).tolist()
-        ]
-        return np.array(texts, dtype=object)
 
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
         from suffrage.model.ramp_drawing import draw_rules  # late, since matplotlib is slow to import
@@ -190,10 +229,15 @@ class FuzzyRules:
             sums.append(Definition(scores[label].name, rounded))
             lag = apply("max", apply("-", scores[label], top), Number(_LEAST_EXPONENT))
             powers.append(Definition(odds[label].name, apply("exp", lag)))
-        stages = (strengths, sums, [Definition(top.name, apply("max", *scores.values()))], powers)
+        stages = [strengths, sums, [Definition(top.name, apply("max", *scores.values()))], powers]
         total = apply("+", *odds.values())
-        return Program(
-            stages=tuple(tuple(stage) for stage in stages if stage),
-            prediction=Largest(top, tuple(scores.values()), tuple(map(Label, labels))),
-            probabilities=tuple(apply("/", odds[at], total) if at in odds else Number(0) for at in range(len(classes))),
-        )
+        probabilities = tuple(apply("/", odds[at], total) if at in odds else Number(0) for at in range(len(classes)))
+        prediction: Expression = Largest(top, tuple(scores.values()), tuple(map(Label, labels)))
+        if self.threshold:
+            alarm = self.threshold.label
+            reached = apply("<=", Number(self.threshold.probability), probabilities[alarm])
+            stages.append(
+                [Definition("side", FirstMatch((reached,), (self.threshold.text(classes), "ELSE the other")))]
+            )
+            prediction = Lookup(Name("side"), (Label(alarm), Label(1 - alarm)))
+        return Program(tuple(tuple(stage) for stage in stages if stage), prediction, probabilities)

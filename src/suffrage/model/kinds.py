@@ -16,6 +16,8 @@ class Structure(Protocol):
 
     `matrix` holds rows as `encode` makes them. A kind that cannot be drawn raises UserError. It may also have:
 
+    - `explain(matrix, columns, classes)`, a text for each row, which every kind but FuzzyRules needs;
+    - `decide(shares)`, each row's class, if that is not always the likeliest;
     - `lower(columns, classes)`, which gives the Program that every export prints;
     - `columns_used()`, the positions of the columns that it reads, if those are not all of them;
     - `for_worst_case(columns, positive)`, a structure in which a gap in those columns favours the positive classes.
@@ -31,9 +33,6 @@ class Structure(Protocol):
         """Probabilities by row and class."""
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str: ...
-
-    def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
-        """A text for each row."""
 
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None: ...
 

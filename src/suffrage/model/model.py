@@ -1,30 +1,37 @@
 """A fitted model: plain immutable data that predicts, prints and saves itself."""
 
+import html
 import json
 import warnings
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, fields, is_dataclass, replace
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from suffrage.data.columns import Array, Column, as_frame, category_text, encode, has_names
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import DoubtWarning, UserError, listed, unknown
 from suffrage.files import write_whole
-from suffrage.model.conditions import HALF, ListingColumn, Position, quoted
+from suffrage.model import reasons
+from suffrage.model.conditions import HALF, ListingColumn, Position, class_names, quoted
 from suffrage.model.doubts import Doubt, Seen, doubt_notes, doubts_by_row, find_doubts, seen_in
 from suffrage.model.exports import EXPORTS
 from suffrage.model.expression import Definition, Program, with_formulas_first
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
+from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.kinds import KINDS, Structure
 from suffrage.model.renumbering import renumbered
+from suffrage.model.rule_list import RuleList
+from suffrage.model.scikit_learn import AsFittedClassifier
 from suffrage.model.signature_drawing import draw_signatures
 from suffrage.model.signatures import Signature
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, migrated, name_of_kind, to_plain
 from suffrage.model.thresholds import threshold_text
+from suffrage.model.tree import Tree
 from suffrage.model.wrapping import list_definition
 
 Label = str | bool | int | float
@@ -56,8 +63,8 @@ def encode_like(
     return matrix
 
 
-@dataclass(frozen=True)
-class Model:
+@dataclass(frozen=True, repr=False)
+class Model(AsFittedClassifier):
     """What `load_model` returns, and what a fitted classifier holds as `model_`.
 
     Parameters
@@ -82,6 +89,8 @@ class Model:
         The positions of the columns in which a gap counts as whatever is most alarming.
     formulas : tuple of Formula or Signature
         Further columns that it computes. Their positions follow those of `columns`.
+    provenance : dict, optional
+        Where it came from: the data's digest, the method, its parameters, the seed and the version.
     """
 
     columns: tuple[Column, ...]
@@ -95,6 +104,18 @@ class Model:
     seen: tuple[Seen, ...] = ()
     worst_case: tuple[Position, ...] = ()
     formulas: tuple[Formula | Signature, ...] = ()
+    provenance: dict[str, Any] | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        return self.describe()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(self.describe())}</pre>"
+
+    @cached_property
+    def class_names(self) -> Sequence[object]:
+        """The classes as its rules print them."""
+        return class_names(self.classes, self.target)
 
     @property
     def classes_(self) -> Array:
@@ -179,8 +200,36 @@ class Model:
     def shares_in(self, matrix: Array) -> Array:
         return np.asarray(self._decider.shares(matrix))
 
+    def decide(self, shares: Array) -> Array:
+        """The position of each row's class, given its probabilities."""
+        return np.asarray(self.structure.decide(shares) if hasattr(self.structure, "decide") else shares.argmax(axis=1))
+
     def reasons_in(self, matrix: Array) -> Array:
-        return np.asarray(self._decider.explain(matrix, self.all_columns, self.classes))
+        if isinstance(self._decider, FuzzyRules):
+            decided = self.decide(self.shares_in(matrix))
+            return reasons.fuzzy_reasons(self._decider, matrix, decided, self.all_columns, self.class_names)
+        return np.asarray(self._decider.explain(matrix, self.all_columns, self.class_names))
+
+    def values_in(self, matrix: Array) -> Array:
+        """For each row of a rule list or a tree, its own values in the columns that the deciding rule tests."""
+        tested = reasons.columns_by_rule(self._decider)
+        # The default rule decides because all the others failed.
+        return np.array(
+            [
+                reasons.values_text(row, tested[rule] or sorted(self.tested), self.all_columns)
+                for row, rule in zip(matrix, self._decider.fire(matrix), strict=True)
+            ],
+            dtype=object,
+        )
+
+    def strengths_in(self, matrix: Array) -> Array:
+        """How far each rule holds on each row, from 0 to 1. Of crisp rules, only the one that decides holds."""
+        if self._decider is self.structure or not isinstance(self.structure, Tree):
+            return reasons.rule_strengths(self._decider, matrix)
+        # For the worst case, a tree's leaves became a list of rules in which those of the alarm come first.
+        is_alarm = [outcome.label in self.positive for outcome in self.structure.outcomes]
+        leaves = np.argsort(np.logical_not(is_alarm), kind="stable")
+        return reasons.rule_strengths(self._decider, matrix)[:, np.argsort(leaves)]
 
     def doubts_in(self, matrix: Array) -> list[Doubt]:
         # A model of format 1 or 2 knows only its categories.
@@ -194,7 +243,7 @@ class Model:
         return self.shares_in(matrix)
 
     def predict(self, X: Any) -> Array:
-        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+        return np.asarray(self.classes_[self.decide(self.predict_proba(X))])
 
     def doubts(self, X: Any) -> Array:
         """For each row, why its prediction is a guess, or an empty text.
@@ -205,14 +254,60 @@ class Model:
         return doubts_by_row(self.doubts_in(matrix), len(matrix))
 
     def explain(self, X: Any) -> Array:
-        """For each row, the rule that fired or weighed most, or each fuzzy rule's points."""
+        """For each row, the rule that fired or weighed most, or the fuzzy rules with the strongest reasons first."""
         return self.reasons_in(self.encode(X))
+
+    def contributions(self, X: Any, label: Label | None = None) -> pd.DataFrame:
+        """Each rule's points for each row. They add up to the row's score.
+
+        Parameters
+        ----------
+        X : table
+            The rows.
+        label : class, optional
+            The class whose points to give. It is needed only where there are more than two.
+
+        Returns
+        -------
+        DataFrame
+            A column for each rule. With two classes, the score is the log odds of `label`, which is by default the
+            positive class or else the second. With more, the probabilities are the softmax of the classes' scores.
+        """
+        names, points = list(map(category_text, self.classes)), reasons.rule_points(self.structure)
+        if label is None and len(names) > 2:
+            raise UserError(f"name the class whose points you want, as in contributions(X, {self.classes[0]!r})")
+        if label is not None and category_text(label) not in names:
+            raise unknown("class", label, names)
+        at = (*self.positive, len(names) - 1)[0] if label is None else names.index(category_text(label))
+        own = points[:, at] - points[:, 1 - at] if len(names) == 2 else points[:, at]
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(self.strengths_in(self.encode(X)) * own + 0.0, index, list(self.rules_["rule"]))
+
+    @property
+    def rules_(self) -> pd.DataFrame:
+        """A row for each rule, with its text, class, support, and precision or points."""
+        if not isinstance(self.structure, FuzzyRules | RuleList | Tree):
+            raise AttributeError("only rules and crisp trees have rules_")
+        return reasons.rule_table(self.structure, self.all_columns, self.classes, self.class_names)
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share in how far the rules move the score. A rule's part goes evenly to its columns."""
+        if not isinstance(self.structure, FuzzyRules | RuleList | Tree):
+            raise AttributeError("only rules and crisp trees have feature_importances_")
+        importances, weights = np.zeros(len(self.columns)), reasons.rule_weights(self.structure)
+        for tested, weight in zip(reasons.columns_by_rule(self.structure), weights, strict=True):
+            for at in tested:
+                sources = list(self._inputs_of([at]))
+                importances[sources] += weight / len(tested) / len(sources)
+        return np.asarray(importances / (importances.sum() or 1))
 
     def describe(self) -> str:
         """The whole model as text. Long sets have names in the rules, and are given in full at the end."""
         lists: dict[tuple[str, ...], str] = {}
         columns = [ListingColumn(c.name, c.kind, c.values, lists=lists) if c.nominal else c for c in self.all_columns]
-        lines = [*(formula.text(self.columns) for formula in self.formulas), self.structure.text(columns, self.classes)]
+        lines = [formula.text(self.columns) for formula in self.formulas]
+        lines.append(self.structure.text(columns, self.class_names))
         binary = [quoted(columns[at].name) for at in sorted(self.tested) if columns[at].binary]
         if binary and hasattr(self.structure, "with_conditions"):
             lines.append(f"A value above {HALF} counts as 1, and any other as 0, in: {', '.join(binary)}")
@@ -260,7 +355,7 @@ class Model:
             draw_signatures(Path(path), f"{title}\n{self.describe()}".strip(), signatures, tested)
         else:
             heading = "\n".join([title, *(formula.text(self.columns) for formula in self.formulas)]).strip()
-            self.structure.draw(Path(path), self.all_columns, self.classes, heading)
+            self.structure.draw(Path(path), self.all_columns, self.class_names, heading)
 
     def with_recipe(self, recipe: Any) -> "Model":
         if is_dataclass(recipe) and not isinstance(recipe, type):

@@ -46,5 +46,5 @@ def migrated(model: dict[str, Any], version: int) -> dict[str, Any]:
             column["notation"] = {"unit": recipe.get("units", {}).get(column["name"], ""), "date_order": order}
         model |= {"recipe": recipe if "rate" in recipe else None, "positive": [], "target": ""}
     if version <= 2:
-        model |= {"merged": [], "seen": [], "worst_case": [], "formulas": []}
+        model |= {"merged": [], "seen": [], "worst_case": [], "formulas": [], "provenance": None}
     return model

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from suffrage.errors import listed
 from suffrage.experiments.metrics import exact_interval
 from suffrage.experiments.reporting.tables import Table, percent
@@ -116,7 +118,8 @@ def threshold_aim_text(result: Result, cost: float | None, flag: float | None) -
     is_positive = np.isin(np.arange(len(result.classes)), result.positive)
     confusion, n_rows = result.confusion, result.confusion.sum()
     if flag is not None:
-        return f"It flagged {confusion[:, is_positive].sum() / n_rows:.1%} of the held-out rows; the target was {flag:.1%}."
+        flagged = confusion[:, is_positive].sum() / n_rows
+        return f"It flagged {flagged:.1%} of the held-out rows; the target was {flag:.1%}."
     if cost is None:
         return ""
     misses, false_alarms = confusion[is_positive][:, ~is_positive].sum(), confusion[~is_positive][:, is_positive].sum()

@@ -19,13 +19,14 @@ from suffrage.estimator.recall import RecallClassifier, highest_threshold
 from suffrage.estimator.training import Training, class_weights
 from suffrage.evolution import new_toolbox
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
+from suffrage.model.kinds import Structure
 from suffrage.model.model import Model
 from suffrage.model.signatures import Signature
 from suffrage.operators.individuals import Population
 from suffrage.operators.slots import SELECTIONS, Slots, is_custom, mate_if_long_enough
 from suffrage.rules.fuzzy_rules.axes import find_axes
 from suffrage.rules.fuzzy_rules.finishing import finish_front, finished
-from suffrage.rules.fuzzy_rules.points import ACCURACY, RANKING, Aim, Regression
+from suffrage.rules.fuzzy_rules.points import ACCURACY, CALIBRATION, RANKING, Aim, Regression
 from suffrage.rules.fuzzy_rules.sampling import distinct_rows
 from suffrage.rules.fuzzy_rules.space import RuleSet, RuleSetSpace, Scored
 from suffrage.rules.fuzzy_rules.tuner import PointsTuner
@@ -131,6 +132,10 @@ class FuzzyRulesClassifier(RecallClassifier):
         chosen model, since the decision threshold is its own.
     min_recall : float
         The share of new positive rows to catch. 1 means as few misses as the data can support.
+    cost : float, optional
+        Instead of `min_recall`: how many false alarms a missed positive is worth.
+    flag : float, optional
+        Instead of `min_recall`: the share of the rows to flag as positive.
     confidence : float, optional
         How sure to be of at least that recall. By default it is kept on average.
     recall_on : "held-out" or "training"
@@ -177,6 +182,8 @@ class FuzzyRulesClassifier(RecallClassifier):
         class_weight: Any = None,
         positive_class: Any = None,
         min_recall: float = 0.95,
+        cost: float | None = None,
+        flag: float | None = None,
         confidence: float | None = None,
         recall_on: str = "held-out",
         population_size: int = 10,
@@ -198,6 +205,8 @@ class FuzzyRulesClassifier(RecallClassifier):
         self.class_weight = class_weight
         self.positive_class = positive_class
         self.min_recall = min_recall
+        self.cost = cost
+        self.flag = flag
         self.confidence = confidence
         self.recall_on = recall_on
         self.population_size = population_size
@@ -236,11 +245,19 @@ class FuzzyRulesClassifier(RecallClassifier):
     def _tuner(self, training: Training) -> PointsTuner:
         (positive,) = training.positive
         is_positive, weights = training.y == positive, self._weights(training)
-        sides = replace(training, y=is_positive.astype(np.int64), classes=np.arange(2), merged_from=None)
-        if self.class_weight is None:  # the two sides count alike, within reason
+        searched = weights
+        if self._aims_at_recall and self.class_weight is None:  # the two sides count alike, within reason
             odds = np.clip(weights[~is_positive].sum() / weights[is_positive].sum(), 0.1, 10)
-            weights = weights * class_weights({1: odds}, sides)[sides.y]
-        return PointsTuner(self._search(sides, weights, RANKING), positive)
+            searched = weights * np.where(is_positive, odds, 1.0)
+            searched *= weights.sum() / searched.sum()
+        rules = self._search(training, searched, RANKING if self._aims_at_recall else CALIBRATION)
+        return PointsTuner(rules, positive).calibrated(training.matrix, is_positive, weights)
+
+    def _for_cost_or_share(self, training: Training) -> Structure:
+        if self.cost is None:
+            return self._flagging(self._tuner(training), training)
+        # With calibrated probabilities, this threshold has the least expected cost (Elkan 2001).
+        return self._tuner(training).at_probability(float(f"{1 / (1 + self.cost):.3g}"))
 
     def _on_training_rows(self, training: Training) -> FuzzyRules:
         tuner, positives = self._tuner(training), np.isin(training.y, training.positive)

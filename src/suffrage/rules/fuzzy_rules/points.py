@@ -24,6 +24,7 @@ class Aim:
 
 # An alarm is set far out in the tail of the scores, where a smoother and larger model ranks rows better.
 ACCURACY, RANKING = Aim(0.3, 0.3, 2.0, 1.0), Aim(1.2, 0.0, 2.0, 0.1)
+CALIBRATION = Aim(0.3, 0.0, 2.0, 1.0)  # for a threshold that is not at one half, errors there say nothing
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,45 @@
-"""A decision threshold for fuzzy rules, which moves the base points."""
+"""A decision threshold for fuzzy rules. It is kept beside the rules, so that their probabilities stay calibrated."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
 
-from suffrage.data.columns import Array
-from suffrage.model.fuzzy_rules import FuzzyRules
+from suffrage.data.columns import Array, Column
+from suffrage.model.fuzzy_rules import DecisionThreshold, FuzzyRules
+from suffrage.model.thresholds import threshold_between
+
+SLACK = 0.02  # how far down a threshold may move, in points, so that it is short to print
+MOST_POINTS = 30.0  # further out, probabilities cannot be told from 0 or 1
 
 
 @dataclass(frozen=True)
 class PointsTuner:
-    """`rules` tell the negative side from the positive one, which is the class at position `positive`."""
+    """`rules` have two classes. Adding `shift` to the points of the `positive` one calibrates them."""
 
     rules: FuzzyRules
     positive: int
+    shift: float = 0.0
 
     def scores(self, matrix: Array) -> Array:
-        return np.diff(self.rules.scores(matrix), axis=1)[:, 0]
+        scores = self.rules.scores(matrix)
+        return np.asarray(scores[:, self.positive] - scores[:, 1 - self.positive])
+
+    def calibrated(self, matrix: Array, is_positive: Array, weights: Array) -> "PointsTuner":
+        """So that the mean probability on these rows is their share of positives."""
+        scores, share = self.scores(matrix), np.average(is_positive, weights=weights)
+        reach = np.abs(scores).max() + MOST_POINTS
+        shift = brentq(lambda shift: np.average(expit(scores + shift), weights=weights) - share, -reach, reach)
+        return replace(self, shift=round(shift, 2))
 
     def at(self, threshold: float) -> FuzzyRules:
+        top = float(np.clip(threshold + self.shift, -MOST_POINTS, MOST_POINTS))
+        return self.at_probability(threshold_between(expit(top - SLACK), expit(top), Column("probability", "numeric")))
+
+    def at_probability(self, probability: float) -> FuzzyRules:
         *rules, base = self.rules.rules
-        # Up to the next hundredth, so that a row at the threshold wins and does not tie.
-        lead = (math.floor(100 * (base.points[1] - base.points[0] - threshold) + 1e-6) + 1) / 100
-        rules.append(replace(base, points=(max(0.0, -lead), max(0.0, lead))))
-        if self.positive == 0:
-            rules = [replace(rule, points=rule.points[::-1]) for rule in rules]
-        return FuzzyRules(tuple(rules))
+        points = np.array(base.points)
+        points[self.positive] += self.shift
+        rules.append(replace(base, points=tuple((points - points.min()).round(2).tolist())))
+        return FuzzyRules(tuple(rules), threshold=DecisionThreshold(self.positive, probability))

@@ -88,6 +88,10 @@ class RuleListClassifier(RowCountingClassifier):
         The classes that must not be missed. The search then looks for the fewest false alarms.
     min_recall : float
         The share of new positive rows to catch. 1 means as few misses as the data can support.
+    cost : float, optional
+        Instead of `min_recall`: how many false alarms a missed positive is worth.
+    flag : float, optional
+        Instead of `min_recall`: the share of the rows to flag as positive.
     confidence : float, optional
         How sure to be of at least that recall. By default it is kept on average.
     recall_on : "held-out" or "training"
@@ -135,6 +139,8 @@ class RuleListClassifier(RowCountingClassifier):
         class_weight: Any = None,
         positive_class: Any = None,
         min_recall: float = 0.95,
+        cost: float | None = None,
+        flag: float | None = None,
         confidence: float | None = None,
         recall_on: str = "held-out",
         effort: float = 1.0,
@@ -160,6 +166,8 @@ class RuleListClassifier(RowCountingClassifier):
         self.class_weight = class_weight
         self.positive_class = positive_class
         self.min_recall = min_recall
+        self.cost = cost
+        self.flag = flag
         self.confidence = confidence
         self.recall_on = recall_on
         self.effort = effort

@@ -100,7 +100,9 @@ class ListSpace:
             int(rng.choice(self.table.draws)),
         )
         if move == 0:
-            rules.insert(at, from_rows(rng.choice(self._pool_rows, 1))[0] if self.pool and rng.random() < 0.5 else (new,))
+            rules.insert(
+                at, from_rows(rng.choice(self._pool_rows, 1))[0] if self.pool and rng.random() < 0.5 else (new,)
+            )
         else:
             first, *rest = rng.permutation(rules[at]).tolist()
             edits = [[], rest, [first, *rest, new][:LONGEST], [nudged(self.table, first, self._rng_state), *rest]]

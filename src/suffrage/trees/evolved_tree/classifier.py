@@ -68,6 +68,10 @@ class EvolvedTreeClassifier(RowCountingClassifier):
         The classes that must not be missed. The search then looks for the fewest false alarms.
     min_recall : float
         The share of new positive rows to catch. 1 means as few misses as the data can support.
+    cost : float, optional
+        Instead of `min_recall`: how many false alarms a missed positive is worth.
+    flag : float, optional
+        Instead of `min_recall`: the share of the rows to flag as positive.
     confidence : float, optional
         How sure to be of at least that recall. By default it is kept on average.
     recall_on : "held-out" or "training"
@@ -108,6 +112,8 @@ class EvolvedTreeClassifier(RowCountingClassifier):
         class_weight: Any = None,
         positive_class: Any = None,
         min_recall: float = 0.95,
+        cost: float | None = None,
+        flag: float | None = None,
         confidence: float | None = None,
         recall_on: str = "held-out",
         effort: float = 1.0,
@@ -130,6 +136,8 @@ class EvolvedTreeClassifier(RowCountingClassifier):
         self.class_weight = class_weight
         self.positive_class = positive_class
         self.min_recall = min_recall
+        self.cost = cost
+        self.flag = flag
         self.confidence = confidence
         self.recall_on = recall_on
         self.effort = effort
