@@ -1,0 +1,200 @@
+"""Reading rules as `Model.describe` prints them, or as a person types them."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from suffrage.data.columns import Array, Column, category_text
+from suffrage.errors import UserError, naming
+from suffrage.model.conditions import HALF, Condition, above, at_most
+from suffrage.model.formula_parser import parse_formula
+from suffrage.model.formulas import Formula, with_formulas
+from suffrage.model.fuzzy_rules import DecisionThreshold, Ramp
+from suffrage.model.plain_conditions import marked_if_binary
+from suffrage.model.rule_syntax import Statement, parse, statements_of, text_of, words_of
+from suffrage.model.written_conditions import Scope, column_position, condition_of, position_of, ramp, value_of
+
+_FORMULA = re.compile(r"""("(?:[^"\\]|\\.)*"|[^="]+?)\s*=\s*(.*)""")
+_THRESHOLD = re.compile(r"(.+?)\s+if\s+its\s+probability\s*(?:>=|≥)\s*(\d*\.?\d+(?:e-?\d+)?)\s*(%?)", re.IGNORECASE)
+_POINTS = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class WrittenRule:
+    """One IF, ELSE or ALWAYS. `points` are by class, and `label` is None if several classes get some.
+
+    Both are None for a tree's `IF ... THEN` that further rules follow.
+    """
+
+    conditions: tuple[Condition | Ramp, ...]
+    label: int | None
+    points: tuple[float, ...] | None
+    line: int
+
+    @property
+    def is_branch(self) -> bool:
+        return self.label is None and self.points is None
+
+
+@dataclass(frozen=True)
+class WrittenText:
+    """All that a text says. `after_else` holds the lines of the rules that start with ELSE or ALWAYS."""
+
+    formulas: tuple[Formula, ...]
+    rules: list[WrittenRule]
+    after_else: set[int]
+    threshold: DecisionThreshold | None
+    worst_case: tuple[int, ...]
+
+
+def _of_kind(kind: str, statements: Sequence[Statement]) -> list[Statement]:
+    return [statement for statement in statements if statement.kind == kind]
+
+
+def _formulas(statements: Sequence[Statement], columns: Sequence[Column]) -> tuple[Formula, ...]:
+    formulas: list[Formula] = []
+    for statement in _of_kind("formula", statements):
+        with naming(f"line {statement.line}"):
+            if not (found := _FORMULA.fullmatch(statement.text)):
+                raise UserError("write a formula like this: LET power = torque * speed")
+            if found[2].startswith("SIGNATURE ("):
+                raise UserError("a SIGNATURE cannot be read back, since its text only sums up its weights")
+            name = text_of(parse(found[1], "phrases").children[0])
+            formulas.append(parse_formula(name, found[2], columns, formulas))
+    return tuple(formulas)
+
+
+def _sets(statements: Sequence[Statement]) -> dict[str, list[str]]:
+    sets = {}
+    for statement in _of_kind("set", statements):
+        with naming(f"line {statement.line}"):
+            name, _, values = parse(statement.text, "named_set").children
+            if text_of(name) in sets:
+                raise UserError(f"{text_of(name)!r} is defined twice; remove one")
+            sets[text_of(name)] = [text_of(value) for value in values.children]
+    return sets
+
+
+def _usual_values(statements: Sequence[Statement], columns: Sequence[Column]) -> dict[int, float]:
+    usual, names = {}, {column.name for column in columns}
+    for statement in _of_kind("usual", statements):
+        with naming(f"line {statement.line}"):
+            for words in map(words_of, parse(statement.text, "phrases").children):
+                # Both a name and a time may have several words.
+                n = next((n for n in range(len(words) - 1, 0, -1) if " ".join(words[:n]) in names), 1)
+                at = column_position(" ".join(words[:n]), columns)
+                usual[at] = value_of(" ".join(words[n:]), columns[at])
+    return usual
+
+
+def _worst_case(statements: Sequence[Statement], columns: Sequence[Column]) -> tuple[int, ...]:
+    positions = set[int]()
+    for statement in _of_kind("worst case", statements):
+        with naming(f"line {statement.line}"):
+            positions |= {column_position(text_of(one), columns) for one in parse(statement.text, "phrases").children}
+    return tuple(sorted(positions))
+
+
+def _label_and_points(outcome: Any) -> tuple[str, float | None]:
+    *words, last = words_of(outcome.children[-1])
+    if words and _POINTS.fullmatch(outcome.children[-1].children[-1]) and math.isfinite(float(last)):
+        return " ".join(words), float(last)
+    return " ".join([*words, last]), None
+
+
+def _outcome(outcome: Any, classes: Sequence[object], target: str) -> tuple[int, float | None]:
+    name, sign, whole = outcome.children
+    if name is not None and sign not in ("=", "=="):
+        raise UserError(f"name the class with =, not with {sign}")
+    if name is not None and target:
+        position_of("target", text_of(name), [target])
+    for names in (list(map(category_text, classes)), list(map(str, classes))):
+        if text_of(whole) in names:  # as in an unquoted `grade 2`
+            if not whole.children[-1].startswith(("+", "-")) or len(whole.children) == 1:
+                return names.index(text_of(whole)), None
+        if (label := _label_and_points(outcome))[0] in names:
+            return names.index(label[0]), label[1]
+    return position_of("class", label[0], list(map(category_text, classes))), label[1]
+
+
+def _rule(statement: Statement, scope: Scope, classes: Sequence[object], target: str) -> WrittenRule:
+    *tests, outcomes = (node := parse(statement.text, "rule")).children
+    conditions = tuple(condition_of(test, scope) for test in tests[-1].children) if node.data == "rule" else ()
+    if outcomes is None:
+        return WrittenRule(conditions, None, None, statement.line)
+    given = [_outcome(outcome, classes, target) for outcome in outcomes.children]
+    if len(given) == 1 and given[0][1] is None:
+        return WrittenRule(conditions, given[0][0], None, statement.line)
+    if len(points := {label: own for label, own in given if own is not None}) < len(given):
+        raise UserError("name each class once and with its points, as in THEN fail +2, worn +0.5")
+    label = given[0][0] if len(given) == 1 else None
+    return WrittenRule(conditions, label, tuple(points.get(at, 0.0) for at in range(len(classes))), statement.line)
+
+
+def _with_equality_ramps(rule: WrittenRule, scope: Scope, has_legend: bool) -> WrittenRule:
+    """A ramp across a column of 0 and 1 prints as `= 1`. Its legend or its usual value tells it from a sharp test."""
+    conditions = []
+    for condition in rule.conditions:
+        at = condition.column
+        ends = {above(at, HALF): (0.0, 1.0), at_most(at, HALF): (1.0, 0.0)}.get(condition)  # type: ignore[arg-type]
+        is_ramp = scope.columns[at].binary and (has_legend or at in scope.usual)
+        conditions.append(ramp(at, *ends, scope) if ends and is_ramp else condition)
+    return replace(rule, conditions=tuple(conditions))
+
+
+def _threshold(statements: Sequence[Statement], classes: Sequence[object], target: str) -> DecisionThreshold | None:
+    threshold = None
+    for statement in _of_kind("threshold", statements):
+        with naming(f"line {statement.line}"):
+            if threshold or len(classes) != 2:
+                raise UserError("PREDICT needs two classes, and may be given once")
+            found = _THRESHOLD.fullmatch(statement.text)
+            if not found or (probability := float(found[2]) / (100 if found[3] else 1)) > 1:
+                raise UserError("write it with a number from 0 to 1, as in PREDICT Yes IF ITS PROBABILITY >= 0.2")
+            threshold = DecisionThreshold(_outcome(parse(found[1], "outcome"), classes, target)[0], probability)
+    return threshold
+
+
+def written_labels(text: str) -> Iterator[str]:
+    """The classes that the rules name, as they are written."""
+    for statement in _of_kind("rule", statements_of(text)):
+        with naming(f"line {statement.line}"):
+            outcomes = list(parse(statement.text, "rule").find_data("outcome"))
+        yield from (_label_and_points(outcome)[0] for outcome in outcomes)
+
+
+def written_formulas(text: str, columns: Sequence[Column]) -> tuple[Formula, ...]:
+    """The formulas of the LET lines."""
+    return _formulas(statements_of(text), columns)
+
+
+def written_text(
+    text: str, columns: Sequence[Column], classes: Sequence[object], matrix: Array, target: str = ""
+) -> WrittenText:
+    """`columns` are the table's own, and the formulas' positions follow theirs. `matrix` holds the encoded rows."""
+    statements, matrix = statements_of(text), matrix[:, : len(columns)]
+    formulas = _formulas(statements, columns)
+    known = (*map(marked_if_binary, columns, matrix.T), *(formula.as_column(columns) for formula in formulas))
+    scope = Scope(known, with_formulas(matrix, formulas), _sets(statements), _usual_values(statements, known))
+    rules, after_else, has_legend = [], set(), bool(_of_kind("equality legend", statements))
+    for statement in _of_kind("rule", statements):
+        with naming(f"line {statement.line}"):
+            rule = _rule(statement, scope, classes, target)
+        rules.append(_with_equality_ramps(rule, scope, has_legend) if rule.points else rule)
+        after_else |= {rule.line} if statement.text.lower().startswith("else") else set()
+    if not rules:
+        raise UserError("the text has no rule; write one like this: IF wear > 200 THEN fail")
+    threshold = _threshold(statements, classes, target)
+    return WrittenText(formulas, rules, after_else, threshold, _worst_case(statements, known))
+
+
+def written_rules(
+    text: str, columns: Sequence[Column], classes: Sequence[object], matrix: Array, target: str = ""
+) -> tuple[tuple[Formula, ...], list[WrittenRule]]:
+    """The formulas and the rules of a flat list. The arguments are as for `written_text`."""
+    written = written_text(text, columns, classes, matrix, target)
+    for rule in (rule for rule in written.rules if rule.is_branch):
+        raise UserError(f"line {rule.line}: THEN needs a class here; join nested conditions with AND")
+    return written.formulas, written.rules

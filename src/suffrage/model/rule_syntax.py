@@ -1,0 +1,161 @@
+"""The syntax of written rules: how a text parts into statements, and the grammar of each."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedInput
+
+from suffrage.errors import UserError, unknown
+
+_GRAMMAR = r"""
+rule: [_ELSE] _IF conditions _THEN [outcomes]
+    | _ELSE outcomes -> default
+conditions: test (_AND test)*
+?test: phrase SIGN phrase -> comparison
+    | phrase SIGN phrase SIGN phrase -> between
+    | phrase [NOT] _IN (values | phrase) -> membership
+    | phrase _IS [NOT] _MISSING -> gap
+    | phrase _IS [NOT] phrase -> equality
+    | phrase _IS phrase "(" phrase "->" phrase ")" -> ramp
+    | "(" test (OR test)* ")" -> either
+    | NOT test -> negation
+outcomes: outcome ("," outcome)*
+outcome: [label SIGN] label
+label: (WORD | QUOTED | NOT | OR)+
+named_set: phrase SIGN values
+phrases: phrase ("," phrase)*
+values: "{" phrase ("," phrase)* ","? "}"
+phrase: (WORD | QUOTED)+
+
+_IF: "if"i
+_THEN: "then"i
+_ELSE: "else"i
+_AND: "and"i
+_IN: "in"i
+_IS: "is"i
+_MISSING: "missing"i
+NOT: "not"i
+OR: "or"i
+SIGN: /<=|>=|!=|<>|==|[<>=≤≥≠]/
+QUOTED: /"(?:[^"\\]|\\.)*"|'[^']*'|`[^`]*`/
+WORD: /(?:[\w.\/%+:\[\]]|-(?!>))+/i
+NOTE.2: /\[support\s[^\]]*\]/i
+%ignore NOTE
+%ignore /\s+/
+"""
+
+# A quotation may be open at the end of a line, since wrapping breaks at any space.
+_QUOTE_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*(?:"|$)|'[^']*'|`[^`]*`|[“„]([^“”"]*)[”“"]|‘([^’]*)’|(#.*)""")
+_OPEN_QUOTE = re.compile(r'(?:[^"]|"(?:[^"\\]|\\.)*")*+"')
+_OPENINGS = {
+    "threshold": r"predict\b",
+    "formula": r"let\b",
+    "set": r"where\b",
+    "rule": r"(?=(?:if|else)\b)",
+    "always": r"always\b",
+    "worst case": r"a missing value counts as the worst case in:?",
+    "usual": r"a missing value counts as:?",
+    "equality legend": r"in a column of 0 and 1,",
+    "legend": r"a condition holds from|a value above 0\.5 counts",
+}
+_FUZZY_TREE = re.compile(r"\[support \d+\.\d, precision [\d.]+%\]$")
+_EXAMPLES = {
+    "rule": "IF wear > 200 AND type in {L, M} THEN fail",
+    "named_set": "WHERE list1 = {red, green}",
+    "phrases": "A missing value counts as: wear 108, torque 40",
+    "outcome": "PREDICT Yes IF ITS PROBABILITY >= 0.2",
+}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`text` is what follows the opening words that tell its `kind`. It starts on `line`, and may span several."""
+
+    kind: str
+    text: str
+    line: int
+
+
+def _plain(text: str) -> str:
+    """Without its comment, and with straight quotes."""
+
+    def straightened(found: re.Match[str]) -> str:
+        curly = found[1] or found[2]
+        return "" if found[3] else json.dumps(curly, ensure_ascii=False) if curly else found[0]
+
+    return _QUOTE_OR_COMMENT.sub(straightened, text).strip()
+
+
+def _continues(line: str, before: str, is_deeper: bool) -> bool:
+    if is_deeper and _OPEN_QUOTE.match(before):
+        return True
+    if re.match(r"(?:and|then|or|if its probability)\b|\[support |}", line, re.IGNORECASE):
+        return True
+    is_unfinished = re.search(r"(?:[,{]|\b(?:and|then|or))$", before, re.IGNORECASE)
+    return bool(is_deeper or is_unfinished) and not re.match(r"(?:if|else)(?:\s|\(|$)", line, re.IGNORECASE)
+
+
+def _statement(text: str, line: int) -> Statement:
+    if _FUZZY_TREE.search(text):
+        raise UserError(f"line {line}: a fuzzy tree cannot be read back; fit fuzzy-rules, whose text can be edited")
+    for kind, opening in _OPENINGS.items():
+        if found := re.match(opening, text, re.IGNORECASE):
+            rest = text[found.end() :].strip()
+            return Statement("rule", f"ELSE {rest}", line) if kind == "always" else Statement(kind, rest, line)
+    error = unknown("first word", text.split()[0].upper(), ["IF", "ELSE", "ALWAYS", "LET", "WHERE", "PREDICT"])
+    raise UserError(f"line {line}: {error}; start a comment with #")
+
+
+def statements_of(text: str) -> list[Statement]:
+    """A line that is indented further, or that starts with AND or THEN, continues the statement before it."""
+    texts: dict[int, str] = {}
+    start = margin = 0
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff")), 1):
+        indent = len(line) - len(line.lstrip())
+        if texts and _continues(line.strip(), texts[start], indent > margin):
+            texts[start] = _plain(f"{texts[start]} {line.strip()}")
+        elif _plain(line):
+            start, margin, texts[number] = number, indent, _plain(line)
+    return [_statement(one, number) for number, one in texts.items()]
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", start=list(_EXAMPLES), maybe_placeholders=True)
+
+
+def parse(text: str, start: str) -> Any:
+    """The syntax tree of one statement."""
+    try:
+        return _parser().parse(text, start=start)
+    except UnexpectedCharacters as error:
+        remedy = "close the quotes" if error.char in "\"'`" else "put a name or a value that holds it in quotes"
+        raise UserError(f"cannot read {error.char!r} in {text!r}; {remedy}") from None
+    except UnexpectedInput as error:
+        token: Any = getattr(error, "token", "")
+        cause = f"did not expect {str(token)!r} after {text[: token.start_pos].strip()!r}" if token else "it ends early"
+        if token and token.type == "OR":
+            cause = "OR needs brackets and one column, as in (wear <= 5 or wear > 200)"
+        elif start == "rule" and re.match(r"(?:else\s+)?if\b(?!.*\bthen\b)", text, re.IGNORECASE):
+            cause = "the rule has no THEN"
+        raise UserError(f"{cause}; write it like this: {_EXAMPLES[start]}") from None
+
+
+def unquoted(token: str) -> str:
+    if not (isinstance(token, Token) and token.type == "QUOTED"):
+        return str(token)
+    try:
+        return str(json.loads(token, strict=False))
+    except json.JSONDecodeError:  # other quotes, or a backslash that escapes nothing
+        return token[1:-1]
+
+
+def words_of(phrase: Any) -> list[str]:
+    return [unquoted(token) for token in phrase.children]
+
+
+def text_of(phrase: Any) -> str:
+    return " ".join(words_of(phrase))
