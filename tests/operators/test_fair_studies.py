@@ -159,5 +159,8 @@ def test_lexicase_keeps_a_specialist_and_drops_the_dominated(rng):
 
 
 def test_diversity_by_rows_covered_sees_a_collapse_that_the_strings_hide():
-    last = fitted(SuffrageGAClassifier, select="tournament", population_size=100, generations=40).logbook_[-1]
-    assert last["distinct_covers"] < last["distinct_rules"] / 2
+    settings = {"population_size": 100, "generations": 40, "class_elites": False}
+    collapsed = fitted(SuffrageGAClassifier, select="tournament", **settings).logbook_[-1]
+    assert collapsed["distinct_rules"] > 50
+    assert collapsed["cover_diversity"] < 0.3
+    assert fitted(SuffrageGAClassifier, **settings).logbook_[-1]["cover_diversity"] > 0.5

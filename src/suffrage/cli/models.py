@@ -116,7 +116,10 @@ def fit(
     params = options.parse_settings(settings, derive)
     params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
     needs_fuzzy = positive or front or is_sound(data) or "monotonic_cst" in params
+    needs_fuzzy = needs_fuzzy or options.has_ramps_or_points(params.get("require"))
     method = method or ("fuzzy-rules" if needs_fuzzy else "rule-list")
+    if method != "fuzzy-rules" and (increasing or decreasing):
+        raise UserError(f"{method} cannot keep a column monotonic; use --method fuzzy-rules")
     competitor = share_settings([competitor_for(method, Path(), params)], params)[0]
     if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
         raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")

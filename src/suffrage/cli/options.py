@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -133,3 +134,8 @@ def review_settings(
     if increasing or decreasing:
         settings["monotonic_cst"] = dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
     return settings
+
+
+def has_ramps_or_points(rules: object) -> bool:
+    """Whether the text of rules is for fuzzy-rules. Its parser, which needs the data, has the last word."""
+    return isinstance(rules, str) and bool(re.search(r"->|\s[-+]\d[\d.]*\s*(,|\[|#|$)", rules, re.MULTILINE))

@@ -20,6 +20,7 @@ from suffrage.model.formula_parser import parse_formula
 from suffrage.model.formulas import Formula, Term, fresh_names
 from suffrage.model.kinds import Structure
 from suffrage.model.model import Model, encode_like
+from suffrage.model.parsing import written_formulas
 from suffrage.model.plain_conditions import marked_if_binary, plainer, telling_values, with_rising_ramps
 from suffrage.model.signatures import Signature
 
@@ -131,7 +132,8 @@ class ReadableClassifier(TableClassifier):
         self._derived([Column(name, "numeric") for name in columns])
 
     def _derived(self, columns: Sequence[Column]) -> list[Formula]:
-        formulas: list[Formula] = []
+        required = getattr(self, "require", None)
+        formulas = list(written_formulas(required, columns)) if required else []
         for name, text in (getattr(self, "derive", None) or {}).items():
             formulas.append(parse_formula(name, text, columns, formulas))
         return formulas

@@ -137,7 +137,7 @@ METRICS = {
     "classes_represented": logbook_metric("classes_represented", "Classes represented", digits=1),
     "share_covered": logbook_metric("share_covered", "Rows covered %", 100, digits=1),
     "distinct_rules": logbook_metric("distinct_rules", "Distinct rules", digits=1),
-    "distinct_covers": logbook_metric("distinct_covers", "Distinct covers", digits=1),
+    "cover_diversity": logbook_metric("cover_diversity", "Diversity by rows covered", digits=2),
     "n_folds": Metric("Folds", lambda result: len(result.folds), by_fold=False),
     "n_train": Metric("Training rows", _fold_mean("n_train")),
     "n_test": Metric("Test rows", lambda result: result.confusion.sum() / len(result.folds)),

@@ -39,6 +39,13 @@ def rank_rules(covers: Array, labels: Array, rows: Rows, *, ordered: bool = Fals
     return RuleOrder(kept, default, float((taken.sum() + rest[default]) / len(rows.y)))
 
 
+def cover_diversity(covers: Array) -> float:
+    """The chance that a row which one rule covers is not covered by another rule, drawn at random."""
+    coverers = np.unpackbits(covers.view(np.uint8), axis=1).sum(axis=0, dtype=np.int32).astype(float)
+    pairs = coverers.sum() * (len(covers) - 1)
+    return float(1 - coverers @ (coverers - 1) / pairs) if pairs else 0.0
+
+
 def population_figures(rules: Population, space: BitSpace, *, ordered: bool = False) -> dict[str, float]:
     """For the logbook: the accuracy of the list that the rules stand for, and their diversity."""
     covers, labels, rows = space.cover(rules), labels_of(rules), space.rows
@@ -50,7 +57,7 @@ def population_figures(rules: Population, space: BitSpace, *, ordered: bool = Fa
     return {
         "train_accuracy": rank_rules(covers, labels, rows, ordered=ordered).accuracy,
         "distinct_rules": len({(rule.label, bytes(rule)) for rule in rules}),
-        "distinct_covers": len({(label, cover.tobytes()) for label, cover in zip(labels, covers, strict=True)}),
+        "cover_diversity": cover_diversity(covers),
         "classes_represented": len(present),
         "share_covered": covered / len(rows.y),
     }

@@ -16,7 +16,8 @@ from suffrage.data.readers.unpacking import read_text, unpacked_name
 from suffrage.data.readers.workbook import workbook_grid
 from suffrage.errors import UserError, listed
 
-EMBEDDED = ("iris", "segment-challenge", "segment-test", "spambase")
+THESIS_TABLES = ("iris", "segment-challenge", "segment-test", "spambase")
+EMBEDDED = (*THESIS_TABLES, "ai4i")
 _SOUNDS = (".wav", ".wave", ".flac", ".m4a", ".mp3", ".ogg", ".oga", ".opus", ".aac", ".aif", ".aiff", ".wma", ".amr")
 _WORKBOOKS, _PARQUET = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), (".parquet", ".pq")
 _FOREIGN = (*_SOUNDS, ".numbers", ".json", ".zip", ".tar", ".tgz", ".7z", ".pdf", ".sav", ".dta", ".rds", ".mat")

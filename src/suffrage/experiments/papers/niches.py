@@ -27,7 +27,7 @@ _SELECTIONS: dict[str, dict[str, Any]] = {
     "sharing": {"niching": "sharing"},
 }
 COMPETITORS = [Competitor("suffrage-ga", _PLAIN | params, name=name) for name, params in _SELECTIONS.items()]
-FIGURES = ("classes_represented", "share_covered", "distinct_covers", "accuracy", "evaluations")
+FIGURES = ("classes_represented", "share_covered", "cover_diversity", "accuracy", "evaluations")
 NOTE = (
     f"Each search has a budget of {BUDGET:,} evaluations, no elite for each class and no mating within a class.\n"
     f"Figures are means over {N_SEEDS} seeds of {N_FOLDS} plain folds. Accuracy is held out, and the others are of the "

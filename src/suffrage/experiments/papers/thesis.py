@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.data.readers.formats import EMBEDDED
+from suffrage.data.readers.formats import THESIS_TABLES
 from suffrage.data.table import read_table
 from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods import Competitor
@@ -35,7 +35,12 @@ CAVEATS = (
 
 
 def reproduce_thesis(
-    out: Path, *, seed: int = 0, store: str | None = None, jobs: int | None = None, tables: Sequence[str] = EMBEDDED
+    out: Path,
+    *,
+    seed: int = 0,
+    store: str | None = None,
+    jobs: int | None = None,
+    tables: Sequence[str] = THESIS_TABLES,
 ) -> tuple[list[Record], list[Table]]:
     """Run both experiments, write their tables, plots and report to `out`, and keep them in MLflow too."""
     datasets = [read_table(name, group="none") for name in tables]

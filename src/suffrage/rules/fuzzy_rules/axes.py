@@ -44,13 +44,17 @@ class Grid(NamedTuple):
 
 @dataclass(frozen=True)
 class Axis:
-    """A numeric column has `knots` and a `usual` value. A nominal one has `bins`, and so do a number's gaps."""
+    """A numeric column has `knots` and a `usual` value. A nominal one has `bins`, and so do a number's gaps.
+
+    With a `direction` of 1, the second class's points may only rise with the column, and with -1 only fall.
+    """
 
     column: int
     knots: tuple[float, ...] = ()
     usual: float = 0.0
     bins: Bins | None = None
     surcharge: float = 0.0
+    direction: int = 0
 
     def condition(self, start: int, end: int) -> Ramp | Condition:
         if self.bins is None:

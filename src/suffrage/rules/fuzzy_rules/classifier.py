@@ -11,11 +11,13 @@ from deap import tools
 from threadpoolctl import ThreadpoolController
 
 from suffrage.constraints import CLASS_WEIGHT, whole
-from suffrage.data.columns import Array
+from suffrage.data.columns import Array, Column
+from suffrage.errors import UserError
 from suffrage.estimator.base import make_generator
 from suffrage.estimator.budgets import stalled
 from suffrage.estimator.evolving import ANNEALING_LIMITS
 from suffrage.estimator.recall import RecallClassifier, highest_threshold
+from suffrage.estimator.required_rules import REQUIRE, required_rules
 from suffrage.estimator.training import Training, class_weights
 from suffrage.evolution import new_toolbox
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
@@ -26,7 +28,9 @@ from suffrage.operators.individuals import Population
 from suffrage.operators.slots import SELECTIONS, Slots, is_custom, mate_if_long_enough
 from suffrage.rules.fuzzy_rules.axes import find_axes
 from suffrage.rules.fuzzy_rules.finishing import finish_front, finished
+from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, MONOTONIC, constrained_columns, directions_of
 from suffrage.rules.fuzzy_rules.points import ACCURACY, CALIBRATION, RANKING, Aim, Regression
+from suffrage.rules.fuzzy_rules.required import Required
 from suffrage.rules.fuzzy_rules.sampling import distinct_rows
 from suffrage.rules.fuzzy_rules.space import RuleSet, RuleSetSpace, Scored
 from suffrage.rules.fuzzy_rules.tuner import PointsTuner
@@ -140,6 +144,11 @@ class FuzzyRulesClassifier(RecallClassifier):
         How sure to be of at least that recall. By default it is kept on average.
     recall_on : "held-out" or "training"
         The rows that the recall is set on. The second is Mendoza's rule, and promises nothing about new rows.
+    require : str, optional
+        Rules to keep as they are written; see docs/editing-rules.md.
+    monotonic_cst : dict or list, optional
+        By column: 1 if more of it may never lower the positive class's probability, and -1 if it may never raise it.
+        It needs two classes. Without a `positive_class`, the second counts as positive, as in scikit-learn.
     patience, max_evaluations : int, int or None
         The search stops after this many generations without progress, or this many sets of rules fitted. The default
         budget suits the table's length.
@@ -172,6 +181,8 @@ class FuzzyRulesClassifier(RecallClassifier):
         **{name: ANNEALING_LIMITS[name] for name in ("penalty", "patience")},
         "max_size": whole(0, 1000).or_none(),
         "class_weight": CLASS_WEIGHT,
+        "require": REQUIRE.or_none(),
+        "monotonic_cst": MONOTONIC.or_none(),
     }
 
     def __init__(
@@ -186,6 +197,8 @@ class FuzzyRulesClassifier(RecallClassifier):
         flag: float | None = None,
         confidence: float | None = None,
         recall_on: str = "held-out",
+        require: str | None = None,
+        monotonic_cst: Any = None,
         population_size: int = 10,
         generations: int = 150,
         patience: int = 25,
@@ -209,6 +222,8 @@ class FuzzyRulesClassifier(RecallClassifier):
         self.flag = flag
         self.confidence = confidence
         self.recall_on = recall_on
+        self.require = require
+        self.monotonic_cst = monotonic_cst
         self.population_size = population_size
         self.generations = generations
         self.patience = patience
@@ -235,6 +250,13 @@ class FuzzyRulesClassifier(RecallClassifier):
     ) -> Self:
         """A row of weight 2 counts as two rows. Weights that average under 1 are scaled up to that."""
         return self._fit_table(X, y, sample_weight, groups, times, altered)
+
+    def check_against(self, columns: list[str], classes: Array) -> None:
+        super().check_against(columns, classes)
+        if self.monotonic_cst is not None:
+            constrained_columns(self.monotonic_cst, [Column(name, "numeric") for name in columns])
+            if len(classes) > 2 and self.positive_class is None:
+                raise UserError("a monotonic constraint needs two classes; name one against the rest with --positive")
 
     def _weights(self, training: Training) -> Array:
         """A row and its augmented rows weigh one row together."""
@@ -282,8 +304,14 @@ class FuzzyRulesClassifier(RecallClassifier):
 
     def _search(self, training: Training, weights: Array, aim: Aim) -> FuzzyRules:
         rng = make_generator(self.random_state)
-        matrix, regression = distinct_rows(training, weights, rng, aim)
-        if not (axes := find_axes(matrix, training.columns, regression.y, regression.weights)):
+        directions = directions_of(self.monotonic_cst, training)
+        required = Required.of(required_rules(self.require, training, self._target), directions, training.n_classes)
+        matrix, regression = distinct_rows(training, weights, rng, aim, required)
+        axes = find_axes(matrix, training.columns, regression.y, regression.weights)
+        axes = [replace(a, direction=directions[a.column]) for a in axes if directions[a.column] != EITHER_WAY]
+        if not axes and self.require is not None:
+            raise UserError("no column varies, so there is nothing to learn round the required rules")
+        if not axes:
             totals = np.bincount(regression.y, regression.weights, training.n_classes) + 0.01
             self._front = [FuzzyRules((FuzzyRule((), tuple(np.log(totals / totals.min()).round(1).tolist())),))]
             return self._front[0]
@@ -294,7 +322,7 @@ class FuzzyRulesClassifier(RecallClassifier):
         price = discount * self.penalty * PRICE * math.log(len(axes) * max(2, regression.weights.sum()))
         price *= max(1.0, regression.weights.sum() / SHORT_TABLE) ** PRICE_GROWTH
         with _threads().limit(limits=1, user_api="blas"):  # the matrices are small, and threads would change the sums
-            space = RuleSetSpace(axes, matrix, regression, training.columns, training.extra_sizes, price)
+            space = RuleSetSpace(axes, matrix, regression, training.columns, training.extra_sizes, price, required)
             toolbox = fuzzy_toolbox(space, rng, price=price, max_size=self.max_size, **self._choices())
 
             def finish(population: Population) -> FuzzyRules:
@@ -310,7 +338,7 @@ class FuzzyRulesClassifier(RecallClassifier):
         self._front = [one.rules for one in front]
         if self.max_size is None:
             return min(front, key=lambda one: one.loss + aim.price_share * price * one.size).rules
-        return [one.rules for one in front if one.size <= self.max_size][-1]
+        return [front[0].rules, *(one.rules for one in front if one.size <= self.max_size)][-1]
 
     def _fit(self, training: Training) -> None:
         super()._fit(training)

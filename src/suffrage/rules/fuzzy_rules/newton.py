@@ -20,11 +20,15 @@ F = np.float32
 
 
 class Problem(NamedTuple):
-    """`indicators` by class and row, the rows' `weights`, and `ridge` for every rule but the base."""
+    """`indicators` by class and row, the rows' `weights`, and `ridge` for every rule but the base.
+
+    `offsets` are points by class and row that are given, and not fitted.
+    """
 
     indicators: Array
     weights: Array
     ridge: float
+    offsets: Array
 
 
 class Workspace(NamedTuple):
@@ -75,7 +79,7 @@ def score(problem: Problem, design: Array, points: Array, shares: Array, work: W
     for label in range(len(shares)):
         own = shares[label]
         for row in range(n):
-            own[row] = F(points[0, label])
+            own[row] = F(points[0, label]) + problem.offsets[label, row]
         for rule in range(1, len(design)):
             if points[rule, label]:
                 amount, strength = F(points[rule, label]), design[rule]

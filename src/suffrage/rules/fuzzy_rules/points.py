@@ -39,12 +39,16 @@ class Fit:
 class Regression:
     """Weighted log loss on given rows. Of two classes only the second has points, so `width` is then 1."""
 
-    def __init__(self, y: Array, weights: Array, n_classes: int, aim: Aim = ACCURACY) -> None:
+    def __init__(
+        self, y: Array, weights: Array, n_classes: int, aim: Aim = ACCURACY, offsets: Array | None = None
+    ) -> None:
         self.aim = aim
         self.y, self.weights, self.width = y, weights.astype(np.float32), 1 if n_classes == 2 else n_classes
         indicators = (y == np.arange(n_classes)[-self.width :, None]).astype(np.float32)
         # One number stands for two classes' points, each of half its size.
-        self.problem = newton.Problem(indicators, self.weights, aim.ridge / 2 if n_classes == 2 else aim.ridge)
+        ridge = aim.ridge / 2 if n_classes == 2 else aim.ridge
+        given = np.zeros_like(indicators) if offsets is None else np.ascontiguousarray(offsets, dtype=np.float32)
+        self.problem = newton.Problem(indicators, self.weights, ridge, given)
         self._work = self._new_workspace(32, 128)
 
     def _new_workspace(self, rules: int, size: int) -> newton.Workspace:

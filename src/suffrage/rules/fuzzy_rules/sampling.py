@@ -6,12 +6,17 @@ import pandas as pd
 from suffrage.data.columns import Array
 from suffrage.estimator.training import Training
 from suffrage.rules.fuzzy_rules.points import ACCURACY, Aim, Regression
+from suffrage.rules.fuzzy_rules.required import NONE_REQUIRED, Required
 
 MOST_ROWS = 50_000
 
 
 def distinct_rows(
-    training: Training, weights: Array, rng: np.random.Generator, aim: Aim = ACCURACY
+    training: Training,
+    weights: Array,
+    rng: np.random.Generator,
+    aim: Aim = ACCURACY,
+    required: Required = NONE_REQUIRED,
 ) -> tuple[Array, Regression]:
     """Equal rows as one heavier row, in an order of their own. Of a long table, a sample that keeps rare classes."""
     rows = np.flatnonzero(weights)
@@ -26,4 +31,5 @@ def distinct_rows(
     hashes = pd.util.hash_array(matrix.ravel()).reshape(matrix.shape) @ mixers
     _, firsts, owners = np.unique(hashes + y.astype(np.uint64), return_index=True, return_inverse=True)
     merged = np.bincount(owners, weights[rows]).astype(np.float32)
-    return np.asfortranarray(matrix[firsts]), Regression(y[firsts], merged, training.n_classes, aim)
+    matrix = np.asfortranarray(matrix[firsts])
+    return matrix, Regression(y[firsts], merged, training.n_classes, aim, required.offsets(matrix, training.n_classes))

@@ -14,7 +14,9 @@ from suffrage.data.columns import Array, Column
 from suffrage.model.fuzzy_rules import FuzzyRule
 from suffrage.rules.fuzzy_rules import scan
 from suffrage.rules.fuzzy_rules.axes import SET, Axis, Gene, make_grid
+from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, agreed, sign_of_points
 from suffrage.rules.fuzzy_rules.points import MOST_STEPS, Fit, Regression
+from suffrage.rules.fuzzy_rules.required import NONE_REQUIRED, Required
 
 Rule = tuple[Gene, ...]
 LONGEST = 5
@@ -68,7 +70,8 @@ class Residuals:
 class RuleSetSpace:
     """`best` keeps the best rules of each size that were ever fitted, and `evaluations` counts the fits.
 
-    A column that is a formula adds its `extra_sizes` to a set that uses it, at `price` each.
+    A column that is a formula adds its `extra_sizes` to a set that uses it, at `price` each. Every design begins
+    with the `standing` rows: the base, and then each required rule whose points are to be fitted.
     """
 
     def __init__(
@@ -79,7 +82,11 @@ class RuleSetSpace:
         columns: tuple[Column, ...],
         extra_sizes: Array | None = None,
         price: float = 0.0,
+        required: Required = NONE_REQUIRED,
     ) -> None:
+        self.required, self._is_constrained = required, any(axis.direction for axis in axes)
+        strengths = [rule.strength(matrix) for rule in required.open]
+        self.standing = list(np.array([np.ones(len(matrix)), *strengths], dtype=np.float32))
         self.extra_sizes = np.zeros(len(columns), dtype=np.int64) if extra_sizes is None else extra_sizes
         self._axis_columns = np.array([axis.column for axis in axes])
         self._formula_axes = {at: axis.column for at, axis in enumerate(axes) if self.extra_sizes[axis.column]}
@@ -102,20 +109,31 @@ class RuleSetSpace:
         return product
 
     def design(self, rules: Sequence[Rule]) -> Array:
-        return np.array([self.strength(rule) for rule in ((), *rules)])
+        return np.array([*self.standing, *map(self.strength, rules)])
+
+    def forbids(self, rule: Rule, points: float) -> bool:
+        """Whether these points for the second class would break a monotonic constraint."""
+        ramps = [(self.axes[axis].direction, end > start) for axis, start, end in rule if start != SET]
+        return agreed(sign_of_points(ramps), int(np.sign(points))) == EITHER_WAY
 
     def fitted(self, rules: Iterable[Rule], like: Scored | None, steps: int = MOST_STEPS, heir: Rule = ()) -> Scored:
         """Fit the points, starting from those that `like` gives the same rules, and any new one from `heir`'s."""
         rules = tuple(sorted({rule for rule in rules if rule}))
         if known_fit := self._recent.get(rules):
             return known_fit
-        start = np.zeros((len(rules) + 1, self.regression.width))
+        first = len(self.standing)
+        start = np.zeros((first + len(rules), self.regression.width))
         if like:
-            known = dict(zip(((), *like.rules), like.fit.points, strict=True))
-            for position, rule in enumerate(((), *rules)):
-                start[position] = known[rule] if rule in known else known[heir] if heir else 0
+            start[:first] = like.fit.points[:first]
+            known = dict(zip(like.rules, like.fit.points[first:], strict=True))
+            for position, rule in enumerate(rules, first):
+                start[position] = known[rule] if rule in known else known.get(heir, 0)
         self.evaluations += 1
         fit = self.regression.fit(self.design(rules), start, steps)
+        if self._is_constrained:
+            pairs = zip(rules, fit.points[first:, 0], strict=True)
+            if len(allowed := [rule for rule, points in pairs if not self.forbids(rule, points)]) < len(rules):
+                return self.fitted(allowed, Scored(rules, fit, fit.loss, 0), steps)
         scored = Scored(
             rules,
             fit,
@@ -160,7 +178,7 @@ class RuleSetSpace:
         curvature = self.regression.curvature(scored.fit.shares)
         # The rows are in a random order, so the first ones are a sample.
         mean = curvature[:, :NOVELTY_ROWS].sum(axis=0) / len(curvature) + np.float32(1e-4)
-        design = np.array([self.strength(rule)[:NOVELTY_ROWS] for rule in ((), *scored.rules)])
+        design = np.array([row[:NOVELTY_ROWS] for row in (*self.standing, *map(self.strength, scored.rules))])
         basis = _inverse_root((weighted := design * mean) @ design.T).astype(np.float32) @ weighted
         totals = np.empty((len(curvature), 5))
         totals[:, scan.ALL_H], totals[:, scan.SIGN] = curvature.sum(axis=1) + 1e-6, sign
@@ -175,7 +193,7 @@ class RuleSetSpace:
         design = self.design(scored.rules)
         root = _inverse_root((design * self.regression.curvature(scored.fit.shares).mean(axis=0)) @ design.T)
         savings = (scored.fit.points**2).sum(axis=1) / (2 * (root**2).sum(axis=0))
-        return np.asarray(savings[1:] / [len(rule) for rule in scored.rules])
+        return np.asarray(savings[len(self.standing) :] / [len(rule) for rule in scored.rules])
 
     def extend(self, rule: Rule, residuals: Residuals, axes: Array, example: int = -1) -> tuple[Rule, float]:
         """The rule with the best further condition on one of `axes`, and its gain."""
@@ -188,11 +206,21 @@ class RuleSetSpace:
             dues = residuals.unpaid.copy()
             dues[[gene[0] for gene in rule]] = 0
             gains = (gains - self.price * dues.repeat(2)) / (1 + FORMULA_DISCOUNT * dues.repeat(2))
+        if self._is_constrained:
+            self._rule_out(rule, gains, residuals.gradient[0])
         tried, product = np.argsort(-gains, kind="stable")[:CHECKED], np.empty_like(residuals.mean_curvature)
         slot, gain = scan.choose_condition(
             grid, strength, residuals.mean_curvature, residuals.basis, gains, self._genes, tried, product
         )
         return (_with_condition(rule, tuple(self._genes[slot].tolist())), gain) if slot >= 0 else (rule, gain)
+
+    def _rule_out(self, rule: Rule, gains: Array, gradient: Array) -> None:
+        """Take away the gain of each condition with which the rule would pull against a monotonic constraint."""
+        for slot in np.flatnonzero(gains > -np.inf):
+            longer = (*rule, tuple(self._genes[slot].tolist()))
+            is_free = not any(self.axes[gene[0]].direction for gene in longer)
+            if not is_free and self.forbids(longer, float(self.strength(longer) @ gradient)):
+                gains[slot] = -np.inf
 
     def grow(self, rule: Rule, residuals: Residuals, axes: Array, example: int = -1, overhead: float = 0.7) -> Rule:
         """Add conditions, and keep the length that gains most for each condition and the rule's `overhead`."""

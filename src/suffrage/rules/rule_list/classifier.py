@@ -13,11 +13,13 @@ from suffrage.estimator.goal import Goal
 from suffrage.estimator.memetic import Score, anneal, memetic_toolbox, score_by_counts
 from suffrage.estimator.pricing import discounted_for_noise
 from suffrage.estimator.recall import RowCountingClassifier
+from suffrage.estimator.required_rules import REQUIRE, required_rules
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import Candidates, find_candidates
 from suffrage.fitness.objective import Objective, make_objective
 from suffrage.fitness.rule_scores import RULE_SCORES
 from suffrage.model.conditions import first_match, merged
+from suffrage.model.kinds import Structure
 from suffrage.model.placing import place_in_list
 from suffrage.model.rule_list import RuleList
 from suffrage.model.tidy import tidy
@@ -25,6 +27,7 @@ from suffrage.operators.crossover import exchange_rules
 from suffrage.operators.individuals import Population, fittest
 from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots
 from suffrage.rules.rule_list.pool import ConditionSpace, Rule, breed_pool, pool_toolbox
+from suffrage.rules.rule_list.required import learn_after
 from suffrage.rules.rule_list.space import ListSpace
 
 MOST_RULES = 1000
@@ -98,6 +101,8 @@ class RuleListClassifier(RowCountingClassifier):
         The rows that the recall is set on. The second is Mendoza's rule, and promises nothing about new rows.
     effort : float
         Scales the steps of each local search.
+    require : str, optional
+        Rules to keep as they are written; see docs/editing-rules.md.
     patience, max_evaluations : int, int or None
         The search stops after this many generations without progress, or this many models scored. The default
         budget suits the table's length.
@@ -127,6 +132,7 @@ class RuleListClassifier(RowCountingClassifier):
         **ANNEALING_LIMITS,
         "max_rules": whole(1).or_none(),
         "max_conditions": whole(1).or_none(),
+        "require": REQUIRE.or_none(),
         "pool_size": whole(0, 100_000),
     }
 
@@ -143,6 +149,7 @@ class RuleListClassifier(RowCountingClassifier):
         flag: float | None = None,
         confidence: float | None = None,
         recall_on: str = "held-out",
+        require: str | None = None,
         effort: float = 1.0,
         pool_size: int = 64,
         population_size: int = 6,
@@ -170,6 +177,7 @@ class RuleListClassifier(RowCountingClassifier):
         self.flag = flag
         self.confidence = confidence
         self.recall_on = recall_on
+        self.require = require
         self.effort = effort
         self.pool_size = pool_size
         self.population_size = population_size
@@ -186,6 +194,13 @@ class RuleListClassifier(RowCountingClassifier):
         self.stats = stats
         self.derive = derive
         self.random_state = random_state
+
+    def _structure(self, training: Training) -> Structure:
+        if self.require is None:
+            return super()._structure(training)
+        if training.positive and self._aims_at_recall:
+            self.trade_off_ = []  # the inner folds see only the rows that the required rules leave
+        return learn_after(required_rules(self.require, training, self._target), training, self)
 
     def _search(self, training: Training) -> RuleList:
         rng = make_generator(self.random_state)
