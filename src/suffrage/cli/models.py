@@ -17,6 +17,7 @@ Agree = Annotated[
     str | None,
     Option(metavar="K/N", help="For recordings: an alarm needs K of the last N impacts. Default: the model's, or 1/1."),
 ]
+Against = Annotated[Path | None, Option(metavar="OLD.json", help="Compare the predictions with this model's.")]
 
 
 def _report_doubts(doubts: Any) -> None:
@@ -44,6 +45,9 @@ def fit(
         Option(help="A name or module:Class. Default: rule-list, or fuzzy-rules for recordings and --positive."),
     ] = None,
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
+    page: Annotated[
+        Path | None, Option(metavar="MODEL.html", help="Write one page about the model, for a reader with no Python.")
+    ] = None,
     validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
     front: Annotated[bool, Option("--front", help="For fuzzy-rules: print and plot accuracy against size.")] = False,
     target: options.Target = None,
@@ -59,6 +63,10 @@ def fit(
     flag: Annotated[
         str | None, Option(metavar="SHARE", help="With --positive: flag this share of rows, as in 10%.")
     ] = None,
+    rules: Annotated[
+        Path | None, Option(metavar="RULES.txt", help="Take these rules exactly as written, and learn nothing.")
+    ] = None,
+    against: Against = None,
     require: Annotated[
         Path | None, Option(metavar="RULES.txt", help="Keep these rules, and learn the rest round them.")
     ] = None,
@@ -91,6 +99,8 @@ def fit(
 
     Example: suffrage fit plant.csv --target fault --out model.json
     """
+    from suffrage.applying.review import unreached_notes
+    from suffrage.cli import editing
     from suffrage.data.readers.formats import is_sound
     from suffrage.experiments import fitting
     from suffrage.experiments.calls import competitor_for
@@ -110,9 +120,16 @@ def fit(
 
     if out and out.exists() and Path(data).exists() and out.samefile(data):
         raise UserError(f"--out would overwrite the data, {data}; name another file")
+    if page and page.exists() and Path(data).exists() and page.samefile(data):
+        raise UserError(f"--page would overwrite the data, {data}; name another file")
     _check_for_recordings(data, agree=agree)
     place = Store.find(store)
     place.check_reachable()
+    if against and not rules:
+        raise UserError("--against needs --rules; to compare two saved models, use `suffrage score --against`")
+    learning = dict(method=method, front=front, set=settings, derive=derive, weight=weight, cost=cost, flag=flag)
+    learning |= dict(require=require, increasing=increasing, decreasing=decreasing)
+    written = editing.written_competitor(rules, **learning) if rules else None
     params = options.parse_settings(settings, derive)
     params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
     needs_fuzzy = positive or front or is_sound(data) or "monotonic_cst" in params
@@ -120,7 +137,7 @@ def fit(
     method = method or ("fuzzy-rules" if needs_fuzzy else "rule-list")
     if method != "fuzzy-rules" and (increasing or decreasing):
         raise UserError(f"{method} cannot keep a column monotonic; use --method fuzzy-rules")
-    competitor = share_settings([competitor_for(method, Path(), params)], params)[0]
+    competitor = written or share_settings([competitor_for(method, Path(), params)], params)[0]
     if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
         raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")
     dataset = options.read_data(data, context.params)
@@ -128,8 +145,10 @@ def fit(
         from suffrage.signal.recipe import parse_agreement
 
         dataset = replace(dataset, recipe=replace(dataset.recipe, agree=parse_agreement(agree)))
+    before = editing.earlier_model(against, out, dataset) if rules else None
+    positive, validate = positive or editing.positive_labels(before, dataset), validate and not rules
     run = Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ()))
-    fitted = fitting.fit_all_rows(run, out=out)
+    fitted = fitting.fit_all_rows(run, page=page, out=out)
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
     results, estimator = fitting.validate(fitted, jobs), fitted.whole.estimator
     result = results[0]
@@ -140,7 +159,7 @@ def fit(
             print(aim, end="\n\n")
         if getattr(estimator, "trade_off_", None):
             print(trade_off_table(estimator.trade_off_).text(), end="\n\n")
-    elif result.positive:
+    elif result.positive and not rules:
         say("note: the recall was not tested on held-out rows; drop --no-validate to see whether it holds.")
     if validate:
         print(held_out_text(results, [figure.true_for for figure in fitted.figures]), flush=True)
@@ -148,6 +167,10 @@ def fit(
             print(f"\n{events}", flush=True)
     else:
         print(f"Accuracy on the training rows, not held out: {result.metrics()['accuracy']:.1%}", flush=True)
+    if rules and fitted.model:
+        print(f"{editing.changes_text(before, fitted.model, dataset)}\n" if before else "", end="")
+        print(editing.NOT_HELD_OUT, flush=True)
+        say_notes(unreached_notes(fitted.model))
     if front and fitted.model:
         from suffrage.experiments.reporting.front import front_table, plot_front
 
@@ -156,6 +179,7 @@ def fit(
         plot_front(estimator.front_, fitted.model, result, picture, dataset.name)
         say(f"Drew {picture}")
     say_notes(rare_class_notes(result, fitted.never_predicted()))
+    result = fitting.with_page(fitted, results, page)
     say(f"Logged run {fitting.log_fit(fitted, result, place)} in {place.shown}")
 
 
@@ -191,6 +215,7 @@ def score(
     target: Annotated[str | None, Option(metavar="COLUMN", help="The labels. Default: as in training.")] = None,
     positive: Annotated[list[str] | None, Option(metavar="CLASS", help="Default: the model's own.")] = None,
     agree: Agree = None,
+    against: Against = None,
     misses: Annotated[Path | None, Option(metavar="DIR", help="For recordings: write the wrong clips here.")] = None,
     header: options.Header = None,
     sheet: options.Sheet = None,
@@ -202,7 +227,9 @@ def score(
     Example: suffrage score mill.json monday.wav
     """
     from suffrage.applying.misses import check_misses_folder, find_misses, write_misses
+    from suffrage.applying.review import has_rules
     from suffrage.applying.score import labelled_sounds, labelled_table, scan_against_labels, trained_on
+    from suffrage.cli.editing import changes_text, rule_scores_text
     from suffrage.data.columns import category_text
     from suffrage.data.readers.cells import Conventions
     from suffrage.data.readers.formats import is_sound
@@ -237,6 +264,10 @@ def score(
         doubts = with_examples(loaded.doubts_in(loaded.encode(dataset.X)), dataset.X)
         with warnings.catch_warnings(action="ignore", category=DoubtWarning):
             parts.append(score_text(score_model(loaded, dataset, names)))
+        if has_rules(loaded):
+            parts.append(rule_scores_text(loaded, dataset))
+        if against:
+            parts.append(changes_text(load_model(against), loaded, dataset, with_rows=True))
     if is_sound(data) and (known := trained_on(loaded, Path(data))):
         parts.insert(0, f"The model was trained on {listed(known, 3)}, so these figures flatter it.")
     print("\n\n".join(parts))

@@ -14,6 +14,7 @@ from suffrage.constraints import DERIVE, RANDOM_STATE, Limit
 from suffrage.data.columns import Array, Column, has_names
 from suffrage.errors import UserError, listed
 from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_bands
+from suffrage.estimator.provenance import provenance_of
 from suffrage.estimator.training import Training, class_position
 from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.formula_parser import parse_formula
@@ -176,6 +177,7 @@ class ReadableClassifier(TableClassifier):
 
     def _fit(self, training: Training) -> None:
         classes = tuple(c.item() if isinstance(c, np.generic) else c for c in training.classes)
+        provenance = provenance_of(self, training)
         training = self._with_formulas(training)
         structure = self._structure(training)
         inputs = tuple(map(marked_if_binary, training.columns[: training.n_inputs], training.matrix.T))
@@ -184,7 +186,7 @@ class ReadableClassifier(TableClassifier):
         blank = Model(
             inputs, classes, structure, named, None, training.positive, self._target, formulas=training.formulas
         )
-        self._blank_model = blank.trained_on(
+        self._blank_model = replace(blank, provenance=provenance).trained_on(
             training.matrix, self._columns_used(blank), is_alarm=bool(training.positive)
         )
         self.model_ = self.model_of(structure, training)

@@ -28,12 +28,14 @@ from suffrage.experiments.results import Result
 from suffrage.experiments.runs import Fit, Run, evaluate, execute, fit_rows
 from suffrage.experiments.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
+from suffrage.files import write_whole
 from suffrage.model.model import Model
 from suffrage.progress import progress, say, say_notes
 
 if TYPE_CHECKING:
     from suffrage.applying.events import EventTally
 
+PAGE = "model.html"
 SECONDS_WORTH_WORKERS = 0.1  # of one fit; starting the workers takes longer than ten quicker ones
 
 
@@ -85,13 +87,16 @@ def _figures(run: Run) -> list[Figure]:
     return [Figure(run)]
 
 
-def fit_all_rows(run: Run, *, out: Path | None = None) -> Fitted:
+def fit_all_rows(run: Run, *, out: Path | None = None, page: Path | None = None) -> Fitted:
     """A decision threshold is set on the same kind of folds as the first figure."""
     check_runs([run])
-    if out and not isinstance(run.estimator(), ReadableClassifier):
-        raise UserError(f"{run.competitor.method} has no readable model to save; drop --out")
-    if out and (out.is_dir() or not out.resolve().parent.is_dir()):
-        raise UserError(f"cannot write {out}: --out needs a file's name in a folder that exists")
+    for option, path in (("--out", out), ("--page", page)):
+        if path and not isinstance(run.estimator(), ReadableClassifier):
+            raise UserError(f"{run.competitor.method} has no readable model to save; drop {option}")
+        if path and (path.is_dir() or not path.resolve().parent.is_dir()):
+            raise UserError(f"cannot write {path}: {option} needs a file's name in a folder that exists")
+    if out and page and out.resolve() == page.resolve():
+        raise UserError(f"--out and --page both name {out}; name two files")
     say_notes(run.data.notes)
     if run.positive and "positive_class" not in run.estimator().get_params():
         say_notes([f"{run.competitor.method} is only scored on --positive; fuzzy-rules and rule-list aim for it"])
@@ -161,6 +166,19 @@ def held_out_events(run: Run, result: Result) -> "EventTally":
             # No alarm can be false in a take of faults alone, so its time would flatter the rate.
             tally.add(str(file), impacts, labels, 0.0 if rows["actual"].isin(positive).all() else seconds)
     return tally
+
+
+def with_page(fitted: Fitted, results: list[Result], path: Path | None = None) -> Result:
+    """The first result, with a readable model's page among its files. The page is also written to `path`."""
+    from suffrage.experiments.page.render import model_page
+
+    if fitted.model is None:
+        return results[0]
+    page = model_page(fitted.model, fitted.run, results, [figure.true_for for figure in fitted.figures])
+    if path:
+        write_whole(path, page)
+        say(f"Wrote {path}")
+    return replace(results[0], files=results[0].files | {PAGE: page.encode()})
 
 
 def log_fit(fitted: Fitted, result: Result, store: Store) -> str:

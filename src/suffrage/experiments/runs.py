@@ -34,6 +34,7 @@ from suffrage.experiments.pyfunc import model_files
 from suffrage.experiments.results import Fold, Result
 from suffrage.experiments.tuning import choose
 from suffrage.experiments.warming import warm_up
+from suffrage.learners import METHODS
 from suffrage.model.model import Model
 from suffrage.model.outcomes import count_classes
 from suffrage.randomness import seeded_globals
@@ -69,6 +70,8 @@ class Run:
     def check(self) -> None:
         """Raise UserError for whatever can be known to fail without fitting."""
         SEED.check("seed", self.seed)
+        if self.protocol.held_out and getattr(self.estimator(), "has_seen_all_rows", False):
+            raise UserError("no rows are held out from written rules; use the protocol train, or `score` on new rows")
         if self.data.weights is not None and not self.competitor.takes_weights:
             raise UserError(
                 f"{self.competitor.method} cannot use row weights here; "
@@ -114,13 +117,16 @@ class Fit:
         return layers(self.estimator)[-1]
 
     def model(self, run: Run) -> Any:
-        """A Model that knows its data's recipe and target, or else the black box itself."""
+        """A Model that knows its data's recipe, target and digest, or else the black box itself."""
         if not isinstance(self.estimator, ReadableClassifier):
             return self.estimator
         model, data = self.estimator.model_.with_recipe(run.data.recipe), run.data
         target = "" if data.y.name is None or data.recipe else str(data.y.name)
         positive = [i for i, label in enumerate(model.classes) if category_text(label) in run.positive_names]
-        return replace(model, positive=model.positive or tuple(positive), target=target)
+        provenance = (model.provenance or {}) | {"data_digest": data.digest, "seed": run.seed}
+        if run.competitor.method in METHODS:  # any other may be a file's path, so its class's name stays
+            provenance["method"] = run.competitor.method
+        return replace(model, positive=model.positive or tuple(positive), target=target, provenance=provenance)
 
     def text(self) -> str:
         return str(self.learner.describe()) if isinstance(self.learner, ReadableClassifier) else ""

@@ -20,4 +20,5 @@ EXPORTS: dict[str, Callable[..., str]] = {
     "sql": _printed_by("sql:to_sql"),
     "python": _printed_by("python:to_python"),
     "c": _printed_by("c:to_c"),
+    "javascript": _printed_by("javascript:to_javascript"),
 }

@@ -1,0 +1,1 @@
+"""One self-contained page about a model, for a reader who has no Python."""

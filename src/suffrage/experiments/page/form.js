@@ -1,0 +1,57 @@
+// Shows what the exported `model` makes of the typed row. Users' text goes in by textContent only.
+const inputs = [...document.querySelectorAll("#row input")];
+const answer = document.getElementById("answer");
+const working = document.getElementById("working");
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const signed = (points) => `${points > 0 ? "+" : ""}${points.toFixed(2)}`;
+
+function typed(input, name) {
+  if (input.validity.badInput) throw new RangeError(`${name} must be a number`);
+  if (input.value === "") return null;
+  return input.type === "number" ? input.valueAsNumber : input.value;
+}
+
+function addRow(texts, tag = "td") {
+  const row = working.insertRow();
+  for (const text of texts) row.appendChild(document.createElement(tag)).textContent = text;
+  return row;
+}
+
+function showPoints(steps) {
+  const totals = form.classes.map(() => 0);
+  addRow(["Rule", "Holds", ...form.classes], "th");
+  form.points.forEach((points, at) => {
+    const isBase = at === form.points.length - 1;
+    const strength = steps[`rule_${at + 1}`] ?? 1;
+    if (!strength || !points.some(Boolean)) return;
+    points.forEach((own, label) => (totals[label] += own * strength));
+    const cells = points.map((own) => (own ? signed(own * strength) : ""));
+    addRow([isBase ? "Always" : `Rule ${at + 1}`, percent(strength), ...cells]);
+  });
+  addRow(["Total points", "", ...totals.map(signed)]).className = "own";
+}
+
+function update() {
+  working.replaceChildren();
+  try {
+    const row = Object.fromEntries(form.names.map((name, at) => [name, typed(inputs[at], name)]));
+    const { prediction, probabilities, steps } = model.decide(row);
+    answer.textContent = `Prediction: ${form.classes[model.CLASSES.indexOf(prediction)]}`;
+    if (form.points) {
+      showPoints(steps);
+      addRow(["Probability", "", ...probabilities.map(percent)]);
+    } else {
+      const rule = document.querySelectorAll(".rules > li")[form.order[steps.rule - 1]];
+      const words = [...rule.querySelectorAll("p:not(.note)")].map((part) => part.textContent);
+      working.createCaption().textContent = `Rule ${form.order[steps.rule - 1] + 1} decides. ${words.join(" ")}`;
+      addRow(["Class", "Probability"], "th");
+      form.classes.forEach((name, at) => addRow([name, percent(probabilities[at])]));
+    }
+  } catch (error) {
+    answer.textContent = `No prediction. ${error.message}.`;
+  }
+}
+
+document.getElementById("row").addEventListener("input", update);
+document.getElementById("row").addEventListener("submit", (event) => event.preventDefault());
+update();
