@@ -24,6 +24,7 @@ _EXPORTS = {
         "suffrage.experiments.reporting.report:write_report",
         "suffrage.model.model:Model",
         "suffrage.model.model:load_model",
+        "suffrage.rules.written_rules:WrittenRulesClassifier",
     )
 }
 __all__ = sorted(_EXPORTS)

@@ -127,9 +127,7 @@ def fit(
     place.check_reachable()
     if against and not rules:
         raise UserError("--against needs --rules; to compare two saved models, use `suffrage score --against`")
-    learning = dict(method=method, front=front, set=settings, derive=derive, weight=weight, cost=cost, flag=flag)
-    learning |= dict(require=require, increasing=increasing, decreasing=decreasing)
-    written = editing.written_competitor(rules, **learning) if rules else None
+    written = editing.written_competitor(rules, context.params) if rules else None
     params = options.parse_settings(settings, derive)
     params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
     needs_fuzzy = positive or front or is_sound(data) or "monotonic_cst" in params
@@ -168,7 +166,7 @@ def fit(
     else:
         print(f"Accuracy on the training rows, not held out: {result.metrics()['accuracy']:.1%}", flush=True)
     if rules and fitted.model:
-        print(f"{editing.changes_text(before, fitted.model, dataset)}\n" if before else "", end="")
+        print(f"{editing.changes_text(before, fitted.model, dataset, dataset.X)}\n" if before else "", end="")
         print(editing.NOT_HELD_OUT, flush=True)
         say_notes(unreached_notes(fitted.model))
     if front and fitted.model:
@@ -227,6 +225,7 @@ def score(
     Example: suffrage score mill.json monday.wav
     """
     from suffrage.applying.misses import check_misses_folder, find_misses, write_misses
+    from suffrage.applying.predict import read_for
     from suffrage.applying.review import has_rules
     from suffrage.applying.score import labelled_sounds, labelled_table, scan_against_labels, trained_on
     from suffrage.cli.editing import changes_text, rule_scores_text
@@ -267,7 +266,14 @@ def score(
         if has_rules(loaded):
             parts.append(rule_scores_text(loaded, dataset))
         if against:
-            parts.append(changes_text(load_model(against), loaded, dataset, with_rows=True))
+            old = load_model(against)
+            if is_sound(data):
+                old_X = labelled_sounds(old, Path(data)).X
+            else:  # it may need other columns
+                old_X = read_for(old, data, Conventions(decimal, date_order), header=header, sheet=sheet).X
+            if not dataset.X.index.isin(old_X.index).all():
+                raise UserError(f"{against} finds other rows in {data}, so the two cannot be compared")
+            parts.append(changes_text(old, loaded, dataset, old_X.loc[dataset.X.index], with_rows=True))
     if is_sound(data) and (known := trained_on(loaded, Path(data))):
         parts.insert(0, f"The model was trained on {listed(known, 3)}, so these figures flatter it.")
     print("\n\n".join(parts))

@@ -70,7 +70,7 @@ class Run:
     def check(self) -> None:
         """Raise UserError for whatever can be known to fail without fitting."""
         SEED.check("seed", self.seed)
-        if self.protocol.held_out and getattr(self.estimator(), "has_seen_all_rows", False):
+        if self.protocol.held_out and getattr(self.estimator(), "is_written", False):
             raise UserError("no rows are held out from written rules; use the protocol train, or `score` on new rows")
         if self.data.weights is not None and not self.competitor.takes_weights:
             raise UserError(

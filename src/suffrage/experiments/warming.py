@@ -10,6 +10,8 @@ from suffrage.progress import say
 
 
 def warm_up(estimator: Any) -> None:
+    if getattr(estimator, "is_written", False):  # it searches for nothing
+        return
     if isinstance(estimator, ReadableClassifier) and type(estimator).__module__.startswith("suffrage."):
         learner: Any = type(estimator)
         _fit_once(learner)

@@ -12,6 +12,7 @@ from annotated_types import Ge
 
 from suffrage.data.columns import Array, Column
 from suffrage.data.readers.spelling import folded, spellings_of
+from suffrage.data.readers.times import MICRO
 from suffrage.model.expression import Among, Expression, Input, Number, apply
 from suffrage.model.thresholds import threshold_text
 
@@ -70,6 +71,16 @@ def bound(value: float, column: Column) -> Number:
     return Number(value, "" if column.kind == "numeric" else threshold_text(value, column))
 
 
+def _edge(value: float, column: Column) -> tuple[float, bool]:
+    """The number to show for a span's edge, and whether that is the next one up, as `< 200` and `>= 200` need."""
+    if column.kind != "numeric":
+        is_before = math.isfinite(value) and round(value * MICRO) % MICRO == MICRO - 1
+        return (float(round(value)), True) if is_before else (value, False)
+    after = math.nextafter(value, INF) + 0.0
+    is_before = math.isfinite(value) and (after == 0 or len(repr(after)) + 4 < len(repr(value)))
+    return (after, True) if is_before and math.isfinite(after) else (value, False)
+
+
 @dataclass(frozen=True)
 class Ranges:
     """Holds where low < value <= high for one of `spans`, and on a missing value if `missing`."""
@@ -93,20 +104,29 @@ class Ranges:
         if column.binary and self.spans in (((-INF, HALF),), ((HALF, INF),)):
             return _either([f"{name} = {int(self.spans[0][1] == INF)}"], name, self.missing)
         parts = []
-        for low, high in self.spans:
-            upper = f"{name} <= {threshold_text(high, column)}" if high < INF else ""
+        for span in self.spans:
+            (low, has_low), (high, lacks_high) = (_edge(edge, column) for edge in span)
+            upper = f"{name} {'<' if lacks_high else '<='} {threshold_text(high, column)}" if high < INF else ""
             if low == -INF:
                 parts.append(upper or f"{name} is not missing")
+            elif low == high and has_low and not column.binary:
+                parts.append(f"{name} = {threshold_text(low, column)}")
             else:
-                lower = threshold_text(low, column)
-                parts.append(f"{lower} < {upper}" if upper else f"{name} > {lower}")
+                lower, or_equal = threshold_text(low, column), "=" * has_low
+                parts.append(f"{lower} <{or_equal} {upper}" if upper else f"{name} >{or_equal} {lower}")
         return _either(parts, name, self.missing)
 
     def lower(self, column: Column) -> Expression:
         value, parts = Input(self.column), []
-        for low, high in self.spans:
-            tests = [apply(">", value, bound(low, column))] if low > -INF else []
-            tests += [apply("<=", value, bound(high, column))] if high < INF else []
+        for span in self.spans:
+            (low, has_low), (high, lacks_high) = (_edge(edge, column) for edge in span)
+            tests = []
+            if low > -INF:
+                start = bound(low, column)
+                tests.append(apply("<=", start, value) if has_low else apply(">", value, start))
+            if high < INF:
+                end = bound(high, column)
+                tests.append(apply(">", end, value) if lacks_high else apply("<=", value, end))
             parts.append(apply("and", *tests) if tests else apply("not", apply("is_missing", value)))
         return apply("or", *parts, *([apply("is_missing", value)] if self.missing else []))
 

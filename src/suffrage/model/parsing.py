@@ -111,9 +111,8 @@ def _outcome(outcome: Any, classes: Sequence[object], target: str) -> tuple[int,
     if name is not None and target:
         position_of("target", text_of(name), [target])
     for names in (list(map(category_text, classes)), list(map(str, classes))):
-        if text_of(whole) in names:  # as in an unquoted `grade 2`
-            if not whole.children[-1].startswith(("+", "-")) or len(whole.children) == 1:
-                return names.index(text_of(whole)), None
+        if text_of(whole) in names and not whole.children[-1].startswith(("+", "-")):  # as in an unquoted `grade 2`
+            return names.index(text_of(whole)), None
         if (label := _label_and_points(outcome))[0] in names:
             return names.index(label[0]), label[1]
     return position_of("class", label[0], list(map(category_text, classes))), label[1]

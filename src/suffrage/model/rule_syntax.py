@@ -48,7 +48,9 @@ NOTE.2: /\[support\s[^\]]*\]/i
 """
 
 # A quotation may be open at the end of a line, since wrapping breaks at any space.
-_QUOTE_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*(?:"|$)|'[^']*'|`[^`]*`|[“„]([^“”"]*)[”“"]|‘([^’]*)’|(#.*)""")
+_QUOTE_OR_COMMENT = re.compile(
+    r""""(?:[^"\\]|\\.)*(?:"|$)|'[^']*'|`[^`]*`|[“„]([^“”"]*)[”“"]|\u2018(.*?)\u2019|(#.*)"""
+)
 _OPEN_QUOTE = re.compile(r'(?:[^"]|"(?:[^"\\]|\\.)*")*+"')
 _OPENINGS = {
     "threshold": r"predict\b",

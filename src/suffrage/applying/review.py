@@ -1,0 +1,45 @@
+"""How each rule does on labelled rows, and which rows an edit changed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from suffrage.data.columns import Array, category_text
+from suffrage.model.model import Model
+
+
+def has_rules(model: Model) -> bool:
+    return hasattr(model, "rules_")
+
+
+def _texts(labels: Any) -> Array:
+    return np.array([category_text(label) for label in labels], dtype=object)
+
+
+def rule_scores(model: Model, X: Any, y: Any) -> pd.DataFrame:
+    """Each rule's support and precision on these rows. A row counts for a fuzzy rule as far as the rule holds."""
+    rules, strengths = model.rules_, model.strengths_in(model.encode(X))
+    is_right = _texts(model.as_predicted(y))[:, None] == _texts(rules["class"])
+    support = pd.Series(strengths.sum(axis=0), rules.index)
+    precision = (strengths * is_right).sum(axis=0) / support.where(support > 0)
+    return pd.DataFrame({"rule": rules["rule"], "support": np.ceil(support - 1e-9).astype(int), "precision": precision})
+
+
+def unreached_notes(model: Model) -> list[str]:
+    """A note for each rule that has no support."""
+    rules = model.rules_
+    return [f"no row reaches rule {number}: {rule}" for number, rule in rules["rule"][rules["support"] == 0].items()]
+
+
+def _predictions(model: Model, X: Any) -> Array:
+    return _texts(model.classes)[model.decide(model.shares_in(model.encode(X)))]
+
+
+def compared(old: Model, new: Model, X: Any, y: Sequence[Any], old_X: Any) -> pd.DataFrame:
+    """For each row, its label, both predictions, and whether each is right. `old_X` has the old model's columns."""
+    before, after = _predictions(old, old_X), _predictions(new, X)
+    table = {"actual": _texts(y), "before": before, "after": after}
+    table |= {"was right": before == _texts(old.as_predicted(y)), "is right": after == _texts(new.as_predicted(y))}
+    return pd.DataFrame(table, index=X.index)

@@ -1,0 +1,77 @@
+"""The rule list, tree or fuzzy rules that written rules make up."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.errors import UserError
+from suffrage.model.conditions import first_match
+from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
+from suffrage.model.outcomes import Outcome, count_classes, make_outcome
+from suffrage.model.parsing import WrittenRule, WrittenText
+from suffrage.model.rule_list import RuleList
+from suffrage.model.tree import Tree, leaf_of_rows, walk
+
+
+def _is_fuzzy(rule: WrittenRule) -> bool:
+    return rule.points is not None or any(isinstance(condition, Ramp) for condition in rule.conditions)
+
+
+def _fuzzy_rules(written: WrittenText, n_classes: int) -> FuzzyRules:
+    rules, base = [], np.zeros(n_classes)
+    for rule in written.rules:
+        if rule.points is None:
+            raise UserError(
+                f"line {rule.line}: among fuzzy rules, each needs its points, as in THEN fail +2; "
+                "or give the text to --require, which fits them"
+            )
+        if rule.conditions and rule.line in written.after_else:
+            raise UserError(f"line {rule.line}: the points of all fuzzy rules add up, so leave out ELSE")
+        if rule.conditions:
+            rules.append(FuzzyRule(rule.conditions, rule.points))
+        else:
+            base += rule.points
+    return FuzzyRules((*rules, FuzzyRule((), tuple(base.tolist()))), threshold=written.threshold)
+
+
+def _nodes_and_labels(rules: Sequence[WrittenRule]) -> tuple[list[Any], list[int]]:
+    """In prefix order, each node's conditions or None for a leaf, and the leaves' classes."""
+    nodes: list[Any] = []
+    labels, unfinished = [], [rules[0].line]  # for each chain of ELSE IF that is open, its first line
+    for rule in rules:
+        if not unfinished:
+            raise UserError(f"line {rule.line}: no row can get past the ELSE before this rule; move the rule up")
+        if rule.conditions:
+            nodes.append(rule.conditions)
+        else:
+            unfinished.pop()
+        if rule.label is None:
+            unfinished.append(rule.line)
+        else:
+            nodes.append(None)
+            labels.append(rule.label)
+    if unfinished:
+        raise UserError(f"line {unfinished[-1]}: the rules from here on need a last one, ELSE and a class")
+    return nodes, labels
+
+
+def _outcomes(labels: Sequence[int], fired: Array, y: Array, n_classes: int) -> tuple[Outcome, ...]:
+    return tuple(map(make_outcome, labels, count_classes(fired, y, len(labels), n_classes)))
+
+
+def written_structure(written: WrittenText, matrix: Array, y: Array, n_classes: int) -> FuzzyRules | RuleList | Tree:
+    """Nothing is learnt but the support, and from it the probabilities of crisp rules. `matrix` has the formulas."""
+    if any(map(_is_fuzzy, written.rules)):
+        return _fuzzy_rules(written, n_classes).supported_by(matrix, y)
+    if written.threshold:
+        raise UserError("PREDICT needs rules with points; remove that line, since a crisp rule names its class")
+    nodes, labels = _nodes_and_labels(written.rules)
+    if any(rule.is_branch for rule in written.rules) and all(len(node) == 1 for node in nodes if node):
+        tests = tuple(node and node[0] for node in nodes)
+        return Tree(tests, _outcomes(labels, leaf_of_rows(tests, matrix), y, n_classes))
+    # A tree's node holds one condition, so a tree with an AND becomes the list of its paths.
+    paths: list[Any] = [path for node, path in walk(nodes) if node is None][:-1]
+    rules = tuple(tuple(test for node, held in path if held for test in node) for path in paths)
+    return RuleList(rules, _outcomes(labels, first_match(rules, matrix), y, n_classes))

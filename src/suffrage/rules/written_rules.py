@@ -1,0 +1,102 @@
+"""A classifier whose rules a person wrote."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from suffrage.data.columns import Array, category_text
+from suffrage.errors import UserError
+from suffrage.estimator.base import ReadableClassifier
+from suffrage.estimator.training import Training, positive_positions
+from suffrage.model.formulas import with_formulas
+from suffrage.model.model import Model
+from suffrage.model.parsing import written_labels, written_text
+from suffrage.model.plain_conditions import marked_if_binary
+from suffrage.model.sides import alarm_classes
+from suffrage.model.written_structure import written_structure
+
+
+def _named_by_alarm(labels: set[str], classes: Array) -> list[int]:
+    """The positive classes that a label such as `not screws` or `brass or steel` spells out."""
+    names = list(map(category_text, classes))
+    for label in sorted(labels - set(names)):
+        inner = label.removeprefix("not ")
+        parts = [inner] if inner in names else inner.removeprefix("(").removesuffix(")").split(" or ")
+        if set(parts) < set(names):
+            return sorted(map(names.index, parts))
+    return []
+
+
+def _plain_labels(classes: Array) -> list[Any]:
+    return [label.item() if isinstance(label, np.generic) else label for label in classes]
+
+
+class WrittenRulesClassifier(ReadableClassifier):
+    """Takes a rule list, a crisp tree or fuzzy rules exactly as they are written. Fitting only counts their support.
+
+    Parameters
+    ----------
+    rules : str
+        The text, in the form that `describe` prints.
+    positive_class : class or list of classes, optional
+        What must not be missed. It is needed where a missing value counts as the worst case, unless the text names it.
+
+    Attributes
+    ----------
+    model_ : Model
+        The rules, with their support on the rows that `fit` was given.
+    """
+
+    is_written = True  # its author may have seen every row, so no split of them is held out
+
+    def __init__(self, rules: str = "", *, positive_class: Any = None) -> None:
+        self.rules = rules
+        self.positive_class = positive_class
+
+    def check_parameters(self) -> None:
+        if not isinstance(self.rules, str):
+            raise UserError("rules must be the text itself, as in rules=Path('rules.txt').read_text()")
+
+    def _positive(self, classes: Array) -> list[int]:
+        if self.positive_class is None:
+            return _named_by_alarm(set(written_labels(self.rules)), classes)
+        return positive_positions(self.positive_class, classes)
+
+    def predicted_classes(self, classes: Array) -> tuple[Array, Array]:
+        """The classes that the text predicts, and the position among them of each of the given ones."""
+        labels, positive = set(written_labels(self.rules)), self._positive(classes)
+        for apart in (True, False) if positive else ():
+            merged, positions = alarm_classes(classes, positive, positives_apart=apart)
+            if labels <= set(map(category_text, merged)):
+                return merged, positions
+        return classes, np.arange(len(classes))
+
+    def _fit(self, training: Training) -> None:
+        self.classes_, positions = self.predicted_classes(training.classes)
+        classes, originals = tuple(_plain_labels(self.classes_)), slice(training.n_originals)
+        columns = tuple(map(marked_if_binary, training.columns, training.matrix.T))
+        written = written_text(self.rules, columns, classes, training.matrix[originals], self._target)
+        matrix = with_formulas(training.matrix[originals], written.formulas)
+        structure = written_structure(written, matrix, positions[training.y[originals]], len(classes))
+        positive = tuple(sorted(set(positions[self._positive(training.classes)].tolist())))
+        positive = positive or ((written.threshold.label,) if written.threshold else ())
+        if written.worst_case and not positive:
+            raise UserError(
+                "a missing value counts as the worst case, but the text does not say which class that is; "
+                "name it with --positive or positive_class"
+            )
+        merged = zip(_plain_labels(training.classes), positions.tolist(), strict=True)
+        model = Model(
+            columns,
+            classes,
+            structure,
+            named=hasattr(self, "feature_names_in_"),
+            positive=positive,
+            target=self._target,
+            merged=tuple(merged) if len(classes) < training.n_classes else (),
+            formulas=written.formulas,
+        )
+        model = replace(model.trained_on(matrix, model.tested), worst_case=written.worst_case)
+        self.model_ = model.without_unused([formula.name for formula in written.formulas])
+        self.n_rules_, self.n_conditions_ = self.model_.n_rules_, self.model_.n_conditions_
