@@ -71,9 +71,9 @@ def test_typed_rows_get_the_answers_of_predict(method, browser, cli, tmp_path):
     assert requests == [html.as_uri()]
 
 
-@pytest.mark.parametrize("typed", ["ΟΔΌΣ", "οδόσ", "ISI", "ısı", "straẞe", "", None])
+@pytest.mark.parametrize("typed", ["ΟΔΌΣ", "οδόσ", "ISI", "\u0131s\u0131", "straẞe", "", None])
 def test_javascript_folds_case_as_the_model_does(typed, browser):
-    column = Column("word", "nominal", ("Straße", "other", "ısı", "οδός"))
+    column = Column("word", "nominal", ("Straße", "other", "\u0131s\u0131", "οδός"))
     model = Model((column,), (0, 1), RuleList(((OneOf(0, (0, 2, 3)),),), OUTCOMES))
     predict = f"(word) => {{ {model.export('javascript')}\nreturn model.predict({{word}}); }}"
     assert browser.new_page().evaluate(predict, typed) == model.predict(pd.DataFrame({"word": [typed]}))[0]

@@ -18,7 +18,7 @@ _version = cache(version)
 def _shareable(value: Any) -> Any:
     """A parameter's value for JSON. A model file is passed around, so it names no file, and an object only by type."""
     value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
-    if isinstance(value, os.PathLike) or (isinstance(value, str) and os.sep in value and os.path.isfile(value)):
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and os.sep in value and os.access(value, os.F_OK)):
         return "(a file)"
     if isinstance(value, Mapping):
         return {str(key): _shareable(item) for key, item in value.items()}
@@ -34,8 +34,8 @@ def _shareable(value: Any) -> Any:
 def provenance_of(estimator: Any, training: Training) -> dict[str, Any]:
     """What an estimator knows by itself. Its digest is of the rows as it encoded them."""
     digest = hashlib.sha256(repr([(column.name, column.values) for column in training.columns]).encode())
-    digest.update(np.ascontiguousarray(training.matrix))
-    digest.update(np.ascontiguousarray(training.y))
+    digest.update(training.matrix.tobytes())
+    digest.update(training.y.tobytes())
     parameters = _shareable(estimator.get_params(deep=False))
     seed = parameters.pop("random_state", None)
     return {

@@ -47,14 +47,14 @@ def _rules(model: Model, run: Run, result: Result) -> dict[str, Any]:
     }
 
 
-def _held_out(results: Sequence[Result], true_for: Sequence[str]) -> dict[str, Any]:
-    first = results[0]
+def _held_out(model: Model, results: Sequence[Result], true_for: Sequence[str]) -> dict[str, Any]:
+    first, words = results[0], dict(zip(map(category_text, model.classes), class_words(model), strict=True))
     return {
         "validations": [(scope, result.validation) for result, scope in zip(results, true_for, strict=True)],
         "rates": [*map(figures.accuracy, results, true_for), *figures.recalls(first)],
         "baseline": max(first.baseline, first.confusion.sum(axis=1).max() / first.confusion.sum()),
         "auc": first.metrics().get("roc_auc"),
-        "scored": " or ".join(figures.scored_names(first)),
+        "scored": " or ".join(words.get(name, name) for name in figures.scored_names(first)),
         "calibration": figures.calibration(*figures.probabilities(first)),
         "thresholds": figures.other_thresholds(first),
     }
@@ -77,7 +77,7 @@ def model_page(model: Model, run: Run, results: Sequence[Result], true_for: Sequ
         threshold=getattr(structure, "threshold", None),
         formulas=[formula.text(model.columns) for formula in model.formulas],
         shown=_rules(model, run, results[0]) if has_rules else None,
-        held_out=_held_out(results, true_for) if run.protocol.held_out else None,
+        held_out=_held_out(model, results, true_for) if run.protocol.held_out else None,
         training_accuracy=results[0].metrics()["accuracy"],
         provenance=provenance,
         cost=provenance.get("parameters", {}).get("cost"),

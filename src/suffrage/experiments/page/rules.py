@@ -21,7 +21,7 @@ N_BINS = 30
 
 @dataclass(frozen=True)
 class RampChart:
-    """`bars` are heights from 0 to 1. `start` and `end` are positions from 0 to 1, with their `labels` left to right."""
+    """`bars` are heights from 0 to 1. `start` and `end` are positions from 0 to 1. `labels` run left to right."""
 
     bars: list[float]
     start: float

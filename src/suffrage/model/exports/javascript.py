@@ -8,7 +8,7 @@ from typing import Any
 from suffrage.model.exports.printer import StatementPrinter
 from suffrage.model.expression import Input, Lookup, Name
 
-_SCRIPT = r"""// A classifier that suffrage exported. A row is an object from column names to values, with null for a gap.
+_SCRIPT = r"""// A classifier that suffrage exported. A row maps column names to values, with null for a gap.
 // Give numbers as numbers, dates as Date or in ISO form, and times as H:MM:SS. Anything else throws a RangeError.
 const model = (() => {
   const CLASSES = [$classes];
