@@ -1,6 +1,6 @@
 """Decision thresholds set by a cost and by a share, judged on a held-out quarter of a table.
 
-python experiments/benchmarks/thresholds.py bank.csv.gz yes
+python experiments/benchmarks/thresholds.py bank.csv.gz 1
 """
 
 import sys
@@ -12,7 +12,8 @@ from suffrage import FuzzyRulesClassifier, read_table
 
 COST, SHARE = 5, 0.1
 
-data, positive = read_table(sys.argv[1]), sys.argv[2]
+data = read_table(sys.argv[1])
+(positive,) = (label for label in data.classes if str(label) == sys.argv[2])
 for seed in range(3):
     X, new_X, y, new_y = train_test_split(data.X, data.y, stratify=data.y, random_state=seed)
     is_positive = (new_y == positive).to_numpy()

@@ -1,5 +1,7 @@
 """Budgets, operators with state, several objectives, and what an operator may ask for."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,7 +66,7 @@ def fading_closure():
     return mutate
 
 
-@pytest.mark.parametrize("make", [Fading, fading_closure])
+@pytest.mark.parametrize("make", [Fading, fading_closure, lambda: {"call": partial(fading_closure())}])
 def test_an_operator_with_state_starts_afresh_in_each_fit(make):
     mutate = make()
     first, second = (fitted(SuffrageGAClassifier, mutate=mutate).population_ for _ in range(2))
@@ -164,3 +166,16 @@ def test_diversity_by_rows_covered_sees_a_collapse_that_the_strings_hide():
     assert collapsed["distinct_rules"] > 50
     assert collapsed["cover_diversity"] < 0.3
     assert fitted(SuffrageGAClassifier, **settings).logbook_[-1]["cover_diversity"] > 0.5
+
+
+def test_an_undefined_score_is_the_worst_when_the_fitness_is_minimised():
+    def error(tp, fp, fn, tn):
+        return 1 - tp / (tp + fp) * tp / (tp + fn)
+
+    settings = {"mutate": "specialise", "population_size": 40, "generations": 30, "niching": "sequential-covering"}
+    assert fitted(SuffrageGAClassifier, fitness=error, fitness_weights=[-1], **settings).score(IRIS.X, IRIS.y) > 0.9
+
+
+def test_lexicase_keeps_a_niche_for_every_class():
+    model = fitted(SuffrageGAClassifier, select="lexicase", generations=30, class_elites=False, class_mating=False)
+    assert model.logbook_[-1]["classes_represented"] == 3

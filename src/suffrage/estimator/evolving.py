@@ -30,7 +30,7 @@ ANNEALING_LIMITS = {
 }
 FITNESS_WEIGHTS = Limit(
     lambda weights: isinstance(weights, list | tuple) and all(isinstance(w, Real) and w for w in weights),
-    "a list with a weight for each objective, such as [1, -1]",
+    "a list with a weight for each objective, such as [1, -1]; in a grid, write [[1, -1]]",
 )
 STATS = Limit(lambda stats: hasattr(stats, "compile"), "a deap.tools.Statistics or MultiStatistics")
 

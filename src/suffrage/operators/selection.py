@@ -81,7 +81,22 @@ def _lexicase_winners(right: Array, order: Array, left: Array, winners: Array, r
 
 
 def lexicase(population: Population, k: int, *, space: Any, rng: np.random.Generator) -> Population:
-    """Spector's (2012) selection: take the rows in a random order, and keep those who are right on each, if any is."""
+    """Spector's (2012) selection: take the rows in a random order, and keep those who are right on each, if any is.
+
+    Single rules compete only with those of their class, or one clean rule would beat the rules of every other class.
+    """
+    if not hasattr(population[0], "label"):
+        return _lexicase_among(population, k, space, rng)
+    labels = labels_of(population)
+    rows = np.isin(np.arange(len(space.rows.totals)), labels) * np.maximum(space.rows.totals, 1)
+    parents: Population = []
+    for label, places in enumerate(rng.multinomial(k, rows / rows.sum())):
+        if places:
+            parents += _lexicase_among([rule for rule in population if rule.label == label], places, space, rng)
+    return [parents[position] for position in rng.permutation(k)]
+
+
+def _lexicase_among(population: Population, k: int, space: Any, rng: np.random.Generator) -> Population:
     right = space.right(population)
     alike: dict[bytes, list[int]] = {}
     for position, packed in enumerate(np.packbits(right, axis=1)):

@@ -2,10 +2,11 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle
 from numbers import Real
 from types import CellType, FunctionType
 from typing import Any
@@ -32,6 +33,7 @@ _ARGUMENTS = {
     "fitness": ("tp", "fp", "fn", "tn"),
     "niching": ("parents", "children"),
 }
+UNDEFINED_COST = 1e6
 _PROGRESS = ("generation", "logbook")
 _DEAP_WHEELS = {"selRoulette", "selStochasticUniversalSampling"}
 
@@ -100,27 +102,33 @@ class Slots:
             return guarded
         return partial(select_on_positive_fitness, select=guarded, is_wheel=_is_wheel(operator))
 
-    def bind_fitness(self, choice: Any, context: Mapping[str, Any], *, several: bool = False) -> Operator:
+    def bind_fitness(
+        self, choice: Any, context: Mapping[str, Any], *, several: bool = False, weights: Sequence[float] | None = None
+    ) -> Operator:
         """A function of TP, FP, FN, TN and the individual. Where it is undefined, as 0 / 0 is, it gives 0.
 
-        It gives a tuple for more than one objective, if the learner can search for `several`.
+        It gives a tuple for more than one objective, if the learner can search for `several`. An objective whose weight
+        is negative is minimised, so where that is undefined it gives UNDEFINED_COST instead.
         """
         operator = own_copy(self.find("fitness", choice))
         bound = partial(operator, **{name: context[name] for name in _asked_for(operator, self.offers)})
         takes_individual = bool(_asked_for(operator, ("individual",)))
 
+        undefined = [UNDEFINED_COST if weight < 0 else 0.0 for weight in weights or (1,)]
+
         def fitness(tp: int, fp: int, fn: int, tn: int, individual: Any) -> Any:
             try:
                 value = bound(tp, fp, fn, tn, individual=individual) if takes_individual else bound(tp, fp, fn, tn)
             except ZeroDivisionError:
-                return 0.0
+                return undefined[0] if len(undefined) == 1 else tuple(undefined)
             numbers = np.ravel(value).tolist() if isinstance(value, np.ndarray | tuple | list) else [value]
             if len(numbers) > 1 and not several:
                 raise UserError(
                     f"it returned {len(numbers)} numbers, and this learner searches for one; "
                     "combine them, or use suffrage-ga or threshold-tree"
                 )
-            numbers = [0.0 if tp + fp == 0 and number != number else number for number in numbers]
+            if tp + fp == 0:
+                numbers = [worst if number != number else number for number, worst in zip(numbers, cycle(undefined))]
             return numbers[0] if len(numbers) == 1 else tuple(numbers)
 
         fitness.__name__ = operator_name(operator)
@@ -129,17 +137,30 @@ class Slots:
 
 def own_copy(operator: Any) -> Any:
     """A copy whose state starts as the user left it, so that no search inherits another's."""
-    if isinstance(operator, FunctionType) and operator.__closure__:
-        # A deep copy leaves a function alone, and with it any `nonlocal` variable.
-        cells = tuple(CellType(cell.cell_contents) for cell in operator.__closure__)
-        twin = FunctionType(operator.__code__, operator.__globals__, None, operator.__defaults__, cells)
-        twin.__kwdefaults__ = operator.__kwdefaults__
-        twin.__dict__.update(operator.__dict__)
-        return twin
+    if isinstance(operator, FunctionType):
+        return _with_new_cells(operator, {})
+    if isinstance(operator, partial):
+        keywords = {name: own_copy(value) if callable(value) else value for name, value in operator.keywords.items()}
+        return partial(own_copy(operator.func), *operator.args, **keywords)
     try:
         return deepcopy(operator)
     except TypeError as error:
         raise UserError(f"each fit needs its own copy of {operator_name(operator)}, but {error}") from None
+
+
+def _with_new_cells(function: Any, new_cells: dict[int, CellType]) -> Any:
+    """A deep copy leaves a function alone, and with it any `nonlocal` variable. Functions may share such a cell."""
+    if not isinstance(function, FunctionType) or not function.__closure__:
+        return function
+    for cell in function.__closure__:
+        if id(cell) not in new_cells:
+            new_cells[id(cell)] = CellType()
+            new_cells[id(cell)].cell_contents = _with_new_cells(cell.cell_contents, new_cells)
+    cells = tuple(new_cells[id(cell)] for cell in function.__closure__)
+    twin = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
+    twin.__kwdefaults__ = function.__kwdefaults__
+    twin.__dict__.update(function.__dict__)
+    return twin
 
 
 def _is_wheel(operator: Operator) -> bool:

@@ -74,7 +74,11 @@ def suffrage_toolbox(
     niching = bind("niching", niching or "none")
     usual_select, usual_mate = _USUAL["none" if callable(niching) else niching]
     rows, custom = space.rows, is_custom(fitness)
-    score = SLOTS.bind_fitness(fitness, context, several=True) if custom else SLOTS.find("fitness", fitness)
+    score = (
+        SLOTS.bind_fitness(fitness, context, several=True, weights=fitness_weights)
+        if custom
+        else SLOTS.find("fitness", fitness)
+    )
 
     toolbox.weights = fitness_weights and tuple(fitness_weights)
     direction = np.sign(fitness_weights[0]) if fitness_weights else 1

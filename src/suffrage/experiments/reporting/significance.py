@@ -70,7 +70,10 @@ def wins(comparison: Comparison, baseline: str) -> Table | str:
         return f"A t-test needs runs of the baseline, {baseline}, and of another competitor."
     tests = [_against(comparison, baselines.get(table, baseline), table) for table in tables]
     if not any(tests):
-        return f"Too few folds for a t-test, which needs {FEWEST_FOLDS} in common with the baseline; add seeds."
+        return (
+            f"Too few folds for a t-test, which needs {FEWEST_FOLDS} in common with the baseline; add seeds, "
+            "or check that both competitors have this metric."
+        )
     header, rows, findings = ["competitor", "wins", "ties", "losses"], [], []
     numbers: list[list[Any]] = [[*header, *(f"{table} {what}" for table in tables for what in ("difference", "p"))]]
     for competitor in (name for name in comparison.competitors if name not in baselines.values()):

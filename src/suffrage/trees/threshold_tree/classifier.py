@@ -63,7 +63,7 @@ def threshold_toolbox(
 
     score: Callable[..., float]
     if is_custom(fitness):
-        by_class = SLOTS.bind_fitness(fitness, {"rng": rng, "space": space}, several=True)
+        by_class = SLOTS.bind_fitness(fitness, {"rng": rng, "space": space}, several=True, weights=fitness_weights)
         score = against_the_rest(by_class, positive_only=alarm)
     else:
         score = SLOTS.find("fitness", fitness) or LEAF_SCORES["false-alarms" if alarm else "accuracy"]
