@@ -22,7 +22,7 @@ def test_edited_rules_are_compared_and_never_called_held_out(cli, client, tmp_pa
 
     lines = [line.split() for line in cli("score", "new.json", "plant.csv", "--against", "old.json").out.splitlines()]
     assert ["ELSE", "ok", "24", "83.3%"] in lines
-    assert ["6", "fail", "fail", "ok"] in lines
+    assert ["7", "fail", "fail", "ok"] in lines
 
 
 def test_rules_refuse_options_that_would_learn(cli):

@@ -87,7 +87,9 @@ def changes_text(old: Model, new: Model, data: Dataset, old_X: pd.DataFrame, *, 
 
 def _changed_rows_text(changed: pd.DataFrame) -> str:
     shown = changed[["actual", "before", "after"]].head(ROWS_SHOWN)
-    rows = [[str(row + 1 if isinstance(row, int) else row), *labels] for row, *labels in shown.itertuples()]
+    rows = [[str(row), *labels] for row, *labels in shown.itertuples()]
     more = len(changed) - len(shown)
     note = f"... and {more} more. `suffrage predict` gives each model's answer for every row." if more else ""
-    return Table("Rows that changed, counted from 1", ["row", *shown.columns], rows, n_labels=4, note=note).text()
+    return Table(
+        "Rows that changed, by their place in the file", ["row", *shown.columns], rows, n_labels=4, note=note
+    ).text()
