@@ -10,7 +10,7 @@ from suffrage.operators.individuals import Population, fittest, labels_of
 from suffrage.rules.assembly import population_figures
 from suffrage.rules.bit_space import BitSpace
 
-MOST_ROUNDS, ROUNDS_A_CLASS = 100, 2
+MOST_ROUNDS = 100
 
 
 def cover_sequentially(
@@ -24,8 +24,8 @@ def cover_sequentially(
     rules: Population = []
     logbook, left, spent = tools.Logbook(), space, 0
     while len(rules) < MOST_ROUNDS and spent < budget and (n_classes := np.count_nonzero(left.rows.totals)) > 1:
-        # Every class that is left may need a few more rules.
-        population, round_log = evolve_on(left, (budget - spent) / (ROUNDS_A_CLASS * n_classes))
+        # Every class that is left needs a share of the budget.
+        population, round_log = evolve_on(left, (budget - spent) / n_classes)
         # Only a rule that is right on most of what it covers can go into the list.
         covers = left.cover(population)
         counts = left.rows.count(covers)
