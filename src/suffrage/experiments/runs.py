@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib.metadata import version
 from typing import Any, cast
 
 import numpy as np
@@ -123,7 +124,9 @@ class Fit:
         model, data = self.estimator.model_.with_recipe(run.data.recipe), run.data
         target = "" if data.y.name is None or data.recipe else str(data.y.name)
         positive = [i for i, label in enumerate(model.classes) if category_text(label) in run.positive_names]
-        provenance = (model.provenance or {}) | {"data_digest": data.digest, "seed": run.seed}
+        # Rules that a person wrote were not learned, so they come with no provenance.
+        provenance = model.provenance or {"method": "written rules", "parameters": {}, "version": version("suffrage")}
+        provenance = provenance | {"data_digest": data.digest, "seed": run.seed}
         if run.competitor.method in METHODS:  # any other may be a file's path, so its class's name stays
             provenance["method"] = run.competitor.method
         return replace(model, positive=model.positive or tuple(positive), target=target, provenance=provenance)
