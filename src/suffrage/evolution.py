@@ -48,6 +48,30 @@ def evolve(
 
     While it runs, `toolbox.logbook` has the generations so far. `stats` and `halloffame` are DEAP's, as in its own
     algorithms. The logbook's `best_fitness` and `mean_fitness` are of the first objective.
+
+    Parameters
+    ----------
+    toolbox : deap.base.Toolbox
+        The operators, as above.
+    population : list
+        The first generation.
+    generations : int
+        The most generations to breed.
+    crossover_rate, mutation_rate : float
+        The chances that a pair mates, and that a child mutates.
+    rng : numpy.random.Generator
+        The source of those chances.
+    generation_gap : float
+        How many children to breed, as a share of the first population.
+    stop : callable, optional
+        Takes the logbook after each generation, and returns whether to stop.
+    stats, halloffame : optional
+        DEAP's Statistics and HallOfFame.
+
+    Returns
+    -------
+    tuple
+        The last population, and the logbook.
     """
     logbook = toolbox.logbook = tools.Logbook()
     brood = max(1, round(generation_gap * len(population)))

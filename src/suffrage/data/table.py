@@ -44,15 +44,35 @@ def read_table(
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> Dataset:
-    """Read text, a workbook, Parquet, ARFF, KEEL or an embedded table. The target is the last column unless named.
+    """Read a labelled table from text, a workbook, Parquet, ARFF or KEEL.
 
-    Identifiers and free text are left out unless named in `keep`; see the result's `notes`. `categorical`
-    columns are categories whatever they hold. Duplicates of a row are a group, and so are the rows of one subject;
-    `group` names another column of groups, or is "none" for no groups or "duplicates" for all equal rows. A log's
-    clock is found and left out; `time` names it, or is "none". `weight` names a column of row weights, and rows of
-    weight 0 are left out. `header`, `sheet`,
-    `decimal` ("." or ",") and `date_order` ("dmy" or "mdy") are needed only where a file is ambiguous.
+    Parameters
+    ----------
+    source : str, Path or DataFrame
+        A file, the name of an embedded table, or a table in memory.
+    target : str, optional
+        The column to predict. By default it is the last.
+    drop, keep : list of str
+        Columns to leave out, and columns to keep although they look like identifiers or free text.
+    categorical : list of str
+        Columns that are categories, whatever they hold.
+    group : str, optional
+        The column whose rows must stay together in validation. By default, duplicates of a row are a group, and so
+        are the rows of one subject. "none" means no groups, and "duplicates" groups all equal rows.
+    time : str, optional
+        The column that gives the time order, or "none". By default a log's clock is found and left out.
+    weight : str, optional
+        A column of row weights. Rows of weight 0 are left out.
+    header, sheet, decimal, date_order : optional
+        Needed only where a file is ambiguous. `decimal` is "." or ",", and `date_order` is "dmy" or "mdy".
 
+    Returns
+    -------
+    Dataset
+        The rows as `X` and `y`. Its `notes` say what was left out, and why.
+
+    Examples
+    --------
     >>> read_table("iris").X.shape
     (150, 4)
     """

@@ -26,9 +26,20 @@ def _current(experiment: str, store: str | Path | None) -> list[Record]:
 
 
 def load_runs(experiment: str, *, store: str | Path | None = None) -> pd.DataFrame:
-    """One row for each current run: what was run, every metric, and every effective parameter.
+    """Load a study's results.
 
-    A figure that does not apply is NaN. `tuned` lists what tuning chose in each fold.
+    Parameters
+    ----------
+    experiment : str
+        The experiment's name.
+    store : str or Path, optional
+        The MLflow store. By default it is the one that the commands use.
+
+    Returns
+    -------
+    DataFrame
+        One row for each current run: what was run, every metric, and every effective parameter. A figure that does
+        not apply is NaN. `tuned` lists what tuning chose in each fold.
     """
     runs = pd.DataFrame([_row(record) for record in _current(experiment, store)])
     runs = runs.reindex(columns=list(dict.fromkeys([*_COORDINATES, *METRICS, *runs.columns])))
@@ -64,17 +75,38 @@ def _find(run: Any, store: str | Path | None) -> Record:
 
 
 def load_predictions(run: Any, *, store: str | Path | None = None) -> pd.DataFrame:
-    """A run's held-out predictions: `row`, `fold`, `actual`, `prediction`, and `proba_CLASS` for each class.
+    """Load a run's held-out predictions.
 
-    `run` is a run's id, a row of `load_runs`, or a record from `Grid.run`.
+    Parameters
+    ----------
+    run : str or record
+        A run's id, a row of `load_runs`, or a record from `Grid.run`.
+    store : str or Path, optional
+        The MLflow store. By default it is the one that the commands use.
+
+    Returns
+    -------
+    DataFrame
+        The columns are `row`, `fold`, `actual`, `prediction`, and `proba_CLASS` for each class.
     """
     return _find(run, store).predictions()
 
 
 def load_curves(experiment: str, *, store: str | Path | None = None) -> pd.DataFrame:
-    """One row for each generation of each current run, with its logbook's figures as means over the folds.
+    """Load a study's figures by generation.
 
-    `held_out_accuracy` is NaN between the generations at which it was measured.
+    Parameters
+    ----------
+    experiment : str
+        The experiment's name.
+    store : str or Path, optional
+        The MLflow store. By default it is the one that the commands use.
+
+    Returns
+    -------
+    DataFrame
+        One row for each generation of each current run, with its logbook's figures as means over the folds.
+        `held_out_accuracy` is NaN between the generations at which it was measured.
     """
     parts = []
     for record in _current(experiment, store):
@@ -89,5 +121,20 @@ def load_curves(experiment: str, *, store: str | Path | None = None) -> pd.DataF
 
 
 def load_models(run: Any, *, store: str | Path | None = None, trust: bool = False) -> list[Any]:
-    """Each fold's model, in the folds' order. A black box is a pickle, and is loaded only with `trust`."""
+    """Load the model that a run fitted in each fold.
+
+    Parameters
+    ----------
+    run : str or record
+        A run's id, a row of `load_runs`, or a record from `Grid.run`.
+    store : str or Path, optional
+        The MLflow store. By default it is the one that the commands use.
+    trust : bool
+        Whether to load a black box. It is stored as a pickle, and loading one can run any code.
+
+    Returns
+    -------
+    list
+        The models, in the order of the folds.
+    """
     return _find(run, store).models(trust=trust)

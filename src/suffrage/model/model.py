@@ -377,7 +377,18 @@ _PLAIN_FIELDS = {field.name: field.type for field in fields(Model) if field.name
 
 
 def load_model(path: str | Path) -> Model:
-    """Read a saved model. No code in the file is ever run."""
+    """Read a saved model. No code in the file is ever run.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file that `fit --out` or `save` wrote, in this release or an earlier one.
+
+    Returns
+    -------
+    Model
+        The model, ready to predict.
+    """
     if not Path(path).is_file():
         raise UserError(f"no such model file: {path}; write one with `suffrage fit DATA --out {path}`")
     return model_from_json(Path(path).read_bytes(), path)

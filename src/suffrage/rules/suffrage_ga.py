@@ -121,8 +121,7 @@ def suffrage_toolbox(
 class SuffrageGAClassifier(EvolvingClassifier):
     """Evolve single IF-THEN rules by universal suffrage (Santos 2008, after Giordana and Neri's REGAL).
 
-    After `fit`, `logbook_` has a record of each generation, and `population_` the last. The operator "auto" is
-    the thesis's choice, or the one that goes with the `niching`.
+    The operator "auto" is the thesis's choice, or the one that goes with the `niching`.
 
     Parameters
     ----------
@@ -153,6 +152,19 @@ class SuffrageGAClassifier(EvolvingClassifier):
         Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Fixes the result.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, which prints, explains, saves and exports itself.
+    classes_ : array
+        The classes that it predicts, in the order of the columns of `predict_proba`.
+    n_rules_, n_conditions_ : int
+        The model's size.
+    logbook_ : deap.tools.Logbook
+        A record of each generation of the search.
+    population_ : list
+        The individuals of the last generation.
 
     Examples
     --------

@@ -28,7 +28,24 @@ THIRD_OCTAVES = [
 def extract_features(
     samples: Array, rate: int, features: str = "full", version: int = FEATURE_VERSION
 ) -> dict[str, float]:
-    """`basic` is Mendoza's three, and `full` adds to them."""
+    """Measure one impact.
+
+    Parameters
+    ----------
+    samples : array
+        The impact's window of sound, with a full scale of 1.
+    rate : int
+        Samples a second.
+    features : str
+        "basic" gives Mendoza's three features, and "full" adds to them.
+    version : int
+        The version of the features. A stored model keeps the one that it was fitted with.
+
+    Returns
+    -------
+    dict
+        Each feature's value, by name.
+    """
     if features not in FEATURE_SETS:
         raise unknown("feature set", features, FEATURE_SETS)
     samples = np.array(samples, dtype=float)

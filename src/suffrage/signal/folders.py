@@ -76,11 +76,32 @@ def read_recordings(
     copies: int = COPIES,
     recipe: Recipe | dict[str, Any] | None = None,
 ) -> Dataset:
-    """Read a folder with one subfolder a class, or recordings with label files. X is indexed by file and time.
+    """Read a folder with a subfolder for each class, or recordings with label files.
 
-    `window` is in seconds. The result's `altered` holds `copies` of each row for training, with noise and with up
-    to `gain_range` dB more or less gain. Groups come from the column `group` of manifest.csv; without one, a
-    recording's windows are a group. A model's `recipe` replaces the settings for cutting and measuring.
+    Parameters
+    ----------
+    folder : str or Path
+        Where the recordings are.
+    features : str
+        "full", or "basic" for Mendoza's three.
+    group : str, optional
+        The column of manifest.csv that gives the groups. Without one, each recording's impacts are a group.
+    channel : int
+        The channel to read, from 0.
+    window : float, optional
+        The seconds of sound to measure for each impact.
+    sensitivity, dead_time : float
+        How readily an impact is detected, and the least number of seconds between two.
+    gain_range, copies : float, int
+        Each row gets this many augmented rows for training, with noise and with up to `gain_range` dB more or less
+        gain.
+    recipe : Recipe or dict, optional
+        A model's recipe, which replaces the settings for cutting and measuring.
+
+    Returns
+    -------
+    Dataset
+        `X` is indexed by file and time, and `altered` holds the augmented rows.
     """
     number(0, 60).check("gain_range", gain_range)
     whole(0, 20).check("copies", copies)

@@ -200,7 +200,20 @@ def as_recipe(recipe: Recipe | dict[str, Any] | None) -> Recipe:
 
 
 def find_impacts(path: str | Path, recipe: Recipe | dict[str, Any] | None) -> Iterator[tuple[float, dict[str, float]]]:
-    """Stream the time in seconds and the features of each impact in a recording of any length."""
+    """Find and measure the impacts in a recording of any length, as it is read.
+
+    Parameters
+    ----------
+    path : str or Path
+        The recording.
+    recipe : Recipe or dict
+        How to cut and measure impacts, such as a model's `recipe`.
+
+    Yields
+    ------
+    tuple
+        An impact's time in seconds, and its features by name.
+    """
     recipe = as_recipe(recipe)
     blocks = Recording.open(Path(path), recipe.rate, recipe.channel).blocks(recipe.rate * 4)
     return ((impact.peak / recipe.rate, impact.features(recipe)) for impact in detect(blocks, recipe))

@@ -61,6 +61,15 @@ class CartClassifier(ReadableClassifier):
         Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Fixes the result.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, which prints, explains, saves and exports itself.
+    classes_ : array
+        The classes that it predicts, in the order of the columns of `predict_proba`.
+    n_rules_, n_conditions_ : int
+        The model's size.
     """
 
     limits = {"max_depth": DEPTH}
@@ -93,6 +102,11 @@ class ForestClassifier(TableClassifier):
         The most conditions on the way to a leaf.
     random_state : int, optional
         Fixes the result.
+
+    Attributes
+    ----------
+    classes_ : array
+        The classes that it predicts, in the order of the columns of `predict_proba`.
     """
 
     limits = {"n_estimators": whole(1), "max_depth": DEPTH}

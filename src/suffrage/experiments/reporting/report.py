@@ -176,11 +176,29 @@ def write_report(
     against: str = "generation",
     store: str | Path | None = None,
 ) -> Path:
-    """Write a page, its tables and its plots to the folder `out`, and return the page's path.
+    """Write a study's report: a page, its tables and its plots. A store that can be written to keeps them too.
 
-    `metric` is a name, a function or `module:function`, and `score_class` the class to score. The page is report.html
-    for accuracy, and report-METRIC.html otherwise. Curves are drawn `against` "generation" or "evaluations". A store
-    that can be written to keeps the page and tables too.
+    Parameters
+    ----------
+    experiment : str
+        The experiment's name.
+    out : str or Path, optional
+        The folder to write to.
+    metric : str or callable
+        A metric's name, a function, or `module:function`.
+    score_class : class, optional
+        The class to score, for a metric such as recall.
+    baseline : str, optional
+        The competitor that the others are tested against.
+    against : str
+        What curves are drawn against: "generation" or "evaluations".
+    store : str or Path, optional
+        The MLflow store. By default it is the one that the commands use.
+
+    Returns
+    -------
+    Path
+        The page, which is report.html for accuracy and report-METRIC.html otherwise.
     """
     if is_reference(metric):  # a mistake in it is told before the store is opened
         Scoring.of(metric)

@@ -120,9 +120,6 @@ def _threads() -> Any:
 class FuzzyRulesClassifier(RecallClassifier):
     """Evolve a few rules whose conditions fade in across a range, and whose points add up.
 
-    After `fit`, `front_` holds the models that no smaller one beats on the training rows, smallest first,
-    and `n_points_` counts the chosen model's non-zero points.
-
     Parameters
     ----------
     penalty : float
@@ -164,6 +161,23 @@ class FuzzyRulesClassifier(RecallClassifier):
         Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Fixes the result.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, which prints, explains, saves and exports itself.
+    classes_ : array
+        The classes that it predicts, in the order of the columns of `predict_proba`.
+    n_rules_, n_conditions_ : int
+        The model's size.
+    n_points_ : int
+        The model's non-zero points.
+    front_ : list of Model
+        The models that no smaller one beats on the training rows, smallest first.
+    logbook_ : deap.tools.Logbook
+        A record of each generation of the search.
+    trade_off_ : list of pairs
+        After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
     Examples
     --------

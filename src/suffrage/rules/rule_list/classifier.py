@@ -72,8 +72,6 @@ def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective:
 class RuleListClassifier(RowCountingClassifier):
     """Evolve a short ordered list of IF-THEN rules.
 
-    After `fit`, `logbook_` has a record of each generation.
-
     Parameters
     ----------
     penalty : float
@@ -118,6 +116,19 @@ class RuleListClassifier(RowCountingClassifier):
         Formulas of your own to offer it, as in {"power": "torque * speed"}.
     random_state : int, optional
         Fixes the result.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, which prints, explains, saves and exports itself.
+    classes_ : array
+        The classes that it predicts, in the order of the columns of `predict_proba`.
+    n_rules_, n_conditions_ : int
+        The model's size.
+    logbook_ : deap.tools.Logbook
+        A record of each generation of the search.
+    trade_off_ : list of pairs
+        After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
     Examples
     --------

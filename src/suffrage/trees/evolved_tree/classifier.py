@@ -92,6 +92,19 @@ class EvolvedTreeClassifier(RowCountingClassifier):
     random_state : int, optional
         Fixes the result.
 
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, which prints, explains, saves and exports itself.
+    classes_ : array
+        The classes that it predicts, in the order of the columns of `predict_proba`.
+    n_rules_, n_conditions_ : int
+        The model's size.
+    logbook_ : deap.tools.Logbook
+        A record of each generation of the search.
+    trade_off_ : list of pairs
+        After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
+
     Examples
     --------
     >>> from suffrage import read_table

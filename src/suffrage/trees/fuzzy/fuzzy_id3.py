@@ -98,6 +98,15 @@ class FuzzyID3Classifier(ReadableClassifier):
     random_state : int, optional
         Unused, since the tree is deterministic.
 
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, which prints, explains, saves and exports itself.
+    classes_ : array
+        The classes that it predicts, in the order of the columns of `predict_proba`.
+    n_rules_, n_conditions_ : int
+        The model's size.
+
     Examples
     --------
     >>> from suffrage import read_table
