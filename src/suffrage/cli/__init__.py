@@ -4,10 +4,12 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
 from suffrage.cli import models, sounds, studies
+from suffrage.cli.help import GroupedCommand
 from suffrage.errors import UserError
 
 app = typer.Typer(
@@ -19,10 +21,27 @@ app = typer.Typer(
 )
 for command in (
     *(models.fit, models.predict, models.score, models.show),
-    *(sounds.features, sounds.scan),
+    *(sounds.simulate, sounds.features, sounds.scan),
     *(studies.compare, studies.grid, studies.report, studies.reproduce, studies.ui),
 ):
-    app.command()(command)
+    app.command(cls=GroupedCommand if command in (models.fit, studies.compare) else None)(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"suffrage {version('suffrage')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Declare the options that come before any command."""
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -97,7 +97,7 @@ def fit(
 ) -> None:
     """Learn a model, print it, and say how it does on held-out rows.
 
-    Example: suffrage fit plant.csv --target fault --out model.json
+    Example: suffrage fit iris --out model.json
     """
     from suffrage.applying.review import unreached_notes
     from suffrage.cli import editing
@@ -195,7 +195,7 @@ def predict(
     """Print a CSV with a prediction for each row, in the rows' order. The exit status is 3 if many rows are unlike
     any in training.
 
-    Example: suffrage predict model.json new.csv --keep id --explain > predictions.csv
+    Example: suffrage predict model.json iris --explain > predictions.csv
     """
     from suffrage.applying.predict import predict_source
     from suffrage.cli.output import print_csv
@@ -222,7 +222,7 @@ def score(
 ) -> None:
     """Say how a saved model does on labelled data. Long recordings with label files are also scanned end to end.
 
-    Example: suffrage score mill.json monday.wav
+    Example: suffrage score model.json iris
     """
     from suffrage.applying.misses import check_misses_folder, find_misses, write_misses
     from suffrage.applying.predict import read_for

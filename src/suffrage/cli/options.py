@@ -55,9 +55,9 @@ Window = Annotated[float | None, Option(help="For recordings: seconds in a windo
 Sensitivity = Annotated[float | None, Option(help="2 halves the rise in dB that makes an impact. Default: 1.")]
 DeadTime = Annotated[float | None, Option(help="Of impacts within this many seconds, only the loudest counts.")]
 GainRange = Annotated[
-    float | None, Option(help="For recordings: also train on copies up to this many dB louder and quieter. Default: 9.")
+    float | None, Option(help="For recordings: augmented rows are up to this many dB louder or quieter. Default: 9.")
 ]
-Copies = Annotated[int | None, Option(help="For recordings: altered copies of each impact to train on. Default: 2.")]
+Copies = Annotated[int | None, Option(help="For recordings: augmented rows to train on for each impact. Default: 2.")]
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Set a parameter; METHOD.KEY=VALUE, for one method only."),

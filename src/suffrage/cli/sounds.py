@@ -17,6 +17,24 @@ from suffrage.errors import UserError
 from suffrage.files import check_picture_path
 
 
+def simulate(
+    folder: Annotated[Path, Argument(help="The folder to write to. It is made if it does not exist.")],
+    seed: Annotated[int, Option(min=0, help="Another seed gives other recordings.")] = 0,
+) -> None:
+    """Write simulated recordings to try the other commands on.
+
+    FOLDER/takes has impacts of steel, magnetite and pebble to train on. FOLDER/monday.wav is a longer recording to
+    scan, and FOLDER/monday.txt has its labels. Nothing is overwritten.
+
+    Example: suffrage simulate sounds
+    """
+    from suffrage.signal.example_recordings import write_example_recordings
+
+    takes, recording, labels = write_example_recordings(folder, seed)
+    print(f"Wrote {takes}, with one subfolder of simulated recordings for each class.")
+    print(f"Wrote {recording} to scan, and its labels in {labels}.")
+
+
 def features(
     folder: Annotated[Path, Argument(help="A folder of recordings, with one subfolder a class.")],
     features: options.Features = None,
@@ -27,7 +45,9 @@ def features(
 ) -> None:
     """Print a CSV of the features of each impact, with its class last.
 
-    Example: suffrage features sounds/ --features basic > features.csv
+    Example: suffrage features sounds/takes --features basic > features.csv
+
+    `suffrage simulate sounds` writes those recordings.
     """
     from suffrage.progress import say_notes
     from suffrage.signal import read_recordings
@@ -55,7 +75,9 @@ def scan(
     rows also say where events start and end. Where the model cannot hear, a row says why, and the exit status is 3.
     The detector's settings default to the model's.
 
-    Example: suffrage scan mill.json monday.wav --plot monday.png > impacts.csv
+    Example: suffrage scan alarm.json sounds/monday.wav --plot monday.png > impacts.csv
+
+    For those files, run `suffrage simulate sounds` and `suffrage fit sounds/takes --positive steel --out alarm.json`.
     """
     from suffrage.applying.scan import Monitor
     from suffrage.model.model import load_model

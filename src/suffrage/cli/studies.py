@@ -87,7 +87,7 @@ def compare(
 ) -> None:
     """Compare methods on the same folds.
 
-    Example: suffrage compare plant.csv --method suffrage-ga --method cart
+    Example: suffrage compare iris --method suffrage-ga --method cart
     """
     from suffrage.experiments.calls import competitor_for
     from suffrage.experiments.execution.runner import run_all
