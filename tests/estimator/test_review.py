@@ -14,6 +14,7 @@ from suffrage import (
     FuzzyRulesClassifier,
     RuleListClassifier,
     ThresholdTreeClassifier,
+    WrittenRulesClassifier,
     load_model,
     read_table,
 )
@@ -162,3 +163,25 @@ def test_a_loaded_model_works_with_scikit_learns_tools(by_cost, tmp_path):
     assert model.feature_importances_.sum() == approx(1)
     assert repr(model) == by_cost.describe()
     assert "-&gt;" in by_cost._repr_mimebundle_()["text/html"]
+
+
+def test_a_required_rule_that_the_data_contradicts_keeps_its_class_and_harms_nothing():
+    model = FuzzyRulesClassifier(require="IF calls is high (0 -> 10) THEN No", **QUICK).fit(X, Y)
+    assert model.rules_["rule"][1] == "IF calls is high (0 -> 10) THEN Churn = No +0.01"
+    assert model.score(NEW_X, NEW_Y) > 0.77
+
+
+def test_required_rules_that_fill_the_share_leave_the_other_rows_unflagged():
+    model = RuleListClassifier(require="IF calls > 7 THEN Yes", positive_class="Yes", flag=0.25, random_state=0)
+    assert ((model.fit(X, Y).predict(X) == "Yes") == (X.calls > 7)).all()
+
+
+def test_a_share_that_ties_put_out_of_reach_is_refused():
+    with pytest.raises(UserError, match="the nearest share is"):
+        FuzzyRulesClassifier(positive_class="Yes", flag=0.1).fit(pd.DataFrame({"many": X.calls > 5}), Y)
+
+
+def test_a_protective_rule_that_fails_is_the_first_reason():
+    rules = "IF fee > 5 THEN No +0.2\nIF calls is low (10 -> 9) THEN No +4\nALWAYS Yes +2"
+    reasons = WrittenRulesClassifier(rules).fit(X, Y).explain(X[:1].assign(calls=10, fee=6))[0]
+    assert reasons.startswith("IF calls is low (10 -> 9) THEN Churn = No +0 (it holds on 95% of rows) [calls = 10]")

@@ -148,6 +148,8 @@ def fit(
     run = Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ()))
     fitted = fitting.fit_all_rows(run, page=page, out=out)
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
+    if fitted.model and (increasing or decreasing):
+        print(options.monotonic_text(fitted.model, increasing or (), decreasing or ()), end="\n\n")
     results, estimator = fitting.validate(fitted, jobs), fitted.whole.estimator
     result = results[0]
     if result.positive and validate:

@@ -139,3 +139,13 @@ def review_settings(
 def has_ramps_or_points(rules: object) -> bool:
     """Whether the text of rules is for fuzzy-rules. Its parser, which needs the data, has the last word."""
     return isinstance(rules, str) and bool(re.search(r"->|\s[-+]\d[\d.]*\s*(,|\[|#|$)", rules, re.MULTILINE))
+
+
+def monotonic_text(model: Any, increasing: Sequence[str], decreasing: Sequence[str]) -> str:
+    """What was guaranteed, and for which class."""
+    label = model.class_names[model.positive[0] if model.positive else 1]
+    lines = [f"More {column} never lowers the probability of {label}." for column in increasing]
+    lines += [f"More {column} never raises the probability of {label}." for column in decreasing]
+    if not model.positive:
+        lines.append("If you meant the other class, swap --increasing and --decreasing, or name it with --positive.")
+    return "\n".join(lines)

@@ -25,6 +25,11 @@ from suffrage.model.sides import alarm_classes
 INNER_FOLDS = 5
 DEFAULT_RECALL = 0.95
 RECALLS_SHOWN = (0.8, 0.9, 0.95, 0.99, 1.0)
+FLAG_TOLERANCE = 2.0  # how many times too large or too small the flagged share may be
+
+
+class ShareOutOfReach(UserError):
+    """No decision threshold flags about the share of rows that was asked for."""
 
 
 class ThresholdTuner(Protocol):
@@ -199,7 +204,14 @@ class RecallClassifier(EvolvingClassifier):
         originals = slice(training.n_originals)
         scores, owners = np.unique(-tuner.scores(training.matrix[originals]), return_inverse=True)
         flagged = np.cumsum(np.bincount(owners, training.row_weights[originals]))
-        return tuner.at(-scores[np.abs(flagged / flagged[-1] - self.flag).argmin()])
+        shares = flagged / flagged[-1]
+        nearest = np.abs(shares - self.flag).argmin()
+        if not self.flag / FLAG_TOLERANCE <= shares[nearest] <= self.flag * FLAG_TOLERANCE:
+            raise ShareOutOfReach(
+                f"too many rows have equal scores to flag {self.flag:.1%} of them; the nearest share is "
+                f"{shares[nearest]:.1%}, so ask for that, or give a cost instead"
+            )
+        return tuner.at(-scores[nearest])
 
     def _held_out_scores(self, training: Training, splits: list[Split]) -> Array:
         scores = []

@@ -91,7 +91,7 @@ class FuzzyRule:
 
     def points_text(self, classes: Sequence[object], strength: float = 1.0) -> str:
         moved = sorted((-points, label) for label, points in enumerate(self.points) if points)
-        return ", ".join(f"{quoted(classes[label])} {round(-points * strength, 2):+g}" for points, label in moved)
+        return ", ".join(f"{quoted(classes[label])} {round(-points * strength, 2) + 0.0:+g}" for points, label in moved)
 
     def lower(self, columns: Sequence[Column]) -> Expression:
         """Its strength."""

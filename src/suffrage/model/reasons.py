@@ -15,6 +15,7 @@ from suffrage.model.thresholds import threshold_text
 from suffrage.model.tree import Tree, walk
 
 DIGITS_SHOWN = 6
+MOSTLY = 0.5  # the share of rows on which a rule must hold for its failing to be news
 
 
 def value_text(value: float, column: Column) -> str:
@@ -60,7 +61,13 @@ def rule_strengths(structure: Any, matrix: Array) -> Array:
 def fuzzy_reasons(
     structure: FuzzyRules, matrix: Array, decided: Array, columns: Sequence[Column], classes: Sequence[object]
 ) -> Array:
-    """For each row, the rules that hold at all. Those that did most for its `decided` class come first."""
+    """For each row, the rules that hold at all. Those that did most for its `decided` class come first.
+
+    A rule counts by how far it differs from what it gives the average row. So a rule that usually speaks for the other
+    class, and that fails here, is a reason too.
+    """
+    supports = [rule.support or 0 for rule in structure.rules]
+    usual = np.array(supports) / max(1, supports[-1])
     heads, points, tested = (
         [r.head(columns) for r in structure.rules],
         rule_points(structure),
@@ -72,13 +79,16 @@ def fuzzy_reasons(
     for row, strengths, winner, rival in zip(
         matrix, structure.strengths(matrix), decided, scores.argmax(axis=1), strict=True
     ):
-        leads = strengths * (points[:, winner] - points[:, rival])
+        leads = (strengths - usual) * (points[:, winner] - points[:, rival])
         leads[-1] = -np.inf  # the base points are the same for every row, so they explain nothing
         parts = []
         for at in np.argsort(-leads, kind="stable"):
-            if strengths[at] and points[at].any():
+            is_telling_failure = usual[at] >= MOSTLY > strengths[at] and leads[at] > 0
+            if (strengths[at] or is_telling_failure) and points[at].any():
                 values = f" [{values_text(row, tested[at], columns)}]" if tested[at] else ""
-                parts.append(f"{heads[at]} {structure.rules[at].points_text(classes, float(strengths[at]))}{values}")
+                given = structure.rules[at].points_text(classes, float(strengths[at]))
+                usually = f" (it holds on {usual[at]:.0%} of rows)" if is_telling_failure else ""
+                parts.append(f"{heads[at]} {given}{usually}{values}")
         texts.append("; ".join(parts))
     return np.array(texts, dtype=object)
 

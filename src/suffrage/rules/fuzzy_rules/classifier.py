@@ -317,9 +317,18 @@ class FuzzyRulesClassifier(RecallClassifier):
         return stop
 
     def _search(self, training: Training, weights: Array, aim: Aim) -> FuzzyRules:
+        written = required_rules(self.require, training, self._target)
+        required = Required.of(written, directions_of(self.monotonic_cst, training), training.n_classes)
+        while True:
+            rules = self._search_round(required, training, weights, aim)
+            # A contradicted rule did the work of others during the search, so those must be found afresh.
+            if (settled := required.without_contradictions(rules)) == required:
+                return rules
+            required = settled
+
+    def _search_round(self, required: Required, training: Training, weights: Array, aim: Aim) -> FuzzyRules:
         rng = make_generator(self.random_state)
         directions = directions_of(self.monotonic_cst, training)
-        required = Required.of(required_rules(self.require, training, self._target), directions, training.n_classes)
         matrix, regression = distinct_rows(training, weights, rng, aim, required)
         axes = find_axes(matrix, training.columns, regression.y, regression.weights)
         axes = [replace(a, direction=directions[a.column]) for a in axes if directions[a.column] != EITHER_WAY]

@@ -7,9 +7,11 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
-from suffrage.model.fuzzy_rules import FuzzyRule, Ramp
+from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
 from suffrage.model.parsing import WrittenRule
 from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, agreed, sign_of_points
+
+LEAST_POINTS = 0.01
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,18 @@ class Required:
             else:
                 given.append(FuzzyRule(rule.conditions, points))
         return cls(tuple(given), tuple(unfitted), tuple(labels))
+
+    def without_contradictions(self, fitted: FuzzyRules) -> "Required":
+        """Each open rule that the data left without points for its class is given the least that prints."""
+        given, unfitted, labels = list(self.given), [], []
+        for rule, label, result in zip(self.open, self.labels, fitted.rules[len(self.given) :], strict=False):
+            if any(result.points):
+                unfitted.append(rule)
+                labels.append(label)
+            else:
+                points = LEAST_POINTS * np.eye(len(result.points))[label]
+                given.append(FuzzyRule(rule.conditions, tuple(points.tolist())))
+        return Required(tuple(given), tuple(unfitted), tuple(labels))
 
     def offsets(self, matrix: Array, n_classes: int) -> Array:
         """The given rules' points, by class and row. Of two classes, there is only the second's lead."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
+from suffrage.estimator.recall import FLAG_TOLERANCE, ShareOutOfReach
 from suffrage.estimator.training import Training
 from suffrage.model.conditions import first_match
 from suffrage.model.fuzzy_rules import Ramp
@@ -32,11 +33,17 @@ def learn_after(written: Sequence[WrittenRule], training: Training, learner: Any
     rest = training.subset(np.flatnonzero(is_left[: training.n_originals]))
     sides = np.isin(rest.y, training.positive) if training.positive else rest.y
     rest_learner = _for_the_rest(learner, training, is_left, is_flagged)
+    # Failing any rule, the rest get their commonest class. An alarm is raised on them only if they are all positive.
+    votes = counts[-1] + np.bincount(training.y, minlength=training.n_classes) / (len(training.y) + 1)
+    if not (len(sides) and sides.all()):
+        votes[list(training.positive)] = -1
+    learnt = RuleList((), (make_outcome(int(votes.argmax()), counts[-1]),))
     if len(np.unique(sides)) > 1:
-        learnt = rest_learner._structure(rest)
-    else:
-        label = rest.y[0] if len(rest.y) else np.bincount(training.y).argmax()
-        learnt = RuleList((), (make_outcome(int(label), counts[-1]),))
+        try:
+            learnt = rest_learner._structure(rest)
+        except ShareOutOfReach:
+            if np.average(is_flagged, weights=training.row_weights) < learner.flag / FLAG_TOLERANCE:
+                raise
     outcomes = map(make_outcome, labels, counts)
     return RuleList((*rules, *learnt.rules), (*outcomes, *learnt.outcomes))
 
