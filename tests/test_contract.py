@@ -96,7 +96,7 @@ def test_one_seed_gives_one_result_in_any_process_without_mlflow():
     script = """
 import sys
 from helpers import mixed_table
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.learners import METHODS
 X, y = mixed_table()
 y[::7] = "fine"

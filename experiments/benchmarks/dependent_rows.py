@@ -10,10 +10,10 @@ import numpy as np
 from made_up import patients, windows
 
 from suffrage import read_table
-from suffrage.experiments.fitting import fit_all_rows, validate
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.evaluation.runs import Run
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.protocols import find_protocol
-from suffrage.experiments.runs import Run
+from suffrage.experiments.studies.fitting import fit_all_rows, validate
 
 
 def fitted(data):

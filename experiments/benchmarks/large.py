@@ -16,7 +16,7 @@ from sklearn.model_selection import train_test_split
 from tables import load
 from threadpoolctl import threadpool_limits
 
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 
 TABLES = ["adult", "ai4i", "bank", "magic", "pendigits", "satimage", "shoppers"]
 FORMULAS = {"": True, "no formulas": False, "pairs only": {"generations": 0}}

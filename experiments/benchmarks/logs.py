@@ -9,9 +9,9 @@ from joblib import Parallel, delayed
 from scipy.signal import lfilter
 
 from suffrage import RuleListClassifier, read_table
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.evaluation.runs import Run, execute
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.protocols import find_protocol
-from suffrage.experiments.runs import Run, execute
 
 HOURS, KNOWN = 24 * 120, 24 * 90
 

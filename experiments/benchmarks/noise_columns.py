@@ -14,7 +14,7 @@ import pandas as pd
 from made_up import with_noise_columns
 from sklearn.model_selection import train_test_split
 
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 
 TABLES, METHODS = ["adult", "bank", "magic", "shoppers"], ["fuzzy-rules", "rule-list", "evolved-tree"]
 

@@ -18,7 +18,7 @@ from sklearn.metrics import log_loss
 from tables import SUITE, folds, load
 from threadpoolctl import threadpool_limits
 
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 
 WEKA = {"JRip": "rules.JRip", "PART": "rules.PART", "J48": "trees.J48"}
 FIGURES = ["accuracy", "log loss", "rules", "conditions", "points", "accuracy at 12", "seconds"]

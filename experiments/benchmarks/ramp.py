@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.signal import extract_features, read_recordings
 
 SHIFTS = (-64, -17, 5, 64)  # samples

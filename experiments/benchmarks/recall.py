@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold
 
 from suffrage import read_table
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.signal import read_recordings
 
 METHODS = ["fuzzy-rules", "rule-list", "evolved-tree", "threshold-tree"]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 
 ROWS = 5000
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from suffrage.estimator.pricing import MOST_NOISE, noise_level
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 
 
 @pytest.mark.parametrize(

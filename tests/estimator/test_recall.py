@@ -14,9 +14,9 @@ from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, U
 from suffrage.estimator import Training
 from suffrage.estimator.crisp_tuner import CrispTuner
 from suffrage.estimator.recall import HeldOut, positives_needed, rank_for
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.evaluation.results import Fold, Result
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.reporting.summaries import alarm_text
-from suffrage.experiments.results import Fold, Result
 
 AIMING = pytest.mark.parametrize("method", ["fuzzy-rules", "rule-list", "evolved-tree", "threshold-tree"])
 

@@ -9,9 +9,9 @@ import pytest
 
 from helpers import mixed_table
 from suffrage import Dataset, Grid, UserError, read_table
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.evaluation.runs import Run, execute
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.protocols import find_protocol
-from suffrage.experiments.runs import Run, execute
 
 
 def accuracy(frame, **options):

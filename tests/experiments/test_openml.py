@@ -10,7 +10,7 @@ import pytest
 from sklearn.datasets import _openml
 
 from suffrage.errors import UserError
-from suffrage.experiments.sources import read_source
+from suffrage.experiments.studies.sources import read_source
 
 ROWS = "".join(f"{'worn' if i % 2 else 'ok'},{50.5 + i * 7 % 23 + 40 * (i % 2)},{i % 3 + 1}\n" for i in range(30))
 ARFF = (

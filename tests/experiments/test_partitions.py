@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from helpers import ROOT, mixed_table
 from suffrage import CartClassifier, Dataset, Grid, UserError, read_table
-from suffrage.experiments.runs import execute
+from suffrage.experiments.evaluation.runs import execute
 
 HEADER = "@relation r\n@attribute x real\n@attribute c {a, b}\n@inputs x\n@outputs c\n@data\n"
 X, Y = mixed_table(120)

@@ -6,11 +6,11 @@ from sklearn.model_selection import StratifiedKFold
 
 from helpers import mixed_table
 from suffrage import Dataset, read_table
+from suffrage.experiments.evaluation.runs import Run, execute
 from suffrage.experiments.execution.runner import run_all
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.papers.thesis import THESIS_METHODS, reproduce_thesis
 from suffrage.experiments.protocols import find_protocol
-from suffrage.experiments.runs import Run, execute
 from suffrage.learners import METHODS
 
 IRIS = read_table("iris", group="none")

@@ -11,8 +11,8 @@ from helpers import mixed_table
 from suffrage import UserError, read_table
 from suffrage.estimator.repeated_rows import MOST_ROWS, with_repeated_rows
 from suffrage.estimator.training import Training
-from suffrage.experiments.grid import Grid
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
+from suffrage.experiments.studies.grid import Grid
 
 CRISP = ["rule-list", "evolved-tree"]
 

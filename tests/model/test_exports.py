@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from exported import by_c, by_python
 from helpers import SHARED, needs_shared
 from suffrage import read_table
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 
 NAMES = ['it\'s "x"', "a AND b", "é (kg)", "when", "on"]
 WORDS = ["O'Neil", 'say "hi"', "01", "x, y}", "missing", "'); DROP TABLE t; --"]

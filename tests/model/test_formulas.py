@@ -11,7 +11,7 @@ from made_up import shops
 
 from exported import by_c, by_python
 from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, UserError, load_model
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.learners import METHODS
 
 

@@ -16,7 +16,7 @@ from serving import served
 from suffrage import CartClassifier, ForestClassifier, load_model, read_table
 from suffrage.data.new_rows import read_new_rows
 from suffrage.data.readers.cells import Conventions
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.model.exports.dialects import DIALECTS
 
 DATES = [

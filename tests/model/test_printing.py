@@ -8,7 +8,7 @@ import pytest
 
 from suffrage import load_model
 from suffrage.data.columns import Column
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.model.conditions import OneOf, above
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
 from suffrage.model.model import Model

@@ -6,10 +6,10 @@ from scipy.stats import binomtest, entropy
 from suffrage import CartClassifier, Dataset, EvolvedTreeClassifier, ThresholdTreeClassifier, UserError, read_table
 from suffrage.estimator.goal import Goal
 from suffrage.estimator.training import Training
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.evaluation.runs import Run, execute
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.reporting.summaries import alarm_text
-from suffrage.experiments.runs import Run, execute
 from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.leaf_scores import branch_purity
 from suffrage.fitness.objective import make_objective

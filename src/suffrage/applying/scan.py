@@ -12,7 +12,7 @@ from suffrage.data.columns import Array, category_text
 from suffrage.errors import UserError, listed
 from suffrage.model.formulas import with_formulas
 from suffrage.model.model import Model
-from suffrage.signal.hearing import Change, Listener
+from suffrage.signal.input_health import Change, Listener
 from suffrage.signal.labels import WARNINGS
 from suffrage.signal.recipe import ONE_STRIKE, Recipe, parse_agreement
 from suffrage.signal.stream import StreamBroke

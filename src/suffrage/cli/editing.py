@@ -10,7 +10,7 @@ from suffrage.applying.review import compared, rule_scores
 from suffrage.data.columns import category_text
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.reporting.tables import Table
 from suffrage.model.model import Model, load_model
 from suffrage.progress import say_notes

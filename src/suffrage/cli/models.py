@@ -102,9 +102,9 @@ def fit(
     from suffrage.applying.review import unreached_notes
     from suffrage.cli import editing
     from suffrage.data.readers.formats import is_sound
-    from suffrage.experiments import fitting
-    from suffrage.experiments.calls import competitor_for
-    from suffrage.experiments.methods import share_settings
+    from suffrage.experiments.evaluation.runs import Run
+    from suffrage.experiments.methods.competitors import share_settings
+    from suffrage.experiments.methods.user_code import competitor_for
     from suffrage.experiments.protocols import find_protocol
     from suffrage.experiments.reporting.summaries import (
         alarm_text,
@@ -114,7 +114,7 @@ def fit(
         threshold_aim_text,
         trade_off_table,
     )
-    from suffrage.experiments.runs import Run
+    from suffrage.experiments.studies import fitting
     from suffrage.experiments.tracking.store import Store
     from suffrage.progress import say, say_notes
 
@@ -235,8 +235,8 @@ def score(
     from suffrage.data.readers.cells import Conventions
     from suffrage.data.readers.formats import is_sound
     from suffrage.estimator.training import positive_positions
+    from suffrage.experiments.evaluation.runs import score_model
     from suffrage.experiments.reporting.summaries import end_to_end_text, score_text
-    from suffrage.experiments.runs import score_model
     from suffrage.model.doubts import with_examples
     from suffrage.model.model import load_model
     from suffrage.progress import say, say_notes

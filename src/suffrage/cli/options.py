@@ -72,7 +72,7 @@ AsJson = Annotated[bool, Option("--json", help="Print a JSON list with one recor
 
 def parse_settings(settings: list[str] | None, derive: list[str] | None = None) -> dict[str, Any]:
     """Values are read as in a grid file, except that text needs no quotes."""
-    from suffrage.experiments.calls import resolve_setting
+    from suffrage.experiments.methods.user_code import resolve_setting
 
     parsed = {}
     for setting in settings or []:
@@ -111,7 +111,7 @@ def given(**options: Any) -> dict[str, Any]:
 
 def read_data(source: str, arguments: Mapping[str, Any]) -> "Dataset":
     """Read DATA with those of a command's `arguments` that say how."""
-    from suffrage.experiments.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
+    from suffrage.experiments.studies.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
 
     chosen = given(**{name: arguments[name] for name in (*TABLE_OPTIONS, *SOUND_OPTIONS)})
     return read_source(source, **{name: value for name, value in chosen.items() if value not in (None, ())})

@@ -89,12 +89,12 @@ def compare(
 
     Example: suffrage compare iris --method suffrage-ga --method cart
     """
-    from suffrage.experiments.calls import competitor_for
+    from suffrage.experiments.evaluation.runs import Run
     from suffrage.experiments.execution.runner import run_all
-    from suffrage.experiments.methods import share_settings
+    from suffrage.experiments.methods.competitors import share_settings
+    from suffrage.experiments.methods.user_code import competitor_for
     from suffrage.experiments.protocols import find_protocol
     from suffrage.experiments.reporting.overview import run_tables
-    from suffrage.experiments.runs import Run
     from suffrage.learners import METHODS
 
     params = options.parse_settings(settings, derive)
@@ -133,8 +133,8 @@ def grid(
     from suffrage.errors import UserError
     from suffrage.experiments.execution import verification
     from suffrage.experiments.execution.runner import runs_to_do
-    from suffrage.experiments.grid import Grid
     from suffrage.experiments.reporting.overview import run_tables
+    from suffrage.experiments.studies.grid import Grid
 
     if verify and (dry_run or log_models):
         raise UserError("--verify runs the study and logs nothing; drop --dry-run and --log-models")

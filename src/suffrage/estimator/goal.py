@@ -12,7 +12,7 @@ from suffrage.estimator.training import Training, class_weights
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.objective import Objective, false_alarms
 from suffrage.model.outcomes import Outcome, count_classes, make_outcome
-from suffrage.model.placing import Payoffs
+from suffrage.model.threshold_refinement import Payoffs
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import betaincinv
 
-from suffrage.experiments import scores
+from suffrage.experiments.evaluation import scores
 
 if TYPE_CHECKING:
-    from suffrage.experiments.results import Result
+    from suffrage.experiments.evaluation.results import Result
 
 REFERENCE_SIZE = 50  # the conditions at the hypervolume's reference point
 

@@ -12,7 +12,7 @@ import pandas as pd
 from suffrage.data.columns import Column, category_positions, category_text, parse_text_cells
 from suffrage.data.readers.cells import Conventions
 from suffrage.errors import DoubtWarning, UserError, listed
-from suffrage.experiments.scores import PROBA
+from suffrage.experiments.evaluation.scores import PROBA
 from suffrage.model.model import Model
 
 PROBABILITIES = "probabilities"

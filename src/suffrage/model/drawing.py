@@ -8,7 +8,7 @@ from textwrap import fill, wrap
 import numpy as np
 
 from suffrage.errors import UserError
-from suffrage.sketch import LINE, Point, Sketch, colour_of, corners, text_width
+from suffrage.svg import LINE, Point, Sketch, colour_of, corners, text_width
 
 MOST_RULES = 300
 YES_NO = ("yes", "no")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from suffrage.data.columns import Column
 from suffrage.model.drawing import check_drawable
 from suffrage.model.thresholds import threshold_text
-from suffrage.sketch import LINE, Sketch, colour_of, text_width
+from suffrage.svg import LINE, Sketch, colour_of, text_width
 
 if TYPE_CHECKING:
     from suffrage.model.fuzzy_rules import FuzzyRules

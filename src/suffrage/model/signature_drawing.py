@@ -9,7 +9,7 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.model.signatures import Signature, WeightCurves, hertz_text
 from suffrage.model.wrapping import wrapped
-from suffrage.sketch import LINE, Sketch, colour_of, corners, text_width
+from suffrage.svg import LINE, Sketch, colour_of, corners, text_width
 
 LEFT, WIDTH, SPECTRUM, WEIGHTS, GAP = 52, 520, 64, 30, 44  # points
 GREY, SHADE = "#777777", "#fff1c2"

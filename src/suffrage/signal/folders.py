@@ -18,7 +18,7 @@ from suffrage.errors import UserError, listed, naming, unknown
 from suffrage.signal.audio import Recording
 from suffrage.signal.augmentation import COPIES, GAIN_RANGE, augmented
 from suffrage.signal.features import extract_features
-from suffrage.signal.hearing import background_db, heard_in
+from suffrage.signal.input_health import background_db, heard_in
 from suffrage.signal.labels import Label, NoLabels, labels_beside
 from suffrage.signal.recipe import Recipe
 from suffrage.signal.segmentation import BADLY_TRIMMED, choose_recipe, impacts_in, labelled_impacts

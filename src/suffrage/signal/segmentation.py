@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from suffrage.signal.audio import Recording
-from suffrage.signal.hearing import decibels
+from suffrage.signal.input_health import decibels
 from suffrage.signal.labels import NEAR, Label, label_of
 from suffrage.signal.recipe import Recipe
 from suffrage.signal.windows import LONGEST_CLIP, Impact, detect, is_clip, loudest, window_at

@@ -8,7 +8,7 @@ from suffrage.data.columns import Array
 from suffrage.estimator.goal import Goal
 from suffrage.fitness.objective import Objective
 from suffrage.model.conditions import Ranges
-from suffrage.model.placing import Payoffs, place_bounds
+from suffrage.model.threshold_refinement import Payoffs, place_bounds
 from suffrage.model.tree import Node, Tree, leaf_of_rows, without_idle_splits
 
 

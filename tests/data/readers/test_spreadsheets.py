@@ -9,7 +9,7 @@ import pytest
 from suffrage import UserError, read_table
 from suffrage.data import limits
 from suffrage.experiments.protocols import find_protocol
-from suffrage.experiments.sources import read_source
+from suffrage.experiments.studies.sources import read_source
 
 CLEAN = "load,made,site,state\n" + "".join(
     f"{1000 + 37.25 * i},2024-03-{i * 7 % 24 + 1:02},{['Köln', 'São Paulo'][i % 2]},{['fine', 'worn', 'fine'][i % 3]}\n"

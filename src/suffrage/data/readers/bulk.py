@@ -15,7 +15,7 @@ from pyarrow import csv
 from suffrage.data.columns import Array
 from suffrage.data.limits import check_size
 from suffrage.data.notation import Notation, with_notations
-from suffrage.data.readers.grid import Grid, cleaned
+from suffrage.data.readers.cell_grid import CellGrid, cleaned
 from suffrage.data.readers.numbers import EXACT, PLAIN_NUMBER
 from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.separators import SPACES
@@ -32,13 +32,13 @@ def head_of(text: str) -> str:
     return text[: text.find("\n", max(end, HEAD_CHARACTERS)) + 1 or len(text)]
 
 
-def _holds(head: Grid, test: pa.Array) -> Array:
+def _holds(head: CellGrid, test: pa.Array) -> Array:
     """By row and column, whether a filled cell passes a test of all the texts."""
     return np.asarray(test.to_numpy(zero_copy_only=False)[head.at] & head.filled)
 
 
 def bulk_rows(
-    text: str, head: Grid, layout: RawTable, separator: str, quote: str, as_text: Collection[str]
+    text: str, head: CellGrid, layout: RawTable, separator: str, quote: str, as_text: Collection[str]
 ) -> pd.DataFrame | None:
     """`head` has the table's first rows. Columns of plain numbers are converted, unless they are wanted `as_text`."""
     last_line = text[text.rfind("\n", 0, -2) :]
@@ -105,7 +105,7 @@ def _numbers(cells: pa.Array, n_rows: int, gap_words: list[str]) -> tuple[Array,
     return numbers[plain], plain, n_words[plain] > 0
 
 
-def _parsed(text: str, head: Grid, separator: str, quote: str) -> pa.Table | None:
+def _parsed(text: str, head: CellGrid, separator: str, quote: str) -> pa.Table | None:
     """The head's columns. None unless each line from its first on is a row, and all have as many cells."""
     text = text.rstrip("\n") + "\n" if text[-2:] == "\n\n" or text[-1] != "\n" else text
     data = pa.scalar(text, pa.large_string()).as_buffer()

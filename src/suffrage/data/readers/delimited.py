@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from suffrage.data.limits import check_size
-from suffrage.data.readers.grid import Grid
+from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.separators import SPACES
 from suffrage.errors import UserError
 
@@ -27,9 +27,9 @@ def in_one_form(text: str, separator: str) -> str:
     return text
 
 
-def delimited_grid(text: str, separator: str, quote: str) -> Grid:
+def delimited_grid(text: str, separator: str, quote: str) -> CellGrid:
     check_size(n_lines := max(1, text.count("\n")), text.count(separator) // n_lines + 1)
-    grid = Grid.of_rows(_parsed(text, separator, quote))
+    grid = CellGrid.of_rows(_parsed(text, separator, quote))
     return _without_tab_runs(grid) if separator == "\t" else grid
 
 
@@ -51,7 +51,7 @@ def _parsed(text: str, separator: str, quote: str) -> Iterator[tuple[int, list[s
     raise UserError(f"line {line} opens a quote that is not closed, or has a cell of over 128 kB")
 
 
-def _without_tab_runs(grid: Grid) -> Grid:
+def _without_tab_runs(grid: CellGrid) -> CellGrid:
     """Where every line has as many values, but not under each other and not in as many cells, tabs only align them."""
     counts = grid.filled.sum(axis=1)
     width = int(counts.max(initial=0))

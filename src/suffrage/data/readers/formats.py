@@ -6,7 +6,7 @@ from pathlib import Path
 
 from suffrage.data.limits import check_file
 from suffrage.data.readers.arff import parse_arff
-from suffrage.data.readers.grid import Grid
+from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.layout import find_table
 from suffrage.data.readers.orange import orange_table, without_prefixes
 from suffrage.data.readers.partitions import holds_partitions, read_partitions
@@ -75,7 +75,7 @@ def read_raw(
 
 def _noting_empty_columns(table: RawTable) -> RawTable:
     """An .xls formula that was never computed cannot be told from an empty cell."""
-    assert isinstance(table.cells, Grid)
+    assert isinstance(table.cells, CellGrid)
     empty = [name for name, filled in zip(table.names, table.cells.filled.T, strict=True) if not filled.any()]
     note = (
         f"there are no values in {listed(map(repr, empty))}; if there are formulas, compute them and save the workbook"

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from suffrage.data.readers.grid import Grid
+from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.headers import (
     TOP,
     continues_header,
@@ -23,7 +23,7 @@ HEAD = slice(2000)  # the rows that are looked at to find the header
 MOST_HEADER_ROWS = 4
 
 
-def find_table(sheet: Grid, header: bool | None, *, padded: bool = False, keep_empty: bool = False) -> RawTable:
+def find_table(sheet: CellGrid, header: bool | None, *, padded: bool = False, keep_empty: bool = False) -> RawTable:
     """Unless `padded`, a short line is an error. With `keep_empty`, a line of separators is a row of gaps."""
     grid = sheet.rows(sheet.filled.any(axis=1))
     if not len(grid):
@@ -60,7 +60,7 @@ def find_table(sheet: Grid, header: bool | None, *, padded: bool = False, keep_e
     return RawTable(list(names), grid, notes)
 
 
-def _titles_and_header(grid: Grid, header: bool | None) -> tuple[int, bool]:
+def _titles_and_header(grid: CellGrid, header: bool | None) -> tuple[int, bool]:
     """How many rows stand above the table, and whether it has a header."""
     head = grid.rows(HEAD)
     corner, counts = head.corner(HEAD), head.filled.sum(axis=1)
@@ -90,7 +90,7 @@ def _count_titles(corner: pd.DataFrame, counts: np.ndarray) -> int:
     return short if short and lines[short] > lines[short - 1] + 1 and short < 20 else sparse
 
 
-def _has_row_names(grid: Grid) -> bool:
+def _has_row_names(grid: CellGrid) -> bool:
     """Whether the header is one cell short of every row, and the rows' first cells could be their names."""
     if len(grid) < 2 or grid.width != grid.lengths[0] + 1 or (grid.lengths[1:] != grid.width).any():
         return False
@@ -98,7 +98,7 @@ def _has_row_names(grid: Grid) -> bool:
     return bool(labels.notna().all() and labels.is_unique and not labels.str.fullmatch(r"-?\d*\.\d+").all())
 
 
-def _take_header(grid: Grid, notes: list[str]) -> tuple[Grid, pd.Series]:
+def _take_header(grid: CellGrid, notes: list[str]) -> tuple[CellGrid, pd.Series]:
     names, body = grid.row(0), grid.rows(slice(1, None))
     if body.width > 1 and names.notna().all() and (repeats := body.repeats_of(names)).any():
         notes.append(f"passed over {repeats.sum()} repeats of the header")
@@ -111,7 +111,7 @@ def _take_header(grid: Grid, notes: list[str]) -> tuple[Grid, pd.Series]:
     return body.rows(slice(extra, None)), names
 
 
-def _sums_up(grid: Grid) -> bool:
+def _sums_up(grid: CellGrid) -> bool:
     """Whether the last row is more than a row that happens to be called Total."""
     corner = grid.corner(slice(None))
     if (~grid.filled[-1] & grid.filled[:-1].all(axis=0)).any() or count_words(
@@ -122,7 +122,7 @@ def _sums_up(grid: Grid) -> bool:
     return bool(np.isclose(numbers.iloc[:-1].sum(), numbers.iloc[-1], rtol=1e-3).any())
 
 
-def _without_footer(grid: Grid, length: int, notes: list[str]) -> Grid:
+def _without_footer(grid: CellGrid, length: int, notes: list[str]) -> CellGrid:
     while len(grid) > 1:
         cells, line = grid.row(-1).dropna(), grid.lines[-1]
         first = cells.iloc[0] if len(cells) else ""
@@ -136,7 +136,7 @@ def _without_footer(grid: Grid, length: int, notes: list[str]) -> Grid:
     return grid
 
 
-def refuse_ragged(grid: Grid, top: int, length: int) -> None:
+def refuse_ragged(grid: CellGrid, top: int, length: int) -> None:
     """A line with too few or too many cells has its values under the wrong names."""
     beyond = grid.filled[:, grid.places >= length].any(axis=1)
     if (wrong := beyond | (grid.lengths < min(grid.places.max() + 1, length))).any():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from suffrage.data.readers.grid import Grid
+from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.layout import refuse_ragged
 from suffrage.data.readers.raw import RawTable
 
@@ -31,7 +31,7 @@ def _with_roles(table: RawTable, types: list[str], flags: list[list[str]]) -> Ra
     return replace(table, target=target, nominal=nominal, unused=unused, gaps=gaps)
 
 
-def orange_table(sheet: Grid, is_tab: bool) -> RawTable | None:
+def orange_table(sheet: CellGrid, is_tab: bool) -> RawTable | None:
     """The table, if the sheet starts with three header rows. Elsewhere than in a .tab file, only whole words tell."""
     if len(sheet) < 3 or sheet.lines[1] != sheet.lines[0] + 1:
         return None

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from suffrage.data.columns import Array
-from suffrage.data.readers.grid import Grid
+from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.workbook_cells import UNCOMPUTED
 from suffrage.errors import UserError
 
@@ -24,7 +24,7 @@ class RawTable:
     """
 
     names: list[str]
-    cells: pd.DataFrame | Grid
+    cells: pd.DataFrame | CellGrid
     notes: list[str] = field(default_factory=list)
     typed: bool = False
     separator: str = ""
@@ -41,7 +41,7 @@ class RawTable:
         return cls(list(frame.columns), frame, typed=True)
 
     def refuse_uncomputed(self, used: Collection[str]) -> None:
-        if self.separator or not isinstance(grid := self.cells, Grid):
+        if self.separator or not isinstance(grid := self.cells, CellGrid):
             return
         for row, column in np.argwhere(np.isin(grid.at, pc.indices_nonzero(pc.equal(grid.texts, UNCOMPUTED)))):
             if self.names[column] in used:
@@ -52,13 +52,13 @@ class RawTable:
 
     def stored_numbers(self) -> dict[str, Array]:
         """By column, the lines where a workbook holds a number and not text."""
-        if not isinstance(grid := self.cells, Grid) or grid.stored is None:
+        if not isinstance(grid := self.cells, CellGrid) or grid.stored is None:
             return {}
         stored = grid.stored[grid.at] & grid.filled
         return {name: grid.lines[rows] for name, rows in zip(self.names, stored.T, strict=True) if rows.any()}
 
     def frame(self) -> pd.DataFrame:
-        if isinstance(grid := self.cells, Grid):
+        if isinstance(grid := self.cells, CellGrid):
             texts = {name: pd.array(_texts(grid, column), "str") for column, name in enumerate(self.names)}
             frame = pd.DataFrame(texts, grid.lines)
         else:
@@ -66,6 +66,6 @@ class RawTable:
         return frame.mask(frame.isin(dict(self.gaps))) if self.gaps else frame
 
 
-def _texts(grid: Grid, column: int) -> pa.Array:
+def _texts(grid: CellGrid, column: int) -> pa.Array:
     cells = grid.take(grid.at[:, column])
     return pc.if_else(is_gap, None, cells) if pc.any(is_gap := pc.equal(cells, "?")).as_py() else cells

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from suffrage.data.readers.bulk import bulk_rows, head_of
+from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.delimited import delimited_grid, in_one_form
-from suffrage.data.readers.grid import Grid
 from suffrage.data.readers.layout import find_table
 from suffrage.data.readers.orange import orange_table, without_prefixes
 from suffrage.data.readers.raw import RawTable
@@ -50,7 +50,7 @@ def _in_bulk(
     if len(head := head_of(text)) < len(text):
         with suppress(UserError):  # the rest of the file may settle it
             table = read(head)
-    if not table or not isinstance(grid := table.cells, Grid) or not len(grid):
+    if not table or not isinstance(grid := table.cells, CellGrid) or not len(grid):
         return None
     if len(grid) != head.count("\n") + 1 - grid.lines[0]:  # some lines were passed over
         return None

@@ -14,13 +14,13 @@ import pyarrow.compute as pc
 
 from suffrage.data.limits import check_size, check_unpacked
 from suffrage.data.readers import workbook_cells
-from suffrage.data.readers.grid import Grid
+from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.errors import UserError
 
 MEMORY, MEMORY_PER_BYTE = 400_000_000, 200  # for any workbook, and for each byte of its file
 
 
-def workbook_grid(path: Path, sheet: str | None) -> Grid:
+def workbook_grid(path: Path, sheet: str | None) -> CellGrid:
     with suppress(BadZipFile), ZipFile(path) as archive:
         check_unpacked(path, sum(part.file_size for part in archive.infolist()))
     most_bytes = MEMORY + MEMORY_PER_BYTE * path.stat().st_size
@@ -40,6 +40,6 @@ def workbook_grid(path: Path, sheet: str | None) -> Grid:
     # Empty rows inside the table count, so that predictions line up with the sheet.
     lines = range(min(rows, default=1), max(rows, default=0) + 1)
     check_size(len(lines), max(map(len, rows.values()), default=0))
-    grid = Grid.of_rows((line, rows.get(line, ())) for line in lines)
+    grid = CellGrid.of_rows((line, rows.get(line, ())) for line in lines)
     stored = np.asarray(pc.starts_with(grid.texts, workbook_cells.NUMBER))
     return replace(grid, texts=pc.ascii_ltrim(grid.texts, workbook_cells.NUMBER), stored=stored)

@@ -10,9 +10,9 @@ from typing import Any
 from uuid import uuid4
 
 from suffrage.errors import UserError
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.executors import Outcomes, pickled
 from suffrage.experiments.execution.worker import Worker
-from suffrage.experiments.runs import Run
 from suffrage.experiments.versions import versions
 from suffrage.progress import say
 

@@ -13,9 +13,9 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from suffrage.errors import UserError
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.worker import Worker, attempt
 from suffrage.experiments.metrics import METRICS
-from suffrage.experiments.runs import Run
 from suffrage.model.kinds import KINDS
 
 Outcomes = Generator[tuple[int, Any], None, None]

@@ -14,8 +14,8 @@ from typing import Any
 
 import joblib
 
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.own_code import imported_names, own_code, without_docstrings
-from suffrage.experiments.runs import Run
 from suffrage.experiments.versions import digest, is_users
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)

@@ -8,9 +8,9 @@ from suffrage.experiments.versions import PACKAGE, digest, versions
 
 # These only show, store or list things, or they read a table, whose content is part of a run's identity anyway.
 _INERT = (
-    *("errors", "files", "learners", "plotting", "progress", "sketch", "data.readers.cells", "data.readers.numbers"),
+    *("errors", "files", "learners", "plotting", "progress", "svg", "data.readers.cells", "data.readers.numbers"),
     *("model.drawing", "model.exports", "model.kinds", "model.ramp_drawing", "model.signature_drawing"),
-    *("experiments.pictures", "experiments.pyfunc", "experiments.warming"),
+    *("experiments.evaluation.pictures", "experiments.pyfunc", "experiments.methods.precompilation"),
 )
 _LIBRARIES = {name: name for name in ("deap", "numba", "numpy", "pandas", "scipy")} | {"sklearn": "scikit-learn"}
 
@@ -48,7 +48,7 @@ def _module(name: str) -> tuple[str, tuple[str, ...]] | None:
 @cache
 def own_code(modules: frozenset[str]) -> tuple[str, dict[str, str]]:
     """A digest of these modules and of all that they import, and the versions of the libraries that they use."""
-    digests, seen, waiting = {}, set(), ["suffrage.experiments.runs", *modules]
+    digests, seen, waiting = {}, set(), ["suffrage.experiments.evaluation.runs", *modules]
     while waiting:
         if (name := waiting.pop()) not in seen and (module := _module(name)):
             digests[name] = module[0]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from suffrage.errors import UserError, listed
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.identity import learner_of, run_key
-from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking.records import CODE, KEY, LEARNER, LOGGED_MODEL, POSITION, Record, in_order
 from suffrage.experiments.versions import package_versions, versions
 

@@ -10,11 +10,11 @@ import joblib
 from filelock import Timeout
 
 from suffrage.errors import UserError
-from suffrage.experiments.calls import send_by_value
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.cluster import connect_cluster, on_cluster
 from suffrage.experiments.execution.executors import Outcomes, can_travel, in_this_process, on_local_workers
 from suffrage.experiments.execution.planning import Wanted, by_key, plan
-from suffrage.experiments.runs import Run
+from suffrage.experiments.methods.user_code import send_by_value
 from suffrage.experiments.tracking.records import (
     DEPENDENCE,
     KEY,

@@ -8,11 +8,11 @@ from math import isclose, isnan
 from pathlib import Path
 
 from suffrage.errors import UserError
+from suffrage.experiments.evaluation.results import Result
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.cluster import connect_cluster
 from suffrage.experiments.execution.planning import by_key, plan
 from suffrage.experiments.execution.runner import check_jobs, executor, stored_records
-from suffrage.experiments.results import Result
-from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking.records import Record, current_records
 from suffrage.experiments.tracking.store import Store
 from suffrage.progress import progress, say

@@ -34,8 +34,8 @@ def unpickled(payload: bytes) -> Any:
 
 def attempt(run: Any, starting: Callable[[], None] = lambda: None) -> Any:
     """A run's Result, or the traceback of its failure."""
-    from suffrage.experiments.runs import execute
-    from suffrage.experiments.warming import warm_up
+    from suffrage.experiments.evaluation.runs import execute
+    from suffrage.experiments.methods.precompilation import warm_up
 
     try:
         run = unpickled(run) if isinstance(run, bytes) else run

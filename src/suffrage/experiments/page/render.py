@@ -7,11 +7,11 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from suffrage.data.columns import category_text
-from suffrage.experiments.evidence import MODELS, unpack_models
+from suffrage.experiments.evaluation.predictions import MODELS, unpack_models
+from suffrage.experiments.evaluation.results import Result
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.page import figures
 from suffrage.experiments.page.rules import class_words, shown_rules
-from suffrage.experiments.results import Result
-from suffrage.experiments.runs import Run
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.model import Model
 from suffrage.model.rule_list import RuleList

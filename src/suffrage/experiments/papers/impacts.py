@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.dataset import Dataset
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.runner import run_all
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.reporting.report import describe_experiment
 from suffrage.experiments.reporting.tables import Table, percent
-from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking.records import Record
 from suffrage.experiments.tracking.store import Store
 from suffrage.plotting import new_figure, plain_log_ticks, write_paper_forms

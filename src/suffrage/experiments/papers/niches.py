@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.dataset import Dataset
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.evaluation.runs import Run
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.reporting.panels import style_of
 from suffrage.experiments.reporting.plots import across_seeds
 from suffrage.experiments.reporting.tables import Table
-from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking.records import Record
 from suffrage.plotting import new_figure, write_paper_forms
 

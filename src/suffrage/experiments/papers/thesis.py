@@ -8,14 +8,14 @@ import numpy as np
 
 from suffrage.data.readers.formats import THESIS_TABLES
 from suffrage.data.table import read_table
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.runner import run_all
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.papers import niches
 from suffrage.experiments.protocols import find_protocol, title_of
 from suffrage.experiments.reporting.overview import dataset_table
 from suffrage.experiments.reporting.report import describe_experiment, write_report
 from suffrage.experiments.reporting.tables import Table, best_cells, percent
-from suffrage.experiments.runs import Run
 from suffrage.experiments.tracking.records import Record
 from suffrage.experiments.tracking.store import Store
 from suffrage.plotting import new_figure, write_paper_forms

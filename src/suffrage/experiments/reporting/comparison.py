@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from suffrage.experiments.methods import AIM, aiming_label
+from suffrage.experiments.methods.competitors import AIM, aiming_label
 from suffrage.experiments.metrics import REFERENCE_SIZE
 from suffrage.experiments.protocols import PROTOCOLS, Protocol
 from suffrage.experiments.reporting.scoring import Scoring

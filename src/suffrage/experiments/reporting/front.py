@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.reporting.tables import Table, percent
-from suffrage.experiments.results import Result
 from suffrage.model.model import Model
 
 

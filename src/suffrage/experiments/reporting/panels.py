@@ -12,7 +12,7 @@ from matplotlib.transforms import Bbox
 
 from suffrage.files import printable
 from suffrage.plotting import new_figure, paper_forms
-from suffrage.sketch import COLOURS, colour_of
+from suffrage.svg import COLOURS, colour_of
 
 MOST_PANELS, MOST_LINES = 24, 40
 _MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆"}

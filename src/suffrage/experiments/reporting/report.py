@@ -11,8 +11,8 @@ from typing import Any
 from jinja2 import Environment
 
 from suffrage.errors import UserError, listed, unknown
-from suffrage.experiments.calls import is_reference
-from suffrage.experiments.methods import AIM
+from suffrage.experiments.methods.competitors import AIM
+from suffrage.experiments.methods.user_code import is_reference
 from suffrage.experiments.protocols import title_of
 from suffrage.experiments.reporting import plots, significance
 from suffrage.experiments.reporting.comparison import Comparison, natural, shared_labels

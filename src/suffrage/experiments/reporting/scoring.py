@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from suffrage.errors import UserError, unknown
-from suffrage.experiments.calls import is_reference, load_reference
+from suffrage.experiments.evaluation.results import Result
+from suffrage.experiments.evaluation.scores import PROBA, SCORE, class_scores
+from suffrage.experiments.methods.user_code import is_reference, load_reference
 from suffrage.experiments.metrics import METRICS, Metric, logbook_metric, sign_of
-from suffrage.experiments.results import Result
-from suffrage.experiments.scores import PROBA, SCORE, class_scores
 from suffrage.experiments.tracking.records import Record
 
 _SCORE_ARGUMENTS = ("y_score", "y_proba", "y_prob", "proba")

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from suffrage.errors import listed
+from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.metrics import exact_interval
 from suffrage.experiments.reporting.tables import Table, percent
-from suffrage.experiments.results import Result
 
 if TYPE_CHECKING:
     from suffrage.applying.events import EventTally

@@ -4,10 +4,10 @@ import json
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric
 
-from suffrage.experiments.evidence import PREDICTIONS
-from suffrage.experiments.pictures import confusion_picture
-from suffrage.experiments.results import Result
-from suffrage.experiments.runs import Run
+from suffrage.experiments.evaluation.pictures import confusion_picture
+from suffrage.experiments.evaluation.predictions import PREDICTIONS
+from suffrage.experiments.evaluation.results import Result
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.tracking.records import RESULT
 from suffrage.files import csv_text
 from suffrage.model.wrapping import wrapped

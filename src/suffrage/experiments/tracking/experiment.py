@@ -12,8 +12,8 @@ from mlflow.exceptions import MlflowException
 
 from suffrage.errors import UserError, unknown
 from suffrage.experiments import pyfunc
-from suffrage.experiments.results import Result
-from suffrage.experiments.runs import Run
+from suffrage.experiments.evaluation.results import Result
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.tracking import entries
 from suffrage.experiments.tracking.client import RunFiles, connect, explained
 from suffrage.experiments.tracking.logged_models import log_model, logged_models

@@ -23,7 +23,7 @@ FEW_BINS = 8  # for many categories that say nothing by themselves: the commones
 TAILS = (0.01, 0.03, 0.97, 0.99)
 
 
-class Grid(NamedTuple):
+class BinnedColumns(NamedTuple):
     """The axes as kernels see them. Axis a owns the bins `firsts[a]` up to `firsts[a + 1]`.
 
     A numeric axis's bin b holds the `values` above knot b - 1 and up to knot b, whose mean is `centres[b]`; all
@@ -135,7 +135,7 @@ def find_axes(matrix: Array, columns: tuple[Column, ...], y: Array, weights: Arr
     return axes
 
 
-def make_grid(axes: list[Axis], matrix: Array) -> Grid:
+def make_grid(axes: list[Axis], matrix: Array) -> BinnedColumns:
     values, bins = (np.empty((len(axes), len(matrix)), dtype=kind) for kind in (np.float32, np.int32))
     knots, centres, commonest, firsts = [], [], [], [0]
     for position, axis in enumerate(axes):
@@ -158,7 +158,7 @@ def make_grid(axes: list[Axis], matrix: Array) -> Grid:
         commonest.append(firsts[-1] + counts.argmax())
         firsts.append(firsts[-1] + len(scaled))
     listed = np.not_equal(bins.T, commonest)
-    return Grid(
+    return BinnedColumns(
         values=values,
         is_nominal=np.array([axis.bins is not None for axis in axes]),
         surcharges=np.array([axis.surcharge for axis in axes]),

@@ -28,7 +28,7 @@ CALIBRATION = Aim(0.3, 0.0, 2.0, 1.0)  # for a threshold that is not at one half
 
 
 @dataclass(frozen=True)
-class Fit:
+class PointsFit:
     """`points` by rule and class, with the base first; probabilities by class and row; log loss plus the ridge."""
 
     points: Array
@@ -78,7 +78,7 @@ class Regression:
         shares = np.empty_like(self.problem.indicators)
         return newton.score(self.problem._replace(ridge=0.0), design, points, shares, self._work)
 
-    def fit(self, design: Array, start: Array, steps: int = MOST_STEPS, free: Array | None = None) -> Fit:
+    def fit(self, design: Array, start: Array, steps: int = MOST_STEPS, free: Array | None = None) -> PointsFit:
         """From `start`, which is used up. Points that are not `free` are 0."""
         shares = np.empty_like(self.problem.indicators)
         if free is None and self.width > MOST_CLASSES_DENSE:
@@ -87,7 +87,7 @@ class Regression:
         if free is not None:
             places, size, start = _places(free), int(free.sum()), start * free
         work = self._room_for(len(design), size)
-        return Fit(start, shares, newton.descend(self.problem, design, start, shares, places, size, steps, work))
+        return PointsFit(start, shares, newton.descend(self.problem, design, start, shares, places, size, steps, work))
 
     def _worth_fitting(self, design: Array, points: Array, shares: Array) -> Array:
         """Among many classes, a rule moves only a few."""
@@ -97,7 +97,7 @@ class Regression:
         free[0] = True
         return np.asarray(free)
 
-    def with_few_points(self, design: Array, fit: Fit) -> Array:
+    def with_few_points(self, design: Array, fit: PointsFit) -> Array:
         """The points, without those that save less than POINT_PRICE."""
         free, points = fit.points != 0, np.zeros_like(fit.points)
         if self.width == 1 or not (size := int(free.sum())):

@@ -10,7 +10,7 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.fitness.compiled import helper, kernel, kernel_of_sums, popcount
-from suffrage.rules.fuzzy_rules.axes import SET, Grid
+from suffrage.rules.fuzzy_rules.axes import SET, BinnedColumns
 
 FAINT = 0.003  # a row that pulls less than this on a class is left out of its histogram
 DAMPING = 0.65  # added to the curvature, so that a few rows cannot promise much
@@ -22,7 +22,7 @@ ALL_H, SIGN = 3, 4  # among a class's totals: its curvature over all rows, and t
 
 
 @kernel_of_sums
-def multiply_membership(grid: Grid, axis: int, start: int, end: int, strength: Array, product: Array) -> None:
+def multiply_membership(grid: BinnedColumns, axis: int, start: int, end: int, strength: Array, product: Array) -> None:
     values = grid.values[axis]
     if start == SET:
         for row in range(len(product)):
@@ -35,7 +35,7 @@ def multiply_membership(grid: Grid, axis: int, start: int, end: int, strength: A
 
 
 @kernel
-def surcharge(grid: Grid, axis: int, start: int, end: int) -> float:
+def surcharge(grid: BinnedColumns, axis: int, start: int, end: int) -> float:
     """In nats. A sharp ramp or a set of many values has more ways to fit the training rows by chance."""
     size = grid.firsts[axis + 1] - grid.firsts[axis]
     if start != SET:
@@ -47,7 +47,9 @@ def surcharge(grid: Grid, axis: int, start: int, end: int) -> float:
 
 
 @kernel
-def fill_histograms(grid: Grid, strength: Array, gradient: Array, curvature: Array, sums: Array, totals: Array) -> None:
+def fill_histograms(
+    grid: BinnedColumns, strength: Array, gradient: Array, curvature: Array, sums: Array, totals: Array
+) -> None:
     """Fill the zeroed `sums`, by class, bin and G, H or HH, and their `totals` by class."""
     for label in range(len(gradient)):
         own, all_g, all_h, all_hh = sums[label], 0.0, 0.0, 0.0
@@ -85,7 +87,7 @@ def _offer(gains: Array, genes: Array, slot: int, gain: float, start: int, end: 
 
 @helper
 def _best_ramps(
-    grid: Grid, axis: int, sums: Array, totals: Array, example: int, below: Array, gains: Array, genes: Array
+    grid: BinnedColumns, axis: int, sums: Array, totals: Array, example: int, below: Array, gains: Array, genes: Array
 ) -> None:
     first, size = grid.firsts[axis], grid.firsts[axis + 1] - grid.firsts[axis]
     for label in range(len(sums)):
@@ -127,7 +129,7 @@ def _best_ramps(
 
 @helper
 def _best_sets(
-    grid: Grid, axis: int, sums: Array, totals: Array, example: int, inside: Array, gains: Array, genes: Array
+    grid: BinnedColumns, axis: int, sums: Array, totals: Array, example: int, inside: Array, gains: Array, genes: Array
 ) -> None:
     """Take the bins in order of one class's pull, from either end. Each class in turn gives the order."""
     first, size = grid.firsts[axis], grid.firsts[axis + 1] - grid.firsts[axis]
@@ -156,7 +158,14 @@ def _best_sets(
 
 @kernel
 def best_conditions(
-    grid: Grid, axes: Array, sums: Array, totals: Array, example: int, scratch: Array, gains: Array, genes: Array
+    grid: BinnedColumns,
+    axes: Array,
+    sums: Array,
+    totals: Array,
+    example: int,
+    scratch: Array,
+    gains: Array,
+    genes: Array,
 ) -> None:
     """Two conditions for each of `axes`: the best narrow and wide ramp, or a set from each end.
 
@@ -189,7 +198,14 @@ def novelty(strength: Array, curvature: Array, basis: Array) -> float:
 
 @kernel
 def choose_condition(
-    grid: Grid, strength: Array, curvature: Array, basis: Array, gains: Array, genes: Array, tried: Array, best: Array
+    grid: BinnedColumns,
+    strength: Array,
+    curvature: Array,
+    basis: Array,
+    gains: Array,
+    genes: Array,
+    tried: Array,
+    best: Array,
 ) -> tuple[int, float]:
     """Of the conditions `tried`, the best once the present rules are allowed for. `best` is room for a strength."""
     choice, most = -1, -np.inf

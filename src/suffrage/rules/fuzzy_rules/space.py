@@ -15,7 +15,7 @@ from suffrage.model.fuzzy_rules import FuzzyRule
 from suffrage.rules.fuzzy_rules import scan
 from suffrage.rules.fuzzy_rules.axes import SET, Axis, Gene, make_grid
 from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, agreed, sign_of_points
-from suffrage.rules.fuzzy_rules.points import MOST_STEPS, Fit, Regression
+from suffrage.rules.fuzzy_rules.points import MOST_STEPS, PointsFit, Regression
 from suffrage.rules.fuzzy_rules.required import NONE_REQUIRED, Required
 
 Rule = tuple[Gene, ...]
@@ -35,7 +35,7 @@ class Scored:
     """Rules with their fitted points. `loss` adds a price on errors and the conditions' surcharges to the fit's."""
 
     rules: tuple[Rule, ...]
-    fit: Fit
+    fit: PointsFit
     loss: float
     size: int
 

@@ -20,8 +20,8 @@ from suffrage.fitness.objective import Objective, make_objective
 from suffrage.fitness.rule_scores import RULE_SCORES
 from suffrage.model.conditions import first_match, merged
 from suffrage.model.kinds import Structure
-from suffrage.model.placing import place_in_list
 from suffrage.model.rule_list import RuleList
+from suffrage.model.threshold_refinement import place_in_list
 from suffrage.model.tidy import tidy
 from suffrage.operators.crossover import exchange_rules
 from suffrage.operators.individuals import Population, fittest

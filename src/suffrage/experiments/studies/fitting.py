@@ -21,12 +21,12 @@ from suffrage.data.columns import Array
 from suffrage.data.splitting import TooFewRows
 from suffrage.errors import UserError, naming
 from suffrage.estimator.base import ReadableClassifier
+from suffrage.experiments.evaluation.results import Result
+from suffrage.experiments.evaluation.runs import Fit, Run, evaluate, execute, fit_rows
 from suffrage.experiments.execution.executors import can_travel, pickled
 from suffrage.experiments.execution.runner import check_runs
 from suffrage.experiments.execution.worker import unpickled
-from suffrage.experiments.results import Result
-from suffrage.experiments.runs import Fit, Run, evaluate, execute, fit_rows
-from suffrage.experiments.sources import recordings_of
+from suffrage.experiments.studies.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import write_whole
 from suffrage.model.model import Model

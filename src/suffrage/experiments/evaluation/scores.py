@@ -11,7 +11,7 @@ from sklearn import config_context, metrics
 from suffrage.data.columns import Array
 
 if TYPE_CHECKING:
-    from suffrage.experiments.results import Result
+    from suffrage.experiments.evaluation.results import Result
 
 PROBA, SCORE = "proba_", "score_"  # prefixes of the columns of predictions
 

@@ -14,7 +14,7 @@ from suffrage.errors import UserError
 from suffrage.estimator.encoding import TableEncoder
 
 
-def fit_outside(estimator: Any, versions: Sequence[pd.DataFrame], y: pd.Series, table: pd.DataFrame) -> Any:
+def fit_external(estimator: Any, versions: Sequence[pd.DataFrame], y: pd.Series, table: pd.DataFrame) -> Any:
     """Fit on the rows and their altered copies: as they are or, if it cannot take the `table`'s text or gaps, encoded.
 
     Only trying tells, since a pipeline's tags do not say what its own steps can take.

@@ -14,11 +14,11 @@ import pandas as pd
 from suffrage.constraints import SEED
 from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
-from suffrage.errors import UserError
+from suffrage.errors import UserError, naming
 from suffrage.estimator.base import ReadableClassifier, TableClassifier
 from suffrage.estimator.stages import Stages, recording_stages
 from suffrage.estimator.training import positive_positions
-from suffrage.experiments.curves import (
+from suffrage.experiments.evaluation.curves import (
     logbook_figures,
     mean_curve,
     mean_curves,
@@ -26,19 +26,21 @@ from suffrage.experiments.curves import (
     right_by_size,
     summed_stages,
 )
-from suffrage.experiments.evidence import MODELS, ModelArchive, predict_all, prediction_table
-from suffrage.experiments.methods import Competitor, plain
-from suffrage.experiments.outside import fit_outside, layers, model_size
-from suffrage.experiments.pictures import model_picture
-from suffrage.experiments.protocols import Protocol
+from suffrage.experiments.evaluation.pictures import model_picture
+from suffrage.experiments.evaluation.predictions import MODELS, ModelArchive, predict_all, prediction_table
+from suffrage.experiments.evaluation.results import Fold, Result
+from suffrage.experiments.methods.competitors import Competitor, plain
+from suffrage.experiments.methods.external_estimators import fit_external, layers, model_size
+from suffrage.experiments.methods.precompilation import warm_up
+from suffrage.experiments.metrics import METRICS
+from suffrage.experiments.protocols import CrossValidation, Protocol
 from suffrage.experiments.pyfunc import model_files
-from suffrage.experiments.results import Fold, Result
-from suffrage.experiments.tuning import choose
-from suffrage.experiments.warming import warm_up
 from suffrage.learners import METHODS
 from suffrage.model.model import Model
 from suffrage.model.outcomes import count_classes
 from suffrage.randomness import seeded_globals
+
+TUNING_PROTOCOL = CrossValidation(folds=3)  # Like any protocol, it keeps groups together and a log in order.
 
 
 @dataclass(frozen=True)
@@ -135,10 +137,25 @@ class Fit:
         return str(self.learner.describe()) if isinstance(self.learner, ReadableClassifier) else ""
 
 
+def tune(run: Run, rows: Array) -> Competitor:
+    """The candidate that does best on inner folds of `rows`. A tie goes to the smaller model, and then to the first."""
+    name = run.competitor.tune_metric or ("balanced_accuracy" if run.positive_positions() else "accuracy")
+    inner = replace(run, data=run.data.subset(rows), protocol=TUNING_PROTOCOL)
+
+    def merit(candidate: Competitor) -> tuple[float, float]:
+        result = evaluate(replace(inner, competitor=candidate))
+        if (value := METRICS[name].compute(result)) is None:
+            raise UserError(f"{name} does not apply to {run.competitor.method} here; choose another tune_metric")
+        return round(METRICS[name].sign * value, 10), -(METRICS["n_conditions"].compute(result) or 0)
+
+    with naming("while tuning inside a training fold"):
+        return max(run.competitor.candidates(), key=merit)
+
+
 def fit_rows(run: Run, rows: Array, *, staged: bool = False) -> Fit:
     warm_up(run.estimator())
     started = time.perf_counter()
-    competitor = choose(run, rows, evaluate) if run.competitor.tune else run.competitor
+    competitor = tune(run, rows) if run.competitor.tune else run.competitor
     estimator, context = competitor.build(run.seed, run.positive), run.data.fit_params(rows)
     X, y = run.data.X.iloc[rows], run.data.y.iloc[rows]
     ours = isinstance(estimator, TableClassifier)
@@ -146,7 +163,7 @@ def fit_rows(run: Run, rows: Array, *, staged: bool = False) -> Fit:
         if ours:
             estimator.fit(X, y, **context)
         else:
-            estimator = fit_outside(estimator, [X, *context.get("altered", ())], y, run.rows.X)
+            estimator = fit_external(estimator, [X, *context.get("altered", ())], y, run.rows.X)
     tuned = {key: competitor.params[key] for key in run.competitor.tune}
     tuned |= {key: value for part in layers(estimator) for key, value in getattr(part, "best_params_", {}).items()}
     return Fit(estimator, time.perf_counter() - started, {key: plain(value) for key, value in tuned.items()}, stages)

@@ -6,7 +6,7 @@ from typing import Any
 
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
-from suffrage.sketch import Sketch, corners, text_width
+from suffrage.svg import Sketch, corners, text_width
 
 MOST_CLASSES, ROW, MARGIN = 40, 24, 8
 

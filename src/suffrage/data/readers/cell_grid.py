@@ -22,7 +22,7 @@ _QUOTED = re.compile("'[^']*'")
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     """`at` has, by row and column, each cell's position in `texts`, or -1 if it is empty.
 
     Rows are numbered by their `lines` in the file, and columns by their `places`. `lengths` says how many cells
@@ -37,7 +37,7 @@ class Grid:
     stored: Array | None = None
 
     @classmethod
-    def of_rows(cls, rows: Iterable[tuple[int, Sequence[str]]]) -> "Grid":
+    def of_rows(cls, rows: Iterable[tuple[int, Sequence[str]]]) -> "CellGrid":
         """From each line's number and its cells."""
         rows, chunks, width = iter(rows), [pa.array([], ROWS)], 0
         lines: list[int] = []
@@ -62,12 +62,12 @@ class Grid:
     def filled(self) -> Array:
         return self.at >= 0
 
-    def rows(self, which: Any) -> "Grid":
+    def rows(self, which: Any) -> "CellGrid":
         if isinstance(which, np.ndarray) and which.dtype == bool and which.all():
             return self
         return replace(self, at=self.at[which], lines=self.lines[which], lengths=self.lengths[which])
 
-    def columns(self, which: Any) -> "Grid":
+    def columns(self, which: Any) -> "CellGrid":
         return self if which.all() else replace(self, at=self.at[:, which], places=self.places[which])
 
     def take(self, at: Array) -> Any:

@@ -13,7 +13,7 @@ import cloudpickle
 from sklearn.base import is_classifier
 
 from suffrage.errors import UserError, unknown
-from suffrage.experiments.methods import Competitor
+from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.versions import is_users
 
 _REFERENCE = re.compile(r"[\w.]+:[\w.]+")

@@ -10,8 +10,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from suffrage import Grid
 from suffrage.errors import UserError
-from suffrage.experiments.outside import model_size
-from suffrage.experiments.runs import evaluate
+from suffrage.experiments.evaluation.runs import evaluate
+from suffrage.experiments.methods.external_estimators import model_size
 from suffrage.experiments.tracking.records import run_tags
 
 TREE = DecisionTreeClassifier(max_depth=2)

@@ -3,7 +3,7 @@ import pytest
 from noises import RATE, background, thud
 
 from suffrage.signal import Recipe
-from suffrage.signal.hearing import Listener
+from suffrage.signal.input_health import Listener
 from suffrage.signal.recipe import Heard
 from suffrage.signal.simulation import MATERIALS, strike
 from suffrage.signal.windows import Detector, detect

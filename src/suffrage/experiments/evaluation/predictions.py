@@ -14,7 +14,7 @@ import pandas as pd
 from suffrage.data.columns import Array
 from suffrage.errors import DoubtWarning, UserError
 from suffrage.estimator.base import TableClassifier
-from suffrage.experiments.scores import PROBA, SCORE
+from suffrage.experiments.evaluation.scores import PROBA, SCORE
 from suffrage.model.model import Model, model_from_json
 
 PREDICTIONS, MODELS = "predictions.parquet", "fold-models.zip"

@@ -15,7 +15,11 @@ from suffrage.data.dataset import Dataset
 from suffrage.data.new_rows import read_test_table
 from suffrage.data.readers.formats import EMBEDDED, is_sound
 from suffrage.errors import UserError, naming, unknown
-from suffrage.experiments.calls import (
+from suffrage.experiments.evaluation.runs import Run
+from suffrage.experiments.evaluation.splitters import Splitter
+from suffrage.experiments.execution.runner import check_runs, run_all
+from suffrage.experiments.methods.competitors import Competitor, label_of, value_text
+from suffrage.experiments.methods.user_code import (
     competitor_for,
     construct,
     forget_loaded_modules,
@@ -23,14 +27,9 @@ from suffrage.experiments.calls import (
     load_reference,
     resolve_setting,
 )
-from suffrage.experiments.execution.runner import check_runs, run_all
-from suffrage.experiments.methods import Competitor, label_of, value_text
 from suffrage.experiments.metrics import METRICS
-from suffrage.experiments.openml import is_openml
 from suffrage.experiments.protocols import Protocol, find_protocol
-from suffrage.experiments.runs import Run
-from suffrage.experiments.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
-from suffrage.experiments.splitters import Splitter
+from suffrage.experiments.studies.sources import SOUND_OPTIONS, TABLE_OPTIONS, is_openml, read_source
 from suffrage.experiments.tracking.records import Record
 
 MOST_RUNS = 100_000
