@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reproduce test test-all test-floors lint install
+.PHONY: examples reproduce test test-all test-floors lint install
 
 reproduce: install
 	$(BIN)/suffrage reproduce thesis
@@ -18,6 +18,10 @@ test-floors: install
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/floors
 	$(BIN)/uv pip install --quiet --python .venv/floors --resolution lowest-direct --compile-bytecode -e . --group dev 'importlib-metadata<10'
 	.venv/floors/bin/pytest -q -n auto --maxprocesses 4
+
+# Runs the examples in the manual, and refreshes the outputs and pictures that it shows.
+examples: install
+	$(BIN)/python scripts/refresh_manual.py
 
 lint: install
 	$(BIN)/ruff check .
