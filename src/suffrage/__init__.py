@@ -23,7 +23,7 @@ _EXPORTS = {
         "suffrage.experiments.studies.loading:load_runs",
         "suffrage.experiments.reporting.report:write_report",
         "suffrage.model.model:Model",
-        "suffrage.model.model:load_model",
+        "suffrage.model.loading:load_model",
         "suffrage.rules.written_rules:WrittenRulesClassifier",
     )
 }

@@ -12,7 +12,8 @@ from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.reporting.tables import Table
-from suffrage.model.model import Model, load_model
+from suffrage.model.loading import load_model
+from suffrage.model.model import Model
 from suffrage.progress import say_notes
 from suffrage.rules.written_rules import WrittenRulesClassifier
 

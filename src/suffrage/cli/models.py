@@ -201,7 +201,7 @@ def predict(
     """
     from suffrage.applying.predict import predict_source
     from suffrage.cli.output import print_csv
-    from suffrage.model.model import load_model
+    from suffrage.model.loading import load_model
 
     reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order)
     table, doubts = predict_source(load_model(model), data, keep=keep or (), explain=explain, proba=proba, **reading)
@@ -238,7 +238,7 @@ def score(
     from suffrage.experiments.evaluation.runs import score_model
     from suffrage.experiments.reporting.summaries import end_to_end_text, score_text
     from suffrage.model.doubts import with_examples
-    from suffrage.model.model import load_model
+    from suffrage.model.loading import load_model
     from suffrage.progress import say, say_notes
     from suffrage.signal import Recipe
     from suffrage.signal.labels import NoLabels
@@ -300,7 +300,7 @@ def show(
 
     Example: suffrage show model.json --plot model.png
     """
-    from suffrage.model.model import load_model
+    from suffrage.model.loading import load_model
 
     loaded = load_model(model)
     for_sql = options.given(dialect=dialect, table=table, keep=keep or None)

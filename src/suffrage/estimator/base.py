@@ -17,10 +17,11 @@ from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_ba
 from suffrage.estimator.provenance import provenance_of
 from suffrage.estimator.training import Training, class_position
 from suffrage.estimator.wrappers import refuse_recoded_labels
+from suffrage.model.encoding import encode_like
 from suffrage.model.formula_parser import parse_formula
 from suffrage.model.formulas import Formula, Term, fresh_names
 from suffrage.model.kinds import Structure
-from suffrage.model.model import Model, encode_like
+from suffrage.model.model import Model
 from suffrage.model.parsing import written_formulas
 from suffrage.model.plain_conditions import marked_if_binary, plainer, telling_values, with_rising_ramps
 from suffrage.model.signatures import Signature
@@ -128,6 +129,10 @@ class ReadableClassifier(TableClassifier):
     def _structure(self, training: Training) -> Structure:
         return self._learn(training)
 
+    def _structure_and_front(self, training: Training) -> tuple[Structure, Sequence[Structure]]:
+        """The structure to predict with, and any of other sizes that the learner offers as `front_`."""
+        return self._structure(training), ()
+
     def check_against(self, columns: list[str], classes: Array) -> None:
         super().check_against(columns, classes)
         self._derived([Column(name, "numeric") for name in columns])
@@ -179,22 +184,21 @@ class ReadableClassifier(TableClassifier):
         classes = tuple(c.item() if isinstance(c, np.generic) else c for c in training.classes)
         provenance = provenance_of(self, training)
         training = self._with_formulas(training)
-        structure = self._structure(training)
+        structure, front = self._structure_and_front(training)
         inputs = tuple(map(marked_if_binary, training.columns[: training.n_inputs], training.matrix.T))
         self._telling_values = list(map(telling_values, training.columns, training.matrix.T))
         named = hasattr(self, "feature_names_in_")
         blank = Model(
             inputs, classes, structure, named, None, training.positive, self._target, formulas=training.formulas
         )
+        tested = blank.tested.union(*(replace(blank, structure=other).tested for other in front))
         self._blank_model = replace(blank, provenance=provenance).trained_on(
-            training.matrix, self._columns_used(blank), is_alarm=bool(training.positive)
+            training.matrix, tested, is_alarm=bool(training.positive)
         )
         self.model_ = self.model_of(structure, training)
         self.n_rules_, self.n_conditions_ = self.model_.n_rules_, self.model_.n_conditions_
-
-    def _columns_used(self, model: Model) -> set[int]:
-        """The columns that any model of this fit tests."""
-        return model.tested
+        if front:
+            self.front_ = [self.model_of(other) for other in front]
 
     def predict_proba(self, X: Any) -> Array:
         return self._fitted_model().predict_proba(X, owner=type(self).__name__)

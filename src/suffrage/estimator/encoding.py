@@ -12,7 +12,7 @@ from suffrage.data.columns import Array, Column, as_frame, encode, find_columns
 from suffrage.data.limits import check_size
 from suffrage.fitness.intervals import category_bins
 from suffrage.model.conditions import OneOf
-from suffrage.model.model import encode_like
+from suffrage.model.encoding import encode_like
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from suffrage.constraints import CLASS_WEIGHT, POSITIVE, Limit, number, whole
 from suffrage.errors import UserError
 from suffrage.estimator.base import ReadableClassifier, make_generator
 from suffrage.estimator.formulas.search import FORMULAS, Settings, find_formulas
-from suffrage.estimator.stages import RECORDING, Stages, is_staged
+from suffrage.estimator.stages import Stages, is_staged
 from suffrage.estimator.training import Training
 from suffrage.evolution import evolve
 from suffrage.model.formulas import Term
@@ -73,6 +73,7 @@ class EvolvingClassifier(ReadableClassifier):
     """A learner that hands a toolbox to `evolve`. `_slots` names the operators that its parameters may choose."""
 
     _slots: Slots
+    _stages: Stages | None = None  # Only `fit_with_stages` sets this, and only while it runs.
     limits = {
         "population_size": whole(1, 100_000),
         "generations": whole(0),
@@ -83,6 +84,17 @@ class EvolvingClassifier(ReadableClassifier):
         "stats": STATS.or_none(),
         "formulas": FORMULAS,
     }
+
+    def fit_with_stages(self, X: Any, y: Any, **fit_params: Any) -> Stages:
+        """Fit as usual, and return the models that the search would have ended with at earlier generations."""
+        stages: Stages = {}
+        # With a positive class there are several searches, and none ends in the final model.
+        self._stages = stages if getattr(self, "positive_class", None) is None else None
+        try:
+            self.fit(X, y, **fit_params)
+        finally:
+            del self._stages  # They hold the whole search, which must not be kept or pickled with the classifier.
+        return stages
 
     def _choices(self) -> dict[str, Any]:
         choices = {slot: getattr(self, slot) for slot in self._slots.named}
@@ -111,11 +123,9 @@ class EvolvingClassifier(ReadableClassifier):
         generation_gap: float = 1.0,
         finish: Callable[[Population], Structure] | None = None,
     ) -> tuple[Population, Any]:
-        """`finish` makes a model of a population, for a run that records stages."""
-        # With a positive class there are several searches, and none ends in the final model.
-        stages = RECORDING.get() if getattr(self, "positive_class", None) is None else None
-        if finish and stages is not None:
-            _record_stages(toolbox, stages, finish)
+        """Run the search. `finish` makes a model of a population, which `fit_with_stages` needs."""
+        if finish and self._stages is not None:
+            _record_stages(toolbox, self._stages, finish)
         if self.stats is not None:
             _record_stats(toolbox, self.stats)
         return evolve(

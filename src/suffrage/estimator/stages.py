@@ -1,28 +1,13 @@
 """The models that a search would have ended with, had it stopped earlier. They give held-out accuracy by generation."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
 
 from suffrage.model.kinds import Structure
 
 # By generation. Each is finished only when it is called, so that it costs the fit no time.
 Stages = dict[int, Callable[[], Structure]]
 
-RECORDING: ContextVar[Stages | None] = ContextVar("stages", default=None)
-
 
 def is_staged(generation: int) -> bool:
     """0, 1, 2, 3, 5, 7, 10, 20, 30, 50, 70, 100 and so on."""
     return str(generation).rstrip("0") in ("", "1", "2", "3", "5", "7")
-
-
-@contextmanager
-def recording_stages() -> Iterator[Stages]:
-    """Yields what a fit inside the block fills in."""
-    stages: Stages = {}
-    token = RECORDING.set(stages)
-    try:
-        yield stages
-    finally:
-        RECORDING.reset(token)

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import betaincinv
 
 from suffrage.experiments.evaluation import scores
-
-if TYPE_CHECKING:
-    from suffrage.experiments.evaluation.results import Result
+from suffrage.experiments.evaluation.scores import Scorable
 
 REFERENCE_SIZE = 50  # the conditions at the hypervolume's reference point
 
@@ -25,7 +22,7 @@ class Metric:
     """
 
     title: str
-    compute: Callable[["Result"], float | None]
+    compute: Callable[[Scorable], float | None]
     scale: float = 1
     sign: int = 1
     digits: int = 1
@@ -39,25 +36,25 @@ class Metric:
         return "-" if np.isnan(value) else f"{self.scale * value:.{self.digits}f}"
 
 
-def accuracy(result: "Result") -> float:
+def accuracy(result: Scorable) -> float:
     return float(result.confusion.trace() / result.confusion.sum())
 
 
-def balanced_accuracy(result: "Result") -> float:
+def balanced_accuracy(result: Scorable) -> float:
     support = result.confusion.sum(axis=1)
     return float(np.mean(result.confusion.diagonal()[support > 0] / support[support > 0]))
 
 
-def _alarm_rate(result: "Result", *, of_positives: bool) -> float | None:
+def _alarm_rate(result: Scorable, *, of_positives: bool) -> float | None:
     rows = result.confusion[np.isin(np.arange(len(result.classes)), result.positive) == of_positives]
     return float(rows[:, result.positive].sum() / rows.sum()) if result.positive and rows.any() else None
 
 
-def recall(result: "Result") -> float | None:
+def recall(result: Scorable) -> float | None:
     return _alarm_rate(result, of_positives=True)
 
 
-def false_alarm_rate(result: "Result") -> float | None:
+def false_alarm_rate(result: Scorable) -> float | None:
     return _alarm_rate(result, of_positives=False)
 
 
@@ -69,7 +66,7 @@ def exact_interval(share: float, n: float) -> tuple[float, float]:
 
 
 def _recall_bound(title: str, heading: str, end: int) -> Metric:
-    def bound(result: "Result") -> float | None:
+    def bound(result: Scorable) -> float | None:
         share = recall(result)
         return (
             exact_interval(share, result.positive_units)[end] if share is not None and result.positive_units else None
@@ -78,15 +75,15 @@ def _recall_bound(title: str, heading: str, end: int) -> Metric:
     return Metric(title, bound, 100, heading=heading, of_class=True, by_fold=False)
 
 
-def _fold_mean(field: str) -> Callable[["Result"], float | None]:
-    def mean(result: "Result") -> float | None:
+def _fold_mean(field: str) -> Callable[[Scorable], float | None]:
+    def mean(result: Scorable) -> float | None:
         values = [getattr(fold, field) for fold in result.folds]
         return None if None in values else sum(values) / len(values)
 
     return mean
 
 
-def hypervolume(result: "Result") -> float | None:
+def hypervolume(result: Scorable) -> float | None:
     """The share of the box from (0 conditions, accuracy 1) to (REFERENCE_SIZE, 0) that a fold's front dominates."""
     if not all(fold.front for fold in result.folds):
         return None
@@ -105,7 +102,7 @@ def sign_of(name: str) -> int:
 def logbook_metric(name: str, title: str = "", scale: float = 1, sign: int = 0, digits: int = 3) -> Metric:
     """A logbook's figure in the last generation, as a mean over the folds."""
 
-    def last(result: "Result") -> float | None:
+    def last(result: Scorable) -> float | None:
         values = [fold.logbook[name] for fold in result.folds if name in fold.logbook]
         # Older runs kept only the mean curve.
         values = values or result.curves.get(name, [])[-1:]

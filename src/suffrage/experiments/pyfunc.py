@@ -13,7 +13,8 @@ import yaml
 from suffrage.data.columns import Column, as_frame, category_positions, category_text, find_columns
 from suffrage.experiments.evaluation.predictions import model_file
 from suffrage.experiments.serving import PROBABILITIES, Input, ServedModel, lost_categories
-from suffrage.model.model import Model, load_model
+from suffrage.model.loading import load_model
+from suffrage.model.model import Model
 from suffrage.model.storage import from_plain, to_plain
 
 FOLDER, _INPUTS = "model", "inputs.json"

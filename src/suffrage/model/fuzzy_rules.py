@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Condition, Position, bound, on_gaps, quoted
+from suffrage.model.drawing import check_drawable
 from suffrage.model.expression import (
     Definition,
     Expression,
@@ -23,6 +24,7 @@ from suffrage.model.expression import (
     Program,
     apply,
 )
+from suffrage.model.ramp_drawing import draw_rules
 from suffrage.model.thresholds import threshold_text
 
 LEGEND = "A condition holds from 0 at its first number to 1 at its second. AND multiplies, and {}."
@@ -199,9 +201,8 @@ class FuzzyRules:
         return {ramp.column: ramp.usual for ramp in self.ramps()}
 
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
-        from suffrage.model.ramp_drawing import draw_rules  # late, since matplotlib is slow to import
-
-        draw_rules(self, path, columns, classes, title)
+        check_drawable(self.n_rules)
+        draw_rules(self.rules, self.ramps(), path, columns, classes, title)
 
     def columns_used(self) -> set[int]:
         return {condition.column for rule in self.rules for condition in rule.conditions}

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suffrage.data.columns import Array, Column, as_frame, category_text, encode, has_names
-from suffrage.data.readers.spelling import match_names
-from suffrage.errors import DoubtWarning, UserError, listed, unknown
+from suffrage.data.columns import Array, Column, category_text
+from suffrage.errors import DoubtWarning, UserError, unknown
 from suffrage.files import write_whole
 from suffrage.model import reasons
 from suffrage.model.conditions import HALF, ListingColumn, Position, class_names, quoted
 from suffrage.model.doubts import Doubt, Seen, doubt_notes, doubts_by_row, find_doubts, seen_in
+from suffrage.model.encoding import encode_like
 from suffrage.model.exports import EXPORTS
 from suffrage.model.expression import Definition, Program, with_formulas_first
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
@@ -29,38 +29,12 @@ from suffrage.model.rule_list import RuleList
 from suffrage.model.scikit_learn import AsFittedClassifier
 from suffrage.model.signature_drawing import draw_signatures
 from suffrage.model.signatures import Signature
-from suffrage.model.storage import FORMAT, FORMAT_VERSION, from_plain, migrated, name_of_kind, to_plain
+from suffrage.model.storage import FORMAT, FORMAT_VERSION, name_of_kind, to_plain
 from suffrage.model.thresholds import threshold_text
 from suffrage.model.tree import Tree
 from suffrage.model.wrapping import list_definition
 
 Label = str | bool | int | float
-
-
-def encode_like(
-    X: Any, columns: tuple[Column, ...], named: bool, owner: str, used: Collection[int] | None = None
-) -> Array:
-    """X as training encoded it. Columns match by name where both have names, and else by position.
-
-    Only the columns at the `used` positions are needed and read, and the others are left as gaps.
-    """
-    frame = as_frame(X)
-    names = [column.name for column in columns]
-    needed = list(range(len(columns)) if used is None else used)
-    if named and has_names(X):
-        found = match_names(names, frame.columns)
-        if absent := [names[at] for at in needed if names[at] not in found]:
-            raise UserError(f"the table lacks columns that the model was fitted on: {listed(absent)}")
-        frame = frame.rename(columns={theirs: ours for ours, theirs in found.items()})
-    elif frame.shape[1] == len(names):
-        frame = frame.set_axis(names, axis=1)
-    else:
-        raise UserError(f"X has {frame.shape[1]} features, but {owner} is expecting {len(names)} features as input")
-    if len(needed) == len(columns):
-        return encode(frame, columns)
-    matrix = np.full((len(frame), len(columns)), np.nan, order="F")
-    matrix[:, needed] = encode(frame, tuple(columns[at] for at in needed))
-    return matrix
 
 
 @dataclass(frozen=True, repr=False)
@@ -363,7 +337,7 @@ class Model(AsFittedClassifier):
         return self if recipe is None else replace(self, recipe=recipe)
 
     def to_json(self) -> str:
-        content = {name: to_plain(getattr(self, name), kind) for name, kind in _PLAIN_FIELDS.items()}
+        content = {name: to_plain(getattr(self, name), kind) for name, kind in PLAIN_FIELDS.items()}
         structure = {"type": name_of_kind(self.structure, KINDS), **to_plain(self.structure, type(self.structure))}
         document = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": content | {"structure": structure}}
         return json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
@@ -373,52 +347,4 @@ class Model(AsFittedClassifier):
         write_whole(path, self.with_recipe(recipe).to_json())
 
 
-_PLAIN_FIELDS = {field.name: field.type for field in fields(Model) if field.name != "structure"}
-
-
-def load_model(path: str | Path) -> Model:
-    """Read a saved model. No code in the file is ever run.
-
-    Parameters
-    ----------
-    path : str or Path
-        A file that `fit --out` or `save` wrote, in this release or an earlier one.
-
-    Returns
-    -------
-    Model
-        The model, ready to predict.
-    """
-    if not Path(path).is_file():
-        raise UserError(f"no such model file: {path}; write one with `suffrage fit DATA --out {path}`")
-    return model_from_json(Path(path).read_bytes(), path)
-
-
-def model_from_json(content: bytes, path: object) -> Model:
-    try:
-        document = json.loads(content)
-        if document["format"] != FORMAT:
-            raise ValueError("it has another format")
-        version = document["format_version"]
-        if version <= FORMAT_VERSION:
-            return _rebuilt(migrated(document["model"], version))
-    except (ValueError, LookupError, TypeError, ArithmeticError, AssertionError, RecursionError) as error:
-        cause = " ".join(str(error).split())[:120]
-        raise UserError(f"{path} is damaged or is not a suffrage model ({cause}); fit it again") from None
-    raise UserError(f"{path} has the newer format {version}; upgrade suffrage, which reads {FORMAT_VERSION}")
-
-
-def _rebuilt(content: dict[str, Any]) -> Model:
-    """Every part is used once, so that damage shows on loading and not as a wrong prediction."""
-    if (kind := content["structure"]["type"]) not in KINDS:
-        raise ValueError(f"its kind, {kind}, is not in suffrage.model.kinds.KINDS")
-    parts = {name: from_plain(content[name], annotation) for name, annotation in _PLAIN_FIELDS.items()}
-    model = Model(structure=from_plain(content["structure"], KINDS[kind]), **parts)
-    model.describe()
-    gaps = with_formulas(np.full((1, len(model.columns)), np.nan), model.formulas)
-    model.doubts_in(gaps)
-    model.classes_[[*model.positive, *(position for _, position in model.merged)]]
-    shares = model.structure.shares(gaps)
-    if shares.shape != (1, len(model.classes)) or not np.isclose(shares.sum(), 1):
-        raise ValueError("its parts do not fit together")
-    return model
+PLAIN_FIELDS = {field.name: field.type for field in fields(Model) if field.name != "structure"}

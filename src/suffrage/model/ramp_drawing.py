@@ -4,35 +4,36 @@ from collections.abc import Sequence
 from math import ceil
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from suffrage.data.columns import Column
-from suffrage.model.drawing import check_drawable
 from suffrage.model.thresholds import threshold_text
 from suffrage.svg import LINE, Sketch, colour_of, text_width
-
-if TYPE_CHECKING:
-    from suffrage.model.fuzzy_rules import FuzzyRules
 
 CELL, ROW, TOP, GREY = 200, 66, 28, "#666666"  # points
 MOST_ACROSS = 2  # conditions; a viewer would shrink a wider picture until it could not be read
 
 
 def draw_rules(
-    model: "FuzzyRules", path: Path, columns: Sequence[Column], classes: Sequence[object], title: str
+    rules: Sequence[Any],
+    ramps: Sequence[Any],
+    path: Path,
+    columns: Sequence[Column],
+    classes: Sequence[object],
+    title: str,
 ) -> None:
-    check_drawable(model.n_rules)
+    """Draw fuzzy `rules`. Those of their conditions that are among `ramps` get a plot, and the others are text."""
     title = title or "Points, times how far each condition holds"
-    ramps = [ramp for ramp in model.ramps() if not ramp.is_equality(columns[ramp.column])]
-    across = min(MOST_ACROSS, max(1, *(len(rule.conditions) for rule in model.rules)))
-    lines = [ceil(len(rule.conditions) / across) for rule in model.rules]
-    moved = [sorted((-points, label) for label, points in enumerate(rule.points) if points) for rule in model.rules]
+    ramps = [ramp for ramp in ramps if not ramp.is_equality(columns[ramp.column])]
+    across = min(MOST_ACROSS, max(1, *(len(rule.conditions) for rule in rules)))
+    lines = [ceil(len(rule.conditions) / across) for rule in rules]
+    moved = [sorted((-points, label) for label, points in enumerate(rule.points) if points) for rule in rules]
     heights = [max(ROW, ROW * count, LINE * (len(own) + 1)) for count, own in zip(lines, moved, strict=True)]
     width = CELL * across + 65 + max(text_width(str(label)) for label in classes)
     head = TOP + LINE * title.count("\n")
     sketch = Sketch(max(width, text_width(title, 11) + 12), head + sum(heights))
     sketch.text((6, head / 2), title, 11, "left")
-    for row, rule in enumerate(model.rules):
+    for row, rule in enumerate(rules):
         top = head + sum(heights[:row])
         middle = top + heights[row] / 2
         sketch.line([(0, top), (sketch.width, top)], "#d9d9d9")
@@ -55,7 +56,8 @@ def draw_rules(
 def _draw_ramp(sketch: Sketch, ramp: Any, column: Column, left: float, middle: float) -> None:
     across = [left + share * (CELL - 46) for share in (0, 0.2, 0.8, 1)]
     floor, ceiling = middle + 14, middle - 11
-    outline = list(zip(across, [floor, floor, ceiling, ceiling][:: 1 if ramp.end > ramp.start else -1], strict=True))
+    first, last = (floor, ceiling) if ramp.end > ramp.start else (ceiling, floor)
+    outline = list(zip(across, [first, first, last, last], strict=True))
     sketch.polygon([(across[0], floor), *outline, (across[3], floor)], "#e0e0e0")
     sketch.line(outline, "#333333", 1.3)
     sketch.text(((across[0] + across[3]) / 2, ceiling - 9), column.name[:30])

@@ -88,7 +88,7 @@ def clipped_share(samples: Array) -> float:
 
 
 def heard_in(windows: Sequence[Array], backgrounds: Sequence[float], rate: int) -> Heard:
-    """From training's windows, altered copies too, and the backgrounds of its long recordings."""
+    """From training's windows, augmented ones too, and the backgrounds of its long recordings."""
     peaks = [peak_db(window) for window in windows]
     levels = [*backgrounds, *(background_db(window, rate) for window in windows)]
     return Heard(min(peaks), max(peaks), min(levels), max(levels), max(map(clipped_share, windows)))

@@ -76,9 +76,9 @@ def read_partitions(folder: Path) -> RawTable:
                 raise UserError(f"{path.name} has other attributes than {pairs[0][1].name}")
         rows = pd.concat([test, train], ignore_index=True)
         content = pd.util.hash_pandas_object(rows, index=False)
-        # A row is known by its content and by which of its copies it is. Copies take turns to be tested.
-        copies = content.groupby(content)
-        turn = (copies.cumcount() + content.map(tested)) % copies.transform("size")
+        # A row is known by its content and by which of its duplicates it is. Duplicates take turns to be tested.
+        duplicates = content.groupby(content)
+        turn = (duplicates.cumcount() + content.map(tested)) % duplicates.transform("size")
         rows.index = pd.MultiIndex.from_arrays([content, turn])
         tested.update(content[: len(test)])
         tests.append(rows[: len(test)])

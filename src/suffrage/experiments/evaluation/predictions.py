@@ -15,7 +15,8 @@ from suffrage.data.columns import Array
 from suffrage.errors import DoubtWarning, UserError
 from suffrage.estimator.base import TableClassifier
 from suffrage.experiments.evaluation.scores import PROBA, SCORE
-from suffrage.model.model import Model, model_from_json
+from suffrage.model.loading import model_from_json
+from suffrage.model.model import Model
 
 PREDICTIONS, MODELS = "predictions.parquet", "fold-models.zip"
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -16,7 +15,7 @@ from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError, naming
 from suffrage.estimator.base import ReadableClassifier, TableClassifier
-from suffrage.estimator.stages import Stages, recording_stages
+from suffrage.estimator.stages import Stages
 from suffrage.estimator.training import positive_positions
 from suffrage.experiments.evaluation.curves import (
     logbook_figures,
@@ -158,9 +157,11 @@ def fit_rows(run: Run, rows: Array, *, staged: bool = False) -> Fit:
     competitor = tune(run, rows) if run.competitor.tune else run.competitor
     estimator, context = competitor.build(run.seed, run.positive), run.data.fit_params(rows)
     X, y = run.data.X.iloc[rows], run.data.y.iloc[rows]
-    ours = isinstance(estimator, TableClassifier)
-    with seeded_globals(run.seed), recording_stages() if staged and ours else nullcontext(Stages()) as stages:
-        if ours:
+    stages: Stages = {}
+    with seeded_globals(run.seed):
+        if staged and hasattr(estimator, "fit_with_stages"):
+            stages = estimator.fit_with_stages(X, y, **context)
+        elif isinstance(estimator, TableClassifier):
             estimator.fit(X, y, **context)
         else:
             estimator = fit_external(estimator, [X, *context.get("altered", ())], y, run.rows.X)
@@ -213,6 +214,8 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
             each(number, fit)
     predictions, positive = prediction_table(parts, names), np.unique(positions[run.positive_positions()]).tolist()
     tested, n_tested = np.unique(predictions["row"]), len(predictions)
+    has_all_stages = len(stages) == len(splits)
+    staged = [[at, right / n_tested] for at, right in summed_stages(stages).items()] if has_all_stages else []
     return Result(
         names,
         folds,
@@ -225,9 +228,7 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
         front=[right * len(fronts) / n_tested for right in mean_curve(fronts)] if fronts else [],
         fixed_folds=run.protocol.fixed_folds(run.data),
         class_units=[data.plan.independent_rows(tested[y[tested] == label]) for label in range(len(names))],
-        staged=[[at, right / n_tested] for at, right in summed_stages(stages).items()]
-        if len(stages) == len(splits)
-        else [],
+        staged=staged,
         units=data.plan.independent_rows(tested),
         predictions=predictions,
     )

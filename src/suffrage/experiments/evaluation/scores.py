@@ -3,17 +3,38 @@ classes, or else the mean over the classes."""
 
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context, metrics
 
 from suffrage.data.columns import Array
 
-if TYPE_CHECKING:
-    from suffrage.experiments.evaluation.results import Result
-
 PROBA, SCORE = "proba_", "score_"  # prefixes of the columns of predictions
+
+
+class Scorable(Protocol):
+    """What a metric may read of a run's `Result`, which explains each of these."""
+
+    @property
+    def classes(self) -> list[str]: ...
+    @property
+    def folds(self) -> list[Any]: ...
+    @property
+    def confusion(self) -> Array: ...
+    @property
+    def baseline(self) -> float: ...
+    @property
+    def positive(self) -> list[int]: ...
+    @property
+    def positive_units(self) -> float: ...
+    @property
+    def scored(self) -> list[int]: ...
+    @property
+    def curves(self) -> dict[str, list[float]]: ...
+    @property
+    def predictions(self) -> pd.DataFrame | None: ...
 
 
 def _quietly(score: Callable[..., Any], *arguments: Any, **options: Any) -> float | None:
@@ -28,7 +49,7 @@ def _of_confusion(score: Callable[..., Any], confusion: Array, **options: Any) -
     return _quietly(score, actual, predicted, sample_weight=confusion[actual, predicted], **options)
 
 
-def _sides(result: "Result") -> Array:
+def _sides(result: Scorable) -> Array:
     """The confusion matrix of the rest against the scored classes, or the whole one if no class is scored."""
     if not result.scored:
         return result.confusion
@@ -36,14 +57,14 @@ def _sides(result: "Result") -> Array:
     return np.asarray(side.T @ result.confusion @ side)
 
 
-def f1(result: "Result") -> float | None:
+def f1(result: Scorable) -> float | None:
     sides = _sides(result)
     if result.scored and not sides[1].any():
         return None
     return _of_confusion(metrics.f1_score, sides, average="binary" if result.scored else "macro", zero_division=0)
 
 
-def g_mean(result: "Result") -> float | None:
+def g_mean(result: Scorable) -> float | None:
     """The geometric mean of the recalls (Kubat and Matwin 1997)."""
     sides = _sides(result)
     tested = sides.sum(axis=1) > 0
@@ -51,15 +72,15 @@ def g_mean(result: "Result") -> float | None:
     return float(np.prod(recalls ** (1 / len(recalls)))) if len(recalls) > 1 else None
 
 
-def kappa(result: "Result") -> float | None:
+def kappa(result: Scorable) -> float | None:
     return _of_confusion(metrics.cohen_kappa_score, result.confusion)
 
 
-def mcc(result: "Result") -> float | None:
+def mcc(result: Scorable) -> float | None:
     return _of_confusion(metrics.matthews_corrcoef, result.confusion)
 
 
-def class_scores(result: "Result", prefixes: tuple[str, ...] = (PROBA, SCORE)) -> Array | None:
+def class_scores(result: Scorable, prefixes: tuple[str, ...] = (PROBA, SCORE)) -> Array | None:
     """By row and class: the probabilities or, for a classifier that has none, its decision function."""
     rows = result.predictions
     for prefix in prefixes if rows is not None else ():
@@ -70,12 +91,12 @@ def class_scores(result: "Result", prefixes: tuple[str, ...] = (PROBA, SCORE)) -
     return None
 
 
-def _actual(result: "Result") -> Array:
+def _actual(result: Scorable) -> Array:
     assert result.predictions is not None
     return np.asarray(result.predictions["actual"].map({name: i for i, name in enumerate(result.classes)}), dtype=int)
 
 
-def _ranking(score: Callable[..., Any], result: "Result") -> float | None:
+def _ranking(score: Callable[..., Any], result: Scorable) -> float | None:
     if (scores := class_scores(result)) is None:
         return None
     actual, values = _actual(result), []
@@ -85,18 +106,18 @@ def _ranking(score: Callable[..., Any], result: "Result") -> float | None:
     return float(np.mean(np.array(values, dtype=float))) if values else None
 
 
-def roc_auc(result: "Result") -> float | None:
+def roc_auc(result: Scorable) -> float | None:
     def area(actual: Array, scores: Array) -> float:  # what roc_auc_score does, without its slow checks
         return float(metrics.auc(*metrics.roc_curve(actual, scores)[:2]))
 
     return _ranking(area, result)
 
 
-def average_precision(result: "Result") -> float | None:
+def average_precision(result: Scorable) -> float | None:
     return _ranking(metrics.average_precision_score, result)
 
 
-def log_loss(result: "Result") -> float | None:
+def log_loss(result: Scorable) -> float | None:
     if (shares := class_scores(result, (PROBA,))) is None:
         return None
     return _quietly(metrics.log_loss, _actual(result), shares.clip(0, 1), labels=np.arange(len(result.classes)))

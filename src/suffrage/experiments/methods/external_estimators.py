@@ -1,5 +1,6 @@
-"""Classifiers that are not ours."""
+"""Fitting and measuring classifiers from other packages."""
 
+import re
 from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
@@ -13,27 +14,44 @@ from sklearn.utils import get_tags
 from suffrage.errors import UserError
 from suffrage.estimator.encoding import TableEncoder
 
+# Libraries share no exception for cells that they cannot take, but their messages name the offending type or the gap.
+_ABOUT_CELL_TYPES = re.compile(
+    r"\bstr\b|string|\btext\b|float|numeric|dtype|categor|timestamp|datetime|timedelta|nan\b|natype|missing",
+    re.IGNORECASE,
+)
 
-def fit_external(estimator: Any, versions: Sequence[pd.DataFrame], y: pd.Series, table: pd.DataFrame) -> Any:
-    """Fit on the rows and their altered copies: as they are or, if it cannot take the `table`'s text or gaps, encoded.
 
-    Only trying tells, since a pipeline's tags do not say what its own steps can take.
+def fit_external(estimator: Any, variants: Sequence[pd.DataFrame], y: pd.Series, table: pd.DataFrame) -> Any:
+    """Fit on `variants`, which are the training rows and then each set of augmented rows.
+
+    If the estimator refuses the text or the gaps of the whole `table`, it is fitted behind an encoder. Only trying
+    tells, since a pipeline's tags do not say what its own steps can take. Any other error is raised as it is.
     """
-    X, y, gaps = pd.concat(versions), pd.concat([y] * len(versions)), table.isna().to_numpy()
+    X, y = pd.concat(variants), pd.concat([y] * len(variants))
+    gaps = table.isna().to_numpy()
     if not gaps.any() and all(dtype.kind in "fiub" for dtype in table.dtypes):
         estimator.fit(X, y)
         return estimator
     try:
         estimator.fit(X, y)
-        estimator.predict(table.iloc[np.unique(gaps.argmax(axis=0))])  # the training rows may happen to have no gap
-        return estimator
-    except (ValueError, TypeError):
-        from sklearn.impute import SimpleImputer
-        from sklearn.pipeline import make_pipeline
+        # The training rows may happen to have no gap, so try the first gap of each column too.
+        estimator.predict(table.iloc[np.unique(gaps.argmax(axis=0))])
+    except (ValueError, TypeError) as error:
+        if not _ABOUT_CELL_TYPES.search(str(error)):
+            raise
+        return _behind_encoder(estimator).fit(X, y)
+    return estimator
 
-        filler = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-        takes_gaps = all(get_tags(part).input_tags.allow_nan for part in layers(estimator))
-        return make_pipeline(TableEncoder(), *[filler] * (not takes_gaps), clone(estimator)).fit(X, y)
+
+def _behind_encoder(estimator: Any) -> Any:
+    """A pipeline that turns text into numbers, and fills gaps unless the estimator takes them."""
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+
+    steps: list[Any] = [TableEncoder()]
+    if not all(get_tags(part).input_tags.allow_nan for part in layers(estimator)):
+        steps.append(SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True))
+    return make_pipeline(*steps, clone(estimator))
 
 
 def layers(estimator: Any) -> list[Any]:

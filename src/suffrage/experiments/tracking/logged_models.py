@@ -10,7 +10,7 @@ from mlflow.entities import LoggedModelOutput, Metric
 from suffrage.experiments.pyfunc import FOLDER
 from suffrage.experiments.tracking.client import as_folder
 from suffrage.experiments.tracking.records import LOGGED_MODEL, Record
-from suffrage.model.model import model_from_json
+from suffrage.model.loading import model_from_json
 
 _SIZES = ("n_rules", "n_conditions")
 

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from typing import Any, Self
+from functools import cache
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from deap import tools
 from threadpoolctl import ThreadpoolController
 
 from suffrage.constraints import CLASS_WEIGHT, whole
@@ -19,28 +18,23 @@ from suffrage.estimator.evolving import ANNEALING_LIMITS
 from suffrage.estimator.recall import RecallClassifier, highest_threshold
 from suffrage.estimator.required_rules import REQUIRE, required_rules
 from suffrage.estimator.training import Training, class_weights
-from suffrage.evolution import new_toolbox
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
 from suffrage.model.kinds import Structure
-from suffrage.model.model import Model
 from suffrage.model.signatures import Signature
 from suffrage.operators.individuals import Population
-from suffrage.operators.slots import SELECTIONS, Slots, is_custom, mate_if_long_enough
 from suffrage.rules.fuzzy_rules.axes import find_axes
 from suffrage.rules.fuzzy_rules.finishing import finish_front, finished
 from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, MONOTONIC, constrained_columns, directions_of
 from suffrage.rules.fuzzy_rules.points import ACCURACY, CALIBRATION, RANKING, Aim, Regression
 from suffrage.rules.fuzzy_rules.required import Required
 from suffrage.rules.fuzzy_rules.sampling import distinct_rows
-from suffrage.rules.fuzzy_rules.space import RuleSet, RuleSetSpace, Scored
+from suffrage.rules.fuzzy_rules.space import RuleSetSpace
+from suffrage.rules.fuzzy_rules.toolbox import SLOTS, fuzzy_toolbox, priced
 from suffrage.rules.fuzzy_rules.tuner import PointsTuner
-from suffrage.rules.fuzzy_rules.variation import exchange_rules, seed_front, vary_rules
 
-SHORTEST_FRONT, LONGEST_FRONT = 20, 200  # conditions
 PRICE = 0.24  # nats a condition, times the log of rows x columns
 SHORT_TABLE, PRICE_GROWTH = 3000, 0.15  # a longer table gets a longer search, which finds more by chance
 FEW_ROWS = 30  # fewer rows than this could not repay even one condition at the full price
-FOCUS = 0.6  # the share of the population that is kept for being nearly the chosen model
 LEAST_PROGRESS = 1e-4  # the share of the loss that `patience` generations must gain
 # The default budget, in sets of rules fitted: a few for any table, and one more for every so many rows of a long one.
 FEWEST_FITS, LONG_TABLE, ROWS_A_FIT = 130, 5000, 3
@@ -48,68 +42,12 @@ MOST_WORK = 1.2e8  # fits x rows x classes
 # Nats. A signature's scores are held out, but a plain feature's may fit only the takes that training had.
 FEATURE_SURCHARGE = 6.0
 
-SLOTS = Slots({"select": SELECTIONS, "mate": {"exchange-rules": exchange_rules}, "mutate": {"vary-rules": vary_rules}})
 
+class Found(NamedTuple):
+    """What a search ends with. `front` holds the best rules of each size, smallest first."""
 
-def priced(front: list[Scored], price: float) -> Scored:
-    return min(front, key=lambda scored: scored.loss + price * scored.size)
-
-
-def fuzzy_toolbox(
-    space: RuleSetSpace,
-    rng: np.random.Generator,
-    *,
-    price: float = 3.0,
-    max_size: int | None = None,
-    select: Any = "random",
-    mate: Any = "exchange-rules",
-    mutate: Any = "vary-rules",
-) -> Any:
-    """The search aims at the best set within a large `max_size`, or else at the size that `price` picks."""
-    toolbox = new_toolbox()
-    bind = partial(SLOTS.bind, context={"rng": rng, "space": space, "toolbox": toolbox}, fault=space.fault)
-
-    def merit(scored: Scored) -> tuple[bool, float]:
-        if max_size is None or max_size <= SHORTEST_FRONT:  # every search finds those, so `max_size` only picks one
-            return False, scored.loss + price * scored.size
-        return scored.size > max_size, scored.loss
-
-    def largest() -> int:
-        return max(
-            SHORTEST_FRONT, max_size or 0, min(LONGEST_FRONT, round(1.15 * priced(space.front(), price).size) + 4)
-        )
-
-    def population(n: int) -> Population:
-        seed_front(space, lambda size: size >= largest())
-        front = space.front()
-        return [RuleSet(front[round(at)]) for at in np.linspace(len(front) - 1, min(1, len(front) - 1), n)]
-
-    def survive(parents: Population, children: Population) -> Population:
-        # The sets that operators fitted on the way compete too.
-        most = largest() + 2
-        rivals = {one.scored.rules: one for one in (*map(RuleSet, space.front()), *parents, *children)}
-        for one in rivals.values():
-            one.fitness.values = one.scored.loss, one.scored.size
-        kept = [one for one in rivals.values() if 0 < one.scored.size <= most] or parents
-        # Most places go to the sets nearest to being chosen, and the others keep the rest of the front alive.
-        kept.sort(key=lambda one: merit(one.scored))
-        n_best = min(int(FOCUS * len(parents)), len(kept) - 1)
-        chosen = kept[:n_best] + tools.selNSGA2(kept[n_best:], len(parents) - n_best, nd="log")
-        return [chosen[i % len(chosen)] for i in range(len(parents))]
-
-    def observe(_: Population) -> dict[str, float]:
-        chosen = min(front := space.front(), key=merit)
-        figures = {"loss": merit(chosen)[1], "conditions": chosen.size, "front_models": len(front)}
-        return {"evaluations": space.evaluations, **figures}
-
-    toolbox.register("population", population)
-    toolbox.register("evaluate", map, lambda one: (space.current(one).loss, one.scored.size))
-    toolbox.register("select", bind("select", select))
-    toolbox.register("mate", mate_if_long_enough(bind("mate", mate)) if is_custom(mate) else bind("mate", mate))
-    toolbox.register("mutate", bind("mutate", mutate))
-    toolbox.register("survive", survive)
-    toolbox.register("observe", observe)
-    return toolbox
+    chosen: FuzzyRules
+    front: list[FuzzyRules]
 
 
 @cache
@@ -286,7 +224,7 @@ class FuzzyRulesClassifier(RecallClassifier):
             odds = np.clip(weights[~is_positive].sum() / weights[is_positive].sum(), 0.1, 10)
             searched = weights * np.where(is_positive, odds, 1.0)
             searched *= weights.sum() / searched.sum()
-        rules = self._search(training, searched, RANKING if self._aims_at_recall else CALIBRATION)
+        rules = self._search(training, searched, RANKING if self._aims_at_recall else CALIBRATION).chosen
         return PointsTuner(rules, positive).calibrated(training.matrix, is_positive, weights)
 
     def _for_cost_or_share(self, training: Training) -> Structure:
@@ -301,6 +239,11 @@ class FuzzyRulesClassifier(RecallClassifier):
         return tuner.at(highest_threshold(scores, weights, 1 - self.min_recall))
 
     def _learn(self, training: Training) -> FuzzyRules:
+        return self._search(training, self._weights(training), ACCURACY).chosen
+
+    def _structure_and_front(self, training: Training) -> tuple[Structure, Sequence[Structure]]:
+        if training.positive:  # A decision threshold belongs to one model, so no other is offered.
+            return self._structure(training), ()
         return self._search(training, self._weights(training), ACCURACY)
 
     def _stop(self, regression: Regression) -> Callable[[Any], bool]:
@@ -316,17 +259,17 @@ class FuzzyRulesClassifier(RecallClassifier):
 
         return stop
 
-    def _search(self, training: Training, weights: Array, aim: Aim) -> FuzzyRules:
+    def _search(self, training: Training, weights: Array, aim: Aim) -> Found:
         written = required_rules(self.require, training, self._target)
         required = Required.of(written, directions_of(self.monotonic_cst, training), training.n_classes)
         while True:
-            rules = self._search_round(required, training, weights, aim)
+            found = self._search_round(required, training, weights, aim)
             # A contradicted rule did the work of others during the search, so those must be found afresh.
-            if (settled := required.without_contradictions(rules)) == required:
-                return rules
+            if (settled := required.without_contradictions(found.chosen)) == required:
+                return found
             required = settled
 
-    def _search_round(self, required: Required, training: Training, weights: Array, aim: Aim) -> FuzzyRules:
+    def _search_round(self, required: Required, training: Training, weights: Array, aim: Aim) -> Found:
         rng = make_generator(self.random_state)
         directions = directions_of(self.monotonic_cst, training)
         matrix, regression = distinct_rows(training, weights, rng, aim, required)
@@ -336,8 +279,9 @@ class FuzzyRulesClassifier(RecallClassifier):
             raise UserError("no column varies, so there is nothing to learn round the required rules")
         if not axes:
             totals = np.bincount(regression.y, regression.weights, training.n_classes) + 0.01
-            self._front = [FuzzyRules((FuzzyRule((), tuple(np.log(totals / totals.min()).round(1).tolist())),))]
-            return self._front[0]
+            points = np.log(totals / totals.min()).round(1)
+            constant = FuzzyRules((FuzzyRule((), tuple(points.tolist())),))
+            return Found(constant, [constant])
         discount = min(1.0, regression.weights.sum() / FEW_ROWS)
         if any(isinstance(formula, Signature) for formula in training.formulas):
             surcharge = FEATURE_SURCHARGE * discount**2
@@ -352,23 +296,20 @@ class FuzzyRulesClassifier(RecallClassifier):
                 sets = [one.scored for one in population]
                 if self.max_size is None:
                     return finished(priced(sets, aim.price_share * price), space).rules
-                return finished(
-                    priced([s for s in (space.front()[0], *sets) if s.size <= self.max_size], 0), space
-                ).rules
+                small_enough = [one for one in (space.front()[0], *sets) if one.size <= self.max_size]
+                return finished(priced(small_enough, 0), space).rules
 
             _, self.logbook_ = self._evolve(toolbox, rng, self._stop(regression), finish=finish)
             front = finish_front(space)
-        self._front = [one.rules for one in front]
         if self.max_size is None:
-            return min(front, key=lambda one: one.loss + aim.price_share * price * one.size).rules
-        return [front[0].rules, *(one.rules for one in front if one.size <= self.max_size)][-1]
+            chosen = min(front, key=lambda one: one.loss + aim.price_share * price * one.size)
+        else:
+            chosen = next((one for one in reversed(front) if one.size <= self.max_size), front[0])
+        return Found(chosen.rules, [one.rules for one in front])
 
     def _fit(self, training: Training) -> None:
         super()._fit(training)
         chosen: Any = self.model_.structure
-        self.front_, self.n_points_ = [self.model_], chosen.n_points
-        if self.positive_class is None:
-            self.front_ = list(map(self.model_of, self._front))
-
-    def _columns_used(self, model: Model) -> set[int]:
-        return model.tested.union(*(rules.columns_used() for rules in self._front))
+        self.n_points_ = chosen.n_points
+        if self.positive_class is not None:
+            self.front_ = [self.model_]
