@@ -32,3 +32,12 @@ def test_simulate_overwrites_nothing(cli, name):
     Path("sounds", name).write_text("mine")
     assert cli("simulate", "sounds").status == 2
     assert [path.read_text() for path in Path("sounds").iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(("option", "value"), [("--seed", "x"), ("--jobs", "0"), ("--cost", "high")])
+def test_an_error_about_a_number_shows_a_valid_one(cli, option, value):
+    assert f"For example: {option} 1." in cli("fit", "iris", option, value).err
+
+
+def test_the_thesis_names_its_tables(cli):
+    assert "choose from iris" in cli("reproduce", "thesis", "--table", "ai4i").err

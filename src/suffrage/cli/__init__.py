@@ -44,6 +44,14 @@ def _common_options(
     """Declare the options that come before any command."""
 
 
+def _valid_example(error: Exception) -> str:
+    """Typer says what is wrong with a number, but does not show one that it would take."""
+    option = getattr(error, "param", None)
+    if option is None or not any(word in str(error) for word in ("integer", "number", "than or equal to")):
+        return ""
+    return f" For example: {option.opts[0]} {option.default or 1}."
+
+
 def run(arguments: Sequence[str]) -> int:
     """The exit status: 1 if a run failed, 2 for a user's mistake, 3 if the model cannot judge, or 130 after Ctrl-C."""
     try:
@@ -58,7 +66,7 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except typer.TyperException as error:
-        message = f"{error.format_message().rstrip('.')}. See --help."
+        message = f"{error.format_message().rstrip('.')}.{_valid_example(error)} See --help."
     print("error:", " ".join(message.split()), file=sys.stderr)
     return 2
 

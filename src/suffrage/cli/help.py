@@ -14,7 +14,16 @@ PURPOSES = {
     "Catching a class that must not be missed": ("positive", "cost", "flag"),
     "Adding what you know": ("rules", "against", "require", "increasing", "decreasing"),
     "Reading a table file": ("header", "sheet", "decimal", "date_order"),
-    "Reading recordings": ("features", "channel", "window", "sensitivity", "dead_time", "gain_range", "copies", "agree"),
+    "Reading recordings": (
+        "features",
+        "channel",
+        "window",
+        "sensitivity",
+        "dead_time",
+        "gain_range",
+        "copies",
+        "agree",
+    ),
 }
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Context, Exit, Option
 
 from suffrage.cli import options
+from suffrage.errors import UserError, listed
 
 if TYPE_CHECKING:
     from suffrage.experiments.execution.verification import Difference
@@ -48,6 +49,15 @@ def _print_differences(count: int, differences: "list[Difference]", as_json: boo
         print(f"{count} of {count} runs gave the stored figures.")
     if differences:
         raise Exit(1)
+
+
+def _thesis_tables(names: list[str]) -> list[str]:
+    from suffrage.data.readers.formats import THESIS_TABLES
+
+    for name in names:
+        if name not in THESIS_TABLES:
+            raise UserError(f"the thesis has no table {name!r}; choose from {listed(THESIS_TABLES)}")
+    return list(dict.fromkeys(names))
 
 
 def compare(
@@ -128,9 +138,10 @@ def grid(
 ) -> None:
     """Run a study. Running it again does only what is missing or failed.
 
-    Example: suffrage grid experiments/crossovers.toml --jobs 4
+    Example: suffrage grid study.toml --jobs 4
+
+    A small study.toml has three lines: name = "study", datasets = ["iris"] and methods = ["rule-list", "cart"].
     """
-    from suffrage.errors import UserError
     from suffrage.experiments.execution import verification
     from suffrage.experiments.execution.runner import runs_to_do
     from suffrage.experiments.reporting.overview import run_tables
@@ -178,6 +189,12 @@ def reproduce(
         Literal["thesis", "impacts"], Argument(help="Santos (2008), or Mendoza (2000) on simulated sounds.")
     ],
     out: Annotated[Path | None, Option(help="The folder for tables and plots. Default: results/STUDY.")] = None,
+    table: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="For thesis: run only this table, such as iris. May be repeated. Default: all four."
+        ),
+    ] = None,
     seed: options.Seed = 0,
     store: options.StorePlace = None,
     jobs: options.Jobs = None,
@@ -192,9 +209,13 @@ def reproduce(
     from suffrage.progress import say
 
     out = out or Path("results", study)
-    records, tables = (reproduce_thesis if study == "thesis" else reproduce_impacts)(
-        out, seed=seed, store=store, jobs=jobs
-    )
+    if study == "thesis":
+        chosen = options.given(tables=_thesis_tables(table) if table else None)
+        records, tables = reproduce_thesis(out, seed=seed, store=store, jobs=jobs, **chosen)
+    elif table:
+        raise UserError("--table applies only to `reproduce thesis`; leave it out")
+    else:
+        records, tables = reproduce_impacts(out, seed=seed, store=store, jobs=jobs)
     say(f"Tables and plots are in {out}. `suffrage ui` shows the runs.")
     _finish(records, tables, as_json)
 

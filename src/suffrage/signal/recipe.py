@@ -74,7 +74,9 @@ class Recipe:
             raise unknown("feature set", self.features, FEATURE_SETS)
         whole = all(type(n) is int and n >= 0 for n in (self.rate, self.window, self.pre_roll, self.channel))
         if not (whole and self.rate and self.pre_roll < self.window <= 10 * self.rate):
-            raise UserError("the channel counts from 0, and a window must outlast its pre-roll and be at most 10 s")
+            raise UserError(
+                "the channel counts from 0, and a window must outlast its pre-roll and be at most 10 s, such as 0.05"
+            )
         if not 0 < self.sensitivity <= 100:
             raise UserError(f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
         if not 0 <= self.dead_time <= 60:
