@@ -4,13 +4,17 @@ import warnings
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
 from suffrage.cli import options
 from suffrage.errors import DoubtWarning, UserError, listed
 from suffrage.model.exports import EXPORTS
+
+if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
+    from suffrage.experiments.evaluation.results import Result
+    from suffrage.experiments.studies.fitting import Fitted
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL.json", help="A model that `fit --out` saved.")]
 Agree = Annotated[
@@ -35,6 +39,57 @@ def _check_for_recordings(data: str, **settings: Any) -> None:
 
     if (given := options.given(**settings)) and not is_sound(data):
         raise UserError(f"--{next(iter(given))} does not apply to a table; leave it out")
+
+
+def _refuse_overwriting(data: str, **outputs: Path | None) -> None:
+    for option, path in outputs.items():
+        if path and path.exists() and Path(data).exists() and path.samefile(data):
+            raise UserError(f"--{option} would overwrite the data, {data}; name another file")
+
+
+def _default_method(data: str, params: dict[str, Any], *, wants_scores: bool) -> str:
+    """A rule list, unless the task needs what only fuzzy rules have."""
+    from suffrage.data.readers.formats import is_sound
+
+    if wants_scores or is_sound(data) or "monotonic_cst" in params:
+        return "fuzzy-rules"
+    return "fuzzy-rules" if options.has_ramps_or_points(params.get("require")) else "rule-list"
+
+
+def _print_alarm(estimator: Any, result: "Result") -> None:
+    from suffrage.experiments.reporting.summaries import alarm_text, threshold_aim_text, trade_off_table
+
+    target_recall = estimator.min_recall if hasattr(estimator, "trade_off_") else None
+    print(alarm_text(result, target_recall), end="\n\n")
+    if aim := threshold_aim_text(result, getattr(estimator, "cost", None), getattr(estimator, "flag", None)):
+        print(aim, end="\n\n")
+    if getattr(estimator, "trade_off_", None):
+        print(trade_off_table(estimator.trade_off_).text(), end="\n\n")
+
+
+def _print_held_out(fitted: "Fitted", results: list["Result"], *, of_recordings: bool) -> None:
+    from suffrage.experiments.reporting.summaries import held_out_events_text, held_out_text
+    from suffrage.experiments.studies.fitting import held_out_events
+
+    main = results[0]
+    if main.positive:
+        _print_alarm(fitted.whole.estimator, main)
+    print(held_out_text(results, [figure.true_for for figure in fitted.figures]), flush=True)
+    if of_recordings and (events := held_out_events_text(held_out_events(fitted.run, main))):
+        print(f"\n{events}", flush=True)
+
+
+def _show_front(fitted: "Fitted", result: "Result") -> None:
+    from suffrage.experiments.reporting.front import front_table, plot_front
+    from suffrage.progress import say
+
+    if not fitted.model:
+        return
+    front, name = fitted.whole.estimator.front_, fitted.run.data.name
+    print(f"\n{front_table(front, fitted.model, result).text()}", flush=True)
+    picture = Path("results", f"{name}-front.png")
+    plot_front(front, fitted.model, result, picture, name)
+    say(f"Drew {picture}")
 
 
 def fit(
@@ -106,22 +161,12 @@ def fit(
     from suffrage.experiments.methods.competitors import share_settings
     from suffrage.experiments.methods.user_code import competitor_for
     from suffrage.experiments.protocols import find_protocol
-    from suffrage.experiments.reporting.summaries import (
-        alarm_text,
-        held_out_events_text,
-        held_out_text,
-        rare_class_notes,
-        threshold_aim_text,
-        trade_off_table,
-    )
+    from suffrage.experiments.reporting.summaries import rare_class_notes
     from suffrage.experiments.studies import fitting
     from suffrage.experiments.tracking.store import Store
     from suffrage.progress import say, say_notes
 
-    if out and out.exists() and Path(data).exists() and out.samefile(data):
-        raise UserError(f"--out would overwrite the data, {data}; name another file")
-    if page and page.exists() and Path(data).exists() and page.samefile(data):
-        raise UserError(f"--page would overwrite the data, {data}; name another file")
+    _refuse_overwriting(data, out=out, page=page)
     _check_for_recordings(data, agree=agree)
     place = Store.find(store)
     place.check_reachable()
@@ -130,14 +175,13 @@ def fit(
     written = editing.written_competitor(rules, context.params) if rules else None
     params = options.parse_settings(settings, derive)
     params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
-    needs_fuzzy = positive or front or is_sound(data) or "monotonic_cst" in params
-    needs_fuzzy = needs_fuzzy or options.has_ramps_or_points(params.get("require"))
-    method = method or ("fuzzy-rules" if needs_fuzzy else "rule-list")
+    method = method or _default_method(data, params, wants_scores=bool(positive or front))
     if method != "fuzzy-rules" and (increasing or decreasing):
         raise UserError(f"{method} cannot keep a column monotonic; use --method fuzzy-rules")
     competitor = written or share_settings([competitor_for(method, Path(), params)], params)[0]
     if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
         raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")
+
     dataset = options.read_data(data, context.params)
     if agree is not None:
         from suffrage.signal.recipe import parse_agreement
@@ -146,39 +190,28 @@ def fit(
     before = editing.earlier_model(against, out, dataset) if rules else None
     positive, validate = positive or editing.positive_labels(before, dataset), validate and not rules
     run = Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ()))
+
     fitted = fitting.fit_all_rows(run, page=page, out=out)
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
     if fitted.model and (increasing or decreasing):
         print(options.monotonic_text(fitted.model, increasing or (), decreasing or ()), end="\n\n")
-    results, estimator = fitting.validate(fitted, jobs), fitted.whole.estimator
+
+    results = fitting.validate(fitted, jobs)
     result = results[0]
-    if result.positive and validate:
-        target_recall = estimator.min_recall if hasattr(estimator, "trade_off_") else None
-        print(alarm_text(result, target_recall), end="\n\n")
-        if aim := threshold_aim_text(result, getattr(estimator, "cost", None), getattr(estimator, "flag", None)):
-            print(aim, end="\n\n")
-        if getattr(estimator, "trade_off_", None):
-            print(trade_off_table(estimator.trade_off_).text(), end="\n\n")
-    elif result.positive and not rules:
-        say("note: the recall was not tested on held-out rows; drop --no-validate to see whether it holds.")
     if validate:
-        print(held_out_text(results, [figure.true_for for figure in fitted.figures]), flush=True)
-        if is_sound(data) and (events := held_out_events_text(fitting.held_out_events(run, result))):
-            print(f"\n{events}", flush=True)
+        _print_held_out(fitted, results, of_recordings=is_sound(data))
     else:
+        if result.positive and not rules:
+            say("note: the recall was not tested on held-out rows; drop --no-validate to see whether it holds.")
         print(f"Accuracy on the training rows, not held out: {result.metrics()['accuracy']:.1%}", flush=True)
     if rules and fitted.model:
         print(f"{editing.changes_text(before, fitted.model, dataset, dataset.X)}\n" if before else "", end="")
         print(editing.NOT_HELD_OUT, flush=True)
         say_notes(unreached_notes(fitted.model))
-    if front and fitted.model:
-        from suffrage.experiments.reporting.front import front_table, plot_front
-
-        print(f"\n{front_table(estimator.front_, fitted.model, result).text()}", flush=True)
-        picture = Path("results", f"{dataset.name}-front.png")
-        plot_front(estimator.front_, fitted.model, result, picture, dataset.name)
-        say(f"Drew {picture}")
+    if front:
+        _show_front(fitted, result)
     say_notes(rare_class_notes(result, fitted.never_predicted()))
+
     result = fitting.with_page(fitted, results, page)
     say(f"Logged run {fitting.log_fit(fitted, result, place)} in {place.shown}")
 

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -81,54 +82,48 @@ def read_table(
     with naming(path if in_memory else source):
         words = None if decimal else _as_list(target) + _as_list(group) + _as_list(categorical)
         raw = RawTable.of_frame(source) if in_memory else read_raw(path, header, sheet, as_text=words)
-        names, notes = raw.names, list(raw.notes)
-        if len(names) < 2:
-            raise UserError("it has one column; separate the values with commas, semicolons, tabs or spaces")
-        (target,) = _columns(names, [raw.target or names[-1] if target is None else target])
-        drop, keep, categorical = (_columns(names, given) for given in (drop, keep, categorical))
-        grouping, timing = _named(names, group, (DUPLICATES, NONE)), _named(names, time, (NONE,))
-        if target in (*drop, *grouping, *timing):
-            raise UserError(f"{target!r} is the target, so it cannot be dropped or be the group or time; see --target")
-        weighting = _columns(names, _as_list(weight))
-        if set(weighting) & {target, *grouping, *timing}:
-            raise UserError(f"{weighting[0]!r} is the weight, so it cannot be the target, the group or the time")
-        nominal = [*categorical, *raw.nominal]
-        raw.refuse_uncomputed(set(names) - set(drop) | set(weighting))
-        frame = _labelled(as_frame(raw.frame()), target, raw, notes)
-        conventions = (
-            None if raw.typed else Conventions(decimal, date_order, raw.separator, stored=raw.stored_numbers())
-        )
-        notations, weights = notations_of(frame), None
-        if weighting:
-            weights = _weights(frame[weighting], conventions, notes)
+        notes = list(raw.notes)
+        roles = _find_roles(raw, target, drop, keep, categorical, group, time, weight)
+        frame = _labelled(as_frame(raw.frame()), roles.target, raw, notes)
+        notations = notations_of(frame)
+        conventions = None
+        if not raw.typed:
+            conventions = Conventions(decimal, date_order, raw.separator, stored=raw.stored_numbers())
+
+        weights = None
+        if roles.weight:
+            weights = _weights(frame[roles.weight], conventions, notes)
             frame, weights = frame[weights > 0], weights[weights > 0]
-        X, y = (
-            frame.drop(columns=[name for name in (target, *drop, *grouping, *weighting) if name not in timing]),
-            frame[target],
-        )
-        X = _without(X, {n: why for n, why in raw.unused.items() if n in X and n not in (*keep, *timing)}, notes)
-        X = _without(X, {n: "holds nested values" for n in _of_type(X, "object") if is_nested(X[n])}, notes)
-        X, found = with_types(X, nominal, conventions, notes)
+
+        X = _input_columns(frame, raw, roles, notes)
+        X, found = with_types(X, [*roles.categorical, *raw.nominal], conventions, notes)
         notations |= found
-        if target in categorical:
+        y = frame[roles.target]
+        if roles.target in roles.categorical:
             y = as_text(y)
         elif not in_memory:
             y = as_labels(y if raw.typed else one_spelling(y, notes))
-        kept, unused = {*keep, *categorical}, identifier_columns(X)
-        subjects = [name for name in subject_columns(X) if name not in (*kept, *timing)]
+
+        unused = identifier_columns(X)
+        subjects = [name for name in subject_columns(X) if name not in (*roles.kept, *roles.time)]
         unused |= dict.fromkeys(subjects, "an identifier")
         group_name, groups = "group", None
-        if grouping:
-            group_name, groups = grouping[0], _groups(frame[grouping[0]])
+        if roles.group:
+            group_name, groups = roles.group[0], _groups(frame[roles.group[0]])
         elif not group:
-            group_name, groups = find_groups(X, y, subjects, unused.keys() - kept, notes)
-        plan = SplitPlan(np.asarray(y), groups)
-        clocks = clocks_with(timing[0], X) if timing else [] if time else _clocks(X, plan, notations, unused, kept)
+            group_name, groups = find_groups(X, y, subjects, unused.keys() - roles.kept, notes)
+
+        clocks = clocks_with(roles.time[0], X) if roles.time else []
+        if not time:
+            clocks = _clocks(X, SplitPlan(np.asarray(y), groups), notations, unused, roles.kept)
         times = moments_of(X[clocks[0]]) if clocks else None
-        X = _screened(X, clocks, unused, kept, notes)
-        X = replaced(X, {name: as_text(X[name]) for name in categorical if name in X})
-        X = X if raw.typed else with_one_spelling(X, categorical, notes)
-        duplicates = _duplicates(X, y, None if grouping else group, times, notes)
+
+        X = _screened(X, clocks, unused, roles.kept, notes)
+        X = _with_categories(X, raw, roles.categorical, notes)
+        group_keyword = None if roles.group else group
+        duplicates = _duplicates(X, y, group_keyword, times, notes)
+    refuses_time = bool(time) and not roles.time
+    refuses_groups = group_keyword is not None and str(group_keyword).lower() == NONE
     return Dataset(
         name=path.resolve().name if raw.folds else unpacked_name(path).stem,
         X=with_notations(X.reset_index(drop=True), notations),
@@ -141,8 +136,77 @@ def read_table(
         source="" if in_memory else str(path.resolve()),
         group_name=group_name,
         weights=weights,
-        plain_folds=bool(time and not timing) or (not grouping and str(group).lower() == NONE and group is not None),
+        plain_folds=refuses_time or refuses_groups,
     )
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """The columns that the options name, as the table spells them. `group`, `time` and `weight` hold one or none."""
+
+    target: str
+    drop: list[str]
+    keep: list[str]
+    categorical: list[str]
+    group: list[str]
+    time: list[str]
+    weight: list[str]
+
+    @property
+    def kept(self) -> set[str]:
+        """The columns that stay, whatever they look like."""
+        return {*self.keep, *self.categorical}
+
+
+def _find_roles(
+    raw: RawTable,
+    target: str | None,
+    drop: Sequence[str],
+    keep: Sequence[str],
+    categorical: Sequence[str],
+    group: str | None,
+    time: str | None,
+    weight: str | None,
+) -> _Roles:
+    """Match the options to the table's columns, and refuse those that contradict each other."""
+    names = raw.names
+    if len(names) < 2:
+        raise UserError("it has one column; separate the values with commas, semicolons, tabs or spaces")
+    if target is None:
+        target = raw.target or names[-1]
+    roles = _Roles(
+        target=_columns(names, [target])[0],
+        drop=_columns(names, drop),
+        keep=_columns(names, keep),
+        categorical=_columns(names, categorical),
+        group=_named(names, group, (DUPLICATES, NONE)),
+        time=_named(names, time, (NONE,)),
+        weight=_columns(names, _as_list(weight)),
+    )
+    if roles.target in (*roles.drop, *roles.group, *roles.time):
+        raise UserError(
+            f"{roles.target!r} is the target, so it cannot be dropped or be the group or time; see --target"
+        )
+    if set(roles.weight) & {roles.target, *roles.group, *roles.time}:
+        raise UserError(f"{roles.weight[0]!r} is the weight, so it cannot be the target, the group or the time")
+    raw.refuse_uncomputed(set(names) - set(roles.drop) | set(roles.weight))
+    return roles
+
+
+def _input_columns(frame: pd.DataFrame, raw: RawTable, roles: _Roles, notes: list[str]) -> pd.DataFrame:
+    """The columns that a model might learn from. The time column stays until the order has been read from it."""
+    others = (roles.target, *roles.drop, *roles.group, *roles.weight)
+    X = frame.drop(columns=[name for name in others if name not in roles.time])
+    wanted = (*roles.keep, *roles.time)
+    X = _without(X, {name: why for name, why in raw.unused.items() if name in X and name not in wanted}, notes)
+    nested = [name for name in _of_type(X, "object") if is_nested(X[name])]
+    return _without(X, dict.fromkeys(nested, "holds nested values"), notes)
+
+
+def _with_categories(X: pd.DataFrame, raw: RawTable, categorical: Sequence[str], notes: list[str]) -> pd.DataFrame:
+    """Make the `categorical` columns text, and give each category that was read from text one spelling."""
+    X = replaced(X, {name: as_text(X[name]) for name in categorical if name in X})
+    return X if raw.typed else with_one_spelling(X, categorical, notes)
 
 
 def _of_type(X: pd.DataFrame, kind: str) -> list[str]:

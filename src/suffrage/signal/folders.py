@@ -25,6 +25,7 @@ from suffrage.signal.segmentation import BADLY_TRIMMED, choose_recipe, impacts_i
 from suffrage.signal.windows import LONGEST_CLIP, Impact, as_recipe, is_clip
 
 STRETCHES = 10
+BACKGROUND_SECONDS = 10  # The background level is measured on this much of a long recording's start.
 # Anything else may be a recording, and so is read or refused.
 NOT_RECORDINGS = {
     "", ".csv", ".tsv", ".txt", ".md", ".json", ".toml", ".yaml", ".yml", ".xml", ".html", ".log", ".ini", ".db",
@@ -111,58 +112,39 @@ def read_recordings(
     names = [path.relative_to(folder) for path in paths]
     rate, channel = (recipe.rate, recipe.channel) if recipe else (None, channel)
     recordings = [Recording.open(path, rate, channel) for path in paths]
-    marks = [labels_beside(recording.path, recording.seconds) for recording in recordings]
-    marks, label_notes = _without_stray_label_files(marks, names, recordings)
-    if loose := [name for name, own in zip(names, marks, strict=True) if len(name.parts) == 1 and own is None]:
-        raise UserError(f"{folder}: {listed(loose, 3)} lies in no class's subfolder, and has no label file beside it")
+    marks, label_notes = _read_label_files(folder, names, recordings)
     ungrouped = (group or "").lower() == "none"
     file_groups = None if ungrouped or source.is_file() else _manifest_groups(folder, names, group)
     if recipe is None:
         recipe = choose_recipe(recordings, [name.parts[0] for name in names], features, window)
         recipe = replace(recipe, sensitivity=sensitivity, dead_time=dead_time)
-    recordings, quiet = [replace(recording, rate=recipe.rate) for recording in recordings], list[str]()
-    found: list[tuple[int, Impact, str | None]] = []
-    for position, (recording, own) in enumerate(zip(recordings, marks, strict=True)):
-        if own is None:
-            found += [(position, impact, names[position].parts[0]) for impact in impacts_in(recording, recipe, quiet)]
-        else:
-            found += [(position, impact, label) for impact, label in labelled_impacts(recording, recipe, own)]
+    recordings = [replace(recording, rate=recipe.rate) for recording in recordings]
+
+    found, quiet_notes = _find_impacts(recordings, names, marks, recipe)
     rows, class_notes = _with_classes(found, training)
     if not rows:
         raise NoLabels(f"{source}: its label files are empty")
-    files, impacts, labels = np.array([row[0] for row in rows]), [row[1] for row in rows], [row[2] for row in rows]
-    texts, times = np.array([name.as_posix() for name in names])[files], [i.peak / recipe.rate for i in impacts]
-    index = pd.MultiIndex.from_arrays([texts, times], names=["file", "time"])
-    versions = [
-        [i.window for i in impacts],
-        *([augmented(i.window, n, gain_range, recipe.rate) for i in impacts] for n in range(copies)),
-    ]
-    X, *altered = (
-        pd.DataFrame([extract_features(w, recipe.rate, recipe.features, recipe.version) for w in own], index)
-        for own in versions
-    )
-    backgrounds = [
-        background_db(r.read(0, min(r.length, 10 * r.rate)), r.rate) for r in recordings if not is_clip(r, recipe)
-    ]
-    recipe = replace(recipe, heard=heard_in([window for own in versions for window in own], backgrounds, recipe.rate))
-    y, patterns = pd.Series(labels, index, name="class"), row_patterns(X)
-    repeats = None if ungrouped or patterns.max() + 1 == len(X) else patterns  # sounds are never equal by chance
-    groups = (
-        repeats if ungrouped else _groups(y, None if file_groups is None else file_groups[files], any(marks), repeats)
-    )
-    used = set(files)
-    unused = [name.as_posix() for position, name in enumerate(names) if position not in used]
-    short = [
-        name.as_posix()
-        for name, recording in zip(names, recordings, strict=True)
-        if recording.length < BADLY_TRIMMED * recipe.window
-    ]
+    files = np.array([file for file, _, _ in rows])
+    impacts = [impact for _, impact, _ in rows]
+    labels = [label for _, _, label in rows]
+    row_names = np.array([name.as_posix() for name in names])[files]
+    times = [impact.peak / recipe.rate for impact in impacts]
+    index = pd.MultiIndex.from_arrays([row_names, times], names=["file", "time"])
+
+    variants = _window_variants(impacts, copies, gain_range, recipe.rate)
+    X, *altered = (_measure_windows(windows, recipe, index) for windows in variants)
+    y = pd.Series(labels, index, name="class")
+    recipe = _with_known_levels(recipe, variants, recordings)
+
+    duplicates = groups = None
+    if not ungrouped:
+        duplicates = _duplicates(X)
+        groups = _groups(y, None if file_groups is None else file_groups[files], any(marks), duplicates)
     notes = (
-        *_quiet_note(quiet),
+        *quiet_notes,
         *label_notes,
         *class_notes,
-        *([f"left out {listed(unused)}, with an empty label file"] if unused else []),
-        *([f"padded with silence, as much shorter than the window: {listed(short)}"] if short else []),
+        *_file_notes(names, recordings, set(files), recipe),
         *_rate_notes([recordings[file] for file in files], np.array(labels), recipe),
     )
     return Dataset(
@@ -172,9 +154,74 @@ def read_recordings(
         groups,
         notes,
         recipe,
-        duplicates=repeats,
+        duplicates=duplicates,
         altered=tuple(altered),
     )
+
+
+def _read_label_files(
+    folder: Path, names: list[Path], recordings: list[Recording]
+) -> tuple[list[list[Label] | None], list[str]]:
+    """Each recording's labels, or None where its subfolder gives the class, and notes."""
+    marks = [labels_beside(recording.path, recording.seconds) for recording in recordings]
+    marks, notes = _without_stray_label_files(marks, names, recordings)
+    if loose := [name for name, own in zip(names, marks, strict=True) if len(name.parts) == 1 and own is None]:
+        raise UserError(f"{folder}: {listed(loose, 3)} lies in no class's subfolder, and has no label file beside it")
+    return marks, notes
+
+
+def _find_impacts(
+    recordings: list[Recording], names: list[Path], marks: list[list[Label] | None], recipe: Recipe
+) -> tuple[list[tuple[int, Impact, str | None]], list[str]]:
+    """Every impact, between its recording's position and its label if it has one, and notes."""
+    found: list[tuple[int, Impact, str | None]] = []
+    quiet: list[str] = []
+    for position, (recording, own) in enumerate(zip(recordings, marks, strict=True)):
+        if own is None:
+            subfolder = names[position].parts[0]
+            found += [(position, impact, subfolder) for impact in impacts_in(recording, recipe, quiet)]
+        else:
+            found += [(position, impact, label) for impact, label in labelled_impacts(recording, recipe, own)]
+    return found, _quiet_note(quiet)
+
+
+def _window_variants(impacts: list[Impact], n_augmented: int, gain_range: float, rate: int) -> list[list[Array]]:
+    """The impacts' windows as they were recorded, and then `n_augmented` times with other gain and noise."""
+    windows = [impact.window for impact in impacts]
+    return [windows, *([augmented(window, n, gain_range, rate) for window in windows] for n in range(n_augmented))]
+
+
+def _measure_windows(windows: list[Array], recipe: Recipe, index: pd.Index) -> pd.DataFrame:
+    features = [extract_features(window, recipe.rate, recipe.features, recipe.version) for window in windows]
+    return pd.DataFrame(features, index)
+
+
+def _with_known_levels(recipe: Recipe, variants: list[list[Array]], recordings: list[Recording]) -> Recipe:
+    """Record the levels that training had, so that a scan can tell when its input is unlike them."""
+    backgrounds = []
+    for recording in recordings:
+        if not is_clip(recording, recipe):
+            start = recording.read(0, min(recording.length, BACKGROUND_SECONDS * recording.rate))
+            backgrounds.append(background_db(start, recording.rate))
+    every_window = [window for windows in variants for window in windows]
+    return replace(recipe, heard=heard_in(every_window, backgrounds, recipe.rate))
+
+
+def _duplicates(X: pd.DataFrame) -> Array | None:
+    """A number for each distinct row, or None if all differ. Sounds are never equal by chance."""
+    patterns = row_patterns(X)
+    return None if patterns.max() + 1 == len(X) else patterns
+
+
+def _file_notes(names: list[Path], recordings: list[Recording], used: set[int], recipe: Recipe) -> list[str]:
+    """Name the recordings that gave no row, and those that had to be padded."""
+    notes = []
+    if unused := [name.as_posix() for position, name in enumerate(names) if position not in used]:
+        notes.append(f"left out {listed(unused)}, with an empty label file")
+    shortest = BADLY_TRIMMED * recipe.window
+    if short := [name.as_posix() for name, one in zip(names, recordings, strict=True) if one.length < shortest]:
+        notes.append(f"padded with silence, as much shorter than the window: {listed(short)}")
+    return notes
 
 
 def _without_stray_label_files(
@@ -210,11 +257,11 @@ def _with_classes(
     return rows, [f"only {fault!r} is labelled, so the {n_unlabelled} impacts with no label have the class {other!r}"]
 
 
-def _groups(y: pd.Series, listed_groups: Array | None, labelled: bool, repeats: Array | None) -> Array | None:
+def _groups(y: pd.Series, listed_groups: Array | None, labelled: bool, duplicates: Array | None) -> Array | None:
     """The manifest's, or else the recordings. Too few labelled ones are each cut into stretches of time."""
     files = pd.Series(y.index.get_level_values("file"))
     if listed_groups is not None or files.is_unique:
-        return repeats if listed_groups is None else listed_groups
+        return duplicates if listed_groups is None else listed_groups
     if labelled and files.groupby(y.to_numpy()).nunique().min() < 2:
         stretches = files.groupby(files).cumcount() * STRETCHES // files.groupby(files).transform("size")
         files += " " + stretches.astype(str)
