@@ -47,7 +47,9 @@ class CrispTuner:
         if 0 < below < len(values):  # equal values move together, and only if all of them are reached
             below = int(np.searchsorted(values, values[below - (steps < 0)], side="left" if steps > 0 else "right"))
         if not 0 < below < len(values):
-            return threshold if (below <= 0) == (steps > 0) else INF if steps > 0 else -INF
+            if (below <= 0) == (steps > 0):  # It is still outside the values, on the side that it came from.
+                return threshold
+            return INF if steps > 0 else -INF
         moved = threshold_between(values[below - 1], values[below], self.training.columns[column])
         return max(moved, threshold) if steps > 0 else min(moved, threshold)
 

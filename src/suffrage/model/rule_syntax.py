@@ -85,8 +85,10 @@ def _plain(text: str) -> str:
     """Without its comment, and with straight quotes."""
 
     def straightened(found: re.Match[str]) -> str:
-        curly = found[1] or found[2]
-        return "" if found[3] else json.dumps(curly, ensure_ascii=False) if curly else found[0]
+        curly, comment = found[1] or found[2], found[3]
+        if comment:
+            return ""
+        return json.dumps(curly, ensure_ascii=False) if curly else found[0]
 
     return _QUOTE_OR_COMMENT.sub(straightened, text).strip()
 

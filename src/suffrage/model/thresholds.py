@@ -51,6 +51,9 @@ def threshold_text(value: float, column: Column) -> str:
     if column.kind == "time":
         return time_text(value, column.notation.time)
     if column.kind == "date":
-        unit = "D" if value % DAY == 0 else "s" if value % 1 == 0 else "us"
-        return str(np.datetime64(round(value * 1e6), "us").astype(f"datetime64[{unit}]")).replace("T", " ")
+        unit = "s" if value % 1 == 0 else "us"
+        if value % DAY == 0:
+            unit = "D"
+        moment = np.datetime64(round(value * 1e6), "us").astype(f"datetime64[{unit}]")
+        return str(moment).replace("T", " ")
     return repr(float(value)).removesuffix(".0")

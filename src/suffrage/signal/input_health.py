@@ -23,6 +23,7 @@ DROPOUT, CLEARLY_ALIVE_DB = 0.005, -73.0  # seconds of dead input, in a backgrou
 RATTLE_KURTOSIS = 4.0  # noise of any colour has 3
 RATTLE_SECONDS, RATTLE_IMPACTS, RESONANCE_DB = 1.2, 3, 10.0
 CLEAR_IMPACT_DB = 14.0  # how far a strike stands over its window's background
+STEADY_SPREAD_DB = 3  # Levels that stay within this range are a background.
 WHITENING_ORDER = 12
 SETTLING = 2.0  # seconds in which the usual background is the lowest so far
 
@@ -153,8 +154,10 @@ class Listener:
             CLEARLY_ALIVE_DB / 20
         ):
             return False  # it faded away
+        if self._usual > SILENT_DB:
+            return self._usual > CLEARLY_ALIVE_DB
         low, high = map(decibels, np.percentile(levels[~dead], [20, 80]))
-        known = self._usual if self._usual > SILENT_DB else low if high - low < 3 else background
+        known = low if high - low < STEADY_SPREAD_DB else background
         return known > CLEARLY_ALIVE_DB
 
     def _is_busy(self, samples: Array) -> bool:
@@ -204,7 +207,9 @@ class Listener:
         self._streak += 1
         if self._on_and_off and not cause and self._time - self._since < EPISODE_MEMORY:
             return []
-        needed = 1 if cause == "rattle" else SILENT_BLOCKS if gated else STEADY_BLOCKS  # a rattle has lasted already
+        needed = SILENT_BLOCKS if gated else STEADY_BLOCKS
+        if cause == "rattle":  # A rattle has lasted already by the time it is recognised.
+            needed = 1
         if cause == self._reported or self._streak < needed:
             return []
         self._reported, self._on_and_off = cause, False

@@ -63,7 +63,9 @@ def _kind_of(column: pd.Series, cells: pd.Series, bare: pd.Series) -> str:
         return "nominal"  # codes such as 01
     if _mostly(cells, is_number(bare)):
         return "numeric"
-    return "date" if _mostly(cells, is_date(cells)) else "time" if _mostly(cells, is_time(cells)) else "nominal"
+    if _mostly(cells, is_date(cells)):
+        return "date"
+    return "time" if _mostly(cells, is_time(cells)) else "nominal"
 
 
 def _evident_kind(column: pd.Series) -> str | None:

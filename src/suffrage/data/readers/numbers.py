@@ -79,7 +79,10 @@ def to_numbers(
         usual = usual or (separator != ";" and _commas_part_thousands(bare, doubtful, unit, separator))
         # Between commas 1.100 is normally a fraction, whatever another column does.
         at_odds = separator == "," and elsewhere == {","} and doubtful.str.contains(".", regex=False).any()
-        marks = set() if at_odds else elsewhere if len(elsewhere) == 1 else {"."} if usual else set()
+        if not at_odds and len(elsewhere) == 1:
+            marks = elsewhere
+        elif not at_odds and usual:
+            marks = {"."}
         if not marks:
             raise UserError(
                 f"line {doubtful.index[0]}: {doubtful.iloc[0]!r} in column {name!r} may hold a decimal mark or a "

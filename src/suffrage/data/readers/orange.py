@@ -22,8 +22,10 @@ def _with_roles(table: RawTable, types: list[str], flags: list[list[str]]) -> Ra
     nominal, classes, unused = [], [], {}
     for name, kind, own in zip(table.names, types, flags, strict=True):
         roles = [_FLAGS[flag[0]] for flag in own if flag[0] in _FLAGS and "=" not in flag]
-        nominal += [name] * (kind in ("d", "discrete", "categorical") or kind not in _TYPE_WORDS)
-        classes += [name] * ("class" in roles)
+        if kind in ("d", "discrete", "categorical") or kind not in _TYPE_WORDS:
+            nominal.append(name)
+        if "class" in roles:
+            classes.append(name)
         if roles or kind in ("s", "string", "text"):
             unused[name] = f"is marked {roles[0] if roles else 'string'}"
     target = (classes or [name for name in table.names if name not in unused] or table.names)[-1]

@@ -14,6 +14,8 @@ from suffrage.data.readers.raw import RawTable
 from suffrage.errors import UserError
 
 USUAL_CELL = 100  # bytes. Text up to this long is within the limit on cells, however well it packs.
+# Rows to measure at a time. Delta-encoded text cannot be read as a dictionary, so a batch of it takes its full room.
+BATCH, DELTA_BATCH = 65_536, 256
 
 
 def parquet_table(path: Path) -> RawTable:
@@ -38,9 +40,11 @@ def _check_unpacked(path: Path, shape: Any, names: list[str]) -> None:
     texts = sorted({chunk.path_in_schema for chunk in chunks if "BYTE_ARRAY" in chunk.physical_type} & set(names))
     deltas = {chunk.path_in_schema for chunk in chunks if any("DELTA" in encoding for encoding in chunk.encodings)}
     size = -usual * len(texts)
+    batch_size = DELTA_BATCH if deltas & set(texts) else BATCH
     with parquet.ParquetFile(path, read_dictionary=[name for name in texts if name not in deltas]) as file:
-        for batch in file.iter_batches(256 if deltas & set(texts) else 65_536, columns=texts) if texts else ():
-            check_unpacked(path, size := size + sum(map(_unpacked_size, batch.columns)))
+        for batch in file.iter_batches(batch_size, columns=texts) if texts else ():
+            size += sum(map(_unpacked_size, batch.columns))
+            check_unpacked(path, size)
 
 
 def _unpacked_size(cells: Any) -> int:

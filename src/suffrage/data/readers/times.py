@@ -76,13 +76,16 @@ def _seconds(text: str, form: str) -> float:
     if not (clock := _CLOCK.fullmatch(text)):
         return sum(float(count) * _SECONDS[unit[0].lower()] for count, unit in re.findall(_PART, text))
     sign, days, first, second, third, fraction, half = clock.groups()
-    hours, minutes, seconds = map(
-        int, (0, first, second) if "h" not in form and not third else (first, second, third or 0)
-    )
-    hours = hours % 12 + 12 * (half in "Pp") if half else hours
+    if "h" in form or third:
+        hours, minutes, seconds = int(first), int(second), int(third or 0)
+    else:
+        hours, minutes, seconds = 0, int(first), int(second)
+    if half:
+        hours = hours % 12 + (12 if half in "Pp" else 0)
     time = 3600 * hours + 60 * minutes + seconds + float(f"0.{(fraction or '')[1:]}")
-    # As Python writes them, the sign belongs to the days alone.
-    return int(sign + days) * DAY + time if days else -time if sign else time
+    if days:  # As Python writes them, the sign belongs to the days alone.
+        return int(sign + days) * DAY + time
+    return -time if sign else time
 
 
 def to_times(name: str, cells: pd.Series, learnt: str = "") -> tuple[pd.Series, str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from suffrage.errors import UserError, unknown
 from suffrage.experiments.evaluation.results import Result
-from suffrage.experiments.evaluation.scores import PROBA, SCORE, class_scores
+from suffrage.experiments.evaluation.scores import PROBA, SCORE, Scorable, class_scores
 from suffrage.experiments.methods.user_code import is_reference, load_reference
 from suffrage.experiments.metrics import METRICS, Metric, logbook_metric, sign_of
 from suffrage.experiments.tracking.records import Record
@@ -74,7 +74,7 @@ def _users_metric(name: str, function: Any) -> Metric:
     parameters = inspect.signature(function).parameters
     names = [key for key, one in parameters.items() if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
 
-    def call(result: Result) -> Any:
+    def call(result: Scorable) -> Any:
         rows, scored = result.predictions, [result.classes[position] for position in result.scored]
         assert rows is not None
         actual, prediction = (rows[column].to_numpy(object) for column in ("actual", "prediction"))
@@ -92,7 +92,7 @@ def _users_metric(name: str, function: Any) -> Metric:
             return function(np.isin(actual, scored), np.isin(prediction, scored), pos_label=True)
         return function(actual, prediction)
 
-    def compute(result: Result) -> float | None:
+    def compute(result: Scorable) -> float | None:
         try:
             return None if (value := call(result)) is None else float(value)
         except Exception as error:

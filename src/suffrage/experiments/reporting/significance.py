@@ -85,7 +85,9 @@ def wins(comparison: Comparison, baseline: str) -> Table | str:
             if competitor not in test:
                 cells.append("too few folds" if (table, competitor) in comparison.cells else "-")
                 continue
-            verdicts[verdict := "tie" if p >= ALPHA else "win" if shown.sign * difference > 0 else "loss"].append(table)
+            direction = "win" if shown.sign * difference > 0 else "loss"
+            verdict = "tie" if p >= ALPHA else direction
+            verdicts[verdict].append(table)
             cells.append(f"{verdict} ({shown.scale * difference:+.{shown.digits}f}, p={p:.2g})")
         rows.append([competitor, *(str(len(names)) for names in verdicts.values()), *cells])
         numbers.append([competitor, *map(len, verdicts.values()), *figures])

@@ -175,7 +175,8 @@ class EvolvedTreeClassifier(RowCountingClassifier):
         cuts = MOST_CUTS_UNPRICED if closest else MOST_CUTS
         candidates = find_candidates(training.matrix, training.columns, goal.rows, cuts, training.extra_sizes)
         fitness = SLOTS.find("fitness", self.fitness)
-        loss = fitness if fitness in LOSSES else "blend" if self.penalty else "accuracy"
+        default_loss = "blend" if self.penalty else "accuracy"
+        loss = fitness if fitness in LOSSES else default_loss
         objective = make_objective(
             goal.rows.totals, goal.weights, loss, self.penalty * training.n_variants, goal.misses
         )
