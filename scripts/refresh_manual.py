@@ -104,14 +104,19 @@ def draw_ai4i_physics(path: Path) -> None:
     """Show the rows that rule-list flags beside the limits from which ai4i's author simulated the failures."""
     machines = read_table("ai4i")
     X = machines.X
-    flagged = RuleListClassifier(random_state=0).fit(X, machines.y).predict(X).astype(int) == 1
-    speed = X["Rotational speed [rpm]"]
+    model = RuleListClassifier(random_state=0).fit(X, machines.y)
+    flagged, deciding_rule = model.predict(X) == "1", np.asarray(model.explain(X))
+    speed, torque = X["Rotational speed [rpm]"], X["Torque [Nm]"]
     cooling = X["Process temperature [K]"] - X["Air temperature [K]"]
+    bad_power = ~(speed * torque * WATTS_PER_NM_RPM).between(3500, 9000)
+    too_hot = (speed < 1380) & (cooling < 8.6)
     with new_figure(path, (10, 4.2)) as figure:
         power_axes, heat_axes = figure.subplots(1, 2)
-        for axes, values in ((power_axes, X["Torque [Nm]"]), (heat_axes, cooling)):
-            axes.plot(speed[~flagged], values[~flagged], ".", color="0.8", ms=3, label="the rules predict no failure")
-            axes.plot(speed[flagged], values[flagged], ".", color="C3", ms=5, label="the rules predict a failure")
+        for axes, values, beyond in ((power_axes, torque, bad_power), (heat_axes, cooling, too_hot)):
+            # A panel has every row of the rules that are mostly about its cause, and none that other rules flag.
+            shown = flagged & (beyond.groupby(deciding_rule).transform("mean") > 0.5)
+            axes.plot(speed[~flagged], values[~flagged], ".", color="0.8", ms=3, label="no failure predicted")
+            axes.plot(speed[shown], values[shown], ".", color="C3", ms=5, label="flagged by a rule for this cause")
             axes.set_xlabel("rotational speed [rpm]")
         speeds = np.linspace(speed.min(), speed.max())
         for watts in (3500, 9000):
@@ -119,7 +124,7 @@ def draw_ai4i_physics(path: Path) -> None:
         power_axes.set(title="Power under 3,500 W or over 9,000 W", ylabel="torque [Nm]")
         corner = [speed.min(), 1380, 1380], [8.6, 8.6, cooling.min()]
         heat_axes.plot(*corner, "k--", lw=1, label="the true limits, which the learner was not told")
-        heat_axes.set(title="Too little cooling at a low speed", ylabel="process less air temperature [K]")
+        heat_axes.set(title="Too little cooling at a low speed", ylabel="process minus air temperature [K]")
         heat_axes.set_xlim(1150, 1900)
         figure.legend(*heat_axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
 

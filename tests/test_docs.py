@@ -27,6 +27,7 @@ def page_name(page):
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=page_name)
 def test_examples_run(page, monkeypatch):
     monkeypatch.setattr(thesis, "reproduce_thesis", partial(thesis.reproduce_thesis, tables=["iris"]))
+    monkeypatch.setattr("joblib.cpu_count", lambda: 1)  # workers take longer to start than these examples to run
     monkeypatch.setattr(sys, "path", [str(Path.cwd()), *sys.path])
     _, pictures = SCRIPT["run_page"](page)
     assert [source for source in pictures.values() if not source.exists()] == []
