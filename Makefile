@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: examples reproduce test test-all test-floors lint install
+.PHONY: docs examples reproduce test test-all test-floors lint install
 
 reproduce: install
 	$(BIN)/suffrage reproduce thesis
@@ -22,6 +22,10 @@ test-floors: install
 # Runs the examples in the manual, and refreshes the outputs and pictures that it shows.
 examples: install
 	$(BIN)/python scripts/refresh_manual.py
+
+# Builds the searchable manual in site/, and fails on a broken link.
+docs: install
+	$(BIN)/mkdocs build
 
 lint: install
 	$(BIN)/ruff check .

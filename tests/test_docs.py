@@ -10,12 +10,17 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
+import suffrage
 from helpers import ROOT
+from suffrage import signal
+from suffrage.cli import app
 from suffrage.experiments.papers import thesis
 
 SCRIPT = runpy.run_path(str(ROOT / "scripts" / "refresh_manual.py"))
 PAGES = SCRIPT["PAGES"]
+COMMANDS = ROOT / "docs/reference/commands.md"
 WITH_EXAMPLES = [page for page in PAGES if re.search(r"^```(sh|python|toml)$", page.read_text(), re.MULTILINE)]
 
 
@@ -37,3 +42,15 @@ def test_examples_run(page, monkeypatch):
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_has_every_public_name():
+    documented = re.findall(r"^::: .*\.(\w+)$", (ROOT / "docs/reference/python.md").read_text(), re.MULTILINE)
+    assert sorted(documented) == sorted([*suffrage.__all__, *signal.__all__])
+
+
+def test_the_reference_has_every_command_and_option():
+    sections = dict(re.findall(r"^## (\w+)\n(.*?)(?=^## |\Z)", COMMANDS.read_text(), re.MULTILINE | re.DOTALL))
+    for name, command in get_command(app).commands.items():
+        options = [option for param in command.params for option in param.opts if option.startswith("--")]
+        assert [option for option in options if option not in sections[name]] == [], "run `make examples`"

@@ -161,7 +161,8 @@ def test_a_wrapper_that_recodes_the_labels_is_refused(rng):
         with pytest.raises(UserError, match="recoded the labels 1, 2"):
             wrapper.fit(X, coded)
     assert (cross_val_predict(model, X, coded, cv=2)[y == "bad"] == 1).mean() > 0.8
-    assert (cross_val_predict(model, X, y == "bad", cv=2, method="predict_proba")[y == "bad", 1] > 0.5).mean() > 0.8
+    chances = cross_val_predict(model, X, y == "bad", cv=2, method="predict_proba")[:, 1]
+    assert chances[y == "bad"].mean() > chances[y != "bad"].mean() + 0.2
     with pytest.raises(UserError, match="y == LABEL"):
         RuleListClassifier(positive_class="bad").fit(X, coded - 1)
 

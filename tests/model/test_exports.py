@@ -1,6 +1,7 @@
 """The printed text and the SQL decide exactly as the model does."""
 
 import json
+import operator
 import re
 import sqlite3
 from contextlib import closing
@@ -43,7 +44,8 @@ def by_sql(expression, X):
 WORD = r'"(?:[^"\\]|\\.)*"|[\w.\-/%+]+'
 BOUND = r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?|[-+.\de]+"
 TEST = re.compile(
-    rf"(?:(?P<low>{BOUND}) < )?(?P<name>{WORD}) (?:<= (?P<high>{BOUND})|> (?P<over>{BOUND})"
+    rf"(?:(?P<low>{BOUND}) <(?P<from_low>=)? )?(?P<name>{WORD}) "
+    rf"(?:<(?P<to_high>=)? (?P<high>{BOUND})|>(?P<from_over>=)? (?P<over>{BOUND})"
     rf"|is (?P<state>missing|not missing)|= (?P<one>{WORD})|in \{{(?P<set>(?:(?:{WORD})(?:, )?)+)\}})"
 )
 
@@ -62,7 +64,10 @@ def by_text(text, row):
         if test["one"] or test["set"]:
             return str(value) in map(unquoted, re.findall(WORD, test["one"] or test["set"]))
         bound, low = pd.Timestamp if isinstance(value, pd.Timestamp) else float, test["low"] or test["over"]
-        return (not low or value > bound(low)) and (not test["high"] or value <= bound(test["high"]))
+        passes_low = operator.ge if test["from_low"] or test["from_over"] else operator.gt
+        passes_high = operator.le if test["to_high"] else operator.lt
+        high = test["high"]
+        return (not low or passes_low(value, bound(low))) and (not high or passes_high(value, bound(high)))
 
     depth = 0
     for line in text.splitlines():

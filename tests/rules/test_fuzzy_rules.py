@@ -79,7 +79,7 @@ def by_hand(text, row, classes):
         for name, start, end in re.findall(r"(\S+) is (?:high|low) \((\S+) -> (\S+)\)", tests):
             value = float(usual[name]) if np.isnan(row[name]) else row[name]
             strength *= min(1, max(0, (value - float(start)) / (float(end) - float(start))))
-        for label, amount in map(str.split, gives.split(", ")):
+        for label, amount in map(str.split, gives.partition("  [support")[0].split(", ")):
             points[label] += strength * float(amount)
     return softmax(list(points.values()))
 

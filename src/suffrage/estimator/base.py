@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from suffrage.constraints import DERIVE, RANDOM_STATE, Limit
 from suffrage.data.columns import Array, Column, has_names
 from suffrage.errors import UserError, listed
 from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_bands
 from suffrage.estimator.provenance import provenance_of
+from suffrage.estimator.required_rules import required_rules
 from suffrage.estimator.training import Training, class_position
 from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.encoding import encode_like
@@ -151,7 +153,9 @@ class ReadableClassifier(TableClassifier):
             training = training.with_formulas(formulas)
             seed = int(make_generator(getattr(self, "random_state", None)).integers(2**32))
             if self._finds_formulas():
-                return training.with_signatures(list(bands), *learn_signatures(training, bands, seed))
+                with threadpool_limits(1):  # the number of threads would change the sums, and so the seeded result
+                    signatures, scores = learn_signatures(training, bands, seed)
+                return training.with_signatures(list(bands), signatures, scores)
             return training.with_signatures(list(bands), [], np.empty((len(training.y), 0)))
         taken = {column.name for column in training.columns} | {formula.name for formula in formulas}
         found = self._found_terms(training) if self._finds_formulas() else []
@@ -172,8 +176,7 @@ class ReadableClassifier(TableClassifier):
         """
         formulas = enumerate(self._blank_model.formulas, len(self._blank_model.columns))
         structure = with_rising_ramps(structure, [at for at, formula in formulas if isinstance(formula, Signature)])
-        if getattr(self, "require", None) is None:  # required rules stay as they were written
-            structure = plainer(structure, self._blank_model.all_columns, self._telling_values)
+        structure = plainer(structure, self._blank_model.all_columns, self._telling_values, self._n_required)
         if training is not None and hasattr(structure, "supported_by"):
             originals = slice(training.n_originals)
             structure = structure.supported_by(training.matrix[originals], training.y[originals])
@@ -187,6 +190,7 @@ class ReadableClassifier(TableClassifier):
         structure, front = self._structure_and_front(training)
         inputs = tuple(map(marked_if_binary, training.columns[: training.n_inputs], training.matrix.T))
         self._telling_values = list(map(telling_values, training.columns, training.matrix.T))
+        self._n_required = len(required_rules(getattr(self, "require", None), training, self._target))
         named = hasattr(self, "feature_names_in_")
         blank = Model(
             inputs, classes, structure, named, None, training.positive, self._target, formulas=training.formulas

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import HALF, INF, Condition, Ranges
+from suffrage.model.conditions import HALF, INF, Condition, OneOf, Ranges
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
 from suffrage.model.fuzzy_tree import FuzzyNode, FuzzySplit, FuzzyTree
 
@@ -27,14 +28,20 @@ def telling_values(column: Column, values: Array) -> Array:
     return np.append(telling, [np.nan] * (len(known) < len(values)))
 
 
-def plainer(structure: Any, columns: Sequence[Column], values: Sequence[Array]) -> Any:
-    """`values` are each column's `telling_values`. Lists and trees come without idle conditions."""
+def plainer(structure: Any, columns: Sequence[Column], values: Sequence[Array], n_required: int = 0) -> Any:
+    """`values` are each column's `telling_values`. Lists and trees come without idle conditions.
+
+    The first `n_required` rules stay as a person wrote them.
+    """
     if isinstance(structure, FuzzyRules):
-        return _plainer_fuzzy_rules(structure, columns, values)
+        learnt = _plainer_fuzzy_rules(replace(structure, rules=structure.rules[n_required:]), columns, values)
+        return replace(learnt, rules=(*structure.rules[:n_required], *learnt.rules))
     if isinstance(structure, FuzzyTree):
         return FuzzyTree(tuple(_split_as_equality(node, columns) for node in structure.nodes))
     if hasattr(structure, "with_conditions"):
-        return structure.with_conditions(lambda _, test: _as_equality(test, columns[test.column]))
+        return structure.with_conditions(
+            lambda at, test: test if at < n_required else _as_equality(test, columns[test.column])
+        )
     return structure
 
 
@@ -69,8 +76,21 @@ def _plainer_fuzzy_rules(structure: FuzzyRules, columns: Sequence[Column], value
         if not any(_never_holds(test, values[test.column]) for test in tests):
             plain = tuple(_as_equality(test, columns[test.column]) for test in tests)
             points[plain] = np.add(points.get(plain, 0.0), rule.points).round(9)
+    _fold_opposite_sets(points, values)
     rules = (FuzzyRule(tests, tuple(points[tests].tolist())) for tests in sorted(points, key=lambda tests: not tests))
     return replace(structure, rules=tuple(rules))
+
+
+def _fold_opposite_sets(points: dict[tuple[Ramp | Condition, ...], Array], values: Sequence[Array]) -> None:
+    """Of two rules that are a set and its complement, the first becomes a part of the second and of the base."""
+    sets = [tests[0] for tests in points if len(tests) == 1 and isinstance(tests[0], OneOf)]
+    for first, second in combinations(sets, 2):
+        seen = values[first.column]
+        are_opposite = first.column == second.column and (first.holds(seen) != second.holds(seen)).all()
+        if are_opposite and (first,) in points and (second,) in points:
+            moved = points.pop((first,))
+            points[(second,)] = np.array(_as_points(points[(second,)] - moved))
+            points[()] = np.array(_as_points(points[()] + moved))
 
 
 def _never_holds(condition: Ramp | Condition, values: Array) -> bool:
