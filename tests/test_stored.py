@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from helpers import ROOT
-from suffrage import load_model, load_models, load_predictions, load_runs
+from suffrage import load_curves, load_model, load_models, load_predictions, load_runs
 from suffrage.experiments.pyfunc import model_files
 
 FORMAT_1 = ROOT / "tests" / "stored" / "format-1"
-FORMAT_2 = FORMAT_1.with_name("format-2")
+FORMAT_2, FORMAT_3 = FORMAT_1.with_name("format-2"), FORMAT_1.with_name("format-3")
 needs_the_stores_mlflow = pytest.mark.skipif(
     version("mlflow") < "3.19", reason="MLflow cannot open a store that a later MLflow made"
 )
@@ -73,3 +73,28 @@ def test_a_store_of_format_2_has_its_predictions_and_models(cli):
     assert list(models[2].predict(plant.iloc[last.row])) == list(last.prediction) and len(run.tuned) == 3
     assert cli("report", "study", "--store", "old/mlruns", "--metric", "roc_auc", "--class", "worn").status == 0
     assert pd.read_csv("results/study/cv-3-roc_auc-worn.csv")["mean"][0] == pytest.approx(0.90698413)
+
+
+@pytest.mark.parametrize("kind", ["rule-list", "fuzzy-rules"])
+def test_models_of_format_3_predict_the_same(cli, kind):
+    predicted = cli("predict", FORMAT_3 / f"{kind}.json", FORMAT_2 / "plant.csv").out.split()[1:]
+    assert "".join(label[0] for label in predicted) == json.loads((FORMAT_3 / "predictions.json").read_text())[kind]
+
+
+def test_a_model_of_format_3_keeps_its_formula_support_threshold_and_provenance():
+    model = load_model(FORMAT_3 / "fuzzy-rules.json")
+    assert model.describe().startswith("LET double = heat * 2\nIF double is high (80 -> 140) THEN worn +3.6")
+    assert model.rules_["support"][1] == 41
+    assert model.structure.threshold.probability == 0.167
+    assert model.provenance["seed"] == 0
+
+
+@needs_the_stores_mlflow
+def test_a_store_of_format_3_has_its_front_and_curves():
+    with tarfile.open(FORMAT_3 / "store.tar.xz") as archive:
+        archive.extractall("old", filter="data")
+    (run,) = load_runs("study", store="old/mlruns").itertuples()
+    assert run.accuracy == 0.8875
+    assert run.hypervolume == pytest.approx(0.921273)
+    assert load_curves("study", store="old/mlruns").evaluations.max() == pytest.approx(138.333333)
+    assert len(load_models(run, store="old/mlruns")) == 3

@@ -202,7 +202,7 @@ def fit(
         _print_held_out(fitted, results, of_recordings=is_sound(data))
     else:
         if result.positive and not rules:
-            say("note: the recall was not tested on held-out rows; drop --no-validate to see whether it holds.")
+            say("note: the alarm was not tested on held-out rows; drop --no-validate to see whether it holds.")
         print(f"Accuracy on the training rows, not held out: {result.metrics()['accuracy']:.1%}", flush=True)
     if rules and fitted.model:
         print(f"{editing.changes_text(before, fitted.model, dataset, dataset.X)}\n" if before else "", end="")
