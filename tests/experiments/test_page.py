@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 from suffrage import load_model
 from suffrage.data.columns import Column
 from suffrage.experiments.page.figures import CalibrationBin, Decisions, calibration, decisions
-from suffrage.experiments.page.rules import count_like_rules, ramp_chart
+from suffrage.experiments.page.rules import count_similar_rules, ramp_chart
 from suffrage.model.conditions import OneOf, above
 from suffrage.model.fuzzy_rules import Ramp
 from suffrage.model.model import Model
@@ -86,16 +86,16 @@ def test_fit_logs_the_page_and_records_provenance(cli, store, tmp_path):
     assert provenance["method"] == "rule-list"
     assert provenance["seed"] == 3
     assert provenance["data_digest"] in page
-    assert "A like rule was found in 10 of 10 folds" in page
+    assert "A similar rule was found in 10 of 10 folds" in page
     assert "Nothing was held out" not in page
     assert str(tmp_path) not in page
 
 
-def test_a_like_rule_holds_on_much_the_same_rows():
+def test_a_similar_rule_holds_on_much_the_same_rows():
     def model(threshold):
         return Model((Column("x", "numeric"),), (0, 1), RuleList(((above(0, threshold),),), OUTCOMES))
 
-    assert count_like_rules(model(50), [model(48), model(53), model(90)], pd.DataFrame({"x": range(100)}))[0] == 2
+    assert count_similar_rules(model(50), [model(48), model(53), model(90)], pd.DataFrame({"x": range(100)}))[0] == 2
 
 
 def test_an_outlier_does_not_set_a_histograms_scale():

@@ -16,7 +16,8 @@ from suffrage.estimator.encoding import TableEncoder
 
 # Libraries share no exception for cells that they cannot take, but their messages name the offending type or the gap.
 _ABOUT_CELL_TYPES = re.compile(
-    r"\bstr\b|string|\btext\b|float|numeric|dtype|categor|timestamp|datetime|timedelta|nan\b|natype|missing",
+    r"\bstr\b|string|\btext\b|float|numeric|dtype|categor|timestamp|datetime|timedelta|nan\b|natype|missing"
+    r"|invalid literal|convert|\bcast\b",
     re.IGNORECASE,
 )
 

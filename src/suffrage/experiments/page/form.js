@@ -54,4 +54,4 @@ function update() {
 
 document.getElementById("row").addEventListener("input", update);
 document.getElementById("row").addEventListener("submit", (event) => event.preventDefault());
-update();
+answer.textContent = "Type a row to see its prediction. An empty field is a missing value.";

@@ -37,13 +37,13 @@ class ShownCondition:
 
 @dataclass(frozen=True)
 class ShownRule:
-    """`precision` is for a crisp rule. `n_like` counts the folds that found a like rule."""
+    """`precision` is for a crisp rule. `n_similar` counts the folds that found a similar rule."""
 
     conditions: list[ShownCondition]
     outcome: str
     support: float
     precision: float | None
-    n_like: int | None
+    n_similar: int | None
 
 
 def ramp_chart(ramp: Ramp, column: Column, values: Array) -> RampChart:
@@ -100,7 +100,7 @@ def _standardized_strengths(model: Model, X: pd.DataFrame) -> Array:
     return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9))
 
 
-def count_like_rules(model: Model, folds: Sequence[Model], X: pd.DataFrame) -> Array:
+def count_similar_rules(model: Model, folds: Sequence[Model], X: pd.DataFrame) -> Array:
     """For each rule, how many folds have one for the same class that holds on much the same rows.
 
     Rows are compared and not texts, since each fold has its own thresholds and its own formulas.
@@ -126,7 +126,7 @@ def class_words(model: Model) -> list[str]:
 
 def shown_rules(model: Model, folds: Sequence[Model], X: pd.DataFrame) -> list[ShownRule]:
     matrix, names, table, shown = model.encode(X), class_words(model), model.rules_, []
-    n_like = count_like_rules(model, folds, X) if folds else None
+    n_similar = count_similar_rules(model, folds, X) if folds else None
     for at, conditions in enumerate(_conditions(model)):
         parts = []
         for condition in conditions:
@@ -141,6 +141,6 @@ def shown_rules(model: Model, folds: Sequence[Model], X: pd.DataFrame) -> list[S
         else:
             outcome = f"predict {names[model.classes.index(row['class'])]}"
         precision = None if pd.isna(row.get("precision")) else float(row["precision"])
-        like = int(n_like[at]) if n_like is not None and conditions else None
+        like = int(n_similar[at]) if n_similar is not None and conditions else None
         shown.append(ShownRule(parts, outcome, float(np.nan_to_num(row["support"])), precision, like))
     return shown

@@ -179,7 +179,10 @@ def held_out_events_text(tally: "EventTally") -> str:
     """Empty if no recording was longer than a clip."""
     if not (tally.seconds or tally.delays or tally.missed):
         return ""
-    caveat = "Only the impacts that became rows count here; `score` scans a new recording whole."
+    caveat = (
+        "Only the impacts that became rows count here; `score` scans a new recording whole.\n"
+        "These intervals take each event as independent, so they are too narrow if the recordings differ."
+    )
     return "\n".join([*_event_lines(tally, "Held-out event recall"), caveat])
 
 
