@@ -126,6 +126,6 @@ def test_sample_weight_is_used_or_plainly_refused(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_parameter_is_documented(method):
-    section = find_learner(method).__doc__.partition("Parameters\n")[2]
+    section = find_learner(method).__doc__.partition("Parameters\n")[2].partition("Attributes\n")[0]
     documented = {name for line in re.findall(r"^    (\w.*?) :", section, re.MULTILINE) for name in line.split(", ")}
     assert documented == set(find_learner(method)().get_params())

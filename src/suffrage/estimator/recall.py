@@ -241,8 +241,8 @@ class RecallClassifier(EvolvingClassifier):
         return (rank_for(cases, self.min_recall, self.confidence) - 1) / cases
 
 
-class RowCountingClassifier(RecallClassifier):
-    """A learner whose `_search` counts rows, and so takes `sample_weight` by repeating them."""
+class WeightedRowsClassifier(RecallClassifier):
+    """A learner that takes `sample_weight`."""
 
     def fit(  # type: ignore[override]
         self,
@@ -256,6 +256,10 @@ class RowCountingClassifier(RecallClassifier):
     ) -> Self:
         """A row of weight 2 counts as two rows. Weights that average under 1 are scaled up to that."""
         return self._fit_table(X, y, sample_weight, groups, times, altered)
+
+
+class RowCountingClassifier(WeightedRowsClassifier):
+    """A learner whose `_search` counts rows, and so takes `sample_weight` by repeating them."""
 
     def _search(self, training: Training) -> Structure:
         raise NotImplementedError

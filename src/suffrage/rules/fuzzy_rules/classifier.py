@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -15,7 +15,7 @@ from suffrage.errors import UserError
 from suffrage.estimator.base import make_generator
 from suffrage.estimator.budgets import stalled
 from suffrage.estimator.evolving import ANNEALING_LIMITS
-from suffrage.estimator.recall import RecallClassifier, highest_threshold
+from suffrage.estimator.recall import WeightedRowsClassifier, highest_threshold
 from suffrage.estimator.required_rules import REQUIRE, required_rules
 from suffrage.estimator.training import Training, class_weights
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
@@ -55,7 +55,7 @@ def _threads() -> Any:
     return ThreadpoolController()
 
 
-class FuzzyRulesClassifier(RecallClassifier):
+class FuzzyRulesClassifier(WeightedRowsClassifier):
     """Evolve a few rules whose conditions fade in across a range, and whose points add up.
 
     Parameters
@@ -189,19 +189,6 @@ class FuzzyRulesClassifier(RecallClassifier):
         self.stats = stats
         self.derive = derive
         self.random_state = random_state
-
-    def fit(  # type: ignore[override]
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        groups: Any = None,
-        times: Any = None,
-        altered: Sequence[Any] = (),
-    ) -> Self:
-        """A row of weight 2 counts as two rows. Weights that average under 1 are scaled up to that."""
-        return self._fit_table(X, y, sample_weight, groups, times, altered)
 
     def check_against(self, columns: list[str], classes: Array) -> None:
         super().check_against(columns, classes)
