@@ -90,7 +90,8 @@ def test_a_model_of_format_3_keeps_its_formula_support_threshold_and_provenance(
 
 
 @needs_the_stores_mlflow
-def test_a_store_of_format_3_has_its_front_and_curves():
+def test_a_store_of_format_3_has_its_front_and_curves(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with tarfile.open(FORMAT_3 / "store.tar.xz") as archive:
         archive.extractall("old", filter="data")
     (run,) = load_runs("study", store="old/mlruns").itertuples()
