@@ -83,7 +83,7 @@ class Lookup:
     """The entry whose number, from 1, is the value of `key`."""
 
     key: Name
-    entries: tuple[Number | Label, ...]
+    entries: tuple["Expression", ...]
 
 
 @dataclass(frozen=True)

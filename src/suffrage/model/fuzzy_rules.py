@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import softmax
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Condition, Position, bound, on_gaps, quoted
+from suffrage.model.conditions import Condition, Conjunction, Position, bound, first_match, on_gaps, quoted
+from suffrage.model.deciding_rules import DecidingRule, deciding_lines, deciding_rules, with_deciding_first
 from suffrage.model.drawing import check_drawable
 from suffrage.model.expression import (
     Definition,
@@ -24,6 +25,7 @@ from suffrage.model.expression import (
     Program,
     apply,
 )
+from suffrage.model.outcomes import count_classes
 from suffrage.model.ramp_drawing import draw_rules
 from suffrage.model.thresholds import threshold_text
 
@@ -32,6 +34,7 @@ MOST_POINTS_WIN, POINTS_ARE_LOG_ODDS = "the most points win", "the points add up
 EQUALITY_LEGEND = "In a column of 0 and 1, `= 1` stands for (0 -> 1), and `= 0` for (1 -> 0)."
 _GRAIN = 1e9  # scores are rounded to a billionth, so that a tie is a tie in every export too
 _LEAST_EXPONENT = -700  # PostgreSQL raises an error where EXP underflows
+_LEAST_SHARE = math.ulp(0.0)  # what points leave a class at least, so that a 0 comes only from a deciding rule
 
 
 @dataclass(frozen=True)
@@ -137,32 +140,55 @@ class FuzzyRules:
 
     Classes that are `left_out` are never predicted, because another stands for their side of an alarm. Only models
     of format 2 have any. The likeliest class is predicted, unless there is a `threshold`.
+
+    The first of the `deciding` rules that matches a row gives its class a probability of 1, and no points count there.
     """
 
     rules: tuple[FuzzyRule, ...]
     left_out: tuple[Position, ...] = ()
     threshold: DecisionThreshold | None = None
+    deciding: tuple[DecidingRule, ...] = ()
 
     def __post_init__(self) -> None:
         if self.threshold and (len(self.rules[0].points) != 2 or self.threshold.label > 1):
             raise ValueError("a decision threshold needs two classes")
+        if any(len(rule.counts) != len(self.rules[0].points) for rule in self.deciding):
+            raise ValueError("a deciding rule needs a count for each class")
+
+    @property
+    def all_rules(self) -> tuple[DecidingRule | FuzzyRule, ...]:
+        """In the order in which they print and are numbered."""
+        return (*self.deciding, *self.rules)
 
     @property
     def n_rules(self) -> int:
-        return len(self.rules)
+        return len(self.all_rules)
 
     @property
     def n_conditions(self) -> int:
-        return sum(len(rule.conditions) for rule in self.rules)
+        return sum(len(rule.conditions) for rule in self.all_rules)
 
     @property
     def n_points(self) -> int:
         return sum(points != 0 for rule in self.rules for points in rule.points)
 
+    def after(self, rules: Sequence[Conjunction], labels: Sequence[int], counts: Array) -> "FuzzyRules":
+        """Put these rules in front, to decide the rows that they match. `counts` has rows by rule and class."""
+        return replace(self, deciding=(*deciding_rules(rules, labels, counts), *self.deciding))
+
+    def decided_by(self, matrix: Array) -> Array:
+        """For each row, the position of the rule that decides it, or len(deciding) where the points do."""
+        return first_match([rule.conditions for rule in self.deciding], matrix)
+
     def strengths(self, matrix: Array) -> Array:
-        return np.column_stack([rule.strength(matrix) for rule in self.rules])
+        """How far each of `all_rules` counts on each row."""
+        fired = self.decided_by(matrix)
+        decides = [fired == at for at in range(len(self.deciding))]
+        is_left = fired == len(self.deciding)
+        return np.column_stack([*decides, *(rule.strength(matrix) * is_left for rule in self.rules)])
 
     def scores(self, matrix: Array) -> Array:
+        """The sums of the points, even on the rows that a deciding rule takes."""
         scores = np.zeros((len(matrix), len(self.rules[0].points)))
         for rule in self.rules:
             scores += rule.strength(matrix)[:, None] * rule.points
@@ -170,17 +196,29 @@ class FuzzyRules:
         return np.round(scores * _GRAIN) / _GRAIN
 
     def shares(self, matrix: Array) -> Array:
-        return np.asarray(softmax(self.scores(matrix), axis=1))
+        shares = np.asarray(softmax(self.scores(matrix), axis=1))
+        if not self.deciding:
+            return shares
+        shares, fired = np.maximum(shares, _LEAST_SHARE), self.decided_by(matrix)
+        for at, rule in enumerate(self.deciding):
+            shares[fired == at] = np.arange(shares.shape[1]) == rule.label
+        return shares
 
     def decide(self, shares: Array) -> Array:
         if self.threshold is None:
             return np.asarray(shares.argmax(axis=1))
-        label = self.threshold.label
-        return np.where(shares[:, label] >= self.threshold.probability, label, 1 - label)
+        label, least = self.threshold.label, self.threshold.probability
+        if self.deciding:  # even a threshold of 0 must not overrule them
+            least = max(least, _LEAST_SHARE)
+        return np.where(shares[:, label] >= least, label, 1 - label)
 
     def supported_by(self, matrix: Array, y: Array) -> "FuzzyRules":
-        rules = (replace(rule, support=math.ceil(rule.strength(matrix).sum() - 1e-9)) for rule in self.rules)
-        return replace(self, rules=tuple(rules))
+        fired, n = self.decided_by(matrix), len(self.deciding)
+        left = matrix[fired == n] if n else matrix
+        rules = (replace(rule, support=math.ceil(rule.strength(left).sum() - 1e-9)) for rule in self.rules)
+        counts = count_classes(fired, y, n + 1, len(self.rules[0].points)).tolist() if n else []
+        deciding = (replace(rule, counts=tuple(counts[at])) for at, rule in enumerate(self.deciding))
+        return replace(self, rules=tuple(rules), deciding=tuple(deciding))
 
     def ramps(self) -> list[Ramp]:
         return [condition for rule in self.rules for condition in rule.conditions if isinstance(condition, Ramp)]
@@ -194,7 +232,7 @@ class FuzzyRules:
         lines += [self.threshold.text(classes)] if self.threshold else []
         legends = [LEGEND.format(POINTS_ARE_LOG_ODDS if self.threshold else MOST_POINTS_WIN)] * bool(self.ramps())
         legends += [EQUALITY_LEGEND] * any(ramp.is_equality(columns[ramp.column]) for ramp in self.ramps())
-        return "\n".join(lines + legends)
+        return "\n".join(deciding_lines(self.deciding, columns, classes) + lines + legends)
 
     def usual_values(self) -> dict[int, float]:
         """By column, what a missing number counts as."""
@@ -202,21 +240,22 @@ class FuzzyRules:
 
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
         check_drawable(self.n_rules)
-        draw_rules(self.rules, self.ramps(), path, columns, classes, title)
+        draw_rules(self.all_rules, self.ramps(), path, columns, classes, title)
 
     def columns_used(self) -> set[int]:
-        return {condition.column for rule in self.rules for condition in rule.conditions}
+        return {condition.column for rule in self.all_rules for condition in rule.conditions}
 
     def for_worst_case(self, columns: Collection[int], positive: Collection[int]) -> "FuzzyRules":
         """A gap in these columns gives the alarm every point that it could, and the other class as few."""
         rules = (rule.on_gaps(columns, int(np.argmax(rule.points)) in positive) for rule in self.rules)
-        return replace(self, rules=tuple(rules))
+        deciding = (rule.for_worst_case(columns, positive) for rule in self.deciding)
+        return replace(self, rules=tuple(rules), deciding=tuple(deciding))
 
     def lower(self, columns: Sequence[Column], classes: Sequence[object]) -> Program:
         labels = [label for label in range(len(classes)) if label not in self.left_out]
         terms: dict[int, list[Expression]] = {label: [] for label in labels}
         strengths = []
-        for number, rule in enumerate(self.rules, 1):
+        for number, rule in enumerate(self.rules, len(self.deciding) + 1):
             strength = [Name(f"rule_{number}")] if rule.conditions and any(rule.points) else []
             note = f"{rule.head(columns)} {rule.points_text(classes)}"
             strengths += [Definition(name.name, rule.lower(columns), note) for name in strength]
@@ -241,4 +280,5 @@ class FuzzyRules:
                 [Definition("side", FirstMatch((reached,), (self.threshold.text(classes), "ELSE the other")))]
             )
             prediction = Lookup(Name("side"), (Label(alarm), Label(1 - alarm)))
-        return Program(tuple(tuple(stage) for stage in stages if stage), prediction, probabilities)
+        by_points = Program(tuple(tuple(stage) for stage in stages if stage), prediction, probabilities)
+        return with_deciding_first(by_points, self.deciding, columns, classes)

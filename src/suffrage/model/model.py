@@ -246,6 +246,7 @@ class Model(AsFittedClassifier):
         DataFrame
             A column for each rule. With two classes, the score is the log odds of `label`, which is by default the
             positive class or else the second. With more, the probabilities are the softmax of the classes' scores.
+            A rule that decides among fuzzy rules makes its class certain, so the other classes lie infinitely behind.
         """
         names, points = list(map(category_text, self.classes)), reasons.rule_points(self.structure)
         if label is None and len(names) > 2:
@@ -255,7 +256,8 @@ class Model(AsFittedClassifier):
         at = (*self.positive, len(names) - 1)[0] if label is None else names.index(category_text(label))
         own = points[:, at] - points[:, 1 - at] if len(names) == 2 else points[:, at]
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self.strengths_in(self.encode(X)) * own + 0.0, index, list(self.rules_["rule"]))
+        strengths = self.strengths_in(self.encode(X))
+        return pd.DataFrame(strengths * np.where(strengths > 0, own, 0) + 0.0, index, list(self.rules_["rule"]))
 
     @property
     def rules_(self) -> pd.DataFrame:

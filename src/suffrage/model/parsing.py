@@ -37,6 +37,15 @@ class WrittenRule:
     def is_branch(self) -> bool:
         return self.label is None and self.points is None
 
+    @property
+    def is_fuzzy(self) -> bool:
+        return self.points is not None or any(isinstance(condition, Ramp) for condition in self.conditions)
+
+    @property
+    def decides(self) -> bool:
+        """Whether it has sharp conditions, a class and no points, and so settles each row that it matches."""
+        return bool(self.conditions) and self.label is not None and not self.is_fuzzy
+
 
 @dataclass(frozen=True)
 class WrittenText:

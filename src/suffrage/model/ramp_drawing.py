@@ -7,6 +7,7 @@ from textwrap import fill
 from typing import Any
 
 from suffrage.data.columns import Column
+from suffrage.model.deciding_rules import OTHERWISE, DecidingRule
 from suffrage.model.thresholds import threshold_text
 from suffrage.svg import LINE, Sketch, colour_of, text_width
 
@@ -23,18 +24,26 @@ def draw_rules(
     title: str,
 ) -> None:
     """Draw fuzzy `rules`. Those of their conditions that are among `ramps` get a plot, and the others are text."""
-    title = title or "Points, times how far each condition holds"
+    n_deciding = sum(isinstance(rule, DecidingRule) for rule in rules)
+    title = title or (
+        "The first rule that holds decides" if n_deciding else "Points, times how far each condition holds"
+    )
     ramps = [ramp for ramp in ramps if not ramp.is_equality(columns[ramp.column])]
     across = min(MOST_ACROSS, max(1, *(len(rule.conditions) for rule in rules)))
     lines = [ceil(len(rule.conditions) / across) for rule in rules]
-    moved = [sorted((-points, label) for label, points in enumerate(rule.points) if points) for rule in rules]
-    heights = [max(ROW, ROW * count, LINE * (len(own) + 1)) for count, own in zip(lines, moved, strict=True)]
+    results = [_results(rule, classes) for rule in rules]
+    heights = [max(ROW, ROW * count, LINE * (len(own) + 1)) for count, own in zip(lines, results, strict=True)]
     width = CELL * across + 65 + max(text_width(str(label)) for label in classes)
     head = TOP + LINE * title.count("\n")
-    sketch = Sketch(max(width, text_width(title, 11) + 12), head + sum(heights))
+    sketch = Sketch(max(width, text_width(title, 11) + 12), head + sum(heights) + TOP * bool(n_deciding))
     sketch.text((6, head / 2), title, 11, "left")
     for row, rule in enumerate(rules):
         top = head + sum(heights[:row])
+        if 0 < n_deciding == row:
+            sketch.line([(0, top), (sketch.width, top)], GREY)
+            sketch.text((6, top + TOP / 2), OTHERWISE, 11, "left")
+        if 0 < n_deciding <= row:
+            top += TOP
         middle = top + heights[row] / 2
         sketch.line([(0, top), (sketch.width, top)], "#d9d9d9")
         for place, condition in enumerate(rule.conditions):
@@ -47,10 +56,18 @@ def draw_rules(
                 sketch.text((left, level), fill(condition.text(column), 29, max_lines=5), align="left")
         if not rule.conditions:
             sketch.text((11, middle), "ALWAYS", 8, "left", GREY)
-        for line, (points, label) in enumerate(moved[row]):
-            at = CELL * across + 14, middle + LINE * (line - (len(moved[row]) - 1) / 2)
-            sketch.text(at, f"{-points:+g} {classes[label]}", align="left", colour=colour_of(label))
+        for line, (text, label) in enumerate(results[row]):
+            at = CELL * across + 14, middle + LINE * (line - (len(results[row]) - 1) / 2)
+            sketch.text(at, text, align="left", colour=colour_of(label))
     sketch.save(path)
+
+
+def _results(rule: Any, classes: Sequence[object]) -> list[tuple[str, int]]:
+    """The lines on the right of a rule, each with the class that gives it its colour."""
+    if isinstance(rule, DecidingRule):
+        return [(f"THEN {classes[rule.label]}", rule.label)]
+    moved = sorted((-points, label) for label, points in enumerate(rule.points) if points)
+    return [(f"{-points:+g} {classes[label]}", label) for points, label in moved]
 
 
 def _draw_ramp(sketch: Sketch, ramp: Any, column: Column, left: float, middle: float) -> None:

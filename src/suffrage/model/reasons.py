@@ -1,6 +1,7 @@
 """What each rule and each column adds to a model's decisions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def values_text(row: Array, tested: Sequence[int], columns: Sequence[Column]) ->
 def columns_by_rule(structure: Any) -> list[list[int]]:
     """The columns that each rule tests. A tree has a rule for each leaf."""
     if isinstance(structure, FuzzyRules):
-        return [[condition.column for condition in rule.conditions] for rule in structure.rules]
+        return [[condition.column for condition in rule.conditions] for rule in structure.all_rules]
     if isinstance(structure, RuleList):
         return [[condition.column for condition in rule] for rule in (*structure.rules, ())]
     if isinstance(structure, Tree):
@@ -46,7 +47,9 @@ def columns_by_rule(structure: Any) -> list[list[int]]:
 def rule_points(structure: Any) -> Array:
     """Points by rule and class. Those of a crisp rule are the logarithms of its probabilities."""
     if isinstance(structure, FuzzyRules):
-        return np.array([rule.points for rule in structure.rules])
+        labels = np.arange(len(structure.rules[0].points))
+        certain = [np.where(labels == rule.label, 0.0, -np.inf) for rule in structure.deciding]
+        return np.array([*certain, *(rule.points for rule in structure.rules)])
     columns_by_rule(structure)  # refuses the kinds that have no rules
     return np.asarray(np.log([outcome.shares for outcome in structure.outcomes]))
 
@@ -59,6 +62,19 @@ def rule_strengths(structure: Any, matrix: Array) -> Array:
 
 
 def fuzzy_reasons(
+    structure: FuzzyRules, matrix: Array, decided: Array, columns: Sequence[Column], classes: Sequence[object]
+) -> Array:
+    """For each row, the rule that decides it, or else the rules that gave it points."""
+    fired, texts = structure.decided_by(matrix), np.empty(len(matrix), dtype=object)
+    for at, rule in enumerate(structure.deciding):
+        text, tested = rule.text(columns, classes), [condition.column for condition in rule.conditions]
+        texts[fired == at] = [f"{text} [{values_text(row, tested, columns)}]" for row in matrix[fired == at]]
+    left = fired == len(structure.deciding)
+    texts[left] = _points_given(replace(structure, deciding=()), matrix[left], decided[left], columns, classes)
+    return texts
+
+
+def _points_given(
     structure: FuzzyRules, matrix: Array, decided: Array, columns: Sequence[Column], classes: Sequence[object]
 ) -> Array:
     """For each row, the rules that hold at all. Those that did most for its `decided` class come first.
@@ -100,12 +116,16 @@ def rule_table(
     table: dict[str, Any]
     n_conditions = list(map(len, columns_by_rule(structure)))
     if isinstance(structure, FuzzyRules):
-        rules = structure.rules
+        texts = [rule.text(columns, names) for rule in structure.deciding]
+        texts += [f"{rule.head(columns)} {rule.points_text(names)}".strip() for rule in structure.rules]
+        points = rule_points(structure)
+        labels = points.argmax(axis=1)
+        points[: len(structure.deciding)] = np.nan
         table = {
-            "rule": [f"{rule.head(columns)} {rule.points_text(names)}".strip() for rule in rules],
-            "class": [classes[int(np.argmax(rule.points))] for rule in rules],
-            "support": [np.nan if rule.support is None else rule.support for rule in rules],
-            **{f"points({label})": own for label, own in zip(classes, rule_points(structure).T, strict=True)},
+            "rule": texts,
+            "class": [classes[label] for label in labels],
+            "support": [np.nan if rule.support is None else rule.support for rule in structure.all_rules],
+            **{f"points({label})": own for label, own in zip(classes, points.T, strict=True)},
         }
     else:
         outcomes = structure.outcomes
@@ -122,9 +142,12 @@ def rule_weights(structure: Any) -> Array:
     """About how far each rule moves the score over the training rows: its points times the spread of its strength."""
     points = rule_points(structure)
     if isinstance(structure, FuzzyRules):
-        supports = [rule.support for rule in structure.rules]
+        supports = [rule.support for rule in structure.all_rules]
+        n_rows = (supports[-1] or 0) + sum(rule.support for rule in structure.deciding)
+        for at, rule in enumerate(structure.deciding):  # certainty has no finite score, so its rows stand in for it
+            points[at] = np.log(rule.outcome.shares)
         # A model from before supports were kept has only its points to go by.
-        shares = np.full(len(points), 0.5) if None in supports else np.array(supports) / max(1, supports[-1] or 0)
+        shares = np.full(len(points), 0.5) if None in supports else np.array(supports) / max(1, n_rows)
     else:
         rows = np.array([sum(outcome.counts) for outcome in structure.outcomes])
         shares = rows / max(1, rows.sum())

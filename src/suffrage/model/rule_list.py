@@ -11,7 +11,7 @@ from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Condition, Conjunction, conjunction_text, first_match, on_gaps, quoted
 from suffrage.model.drawing import Box, check_drawable, draw_boxes
 from suffrage.model.expression import Program, apply, first_match_program
-from suffrage.model.outcomes import Outcome, recounted, shares_of
+from suffrage.model.outcomes import Outcome, make_outcome, recounted, shares_of
 from suffrage.model.tidy import tidy
 
 
@@ -29,6 +29,11 @@ class RuleList:
     @property
     def n_conditions(self) -> int:
         return sum(condition.size for rule in self.rules for condition in rule)
+
+    def after(self, rules: Sequence[Conjunction], labels: Sequence[int], counts: Array) -> "RuleList":
+        """Put these rules in front, to decide the rows that they match. `counts` has rows by rule and class."""
+        outcomes = (make_outcome(labels[at], counts[at]) for at in range(len(rules)))
+        return RuleList((*rules, *self.rules), (*outcomes, *self.outcomes))
 
     def fire(self, matrix: Array) -> Array:
         return first_match(self.rules, matrix)

@@ -56,6 +56,7 @@ _OPENINGS = {
     "threshold": r"predict\b",
     "formula": r"let\b",
     "set": r"where\b",
+    "points heading": r"else,?\s+add up the points[:.]?$",
     "rule": r"(?=(?:if|else)\b)",
     "always": r"always\b",
     "worst case": r"a missing value counts as the worst case in:?",
@@ -98,6 +99,8 @@ def _continues(line: str, before: str, is_deeper: bool) -> bool:
         return True
     if re.match(r"(?:and|then|or|if its probability)\b|\[support |}", line, re.IGNORECASE):
         return True
+    if re.match(_OPENINGS["points heading"], before, re.IGNORECASE):
+        return False
     is_unfinished = re.search(r"(?:[,{]|\b(?:and|then|or))$", before, re.IGNORECASE)
     return bool(is_deeper or is_unfinished) and not re.match(r"(?:if|else)(?:\s|\(|$)", line, re.IGNORECASE)
 

@@ -1,6 +1,7 @@
 """The rule list, tree or fuzzy rules that written rules make up."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -8,20 +9,23 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
 from suffrage.model.conditions import first_match
-from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
+from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
 from suffrage.model.outcomes import Outcome, count_classes, make_outcome
 from suffrage.model.parsing import WrittenRule, WrittenText
 from suffrage.model.rule_list import RuleList
 from suffrage.model.tree import Tree, leaf_of_rows, walk
 
 
-def _is_fuzzy(rule: WrittenRule) -> bool:
-    return rule.points is not None or any(isinstance(condition, Ramp) for condition in rule.conditions)
-
-
 def _fuzzy_rules(written: WrittenText, n_classes: int) -> FuzzyRules:
+    """The sharp rules without points at the top decide. Their support is yet to be counted."""
+    deciding: list[Any] = list(takewhile(lambda rule: rule.decides, written.rules))
     rules, base = [], np.zeros(n_classes)
-    for rule in written.rules:
+    for rule in written.rules[len(deciding) :]:
+        if rule.decides:
+            raise UserError(
+                f"line {rule.line}: a rule without points decides, so move it above all the rules that have points; "
+                "or give it points, as in THEN fail +2"
+            )
         if rule.points is None:
             raise UserError(
                 f"line {rule.line}: among fuzzy rules, each needs its points, as in THEN fail +2; "
@@ -33,7 +37,9 @@ def _fuzzy_rules(written: WrittenText, n_classes: int) -> FuzzyRules:
             rules.append(FuzzyRule(rule.conditions, rule.points))
         else:
             base += rule.points
-    return FuzzyRules((*rules, FuzzyRule((), tuple(base.tolist()))), threshold=written.threshold)
+    by_points = FuzzyRules((*rules, FuzzyRule((), tuple(base.tolist()))), threshold=written.threshold)
+    counts = np.zeros((len(deciding), n_classes), dtype=int)
+    return by_points.after([rule.conditions for rule in deciding], [rule.label for rule in deciding], counts)
 
 
 def _nodes_and_labels(rules: Sequence[WrittenRule]) -> tuple[list[Any], list[int]]:
@@ -63,7 +69,7 @@ def _outcomes(labels: Sequence[int], fired: Array, y: Array, n_classes: int) -> 
 
 def written_structure(written: WrittenText, matrix: Array, y: Array, n_classes: int) -> FuzzyRules | RuleList | Tree:
     """Nothing is learnt but the support, and from it the probabilities of crisp rules. `matrix` has the formulas."""
-    if any(map(_is_fuzzy, written.rules)):
+    if any(rule.is_fuzzy for rule in written.rules):
         return _fuzzy_rules(written, n_classes).supported_by(matrix, y)
     if written.threshold:
         raise UserError("PREDICT needs rules with points; remove that line, since a crisp rule names its class")

@@ -22,11 +22,12 @@ function showPoints(steps) {
   addRow(["Rule", "Holds", ...form.classes], "th");
   form.points.forEach((points, at) => {
     const isBase = at === form.points.length - 1;
-    const strength = steps[`rule_${at + 1}`] ?? 1;
+    const number = form.nDeciding + at + 1;
+    const strength = steps[`rule_${number}`] ?? 1;
     if (!strength || !points.some(Boolean)) return;
     points.forEach((own, label) => (totals[label] += own * strength));
     const cells = points.map((own) => (own ? signed(own * strength) : ""));
-    addRow([isBase ? "Always" : `Rule ${at + 1}`, percent(strength), ...cells]);
+    addRow([isBase ? "Always" : `Rule ${number}`, percent(strength), ...cells]);
   });
   addRow(["Total points", "", ...totals.map(signed)]).className = "own";
 }
@@ -37,13 +38,14 @@ function update() {
     const row = Object.fromEntries(form.names.map((name, at) => [name, typed(inputs[at], name)]));
     const { prediction, probabilities, steps } = model.decide(row);
     answer.textContent = `Prediction: ${form.classes[model.CLASSES.indexOf(prediction)]}`;
-    if (form.points) {
+    const fired = form.points ? steps.deciding_rule : steps.rule;
+    if (form.points && !(fired <= form.nDeciding)) {
       showPoints(steps);
       addRow(["Probability", "", ...probabilities.map(percent)]);
     } else {
-      const rule = document.querySelectorAll(".rules > li")[form.order[steps.rule - 1]];
+      const rule = document.querySelectorAll(".rules > li")[form.order[fired - 1]];
       const words = [...rule.querySelectorAll("p:not(.note)")].map((part) => part.textContent);
-      working.createCaption().textContent = `Rule ${form.order[steps.rule - 1] + 1} decides. ${words.join(" ")}`;
+      working.createCaption().textContent = `Rule ${form.order[fired - 1] + 1} decides. ${words.join(" ")}`;
       addRow(["Class", "Probability"], "th");
       form.classes.forEach((name, at) => addRow([name, percent(probabilities[at])]));
     }

@@ -29,6 +29,7 @@ def _form(model: Model) -> dict[str, Any]:
         "names": [model.columns[at].name for at in model.used],
         "classes": class_words(model),
         "points": [rule.points for rule in structure.rules] if isinstance(structure, FuzzyRules) else None,
+        "nDeciding": len(getattr(structure, "deciding", ())),
         "order": order,
     }
 
@@ -73,6 +74,7 @@ def model_page(model: Model, run: Run, results: Sequence[Result], true_for: Sequ
         n_rows=len(run.data.y),
         names=class_words(model),
         is_fuzzy=isinstance(structure, FuzzyRules),
+        n_deciding=len(getattr(structure, "deciding", ())),
         is_list=isinstance(structure, RuleList),
         threshold=getattr(structure, "threshold", None),
         formulas=[formula.text(model.columns) for formula in model.formulas],

@@ -8,7 +8,8 @@ import pandas as pd
 
 from suffrage.data.columns import Array, Column, category_text
 from suffrage.model.conditions import Condition, Not
-from suffrage.model.fuzzy_rules import FuzzyRules, Ramp
+from suffrage.model.deciding_rules import DecidingRule
+from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
 from suffrage.model.model import Model
 from suffrage.model.rule_list import RuleList
 from suffrage.model.thresholds import threshold_text
@@ -86,7 +87,7 @@ def _span_in_words(low: float, high: float, column: Column) -> str:
 
 def _conditions(model: Model) -> list[Sequence[Condition | Not | Ramp]]:
     if isinstance(structure := model.structure, FuzzyRules):
-        return [rule.conditions for rule in structure.rules]
+        return [rule.conditions for rule in structure.all_rules]
     if isinstance(structure, RuleList):
         return [*structure.rules, ()]
     assert isinstance(structure, Tree)
@@ -135,12 +136,15 @@ def shown_rules(model: Model, folds: Sequence[Model], X: pd.DataFrame) -> list[S
                 chart = ramp_chart(condition, column, matrix[:, condition.column])
             parts.append(ShownCondition(_in_words(condition, column), chart))
         row = table.iloc[at]
-        if isinstance(model.structure, FuzzyRules):
-            points = zip(names, model.structure.rules[at].points, strict=True)
+        rule = model.structure.all_rules[at] if isinstance(model.structure, FuzzyRules) else None
+        if isinstance(rule, FuzzyRule):
+            points = zip(names, rule.points, strict=True)
             outcome = ", ".join(f"{name} gets {own:+g} points" for name, own in points if own) or "no points"
         else:
             outcome = f"predict {names[model.classes.index(row['class'])]}"
         precision = None if pd.isna(row.get("precision")) else float(row["precision"])
+        if isinstance(rule, DecidingRule) and rule.support:
+            precision = rule.counts[rule.label] / rule.support
         like = int(n_similar[at]) if n_similar is not None and conditions else None
         shown.append(ShownRule(parts, outcome, float(np.nan_to_num(row["support"])), precision, like))
     return shown

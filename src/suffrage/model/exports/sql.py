@@ -46,7 +46,9 @@ class SqlPrinter(Printer):
 
     def number(self, node: Number) -> str:
         digits = super().number(Number(node.value))
-        if len(digits) > 15 and "e" not in digits:  # some engines would round a long decimal twice
+        is_long = len(digits) > 15  # some engines would round a long decimal twice
+        is_large = abs(node.value) >= 1e9 and not node.shown  # a product of whole numbers would overflow 32 bits
+        if (is_long or is_large) and "e" not in digits:
             digits += "e0"
         return f"{digits} /* {node.shown} */" if node.shown else digits
 
