@@ -8,6 +8,7 @@ from deap import base, tools
 
 from suffrage.errors import UserError
 from suffrage.operators.individuals import Fitness, Population, clone, fittest
+from suffrage.progress import count_step
 
 
 def neighbours(parents: Population) -> Iterable[tuple[int, int]]:
@@ -87,6 +88,7 @@ def evolve(
         figures = {"gen": generation, "evaluations": evaluations, **_fitness_figures(population)}
         figures |= toolbox.observe(population) if hasattr(toolbox, "observe") else {}
         logbook.record(**figures | (stats.compile(population) if stats else {}))
+        count_step("generations")
         if stop and stop(logbook):
             break
     return population, logbook

@@ -1,9 +1,11 @@
 """One model for a user's data, with an honest estimate of how it does on new rows."""
 
 import multiprocessing
+import os
 import pickle
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -30,7 +32,7 @@ from suffrage.experiments.studies.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import write_whole
 from suffrage.model.model import Model
-from suffrage.progress import progress, say, say_notes
+from suffrage.progress import progress, say, say_notes, search_progress
 
 if TYPE_CHECKING:
     from suffrage.applying.events import EventTally
@@ -101,7 +103,8 @@ def fit_all_rows(run: Run, *, out: Path | None = None, page: Path | None = None)
     if run.positive and "positive_class" not in run.estimator().get_params():
         say_notes([f"{run.competitor.method} is only scored on --positive; fuzzy-rules and rule-list aim for it"])
     figures = _figures(run) if run.protocol.held_out or run.positive_names else [Figure(run)]
-    whole = fit_rows(figures[0].run, np.arange(len(run.data.y)))
+    with search_progress():
+        whole = fit_rows(figures[0].run, np.arange(len(run.data.y)))
     model = whole.model(run) if isinstance(whole.estimator, ReadableClassifier) else None
     if model and out:
         model.save(out)
@@ -109,8 +112,20 @@ def fit_all_rows(run: Run, *, out: Path | None = None, page: Path | None = None)
     return Fitted(figures, whole, model)
 
 
+def _start_worker() -> None:
+    """Make this process end with its parent, however that ends, and without a traceback on Ctrl-C."""
+    parent = multiprocessing.parent_process()
+    assert parent
+
+    def end_with_parent() -> None:
+        parent.join()
+        os._exit(signal.SIGTERM)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
 def _fit_in_worker(run: bytes, rows: Array) -> bytes:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback
     with threadpool_limits(1):
         return bytes(cloudpickle.dumps(fit_rows(unpickled(run), rows)))
 
@@ -118,7 +133,7 @@ def _fit_in_worker(run: bytes, rows: Array) -> bytes:
 def _fits_in_workers(run: Run, trains: list[Array], jobs: int, stack: ExitStack) -> Iterator[Fit]:
     # A forked worker has the libraries and kernels loaded already, which saves seconds.
     start = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    workers = ProcessPoolExecutor(min(jobs, len(trains)), start)
+    workers = ProcessPoolExecutor(min(jobs, len(trains)), start, _start_worker)
     stack.callback(workers.shutdown, cancel_futures=True)
     return map(pickle.loads, workers.map(partial(_fit_in_worker, pickled(run)), trains))
 
