@@ -75,7 +75,7 @@ class Bins:
             bins = lookup[np.where(missing, 0, values).astype(int)]
         else:
             bins = np.searchsorted(self.cuts, values)
-        return np.where(missing, self.size - 1, bins).astype(np.int16)
+        return np.where(missing, self.size - 1, bins).astype(np.int32)
 
     def condition(self, allowed: Array) -> Condition:
         """The condition that holds on the bins flagged in `allowed`."""

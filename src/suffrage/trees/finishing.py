@@ -1,6 +1,6 @@
 """From the best individual to a Tree: idle splits removed, thresholds placed, leaves labelled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,25 +12,21 @@ from suffrage.model.threshold_refinement import Payoffs, place_bounds
 from suffrage.model.tree import Node, Tree, leaf_of_rows, without_idle_splits
 
 
-def _placed(nodes: Sequence[Node], goal: Goal, payoffs: Payoffs) -> list[Node]:
-    """With each threshold placed for the leaves below it, from the bottom up."""
-    matrix, remaining = goal.training.matrix, iter(nodes)
-
-    def place(rows: Array, first_leaf: int) -> list[Node]:
-        if (node := next(remaining)) is None:
-            return [None]
-        values = matrix[rows, node.column]
-        holds = node.holds(values)
-        inside = place(rows[holds], first_leaf)
-        outside = place(rows[~holds], first_leaf + inside.count(None))
-        if isinstance(node, Ranges):
-            if_inside = first_leaf + leaf_of_rows(inside, matrix, rows)
-            if_outside = first_leaf + inside.count(None) + leaf_of_rows(outside, matrix, rows)
-            gains = payoffs.gains(rows, if_inside, if_outside)
-            node = place_bounds(node, values, gains, goal.training.columns[node.column], payoffs.lean)
-        return [node, *inside, *outside]
-
-    return place(np.arange(len(matrix)), 0)
+def _placed(remaining: Iterator[Node], goal: Goal, payoffs: Payoffs, rows: Array, first_leaf: int = 0) -> list[Node]:
+    """The next subtree, which these rows reach, with each threshold placed for the leaves below it."""
+    if (node := next(remaining)) is None:
+        return [None]
+    matrix = goal.training.matrix
+    values = matrix[rows, node.column]
+    holds = node.holds(values)
+    inside = _placed(remaining, goal, payoffs, rows[holds], first_leaf)
+    outside = _placed(remaining, goal, payoffs, rows[~holds], first_leaf + inside.count(None))
+    if isinstance(node, Ranges):
+        if_inside = first_leaf + leaf_of_rows(inside, matrix, rows)
+        if_outside = first_leaf + inside.count(None) + leaf_of_rows(outside, matrix, rows)
+        gains = payoffs.gains(rows, if_inside, if_outside)
+        node = place_bounds(node, values, gains, goal.training.columns[node.column], payoffs.lean)
+    return [node, *inside, *outside]
 
 
 def finish_tree(nodes: Sequence[Node], goal: Goal, objective: Objective | None) -> Tree:
@@ -41,5 +37,6 @@ def finish_tree(nodes: Sequence[Node], goal: Goal, objective: Objective | None) 
     # A positive row that the first pass catches gets its margin in the second.
     for _ in range(2 if goal.misses else 1):
         payoffs = goal.payoffs(leaf_of_rows(nodes, matrix), decisions, objective)
-        nodes, decisions = without_idle_splits(_placed(nodes, goal, payoffs), decisions, matrix)
+        placed = _placed(iter(nodes), goal, payoffs, np.arange(len(matrix)))
+        nodes, decisions = without_idle_splits(placed, decisions, matrix)
     return Tree(tuple(nodes), goal.outcomes(leaf_of_rows(nodes, matrix), decisions))

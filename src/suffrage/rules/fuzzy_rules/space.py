@@ -1,8 +1,9 @@
 """Sets of fuzzy rules as individuals: fitting their points, growing rules, and the best set of each size."""
 
+import weakref
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Integral
 from typing import Any
 
@@ -95,8 +96,9 @@ class RuleSetSpace:
         self.best: dict[int, Scored] = {}
         self.evaluations = 0
         self._recent: dict[tuple[Rule, ...], Scored] = {}
-        self.strength = lru_cache(max(64, int(CACHE_BYTES / 4 / len(matrix))))(self._strength)
-        self.surcharge = lru_cache(None)(lambda rule: sum(scan.surcharge(self.grid, *gene) for gene in rule))
+        weak = weakref.proxy(self)  # a cycle through the caches would keep a finished search in memory
+        self.strength = lru_cache(max(64, int(CACHE_BYTES / 4 / len(matrix))))(partial(RuleSetSpace._strength, weak))
+        self.surcharge = lru_cache(None)(lambda rule: sum(scan.surcharge(weak.grid, *gene) for gene in rule))
         self._scratch = np.empty((np.diff(self.grid.firsts).max(), regression.width, 7))
         self._genes = np.repeat(np.arange(len(axes)), 6).reshape(-1, 3)
         self.empty = self.fitted((), None)

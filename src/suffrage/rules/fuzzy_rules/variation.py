@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.progress import count_step
 from suffrage.rules.fuzzy_rules.axes import SET
 from suffrage.rules.fuzzy_rules.space import LONGEST, Rule, RuleSet, RuleSetSpace, Scored
 
@@ -18,6 +19,7 @@ def grow_greedily(space: RuleSetSpace, enough: Callable[[int], bool], sign: int 
     while len(axes) and not enough(scored.size):
         rule = space.grow((), space.residuals(scored, sign), axes, overhead=overhead)
         grown = space.fitted([*scored.rules, rule], scored)
+        count_step("starting rules")
         if grown.size > scored.size and grown.fit.loss < scored.fit.loss - 0.05:
             scored, axes, retries = grown, np.arange(len(space.axes)), 0
         elif rule and retries < RETRIES and space.regression.width > 1:

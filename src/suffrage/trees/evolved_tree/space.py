@@ -51,12 +51,13 @@ class TreeSpace:
     def repair(self, tree: WholeModel) -> WholeModel:
         """Cut off whatever lies past the greatest depth or size."""
         nodes, splits_left = iter(list(tree)), (len(self.state.reach) - 1) // 2
+        max_depth = self.state.max_depth  # `kept` refers to itself, so it would keep `self` in memory too
 
         def kept(depth: int) -> Iterator[int]:
             nonlocal splits_left
             if (node := next(nodes, LEAF)) == LEAF:
                 yield LEAF
-            elif depth < self.state.max_depth and splits_left:
+            elif depth < max_depth and splits_left:
                 splits_left -= 1
                 yield from (node, *kept(depth + 1), *kept(depth + 1))
             else:
