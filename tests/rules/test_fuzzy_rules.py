@@ -111,11 +111,13 @@ def test_sets_and_missing_values(rng):
 
 
 def test_probabilities_are_calibrated(rng):
-    X = rng.normal(size=(22_000, 6))
+    X = rng.normal(size=(30_000, 6))
     y = rng.random(len(X)) < expit(1.5 * X[:, 0] - X[:, 1] * (X[:, 2] > 0))
-    chances = pd.Series(fit(X[:2000], y[:2000]).predict_proba(X[2000:])[:, 1])
-    bands = pd.DataFrame({"said": chances, "was": y[2000:]}).groupby(pd.qcut(chances, 5)).mean()
-    assert list(bands.was) == pytest.approx(list(bands.said), abs=0.04)
+    chances = pd.Series(fit(X[:10_000], y[:10_000], generations=10).predict_proba(X[10_000:])[:, 1])
+    bands = pd.DataFrame({"said": chances, "was": y[10_000:]}).groupby(pd.qcut(chances, 5)).mean()
+    # Over 30 seeds the worst band is off by 0.035 at most, and by 0.069 at least if the points are half as large again.
+    assert list(bands.was) == pytest.approx(list(bands.said), abs=0.05)
+    assert chances.std() > 0.24  # the share of the class, said of every row, would be calibrated too
 
 
 def test_weights(rng):

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Context
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
+from suffrage.fitness.arithmetic import exps, logs
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.draws import below
@@ -140,6 +143,12 @@ class _ColumnCandidates:
     families: list[int]
 
 
+@lru_cache(4096)
+def _log_of_count(count: int) -> float:
+    """Work in decimals, which are the same on any processor and hold a count that is too large for a float."""
+    return float(Context(prec=20).ln(count))
+
+
 def _of_column(bins: Bins, values: Array, rows: Rows) -> _ColumnCandidates:
     bin_of_row = bins.bin_of(values)
     counts = count_classes(bin_of_row.astype(int), rows.y, bins.size, len(rows.totals))
@@ -150,7 +159,7 @@ def _of_column(bins: Bins, values: Array, rows: Rows) -> _ColumnCandidates:
     n = int(np.count_nonzero(counts.any(axis=1)))
     choices = ((n - 1) * math.comb(n, size) if bins.groups else len(allowed) for size in allowed.sum(axis=1).tolist())
     return _ColumnCandidates(
-        bins, bin_of_row, allowed, np.array(list(map(math.log, choices))), [2 * len(f) for f in families]
+        bins, bin_of_row, allowed, np.array(list(map(_log_of_count, choices))), [2 * len(f) for f in families]
     )
 
 
@@ -209,18 +218,18 @@ def _informed_costs(plain_cost: Array, counts: Array, totals: Array) -> tuple[Ar
         return np.stack([some, some.sum(axis=-1, keepdims=True) - some], axis=-1)
 
     def prior(merit: Array) -> Array:
-        shares = np.exp(-plain_cost)[:, None] * merit**MERIT_POWER
+        shares = exps(MERIT_POWER * logs(merit) - plain_cost[:, None])
         return np.asarray(shares / shares.sum(axis=0))
 
     anywhere = PLAIN_SHARE * prior(np.ones(1)) + (1 - PLAIN_SHARE) * prior(1 + gain(counts, totals)[:, None])
     speaks_for = counts * totals.sum() > counts.sum(axis=1, keepdims=True) * totals
     for_class = prior(1 + speaks_for * gain(against_rest(counts), against_rest(totals)))
-    return -np.log(anywhere[:, 0]), -np.log((1 - CLASS_SHARE) * anywhere + CLASS_SHARE * for_class)
+    return -logs(anywhere[:, 0]), -logs((1 - CLASS_SHARE) * anywhere + CLASS_SHARE * for_class)
 
 
 def _draws(cost: Array, gains: Array) -> Array:
     """Each candidate as often as its prior says, and as many again in all by the square roots of `gains`."""
-    times = np.ceil(4 * len(cost) * np.exp(-cost))
+    times = np.ceil(4 * len(cost) * exps(-cost))
     times += np.round(times.sum() * np.sqrt(gains) / (np.sqrt(gains).sum() or 1))
     return np.repeat(np.arange(len(cost)), times.astype(int))
 

@@ -1,9 +1,12 @@
-"""How kernels are compiled, and the bit instruction that numba lacks.
+"""How kernels are compiled, and the two instructions that numba lacks.
 
 A kernel allocates nothing: its caller passes in every array that it writes. That lets numba drop reference
 counting, which would cost more than most of these calls do. This file alone uses numba's internals, to compile
 faster; they are why pyproject.toml puts a ceiling on its version. Without `_LinkedOnly` and `_once_a_signature`, the
 first `suffrage fit iris` takes 1.4 times as long: 24.7 s against 17.6 s, on two cores with numba 0.68.
+
+No kernel is compiled with `fastmath`, which would let the processor decide how a sum is rounded. A long sum gets its
+speed from `dot` instead.
 """
 
 import hashlib
@@ -13,7 +16,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
 from numba.core.compiler import Compiler
 from numba.extending import intrinsic
 
@@ -21,8 +25,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _compile: Any = numba.njit
 _unliteral: Any = numba.types.unliteral
 _intrinsic: Any = intrinsic
+_codegen: Any = cgutils
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
-_ANY_ORDER = _OPTIONS | {"fastmath": {"reassoc", "contract", "nsz", "nnan"}}
+LANE_BYTES = 128  # `dot` keeps this many bytes of running sums, however wide the processor's registers are
 
 
 @cache
@@ -33,20 +38,14 @@ def _sources_digest() -> str:
     ]
 
 
-def kernel(function: Function, *, any_order: bool = False) -> Function:
+def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
-    options = _ANY_ORDER if any_order else _OPTIONS
     # numba names a cache after this, and would not notice by itself that a helper in another file has changed.
     function.__qualname__ += f"_{_sources_digest()}"
     try:
-        return cast(Function, _once_a_signature(_compile(cache=True, **options)(function)))
+        return cast(Function, _once_a_signature(_compile(cache=True, **_OPTIONS)(function)))
     except RuntimeError:  # nowhere to write a cache
-        return cast(Function, _once_a_signature(_compile(**options)(function)))
-
-
-def kernel_of_sums(function: Function) -> Function:
-    """A kernel that may add its floats in any order, which lets it use vector instructions."""
-    return kernel(function, any_order=True)
+        return cast(Function, _once_a_signature(_compile(**_OPTIONS)(function)))
 
 
 class _LinkedOnly(Compiler):
@@ -61,16 +60,10 @@ class _LinkedOnly(Compiler):
         self.state.targetctx.get_executable = lambda *_: [].clear  # never called; any new builtin serves as a key
 
 
-def helper(function: Function, *, any_order: bool = False) -> Function:
+def helper(function: Function) -> Function:
     """Mark a function that only kernels call. It compiles faster, since it needs no way in from Python."""
-    dispatcher = _compile(
-        no_cpython_wrapper=True, pipeline_class=_LinkedOnly, **(_ANY_ORDER if any_order else _OPTIONS)
-    )(function)
+    dispatcher = _compile(no_cpython_wrapper=True, pipeline_class=_LinkedOnly, **_OPTIONS)(function)
     return cast(Function, _once_a_signature(dispatcher))
-
-
-def helper_of_sums(function: Function) -> Function:
-    return helper(function, any_order=True)
 
 
 def _once_a_signature(dispatcher: Any) -> Any:
@@ -85,6 +78,52 @@ def _popcount(_context: Any, _word: Any) -> Any:
 
 
 popcount: Callable[[Any], int] = _intrinsic(_popcount)
+
+
+def _emit_dot(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Add product i to running sum i modulo the number of lanes, and then fold the sums in halves."""
+    kind, int32 = signature.args[0].dtype, ir.IntType(32)
+    lanes = LANE_BYTES * 8 // kind.bitwidth
+    vector, positions = ir.VectorType(context.get_value_type(kind), lanes), ir.VectorType(int32, lanes)
+    starts = [context.make_array(signature.args[i])(context, builder, arguments[i]).data for i in (0, 1)]
+    n = context.cast(builder, arguments[2], signature.args[2], numba.intp)
+    zeros = vector([0.0] * lanes)
+    running = _codegen.alloca_once_value(builder, zeros)
+
+    def add_products(offset: Any, load: Callable[[Any], Any]) -> None:
+        factors = (load(builder.bitcast(builder.gep(start, [offset]), vector.as_pointer())) for start in starts)
+        builder.store(builder.fadd(builder.load(running), builder.fmul(*factors)), running)
+
+    left_over = builder.and_(n, n.type(lanes - 1))
+    whole = builder.sub(n, left_over)
+    with _codegen.for_range_slice(builder, n.type(0), whole, n.type(lanes)) as (offset, _):
+        add_products(offset, lambda address: builder.load(address, align=1))
+
+    # The last, partial vector is read through a mask, so that nothing past the end is touched.
+    limit = builder.insert_element(positions(None), builder.trunc(left_over, int32), int32(0))
+    limits = builder.shuffle_vector(limit, limit, positions([0] * lanes))
+    mask = builder.icmp_signed("<", positions(list(range(lanes))), limits)
+    takes = ir.FunctionType(vector, [vector.as_pointer(), int32, mask.type, vector])
+    name = f"llvm.masked.load.v{lanes}f{kind.bitwidth}.p0"
+    masked_load = _codegen.get_or_insert_function(builder.module, takes, name)
+    add_products(whole, lambda address: builder.call(masked_load, [address, int32(1), mask, zeros]))
+
+    sums = builder.load(running)
+    while lanes := lanes // 2:
+        halves = (ir.VectorType(int32, lanes)(list(range(first, first + lanes))) for first in (0, lanes))
+        sums = builder.fadd(*(builder.shuffle_vector(sums, sums, half) for half in halves))
+    return context.cast(builder, builder.extract_element(sums, int32(0)), kind, numba.float64)
+
+
+def _dot(_context: Any, first: Any, second: Any, n: Any) -> Any:
+    """Sum the first n products of two contiguous vectors of one float type, in the same order on any processor."""
+    are_vectors = all(array.ndim == 1 and array.layout == "C" for array in (first, second))
+    if are_vectors and first.dtype == second.dtype and first.dtype in (numba.float32, numba.float64):
+        return numba.float64(first, second, n), _emit_dot
+    return None
+
+
+dot: Callable[[Any, Any, Any], float] = _intrinsic(_dot)
 
 
 class _OnFirstCompile(event.Listener):

@@ -1,10 +1,9 @@
 """Random numbers inside kernels, where NumPy's generator would cost more than the move that it picks."""
 
-import math
-
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.fitness.arithmetic import exp
 from suffrage.fitness.compiled import helper
 
 
@@ -32,7 +31,7 @@ def below(rng_state: Array, n: int) -> int:
 @helper
 def accepts(rng_state: Array, increase: float, temperature: float) -> bool:
     """Metropolis's rule."""
-    return increase <= 0 or (increase < 20 * temperature and chance(rng_state) < math.exp(-increase / temperature))
+    return increase <= 0 or (increase < 20 * temperature and chance(rng_state) < exp(-increase / temperature))
 
 
 @helper

@@ -3,16 +3,19 @@
 import math
 
 import numpy as np
-from scipy.special import xlogy
 
 from suffrage.data.columns import Array
+from suffrage.fitness.arithmetic import log, logs
 from suffrage.fitness.compiled import helper, kernel
+
+
+def _times_log(weights: Array) -> Array:
+    return np.asarray(weights * logs(np.where(weights == 0, 1, weights)))
 
 
 def total_entropy(weights: Array) -> Array:
     """Entropy in nats times total weight, over the last axis, which holds the classes."""
-    total = weights.sum(axis=-1)
-    return np.asarray(xlogy(total, total) - xlogy(weights, weights).sum(axis=-1))
+    return np.asarray(_times_log(weights.sum(axis=-1)) - _times_log(weights).sum(axis=-1))
 
 
 def passes_mdl(parent: Array, children: Array) -> bool:
@@ -41,8 +44,8 @@ def _total_entropy(weights: Array) -> float:
     for weight in weights:
         if weight > 1e-9:
             total += weight
-            spread -= weight * math.log(weight)
-    return spread + total * math.log(total) if total > 0 else 0.0
+            spread -= weight * log(weight)
+    return spread + total * log(total) if total > 0 else 0.0
 
 
 @kernel

@@ -50,7 +50,7 @@ def quantile_cuts(values: Array, n_bins: int) -> list[int]:
 
 def sorted_known(values: Array, y: Array) -> tuple[Array, Array]:
     """The values that are not missing, in order, with their labels."""
-    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     return values[order], y[order]
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
 
 from suffrage.data.columns import Array
-from suffrage.fitness.compiled import kernel, kernel_of_sums
+from suffrage.fitness.arithmetic import exps, logs
+from suffrage.fitness.compiled import kernel
 from suffrage.model.formulas import Term, extra_size, values_of
 
 N_BINS = 32  # and one more for gaps
@@ -26,7 +26,7 @@ def fill_bins(values: Array, edges: Array, bins: Array) -> None:
             bins[term, row] = N_BINS if np.isnan(value) else at
 
 
-@kernel_of_sums
+@kernel
 def fill_gains(bins: Array, pulls: Array, totals: Array, sums: Array, gains: Array) -> None:
     """The gain of each term's best cut. `pulls` has, for each row, the gradients by class and then the curvatures."""
     width = pulls.shape[1] // 2
@@ -61,12 +61,13 @@ class Residuals:
         self.matrix, self.weights, self.price, self.evaluations = matrix, weights, price, 0
         classes = np.unique(y)
         self._indicators = y[:, None] == classes
-        self._scores = np.tile(np.log(weights @ self._indicators), (len(y), 1))
+        self._scores = np.tile(logs(np.bincount(y, weights)[classes]), (len(y), 1))
         self._bins: dict[Term, Array] = {}
         self._update()
 
     def _update(self) -> None:
-        shares = softmax(self._scores, axis=1)
+        odds = exps(self._scores - self._scores.max(axis=1, keepdims=True))
+        shares = odds / odds.sum(axis=1, keepdims=True)
         modelled = slice(1, None) if shares.shape[1] == 2 else slice(None)  # of two classes, one says it all
         self.gradient = ((self._indicators - shares) * self.weights[:, None])[:, modelled]
         self.curvature = (shares * (1 - shares) * self.weights[:, None])[:, modelled]

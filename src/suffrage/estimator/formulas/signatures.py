@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.covariance import ledoit_wolf_shrinkage
 
 from suffrage.data.columns import Array, Column, category_text
 from suffrage.estimator.training import Training
+from suffrage.fitness.arithmetic import inner, inverse, product
 from suffrage.model.signatures import Signature, WeightCurves
 
 FEWEST_BANDS, MOST_FOLDS = 16, 5
@@ -22,6 +22,13 @@ def spectrum_bands(columns: Sequence[Column]) -> dict[int, float]:
     return bands if len(bands) >= FEWEST_BANDS else {}
 
 
+def _shrinkage(centred: Array, covariance: Array) -> float:
+    """Estimate how far to shrink the covariance towards a multiple of the identity (Ledoit and Wolf 2004)."""
+    noise = (np.mean((centred**2).sum(axis=1) ** 2) - (covariance**2).sum()) / len(centred)
+    distance = ((covariance - covariance.diagonal().mean() * np.eye(len(covariance))) ** 2).sum()
+    return float(min(noise / distance, 1)) if distance else 0.0
+
+
 def _discriminants(spectra: Array, y: Array, n_classes: int, n_variants: int) -> tuple[Array, Array, Array]:
     """Weights, offsets and mean spectra by class. The classes count as equally likely, and the rules add the rest."""
     overall = spectra.mean(axis=0)
@@ -29,12 +36,11 @@ def _discriminants(spectra: Array, y: Array, n_classes: int, n_variants: int) ->
     scatter = spectra - means[y]
     spread = np.maximum(scatter.std(axis=0), 1e-3)
     standard = scatter / spread
+    covariance = inner(standard.T, standard.T, is_symmetric=True) / len(y)
     # Ledoit and Wolf's estimate takes the rows for independent, and a row's variants are not.
-    shrinkage = np.clip(
-        n_variants * ledoit_wolf_shrinkage(standard, assume_centered=True), LEAST_SHRINKAGE, MOST_SHRINKAGE
-    )
-    correlations = (1 - shrinkage) * standard.T @ standard / len(y) + shrinkage * np.eye(len(spread))
-    weights = np.linalg.solve(correlations, ((means - overall) / spread).T).T / spread
+    shrinkage = np.clip(n_variants * _shrinkage(standard, covariance), LEAST_SHRINKAGE, MOST_SHRINKAGE)
+    correlations = (1 - shrinkage) * covariance + shrinkage * np.eye(len(spread))
+    weights = product((means - overall) / spread, inverse(correlations)) / spread
     return weights, -(weights * (means + overall)).sum(axis=1) / 2, means
 
 
@@ -57,7 +63,7 @@ def learn_signatures(training: Training, bands: dict[int, float], seed: int) -> 
         return [], np.empty((len(y), 0))
     for train, test in (map(training.with_variants_of, split) for split in splits):
         weights, offsets, _ = _discriminants(spectra[train], y[train], n_classes, training.n_variants)
-        scores[test] = spectra[test] @ weights.T + offsets
+        scores[test] = inner(spectra[test], weights) + offsets
     leads = np.column_stack([scores[:, k] - np.delete(scores, k, axis=1).max(axis=1) for k in range(n_classes)])
     scale = float(leads.std()) or 1.0  # so that thresholds are small numbers
     weights, offsets, _ = _discriminants(spectra, y, n_classes, training.n_variants)

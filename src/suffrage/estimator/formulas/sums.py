@@ -7,6 +7,7 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.estimator.formulas.gains import Residuals
 from suffrage.estimator.formulas.quantities import Quantities
+from suffrage.fitness.arithmetic import inner, inverse, product
 from suffrage.model.formulas import Operand, Operation, Term
 
 MOST_COLUMNS, CLASSES_TRIED = 5, 2
@@ -18,7 +19,7 @@ class WeightedSums:
         self.positions, self.quantities = positions, quantities
         values = matrix[:, np.array(positions, dtype=int)]
         self.scales = np.nanstd(values, axis=0)
-        self.standard = np.nan_to_num((values - np.nanmean(values, axis=0)) / self.scales).astype(np.float32)
+        self.standard = np.nan_to_num((values - np.nanmean(values, axis=0)) / self.scales).T.astype(np.float32, "C")
 
     def proposals(self, residuals: Residuals) -> list[Term]:
         """Sums of two columns, three and so on, for the classes that are fitted worst."""
@@ -28,8 +29,8 @@ class WeightedSums:
 
     def _growing_sums(self, gradient: Array, curvature: Array) -> Iterator[Term]:
         curvature = curvature.astype(np.float32) + np.float32(1e-6)
-        centred = self.standard - curvature @ self.standard / curvature.sum()
-        gram, pull = ((centred.T * curvature) @ centred).astype(float), gradient @ centred
+        centred = self.standard - (inner(self.standard, curvature) / curvature.sum()).astype(np.float32)[:, None]
+        gram, pull = inner(centred * curvature, centred, is_symmetric=True), inner(centred, gradient.astype(np.float32))
         gram[np.diag_indices_from(gram)] += RIDGE * curvature.sum()
         chosen: list[int] = []
         left_pull, left_stiffness = pull, gram.diagonal()
@@ -37,10 +38,11 @@ class WeightedSums:
             gains = left_pull**2 / np.maximum(left_stiffness, 1e-9)
             gains[chosen] = -1
             chosen.append(int(gains.argmax()))
-            explained = np.linalg.solve(gram[np.ix_(chosen, chosen)], gram[chosen])
-            left_pull = pull - pull[chosen] @ explained
+            inverted = inverse(gram[np.ix_(chosen, chosen)])
+            explained = product(inverted, gram[chosen])
+            left_pull = pull - product(pull[chosen], explained)
             left_stiffness = gram.diagonal() - (gram[chosen] * explained).sum(axis=0)
-            weights = np.linalg.solve(gram[np.ix_(chosen, chosen)], pull[chosen])
+            weights = product(pull[chosen], inverted)
             if len(chosen) > 1 and weights.all() and (term := self._term(chosen, weights)):
                 yield term
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -69,13 +70,13 @@ def _shortened(values: Array, slack: Array, column: Column) -> Array:
         step = steps[np.maximum(np.searchsorted(steps, 2 * slack, side="right") - 1, 0)]
         rounded = np.round(values / step) * step
         return np.asarray(rounded.round(3) if column.kind == "time" else rounded)
-    digits = -np.floor(np.log10(2 * slack)).astype(int)
-    return np.array([round(value, n) + 0.0 for value, n in zip(values.tolist(), digits.tolist(), strict=True)])
+    digits = [-Decimal(width).adjusted() for width in (2 * slack).tolist()]  # np.log10 differs by processor
+    return np.array([round(value, n) + 0.0 for value, n in zip(values.tolist(), digits, strict=True)])
 
 
 def _numeric_axis(index: int, column: Column, known: Array, n_knots: int, y: Array) -> Axis | None:
     """Knots at the quantiles. Where one value fills many of them, the other values get more."""
-    order = np.argsort(known)
+    order = np.argsort(known, kind="stable")
     ordered = known[order]
     distinct = ordered[np.append(True, ordered[1:] > ordered[:-1])]
     if len(distinct) < 2:

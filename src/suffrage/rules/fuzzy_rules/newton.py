@@ -4,13 +4,13 @@
 column for each class. A single column stands for two classes, of which the first scores 0.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.fitness.compiled import helper_of_sums, kernel_of_sums
+from suffrage.fitness.arithmetic import factorise
+from suffrage.fitness.compiled import dot, helper, kernel
 
 TOLERANCE = 0.8  # nats; a step that promised less is the last
 LONGEST_STEP = 12.0  # points
@@ -34,22 +34,14 @@ class Problem(NamedTuple):
 class Workspace(NamedTuple):
     """Room for the kernels, which allocate nothing."""
 
-    rows: Array  # 2 x rows
+    rows: Array  # 3 x rows
     chosen: Array  # rows
     gathered: Array  # rules x rows
     matrix: Array  # points x points
     vectors: Array  # 2 x points
 
 
-@helper_of_sums
-def _dot(first: Array, second: Array, n: int | np.uint64) -> float:
-    total = first[0] * F(0)
-    for i in range(np.uint64(n)):
-        total += first[i] * second[i]
-    return np.float64(total)
-
-
-@helper_of_sums
+@helper
 def _exp(x: np.float32) -> np.float32:
     """For x up to 0, to five digits. The library's own would not use vector instructions."""
     y = max(x, F(-30)) * F(1 / 64)
@@ -59,7 +51,7 @@ def _exp(x: np.float32) -> np.float32:
     return power
 
 
-@helper_of_sums
+@helper
 def _log(x: np.float32) -> np.float32:
     """For x from 1 to 1,000, likewise."""
     root = np.sqrt(np.sqrt(np.sqrt(x)))
@@ -69,10 +61,10 @@ def _log(x: np.float32) -> np.float32:
     return F(F(16) * z * series)
 
 
-@kernel_of_sums
+@kernel
 def score(problem: Problem, design: Array, points: Array, shares: Array, work: Workspace) -> float:
     """Fill `shares` with the probabilities by class and row, and return the log loss plus the ridge."""
-    n, weights, top, sums = design.shape[1], problem.weights, work.rows[0], work.rows[1]
+    n, top, sums, losses = design.shape[1], work.rows[0], work.rows[1], work.rows[2]
     two_classes, loss = len(shares) == 1, 0.0
     for row in range(n):
         top[row] = F(0) if two_classes else F(-1e30)
@@ -88,35 +80,34 @@ def score(problem: Problem, design: Array, points: Array, shares: Array, work: W
                     own[row] += amount * strength[row]
         for row in range(n):
             top[row] = max(top[row], own[row])
-    total = F(0)
     for row in range(n):
-        sums[row] = F(0)
+        sums[row] = losses[row] = F(0)
     for row in range(n if two_classes else 0):  # the first class, which scores 0
-        total += weights[row] * (F(1) - problem.indicators[0, row]) * top[row]
+        losses[row] = (F(1) - problem.indicators[0, row]) * top[row]
         sums[row] = _exp(-top[row])
     for label in range(len(shares)):
         own, true = shares[label], problem.indicators[label]
         for row in range(n):
-            total += weights[row] * true[row] * (top[row] - own[row])
+            losses[row] += true[row] * (top[row] - own[row])
             own[row] = _exp(own[row] - top[row])
             sums[row] += own[row]
     for row in range(n):
-        total += weights[row] * _log(sums[row])
+        losses[row] += _log(sums[row])
         sums[row] = F(1) / sums[row]
     for label in range(len(shares)):
         own = shares[label]
         for row in range(n):
             own[row] *= sums[row]
-    return float(loss + total)
+    return loss + dot(problem.weights, losses, n)
 
 
-@helper_of_sums
+@helper
 def _add(matrix: Array, i: int, j: int, amount: float) -> None:
     if i >= j >= 0:
         matrix[i, j] += amount
 
 
-@kernel_of_sums
+@kernel
 def fill_hessian(problem: Problem, design: Array, shares: Array, places: Array, size: int, work: Workspace) -> None:
     """The lower triangle of `work.matrix`. A point is at `places[rule, class]` in it, or is held at 0 if that is -1.
 
@@ -146,7 +137,7 @@ def fill_hessian(problem: Problem, design: Array, shares: Array, places: Array, 
                 for earlier in range(rule + 1):
                     c, d = places[earlier, one], places[earlier, other] if paired else -1
                     if max(c, d) >= 0:
-                        product = _dot(target, gathered[earlier], m)
+                        product = dot(target, gathered[earlier], m)
                         _add(matrix, a, c, product)
                         _add(matrix, b, d, product)
                         _add(matrix, a, d, -product)
@@ -157,22 +148,19 @@ def fill_hessian(problem: Problem, design: Array, shares: Array, places: Array, 
                 matrix[i, i] = matrix[i, i] * (1 + 1e-5) + (problem.ridge if rule else 0.02)
 
 
-@helper_of_sums
+@helper
 def _solve(matrix: Array, vector: Array, size: int) -> None:
     """In place, by Cholesky's factors."""
+    factorise(matrix, size, 1e-3)
     for i in range(size):
-        own = matrix[i]
-        for j in range(i):
-            own[j] = (own[j] - _dot(own, matrix[j], j)) / matrix[j, j]
-        own[i] = math.sqrt(max(own[i] - _dot(own, own, i), 1e-3))
-        vector[i] = (vector[i] - _dot(own, vector, i)) / own[i]
+        vector[i] = (vector[i] - dot(matrix[i], vector, i)) / matrix[i, i]
     for i in range(size - 1, -1, -1):
         vector[i] /= matrix[i, i]
         for j in range(i):
             vector[j] -= matrix[i, j] * vector[i]
 
 
-@helper_of_sums
+@helper
 def _move(points: Array, places: Array, step: Array, length: float) -> None:
     for rule in range(len(points)):
         for label in range(points.shape[1]):
@@ -180,7 +168,7 @@ def _move(points: Array, places: Array, step: Array, length: float) -> None:
                 points[rule, label] += length * step[places[rule, label]]
 
 
-@kernel_of_sums
+@kernel
 def descend(
     problem: Problem, design: Array, points: Array, shares: Array, places: Array, size: int, steps: int, work: Workspace
 ) -> float:
@@ -204,16 +192,16 @@ def descend(
                 place = places[rule, label]
                 if place >= 0:
                     shrinkage = problem.ridge * points[rule, label] if rule else 0.0
-                    pull[place] = step[place] = _dot(design[rule], errors, n) - shrinkage
+                    pull[place] = step[place] = dot(design[rule], errors, n) - shrinkage
         fill_hessian(problem, design, shares, places, size, work)
         _solve(work.matrix, step, size)
-        promised, length, retreats = 0.5 * _dot(pull, step, size), 1.0, 0
+        promised, length, retreats = 0.5 * dot(pull, step, size), 1.0, 0
         for i in range(size):
             length = min(length, LONGEST_STEP / max(abs(step[i]), 1e-9))
         _move(points, places, step, length)
 
 
-@kernel_of_sums
+@kernel
 def drop_points(inverse: Array, points: Array, price: float, shift: Array) -> None:
     """Hassibi and Stork's optimal brain surgeon: zero the least salient point, adjust the others, and repeat."""
     while True:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.fitness.arithmetic import inner, inverse
 from suffrage.rules.fuzzy_rules import newton
 
 MOST_STEPS = 12
@@ -53,7 +54,7 @@ class Regression:
 
     def _new_workspace(self, rules: int, size: int) -> newton.Workspace:
         n, single = len(self.y), np.float32
-        arrays = (((2, n), single), (n, np.uint32), ((rules, n), single), ((size, size), float), ((2, size), float))
+        arrays = (((3, n), single), (n, np.uint32), ((rules, n), single), ((size, size), float), ((2, size), float))
         return newton.Workspace(*(np.zeros(shape, kind) for shape, kind in arrays))
 
     def _room_for(self, rules: int, size: int) -> newton.Workspace:
@@ -70,8 +71,10 @@ class Regression:
 
     def errors(self, shares: Array) -> float:
         if self.width == 1:
-            return float(self.weights @ ((shares[0] > 0.5) != self.y))
-        return float(self.weights @ ((shares * self.problem.indicators).sum(axis=0) < shares.max(axis=0)))
+            is_wrong = (shares[0] > 0.5) != self.y
+        else:
+            is_wrong = (shares * self.problem.indicators).sum(axis=0) < shares.max(axis=0)
+        return float(inner(self.weights, is_wrong))
 
     def loss(self, design: Array, points: Array) -> float:
         """The log loss alone."""
@@ -92,7 +95,10 @@ class Regression:
     def _worth_fitting(self, design: Array, points: Array, shares: Array) -> Array:
         """Among many classes, a rule moves only a few."""
         newton.score(self.problem, design, points, shares, self._work)
-        pull, stiffness = design @ self.gradient(shares).T, design**2 @ self.curvature(shares).T + self.aim.ridge
+        pull, stiffness = (
+            inner(design, self.gradient(shares)),
+            inner(design**2, self.curvature(shares)) + self.aim.ridge,
+        )
         free = (points + pull / stiffness) ** 2 * stiffness > 4 * POINT_PRICE
         free[0] = True
         return np.asarray(free)
@@ -104,8 +110,7 @@ class Regression:
             return fit.points
         work, kept = self._room_for(len(design), size), fit.points[free]
         newton.fill_hessian(self.problem, design, fit.shares, _places(free), size, work)
-        lower = np.tril(work.matrix[:size, :size])
-        newton.drop_points(np.linalg.inv(lower + np.tril(lower, -1).T), kept, POINT_PRICE, work.vectors[0])
+        newton.drop_points(inverse(work.matrix[:size, :size]), kept, POINT_PRICE, work.vectors[0])
         points[free] = kept
         return self.fit(design, points, free=points != 0).points
 

@@ -4,12 +4,11 @@ With the rule's strength a, a condition's membership m, and the loss's gradient 
 a class gains (sum a m g)^2 / (2 x the h-weighted variance of a m). Histograms give those sums for every ramp.
 """
 
-import math
-
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.fitness.compiled import helper, kernel, kernel_of_sums, popcount
+from suffrage.fitness.arithmetic import exp, log
+from suffrage.fitness.compiled import dot, helper, kernel, popcount
 from suffrage.rules.fuzzy_rules.axes import SET, BinnedColumns
 
 FAINT = 0.003  # a row that pulls less than this on a class is left out of its histogram
@@ -21,7 +20,7 @@ G_X, H_X, HH_X, HH_XX = range(3, 7)  # and of those times the value, or its squa
 ALL_H, SIGN = 3, 4  # among a class's totals: its curvature over all rows, and the sign that its points must have, or 0
 
 
-@kernel_of_sums
+@kernel
 def multiply_membership(grid: BinnedColumns, axis: int, start: int, end: int, strength: Array, product: Array) -> None:
     values = grid.values[axis]
     if start == SET:
@@ -39,11 +38,11 @@ def surcharge(grid: BinnedColumns, axis: int, start: int, end: int) -> float:
     """In nats. A sharp ramp or a set of many values has more ways to fit the training rows by chance."""
     size = grid.firsts[axis + 1] - grid.firsts[axis]
     if start != SET:
-        return float(SHARPNESS_PRICE * math.log((size - 1) / abs(end - start)) + grid.surcharges[axis])
+        return float(SHARPNESS_PRICE * log((size - 1) / abs(end - start)) + grid.surcharges[axis])
     chosen, ways = popcount(np.uint64(end)), 1.0
     for i in range(min(chosen, size - chosen)):
         ways *= (size - 1 - i) / (i + 1)
-    return float(SET_PRICE * math.log(max(1.0, ways)) + grid.surcharges[axis])
+    return float(SET_PRICE * log(max(1.0, ways)) + grid.surcharges[axis])
 
 
 @kernel
@@ -178,19 +177,20 @@ def best_conditions(
             _best_ramps(grid, axis, sums, totals, example, scratch, gains, genes)
 
 
-@kernel_of_sums
-def novelty(strength: Array, curvature: Array, basis: Array) -> float:
-    """A rule's variance over the part of it that the present rules, of which `basis` is made, do not explain."""
-    square = np.float32(0)
-    for row in range(len(strength)):
-        square += strength[row] * strength[row] * curvature[row]
-    variance = unexplained = np.float64(square)
+@helper
+def _novelty(strength: Array, curvature: Array, basis: Array) -> float:
+    """A rule's variance over the part of it that the present rules, of which `basis` is made, do not explain.
+
+    `strength` is used up.
+    """
+    n, explained, by_constant = len(strength), 0.0, 0.0
     for index in range(len(basis)):
-        along, vector = np.float32(0), basis[index]
-        for row in range(len(strength)):
-            along += strength[row] * vector[row]
-        unexplained -= np.float64(along) ** 2
-        variance = variance if index else unexplained  # the first of the basis is the constant
+        explained += dot(strength, basis[index], n) ** 2
+        by_constant = by_constant if index else explained  # the first of the basis is the constant
+    for row in range(n):
+        strength[row] *= strength[row]
+    square = dot(strength, curvature, n)
+    variance, unexplained = square - by_constant, square - explained
     if unexplained < 1e-3 * variance:  # it is one of them
         return 0.0
     return float((np.maximum(variance, 0.0) + 0.5) / (np.maximum(unexplained, 0.0) + 0.5))
@@ -214,7 +214,7 @@ def choose_condition(
             axis, start, end = genes[slot, 0], genes[slot, 1], genes[slot, 2]
             multiply_membership(grid, axis, start, end, strength, best)
             price = surcharge(grid, axis, start, end)
-            gain = (gains[slot] + price) * novelty(best, curvature, basis) ** NOVELTY_POWER - price
+            gain = (gains[slot] + price) * exp(NOVELTY_POWER * log(_novelty(best, curvature, basis))) - price
             if gain > most:
                 choice, most = slot, gain
     return choice, most

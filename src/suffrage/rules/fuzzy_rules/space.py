@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 from deap import base
-from scipy.linalg.lapack import dpotrf, dtrtri
 
 from suffrage.data.columns import Array, Column
+from suffrage.fitness import arithmetic
 from suffrage.model.fuzzy_rules import FuzzyRule
 from suffrage.rules.fuzzy_rules import scan
 from suffrage.rules.fuzzy_rules.axes import SET, Axis, Gene, make_grid
@@ -181,7 +181,8 @@ class RuleSetSpace:
         # The rows are in a random order, so the first ones are a sample.
         mean = curvature[:, :NOVELTY_ROWS].sum(axis=0) / len(curvature) + np.float32(1e-4)
         design = np.array([row[:NOVELTY_ROWS] for row in (*self.standing, *map(self.strength, scored.rules))])
-        basis = _inverse_root((weighted := design * mean) @ design.T).astype(np.float32) @ weighted
+        weighted = design * mean
+        basis = arithmetic.product(_inverse_root(weighted, design).astype(np.float32), weighted)
         totals = np.empty((len(curvature), 5))
         totals[:, scan.ALL_H], totals[:, scan.SIGN] = curvature.sum(axis=1) + 1e-6, sign
         unpaid = self.extra_sizes.copy()
@@ -193,7 +194,7 @@ class RuleSetSpace:
     def saliencies(self, scored: Scored) -> Array:
         """Roughly, the loss that each rule saves for each of its conditions."""
         design = self.design(scored.rules)
-        root = _inverse_root((design * self.regression.curvature(scored.fit.shares).mean(axis=0)) @ design.T)
+        root = _inverse_root(design * self.regression.curvature(scored.fit.shares).mean(axis=0), design)
         savings = (scored.fit.points**2).sum(axis=1) / (2 * (root**2).sum(axis=0))
         return np.asarray(savings[len(self.standing) :] / [len(rule) for rule in scored.rules])
 
@@ -221,7 +222,7 @@ class RuleSetSpace:
         for slot in np.flatnonzero(gains > -np.inf):
             longer = (*rule, tuple(self._genes[slot].tolist()))
             is_free = not any(self.axes[gene[0]].direction for gene in longer)
-            if not is_free and self.forbids(longer, float(self.strength(longer) @ gradient)):
+            if not is_free and self.forbids(longer, float(arithmetic.inner(self.strength(longer), gradient))):
                 gains[slot] = -np.inf
 
     def grow(self, rule: Rule, residuals: Residuals, axes: Array, example: int = -1, overhead: float = 0.7) -> Rule:
@@ -270,8 +271,8 @@ def _with_condition(rule: Rule, new: Gene) -> Rule:
     return tuple(sorted({*rule, new}))
 
 
-def _inverse_root(gram: Array) -> Array:
-    """The inverse of the Cholesky factor."""
-    gram = gram.astype(float)
+def _inverse_root(weighted: Array, design: Array) -> Array:
+    """Invert the Cholesky factor of the rules' weighted products with each other."""
+    gram = arithmetic.inner(weighted, design, is_symmetric=True)
     gram.flat[:: len(gram) + 1] += 0.02 + 1e-5 * gram.diagonal().max()
-    return np.asarray(dtrtri(dpotrf(gram, lower=1)[0], lower=1)[0])
+    return arithmetic.inverse_root(gram)

@@ -1,8 +1,7 @@
 """Compiled steps on one rule, which is a row of candidates' numbers that ends at the first -1."""
 
-import math
-
 from suffrage.data.columns import Array
+from suffrage.fitness.arithmetic import log
 from suffrage.fitness.bitsets import count_both, has_row
 from suffrage.fitness.candidates import CandidateTable, nudged, random_candidate
 from suffrage.fitness.compiled import helper, kernel
@@ -84,7 +83,7 @@ def best_condition(
     It holds on the row at `example`, unless that is -1. Returns it, or -1, with the good and bad rows it keeps.
     """
     all_good, all_bad = count_sides(table, relevant, relevant, label)
-    before = math.log((all_good + 0.5) / (all_good + bad_weight * all_bad + 1))
+    before = log((all_good + 0.5) / (all_good + bad_weight * all_bad + 1))
     best, best_gain, best_good, best_bad = END, 0.0, 0, 0
     for attempt in range(tries + 2 + tries // 4 if all_good and all_bad else 0):
         candidate = (
@@ -94,7 +93,7 @@ def best_condition(
         if good * all_bad < bad * all_good:
             candidate, good, bad = candidate ^ 1, all_good - good, all_bad - bad
         if example < 0 or has_row(table.bits[candidate], example):
-            gain = good * (math.log((good + 0.5) / (good + bad_weight * bad + 1)) - before)
+            gain = good * (log((good + 0.5) / (good + bad_weight * bad + 1)) - before)
             if gain > best_gain:
                 best, best_gain, best_good, best_bad = candidate, gain, good, bad
     return best, best_good, best_bad

@@ -9,6 +9,7 @@ from scipy.special import betaincinv
 from suffrage.constraints import DEPTH, POSITIVE, number
 from suffrage.data.columns import Array
 from suffrage.estimator.training import Training
+from suffrage.fitness.arithmetic import product
 from suffrage.model.fuzzy_tree import FuzzyLeaf, FuzzyNode, FuzzySplit, FuzzyTree
 
 FAINTEST = 0.01  # a row that weighs less than this in a node is left out of it
@@ -51,11 +52,11 @@ def grow_fuzzy_tree(training: Training, choose: ChooseSplit, pruning: Pruning) -
         if split is None:
             return leaf, leaf_errors
         values = training.matrix[rows, split.column]
-        is_empty = weights @ split.known_memberships(values) < LEAST_SUPPORT
+        is_empty = product(weights, split.known_memberships(values)) < LEAST_SUPPORT
         split = replace(split, left_out=tuple(np.flatnonzero(is_empty).tolist()))
         if split.n_branches < 2:
             return leaf, leaf_errors
-        known = weights @ split.known_memberships(values)
+        known = product(weights, split.known_memberships(values))
         split = replace(split, priors=tuple((known / known.sum()).tolist()))
         nodes: list[FuzzyNode] = [split]
         errors = 0.0
