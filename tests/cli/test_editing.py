@@ -27,3 +27,11 @@ def test_edited_rules_are_compared_and_never_called_held_out(cli, client, tmp_pa
 
 def test_rules_refuse_options_that_would_learn(cli):
     assert "leave out --method" in cli("fit", "iris", "--rules", "rules.txt", "--method", "cart").err
+
+
+def test_a_required_rule_is_read_as_it_was_saved_and_wrapped(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("plant.csv").write_text(TABLE)
+    Path("must.txt").write_text("# new -> fine\r\nIF wear < +15\r\n  THEN ok\r\n", encoding="utf-16")
+    fitted = cli("fit", "plant.csv", "--require", "must.txt", "--no-validate")
+    assert fitted.out.startswith("IF wear < 15 THEN ok  [support 3, precision 100.0%]\nELSE IF")

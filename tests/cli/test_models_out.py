@@ -51,7 +51,7 @@ def test_predict_refuses_another_unit(cli):
 
 def test_explain_and_proba(predict):
     table = pd.read_csv(io.StringIO(predict("code,day\n1,2024-01-14\n", "--explain", "--proba").out))
-    assert "day <= 2024-02-07" in table.rule[0] and table.rule[0].endswith("THEN b")
+    assert "day < 2024-02-08" in table.rule[0] and table.rule[0].endswith("THEN b")
     assert table.filter(like="p(").sum(axis=1)[0] == pytest.approx(1) and table["p(b)"][0] > 0.5
 
 

@@ -107,3 +107,19 @@ def test_calibration_and_decisions_count_rows():
     shares, came_true = np.array([0.25, 0.25, 1.0]), np.array([True, False, True])
     assert calibration(shares, came_true) == [CalibrationBin(2, 0.25, 0.5), CalibrationBin(1, 1.0, 1.0)]
     assert decisions(0.5, shares >= 0.5, came_true) == Decisions(0.5, 1 / 3, caught=1, missed=1, false_alarms=0)
+
+
+def test_the_page_shows_a_rule_that_decides_ahead_of_the_points(browser, cli, tmp_path):
+    orders().replace(f"late {MARKUP}", "late").to_csv(data := tmp_path / "orders.csv", index=False)
+    (rules := tmp_path / "rules.txt").write_text(
+        "IF day = 2024-03-31 THEN fine\nIF hour is high (10:00 -> 20:00) THEN late +9\nALWAYS fine +1"
+    )
+    cli("fit", data, "--rules", rules, "--page", html := tmp_path / "model.html")
+    page = browser.new_page()
+    page.goto(html.as_uri())
+    page.get_by_label("hour").fill("21:00:00")
+    assert page.inner_text("#answer") == "Prediction: late"
+    assert "Rule 2\t100.0%" in page.inner_text("#working")
+    page.get_by_label("day").fill("2024-03-31 12:00")
+    assert page.inner_text("#answer") == "Prediction: fine"
+    assert "Rule 1 decides. If day is no earlier than 2024-03-31 and before 2024-04-01" in page.inner_text("#working")

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from suffrage.applying.review import compared, rule_scores
+from suffrage.cli.options import rules_text
 from suffrage.data.columns import category_text
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError
@@ -28,14 +29,7 @@ def written_competitor(path: Path, arguments: Mapping[str, Any]) -> Competitor:
     for name in filter(arguments.get, FOR_LEARNING):
         option = "set" if name == "settings" else name
         raise UserError(f"--rules takes the rules as they are written, so leave out --{option}")
-    if not path.is_file():
-        raise UserError(f"no such file: {path}; write one with `suffrage show MODEL.json > {path}`")
-    content = path.read_bytes()
-    try:  # Windows PowerShell's > writes UTF-16
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; save it as that") from None
-    return Competitor(METHOD, {"rules": text}, name=METHOD, learner=WrittenRulesClassifier)
+    return Competitor(METHOD, {"rules": rules_text(path)}, name=METHOD, learner=WrittenRulesClassifier)
 
 
 def earlier_model(against: Path | None, out: Path | None, data: Dataset) -> Model | None:

@@ -1,18 +1,21 @@
 """The commands that make and use one model."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
 from suffrage.cli import options
-from suffrage.errors import DoubtWarning, UserError, listed
+from suffrage.errors import DoubtWarning, UserError, listed, naming
 from suffrage.model.exports import EXPORTS
 
 if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
+    from suffrage.data.dataset import Dataset
     from suffrage.experiments.evaluation.results import Result
     from suffrage.experiments.studies.fitting import Fitted
 
@@ -47,13 +50,18 @@ def _refuse_overwriting(data: str, **outputs: Path | None) -> None:
             raise UserError(f"--{option} would overwrite the data, {data}; name another file")
 
 
-def _default_method(data: str, params: dict[str, Any], *, wants_scores: bool) -> str:
+def _default_method(data: str, params: dict[str, Any], read: Callable[[], "Dataset"], *, wants_scores: bool) -> str:
     """A rule list, unless the task needs what only fuzzy rules have."""
     from suffrage.data.readers.formats import is_sound
+    from suffrage.model.parsing import has_fuzzy_rules
 
     if wants_scores or is_sound(data) or "monotonic_cst" in params:
         return "fuzzy-rules"
-    return "fuzzy-rules" if options.has_ramps_or_points(params.get("require")) else "rule-list"
+    if not isinstance(required := params.get("require"), str):
+        return "rule-list"
+    classes = read().classes.tolist()
+    with naming("the required rules"):
+        return "fuzzy-rules" if has_fuzzy_rules(required, classes) else "rule-list"
 
 
 def _print_alarm(estimator: Any, result: "Result") -> None:
@@ -175,14 +183,15 @@ def fit(
     written = editing.written_competitor(rules, context.params) if rules else None
     params = options.parse_settings(settings, derive)
     params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
-    method = method or _default_method(data, params, wants_scores=bool(positive or front))
+    read = cache(lambda: options.read_data(data, context.params))  # as late as can be, so that mistakes show at once
+    method = method or _default_method(data, params, read, wants_scores=bool(positive or front))
     if method != "fuzzy-rules" and (increasing or decreasing):
         raise UserError(f"{method} cannot keep a column monotonic; use --method fuzzy-rules")
     competitor = written or share_settings([competitor_for(method, Path(), params)], params)[0]
     if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
         raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")
 
-    dataset = options.read_data(data, context.params)
+    dataset = read()
     if agree is not None:
         from suffrage.signal.recipe import parse_agreement
 

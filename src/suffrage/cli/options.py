@@ -1,6 +1,5 @@
 """The options that several commands share."""
 
-import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -117,6 +116,17 @@ def read_data(source: str, arguments: Mapping[str, Any]) -> "Dataset":
     return read_source(source, **{name: value for name, value in chosen.items() if value not in (None, ())})
 
 
+def rules_text(path: Path) -> str:
+    """Read the file of --rules or --require."""
+    if not path.exists():
+        raise UserError(f"no such file: {path}; write rules in it as `suffrage show MODEL.json` prints them")
+    content = path.read_bytes()
+    try:  # Windows PowerShell's > writes UTF-16
+        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as that") from None
+
+
 def review_settings(
     cost: float | None, flag: str | None, require: Path | None, increasing: Sequence[str], decreasing: Sequence[str]
 ) -> dict[str, Any]:
@@ -128,17 +138,12 @@ def review_settings(
         except ValueError:
             raise UserError(f"--flag takes a share, such as 10% or 0.1, not {flag!r}") from None
     if require is not None:
-        settings["require"] = require.read_text(encoding="utf-8-sig")
+        settings["require"] = rules_text(require)
     for column in set(increasing) & set(decreasing):
         raise UserError(f"{column!r} cannot be both --increasing and --decreasing; use --drop to leave it out")
     if increasing or decreasing:
         settings["monotonic_cst"] = dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
     return settings
-
-
-def has_ramps_or_points(rules: object) -> bool:
-    """Whether the text of rules is for fuzzy-rules. Its parser, which needs the data, has the last word."""
-    return isinstance(rules, str) and bool(re.search(r"->|\s[-+]\d[\d.]*\s*(,|\[|#|$)", rules, re.MULTILINE))
 
 
 def monotonic_text(model: Any, increasing: Sequence[str], decreasing: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from annotated_types import Ge
 
 from suffrage.data.columns import Array, Column
 from suffrage.data.readers.spelling import folded, spellings_of
-from suffrage.data.readers.times import MICRO
+from suffrage.data.readers.times import DAY, MICRO
 from suffrage.model.expression import Among, Expression, Input, Number, apply
 from suffrage.model.thresholds import threshold_text
 
@@ -71,7 +71,7 @@ def bound(value: float, column: Column) -> Number:
     return Number(value, "" if column.kind == "numeric" else threshold_text(value, column))
 
 
-def _edge(value: float, column: Column) -> tuple[float, bool]:
+def shown_edge(value: float, column: Column) -> tuple[float, bool]:
     """The number to show for a span's edge, and whether that is the next one up, as `< 200` and `>= 200` need."""
     if column.kind != "numeric":
         is_before = math.isfinite(value) and round(value * MICRO) % MICRO == MICRO - 1
@@ -79,6 +79,12 @@ def _edge(value: float, column: Column) -> tuple[float, bool]:
     after = math.nextafter(value, INF) + 0.0
     is_before = math.isfinite(value) and (after == 0 or len(repr(after)) + 4 < len(repr(value)))
     return (after, True) if is_before and math.isfinite(after) else (value, False)
+
+
+def edge_text(value: float, is_next_up: bool, column: Column) -> str:
+    """Print what `shown_edge` gives. After `<=`, `>` or `=`, a date alone would stand for its whole day."""
+    is_midnight = column.kind == "date" and not is_next_up and value % DAY == 0
+    return threshold_text(value, column) + " 00:00:00" * is_midnight
 
 
 @dataclass(frozen=True)
@@ -105,21 +111,23 @@ class Ranges:
             return _either([f"{name} = {int(self.spans[0][1] == INF)}"], name, self.missing)
         parts = []
         for span in self.spans:
-            (low, has_low), (high, lacks_high) = (_edge(edge, column) for edge in span)
-            upper = f"{name} {'<' if lacks_high else '<='} {threshold_text(high, column)}" if high < INF else ""
+            (low, has_low), (high, lacks_high) = (shown_edge(edge, column) for edge in span)
+            upper = f"{name} {'<' if lacks_high else '<='} {edge_text(high, lacks_high, column)}" if high < INF else ""
             if low == -INF:
                 parts.append(upper or f"{name} is not missing")
             elif low == high and has_low and not column.binary:
+                parts.append(f"{name} = {edge_text(high, lacks_high, column)}")
+            elif column.kind == "date" and has_low and lacks_high and low % DAY == 0 and high == low + DAY:
                 parts.append(f"{name} = {threshold_text(low, column)}")
             else:
-                lower, or_equal = threshold_text(low, column), "=" * has_low
+                lower, or_equal = edge_text(low, has_low, column), "=" * has_low
                 parts.append(f"{lower} <{or_equal} {upper}" if upper else f"{name} >{or_equal} {lower}")
         return _either(parts, name, self.missing)
 
     def lower(self, column: Column) -> Expression:
         value, parts = Input(self.column), []
         for span in self.spans:
-            (low, has_low), (high, lacks_high) = (_edge(edge, column) for edge in span)
+            (low, has_low), (high, lacks_high) = (shown_edge(edge, column) for edge in span)
             tests = []
             if low > -INF:
                 start = bound(low, column)

@@ -14,7 +14,8 @@ from suffrage.model.formulas import Formula, with_formulas
 from suffrage.model.fuzzy_rules import DecisionThreshold, Ramp
 from suffrage.model.plain_conditions import marked_if_binary
 from suffrage.model.rule_syntax import Statement, parse, statements_of, text_of, words_of
-from suffrage.model.written_conditions import Scope, column_position, condition_of, position_of, ramp, value_of
+from suffrage.model.typed_numbers import with_plain_minus
+from suffrage.model.written_conditions import Scope, column_position, conditions_of, position_of, ramp, value_of
 
 _FORMULA = re.compile(r"""("(?:[^"\\]|\\.)*"|[^="]+?)\s*=\s*(.*)""")
 _THRESHOLD = re.compile(r"(.+?)\s+if\s+its\s+probability\s*(?:>=|≥)\s*(\d*\.?\d+(?:e-?\d+)?)\s*(%?)", re.IGNORECASE)
@@ -62,8 +63,13 @@ def _of_kind(kind: str, statements: Sequence[Statement]) -> list[Statement]:
     return [statement for statement in statements if statement.kind == kind]
 
 
+def _is_printed(statements: Sequence[Statement]) -> bool:
+    return any("[support " in statement.text for statement in statements)
+
+
 def _formulas(statements: Sequence[Statement], columns: Sequence[Column]) -> tuple[Formula, ...]:
     formulas: list[Formula] = []
+    is_printed = _is_printed(statements)
     for statement in _of_kind("formula", statements):
         with naming(f"line {statement.line}"):
             if not (found := _FORMULA.fullmatch(statement.text)):
@@ -71,7 +77,7 @@ def _formulas(statements: Sequence[Statement], columns: Sequence[Column]) -> tup
             if found[2].startswith("SIGNATURE ("):
                 raise UserError("a SIGNATURE cannot be read back, since its text only sums up its weights")
             name = text_of(parse(found[1], "phrases").children[0])
-            formulas.append(parse_formula(name, found[2], columns, formulas))
+            formulas.append(parse_formula(name, found[2], columns, formulas, is_printed=is_printed))
     return tuple(formulas)
 
 
@@ -86,15 +92,15 @@ def _sets(statements: Sequence[Statement]) -> dict[str, list[str]]:
     return sets
 
 
-def _usual_values(statements: Sequence[Statement], columns: Sequence[Column]) -> dict[int, float]:
-    usual, names = {}, {column.name for column in columns}
+def _usual_values(statements: Sequence[Statement], scope: Scope) -> dict[int, float]:
+    usual, names = {}, {column.name for column in scope.columns}
     for statement in _of_kind("usual", statements):
         with naming(f"line {statement.line}"):
             for words in map(words_of, parse(statement.text, "phrases").children):
                 # Both a name and a time may have several words.
                 n = next((n for n in range(len(words) - 1, 0, -1) if " ".join(words[:n]) in names), 1)
-                at = column_position(" ".join(words[:n]), columns)
-                usual[at] = value_of(" ".join(words[n:]), columns[at])
+                at = column_position(" ".join(words[:n]), scope.columns)
+                usual[at] = value_of(" ".join(words[n:]), at, scope)
     return usual
 
 
@@ -108,8 +114,9 @@ def _worst_case(statements: Sequence[Statement], columns: Sequence[Column]) -> t
 
 def _label_and_points(outcome: Any) -> tuple[str, float | None]:
     *words, last = words_of(outcome.children[-1])
-    if words and _POINTS.fullmatch(outcome.children[-1].children[-1]) and math.isfinite(float(last)):
-        return " ".join(words), float(last)
+    points = with_plain_minus(str(outcome.children[-1].children[-1]))  # with its quotes, if it has any
+    if words and _POINTS.fullmatch(points) and math.isfinite(float(points)):
+        return " ".join(words), float(points)
     return " ".join([*words, last]), None
 
 
@@ -119,17 +126,18 @@ def _outcome(outcome: Any, classes: Sequence[object], target: str) -> tuple[int,
         raise UserError(f"name the class with =, not with {sign}")
     if name is not None and target:
         position_of("target", text_of(name), [target])
+    is_signed = with_plain_minus(whole.children[-1]).startswith(("+", "-"))
     for names in (list(map(category_text, classes)), list(map(str, classes))):
-        if text_of(whole) in names and not whole.children[-1].startswith(("+", "-")):  # as in an unquoted `grade 2`
+        if text_of(whole) in names and not is_signed:  # as in an unquoted `grade 2`
             return names.index(text_of(whole)), None
         if (label := _label_and_points(outcome))[0] in names:
             return names.index(label[0]), label[1]
-    return position_of("class", label[0], list(map(category_text, classes))), label[1]
+    return position_of("class", with_plain_minus(label[0]), list(map(category_text, classes))), label[1]
 
 
 def _rule(statement: Statement, scope: Scope, classes: Sequence[object], target: str) -> WrittenRule:
     *tests, outcomes = (node := parse(statement.text, "rule")).children
-    conditions = tuple(condition_of(test, scope) for test in tests[-1].children) if node.data == "rule" else ()
+    conditions = tuple(conditions_of(tests[-1].children, scope)) if node.data == "rule" else ()
     if outcomes is None:
         return WrittenRule(conditions, None, None, statement.line)
     given = [_outcome(outcome, classes, target) for outcome in outcomes.children]
@@ -173,6 +181,17 @@ def written_labels(text: str) -> Iterator[str]:
         yield from (_label_and_points(outcome)[0] for outcome in outcomes)
 
 
+def has_fuzzy_rules(text: str, classes: Sequence[object]) -> bool:
+    """Whether any rule has a ramp or points. Only the classes tell the points in `fail 2` from the class `grade 2`."""
+    for statement in _of_kind("rule", statements_of(text)):
+        with naming(f"line {statement.line}"):
+            rule = parse(statement.text, "rule")
+            points = (_outcome(outcome, classes, "")[1] for outcome in rule.find_data("outcome"))
+            if any(rule.find_data("ramp")) or any(own is not None for own in points):
+                return True
+    return False
+
+
 def written_formulas(text: str, columns: Sequence[Column]) -> tuple[Formula, ...]:
     """The formulas of the LET lines."""
     return _formulas(statements_of(text), columns)
@@ -185,7 +204,8 @@ def written_text(
     statements, matrix = statements_of(text), matrix[:, : len(columns)]
     formulas = _formulas(statements, columns)
     known = (*map(marked_if_binary, columns, matrix.T), *(formula.as_column(columns) for formula in formulas))
-    scope = Scope(known, with_formulas(matrix, formulas), _sets(statements), _usual_values(statements, known))
+    scope = Scope(known, with_formulas(matrix, formulas), _sets(statements), {}, _is_printed(statements))
+    scope = replace(scope, usual=_usual_values(statements, scope))
     rules, after_else, has_legend = [], set(), bool(_of_kind("equality legend", statements))
     for statement in _of_kind("rule", statements):
         with naming(f"line {statement.line}"):

@@ -9,7 +9,9 @@ from typing import Any
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedInput
 
 from suffrage.errors import UserError, unknown
+from suffrage.model.typed_numbers import DASHES
 
+MOST_NESTED = 20  # brackets and NOTs, one inside another
 _GRAMMAR = r"""
 rule: [_ELSE] _IF conditions _THEN [outcomes]
     | _ELSE outcomes -> default
@@ -19,8 +21,9 @@ conditions: test (_AND test)*
     | phrase [NOT] _IN (values | phrase) -> membership
     | phrase _IS [NOT] _MISSING -> gap
     | phrase _IS [NOT] phrase -> equality
-    | phrase _IS phrase "(" phrase "->" phrase ")" -> ramp
+    | phrase _IS phrase "(" phrase _ARROW phrase ")" -> ramp
     | "(" test (OR test)* ")" -> either
+    | "(" test (_AND test)+ ")" -> both
     | NOT test -> negation
 outcomes: outcome ("," outcome)*
 outcome: [label SIGN] label
@@ -41,11 +44,12 @@ NOT: "not"i
 OR: "or"i
 SIGN: /<=|>=|!=|<>|==|[<>=≤≥≠]/
 QUOTED: /"(?:[^"\\]|\\.)*"|'[^']*'|`[^`]*`/
-WORD: /(?:[\w.\/%+:\[\]]|-(?!>))+/i
+_ARROW: /[-DASHES]{1,2}>|[→⟶➔➝\uf0e0]/
+WORD: /(?:[\w.\/%+:\[\]$€£¥°]|[-DASHES](?![-DASHES]?>))+/i
 NOTE.2: /\[support\s[^\]]*\]/i
 %ignore NOTE
 %ignore /\s+/
-"""
+""".replace("DASHES", DASHES)  # U+F0E0 is the arrow that Word makes of -->
 
 # A quotation may be open at the end of a line, since wrapping breaks at any space.
 _QUOTE_OR_COMMENT = re.compile(
@@ -120,7 +124,7 @@ def statements_of(text: str) -> list[Statement]:
     """A line that is indented further, or that starts with AND or THEN, continues the statement before it."""
     texts: dict[int, str] = {}
     start = margin = 0
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff")), 1):
+    for number, line in enumerate(re.split(r"\r\n|[\r\n\v]", text.removeprefix("\ufeff")), 1):
         indent = len(line) - len(line.lstrip())
         if texts and _continues(line.strip(), texts[start], indent > margin):
             texts[start] = _plain(f"{texts[start]} {line.strip()}")
@@ -134,10 +138,19 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="basic", start=list(_EXAMPLES), maybe_placeholders=True)
 
 
+def _check_nesting(tree: Any) -> None:
+    nested = [node for conditions in tree.find_data("conditions") for node in conditions.children]
+    for _ in range(MOST_NESTED + 1):
+        groups = (node for node in nested if getattr(node, "data", "") in ("either", "both", "negation"))
+        nested = [inner for group in groups for inner in group.children]
+    if nested:
+        raise UserError(f"brackets and NOT may be nested at most {MOST_NESTED} deep; leave some out")
+
+
 def parse(text: str, start: str) -> Any:
     """The syntax tree of one statement."""
     try:
-        return _parser().parse(text, start=start)
+        tree = _parser().parse(text, start=start)
     except UnexpectedCharacters as error:
         remedy = "close the quotes" if error.char in "\"'`" else "put a name or a value that holds it in quotes"
         raise UserError(f"cannot read {error.char!r} in {text!r}; {remedy}") from None
@@ -146,9 +159,13 @@ def parse(text: str, start: str) -> Any:
         cause = f"did not expect {str(token)!r} after {text[: token.start_pos].strip()!r}" if token else "it ends early"
         if token and token.type == "OR":
             cause = "OR needs brackets and one column, as in (wear <= 5 or wear > 200)"
+        elif token == "," and re.match(r"\d,\d", text[max(0, token.start_pos - 1) :]):
+            raise UserError("write a number with a decimal point and no mark for thousands, as in 1500.5") from None
         elif start == "rule" and re.match(r"(?:else\s+)?if\b(?!.*\bthen\b)", text, re.IGNORECASE):
             cause = "the rule has no THEN"
         raise UserError(f"{cause}; write it like this: {_EXAMPLES[start]}") from None
+    _check_nesting(tree)
+    return tree
 
 
 def unquoted(token: str) -> str:

@@ -23,7 +23,7 @@ def _time_between(low: int, high: int) -> int:
     return max(low, int(middle // step * step))
 
 
-def threshold_between(low: float, high: float, column: Column) -> float:
+def simplest_between(low: float, high: float, column: Column) -> float:
     """The simplest t with low <= t < high, kept to the middle half of the gap where it can be."""
     low, high = max(float(low), -LARGEST), min(float(high), LARGEST)
     middle, slack = low / 2 + high / 2, high / 4 - low / 4
@@ -45,6 +45,18 @@ def threshold_between(low: float, high: float, column: Column) -> float:
             if abs(rounded - middle) <= slack and low <= rounded < high:
                 return rounded
     return low
+
+
+def threshold_between(low: float, high: float, column: Column) -> float:
+    """A simple t with low <= t < high for a sharp condition. For a date, it is a day's last moment if it can be.
+
+    Such a condition prints as `< 2024-04-01` or `>= 2024-04-01`, and keeps a day's rows together.
+    """
+    simplest = simplest_between(low, high, column)
+    if column.kind != "date" or simplest % DAY:
+        return simplest
+    ends_of_days = ((round(midnight * MICRO) - 1) / MICRO for midnight in (simplest + DAY, simplest))
+    return next((end for end in ends_of_days if low <= end < high), simplest)
 
 
 def threshold_text(value: float, column: Column) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,25 +11,31 @@ import pandas as pd
 
 from suffrage.data.columns import EPOCH, Array, Column
 from suffrage.data.readers.spelling import match_names, spellings_of
-from suffrage.data.readers.times import MICRO, is_time, to_times
+from suffrage.data.readers.times import DAY, MICRO, is_time, to_times
 from suffrage.errors import UserError, unknown
 from suffrage.model.conditions import HALF, INF, Condition, OneOf, Ranges, above, at_most, merged
 from suffrage.model.fuzzy_rules import Ramp
 from suffrage.model.rule_syntax import text_of
+from suffrage.model.typed_numbers import plain_number, with_plain_minus
 
 _SAME_SIGNS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _RISES = {"high": True, "late": True, "low": False, "early": False}
 
 
 @dataclass(frozen=True)
 class Scope:
-    """What a condition may refer to. `columns` and `matrix` include the formulas, and `usual` is what the text gave."""
+    """What a condition may refer to. `columns` and `matrix` include the formulas, and `usual` is what the text gave.
+
+    A text `is_printed` if it began as a model's own.
+    """
 
     columns: Sequence[Column]
     matrix: Array
     sets: Mapping[str, Sequence[str]]
     usual: Mapping[int, float]
+    is_printed: bool
 
 
 def position_of(kind: str, name: str, names: Collection[str]) -> int:
@@ -50,21 +56,24 @@ def _seconds(text: str, column: Column) -> float:
     return sign * float(times.to_numpy()[0] / np.timedelta64(1, "s"))
 
 
-def value_of(text: str, column: Column) -> float:
-    """The inverse of `threshold_text`."""
+def value_of(typed: str, at: int, scope: Scope) -> float:
+    """The inverse of `threshold_text`, for the column at this position."""
+    column, text = scope.columns[at], with_plain_minus(typed)
+    if column.kind == "numeric":
+        text = plain_number(typed, at, scope.columns, scope.matrix, is_printed=scope.is_printed)
     if column.nominal:
         raise UserError(f"column {column.name!r} holds categories; test it with =, != or in {{...}}")
     try:
         if column.kind == "time":
             return _seconds(text, column)
-        if column.kind == "date" and re.match(r"\d{4}-\d\d-\d\d", text):
+        if column.kind == "date" and _DAY.match(text):
             return float((np.datetime64(text.replace(" ", "T"), "us") - EPOCH) / np.timedelta64(1, "s"))
         if column.kind == "numeric" and math.isfinite(number := float(text)):
             return number
     except ValueError:
         pass
     example = {"date": "a date, such as 2024-03-31", "time": "a time, such as 13:30 or 1h 30m"}
-    raise UserError(f"column {column.name!r} needs {example.get(column.kind, 'a number')}, not {text!r}")
+    raise UserError(f"column {column.name!r} needs {example.get(column.kind, 'a number')}, not {typed!r}")
 
 
 def ramp(at: int, start: float, end: float, scope: Scope) -> Ramp:
@@ -100,38 +109,39 @@ def _union(parts: Sequence[Any]) -> Condition:
     return Ranges(parts[0].column, tuple(spans), missing)
 
 
-def _comparison(at: int, sign: str, text: str, column: Column) -> Condition:
-    sign = _SAME_SIGNS.get(sign, sign)
+def _comparison(at: int, sign: str, text: str, scope: Scope) -> Condition:
+    sign, column = _SAME_SIGNS.get(sign, sign), scope.columns[at]
     if sign == "!=":
-        return _opposite(_comparison(at, "=", text, column), column, missing=False)
+        return _opposite(_comparison(at, "=", text, scope), column, missing=False)
     if column.nominal and sign == "=":
         if (position := spellings_of(column.values).position(text)) is None:
-            position = position_of(f"value of {column.name}", text, column.values)
+            position = position_of(f"value of {column.name}", with_plain_minus(text), column.values)
         return OneOf(at, (position,))
-    value = value_of(text, column)
+    value = value_of(text, at, scope)
     if sign == "=" and column.binary and value in (0, 1):
         return above(at, HALF) if value else at_most(at, HALF)
     # Spans are open below and closed above, so `<` and `>=` part at the value just before.
     before = math.nextafter(value, -INF) if column.kind == "numeric" else (round(value * MICRO) - 1) / MICRO
+    if column.kind == "date" and _DAY.fullmatch(with_plain_minus(text)):  # with no time, it is that whole day
+        value = (round((value + DAY) * MICRO) - 1) / MICRO
     spans = {"<": (-INF, before), "<=": (-INF, value), ">": (value, INF), ">=": (before, INF), "=": (before, value)}
     return Ranges(at, (spans[sign],))
 
 
 def _between(parts: Sequence[Any], scope: Scope) -> Condition:
     first, before, name, after, last = parts
-    column = scope.columns[at := column_position(text_of(name), scope.columns)]
+    at = column_position(text_of(name), scope.columns)
     before, after = (_SAME_SIGNS.get(sign, sign) for sign in (before, after))
     if before not in _MIRRORED or after not in _MIRRORED or before[0] != after[0]:
         raise UserError("write a range with two like signs, as in 10 < wear <= 200")
-    ends = _comparison(at, _MIRRORED[before], text_of(first), column), _comparison(at, after, text_of(last), column)
+    ends = _comparison(at, _MIRRORED[before], text_of(first), scope), _comparison(at, after, text_of(last), scope)
     return merged(ends)[0]
 
 
 def _ramp(at: int, word: str, start: str, end: str, scope: Scope) -> Ramp:
-    column = scope.columns[at]
     if word not in _RISES:
         raise unknown("word for a ramp", word, _RISES)
-    written = ramp(at, value_of(start, column), value_of(end, column), scope)
+    written = ramp(at, value_of(start, at, scope), value_of(end, at, scope), scope)
     if _RISES[word] != (written.end > written.start):
         raise UserError(f"{word!r} does not agree with ({start} -> {end}); swap the numbers, or change the word")
     return written
@@ -149,23 +159,25 @@ def _test(node: Any, scope: Scope) -> Condition | Ramp:
     name, *parts = node.children
     column = scope.columns[at := column_position(text_of(name), scope.columns)]
     if node.data == "comparison":
-        return _comparison(at, parts[0], text_of(parts[1]), column)
+        return _comparison(at, parts[0], text_of(parts[1]), scope)
     if node.data == "ramp":
         return _ramp(at, text_of(parts[0]).lower(), text_of(parts[1]), text_of(parts[2]), scope)
     if node.data == "gap":
         test: Condition = OneOf(at, (), missing=True) if column.nominal else Ranges(at, (), missing=True)
     elif node.data == "membership":
-        test = _union([_comparison(at, "=", value, column) for value in _members(parts[1], scope)])
+        test = _union([_comparison(at, "=", value, scope) for value in _members(parts[1], scope)])
     elif not column.nominal and (word := text_of(parts[1]).lower()) in _RISES:
         raise UserError(f"{word!r} needs its two numbers, as in wear is high (200 -> 240)")
     else:
-        test = _comparison(at, "=", text_of(parts[1]), column)
+        test = _comparison(at, "=", text_of(parts[1]), scope)
     return _opposite(test, column, missing=False) if parts[0] else test
 
 
 def _condition(node: Any, scope: Scope) -> Condition | Ramp:
     if node.data == "between":
         return _between(node.children, scope)
+    if node.data == "both":
+        raise UserError("NOT and OR take single tests, and none that are joined by AND; write a rule for each case")
     if node.data == "either":
         parts = [_condition(part, scope) for part in node.children[::2]]
         return parts[0] if len(parts) == 1 else _union(parts)
@@ -176,10 +188,19 @@ def _condition(node: Any, scope: Scope) -> Condition | Ramp:
     return _opposite(inner, scope.columns[inner.column], missing=not inner.missing)
 
 
-def condition_of(node: Any, scope: Scope) -> Condition | Ramp:
+def _possible_condition(node: Any, scope: Scope) -> Condition | Ramp:
     condition = _condition(node, scope)
     if isinstance(condition, Ramp) or condition.missing:
         return condition
     if not (condition.values if isinstance(condition, OneOf) else condition.spans):
         raise UserError(f"no value of {scope.columns[condition.column].name!r} can meet this condition")
     return condition
+
+
+def conditions_of(nodes: Sequence[Any], scope: Scope) -> Iterator[Condition | Ramp]:
+    """Read tests that must all hold. Brackets round some of them change nothing."""
+    for node in nodes:
+        if node.data == "both" or (node.data == "either" and len(node.children) == 1):
+            yield from conditions_of(node.children, scope)
+        else:
+            yield _possible_condition(node, scope)

@@ -15,6 +15,8 @@ from suffrage.model.parsing import WrittenRule, WrittenText
 from suffrage.model.rule_list import RuleList
 from suffrage.model.tree import Tree, leaf_of_rows, walk
 
+MOST_OPEN_GROUPS = 200
+
 
 def _fuzzy_rules(written: WrittenText, n_classes: int) -> FuzzyRules:
     """The sharp rules without points at the top decide. Their support is yet to be counted."""
@@ -55,6 +57,8 @@ def _nodes_and_labels(rules: Sequence[WrittenRule]) -> tuple[list[Any], list[int
             unfinished.pop()
         if rule.label is None:
             unfinished.append(rule.line)
+            if len(unfinished) > MOST_OPEN_GROUPS + 1:
+                raise UserError(f"line {rule.line}: rules may be nested at most {MOST_OPEN_GROUPS} deep; use AND")
         else:
             nodes.append(None)
             labels.append(rule.label)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array, Column, category_text
-from suffrage.model.conditions import Condition, Not
+from suffrage.model.conditions import Condition, Not, edge_text, shown_edge
 from suffrage.model.deciding_rules import DecidingRule
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
 from suffrage.model.model import Model
@@ -18,6 +18,9 @@ from suffrage.model.tree import Tree, walk
 LIKE_CORRELATION = 0.8
 MOST_ROWS_COMPARED = 5000
 N_BINS = 30
+# For > and >=, and then for <= and <.
+NUMBER_WORDS = ("above", "at least"), ("at most", "below")
+DATE_WORDS = ("after", "no earlier than"), ("no later than", "before")
 
 
 @dataclass(frozen=True)
@@ -80,9 +83,12 @@ def _in_words(condition: Condition | Not | Ramp, column: Column) -> str:
 def _span_in_words(low: float, high: float, column: Column) -> str:
     if column.binary and (low < 0 <= high < 1 or 0 <= low < 1 <= high):
         return str(int(high >= 1))
-    words = ("above", "at most") if column.kind != "date" else ("after", "no later than")
-    bounds = zip(words, (low, high), strict=True)
-    return " and ".join(f"{word} {threshold_text(at, column)}" for word, at in bounds if np.isfinite(at)) or "known"
+    parts = []
+    for edge, words in zip((low, high), DATE_WORDS if column.kind == "date" else NUMBER_WORDS, strict=True):
+        if np.isfinite(edge):
+            value, is_next_up = shown_edge(edge, column)
+            parts.append(f"{words[is_next_up]} {edge_text(value, is_next_up, column)}")
+    return " and ".join(parts) or "known"
 
 
 def _conditions(model: Model) -> list[Sequence[Condition | Not | Ramp]]:

@@ -13,7 +13,7 @@ from suffrage.estimator.training import Training
 from suffrage.fitness.entropy import passes_mdl, total_entropy
 from suffrage.fitness.intervals import category_bins, sorted_known
 from suffrage.model.fuzzy_tree import FuzzySplit, FuzzyTree
-from suffrage.model.thresholds import threshold_between
+from suffrage.model.thresholds import simplest_between
 from suffrage.trees.fuzzy.growth import FUZZY_TREE_LIMITS, Pruning, grow_fuzzy_tree
 
 WORDS = {
@@ -64,9 +64,7 @@ def _shortened(peaks: list[float], column: Column) -> tuple[float, ...]:
     """Move each peak, by at most 2% of the gap beside it, to a number that is short to print."""
     gaps = np.diff(np.divide(peaks, 2))  # halved, against overflow
     slack = 0.08 * np.minimum([gaps[0], *gaps], [*gaps, gaps[-1]])
-    return tuple(
-        threshold_between(p - s, p + s, column) for p, s in zip(map(float, peaks), slack.tolist(), strict=True)
-    )
+    return tuple(simplest_between(p - s, p + s, column) for p, s in zip(map(float, peaks), slack.tolist(), strict=True))
 
 
 def _partition(training: Training, index: int, most: int) -> FuzzySplit | None:

@@ -13,7 +13,7 @@ from suffrage.estimator.training import Training
 from suffrage.fitness.entropy import best_cut
 from suffrage.fitness.intervals import category_ranks, ranked
 from suffrage.model.fuzzy_tree import FuzzySplit, FuzzyTree
-from suffrage.model.thresholds import threshold_between
+from suffrage.model.thresholds import simplest_between
 from suffrage.trees.fuzzy.growth import FUZZY_TREE_LIMITS, Pruning, grow_fuzzy_tree
 
 
@@ -21,14 +21,14 @@ def _band_round(values: Array, weights: Array, cut: int, band: float, column: Co
     """The ends of the ramp. Its width comes from quantiles, which a long tail does not stretch."""
     middle = values[cut - 1] / 2 + values[cut] / 2
     if band == 0:
-        return (threshold_between(values[cut - 1], values[cut], column),) * 2
+        return (simplest_between(values[cut - 1], values[cut], column),) * 2
     passed = np.cumsum(weights)
     reach = np.searchsorted(passed, [passed[cut - 1] * (1 - band), passed[cut - 1] * (1 - band) + band * passed[-1]])
     low, high = values[min(reach[0], cut - 1)], values[np.clip(reach[1], cut, len(values) - 1)]
     half = min(float(middle) - float(low), float(high) - float(middle))
     return (
-        threshold_between(middle - half, middle - 0.8 * half, column),
-        threshold_between(middle + 0.8 * half, middle + half, column),
+        simplest_between(middle - half, middle - 0.8 * half, column),
+        simplest_between(middle + 0.8 * half, middle + half, column),
     )
 
 
