@@ -16,6 +16,7 @@ plugins:
         python:
           paths: [src]
           options:
+            extensions: [scripts/reference_docstrings.py]
             docstring_style: numpy
             docstring_options: {warn_unknown_params: false}
             show_root_heading: true

@@ -1,17 +1,18 @@
 """What every classifier promises."""
 
+import inspect
 import pickle
-import re
 import subprocess
 import sys
 
+import griffe
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 from sklearn.utils.validation import has_fit_parameter
 
-from helpers import mixed_table
+from helpers import ROOT, mixed_table
 from suffrage import UserError, load_model
 from suffrage.learners import METHODS, find_learner
 
@@ -105,8 +106,6 @@ for method in METHODS:
     print(model.predict_proba(X).tolist(), getattr(model, "model_", None))
 assert "mlflow" not in sys.modules
 """
-    from helpers import ROOT
-
     outputs = {
         subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "tests", env={"PYTHONHASHSEED": salt})
         for salt in "12"
@@ -125,7 +124,17 @@ def test_sample_weight_is_used_or_plainly_refused(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_every_parameter_is_documented(method):
-    section = find_learner(method).__doc__.partition("Parameters\n")[2].partition("Attributes\n")[0]
-    documented = {name for line in re.findall(r"^    (\w.*?) :", section, re.MULTILINE) for name in line.split(", ")}
-    assert documented == set(find_learner(method)().get_params())
+def test_the_reference_gives_each_parameter_with_its_default(method, reference):
+    learner = find_learner(method)
+    sections = reference[learner.__module__.removeprefix("suffrage.")][learner.__name__].docstring.parse("numpy")
+    (entries,) = (section.value for section in sections if section.kind.value == "parameters")
+    defaults = {name: repr(parameter.default) for name, parameter in inspect.signature(learner).parameters.items()}
+    assert {entry.name: str(entry.default) for entry in entries} == defaults
+    assert all(entry.description.endswith(".") for entry in entries)
+
+
+@pytest.fixture(scope="module")
+def reference():
+    """The package as mkdocstrings sees it."""
+    extensions = griffe.load_extensions(str(ROOT / "scripts" / "reference_docstrings.py"))
+    return griffe.load("suffrage", search_paths=[ROOT / "src"], extensions=extensions)

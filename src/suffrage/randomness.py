@@ -1,14 +1,25 @@
-"""Seeding the global generators for code that is not ours, without disturbing the caller's."""
+"""Generators from a `random_state`, and seeding the global ones for others' code without disturbing the caller's."""
 
 import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
 # There is one pair of global generators, so threads that seed them take turns.
 GLOBALS_IN_USE = threading.RLock()
+
+
+def make_generator(random_state: Any) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    return np.random.default_rng(random_state)
+
+
+def seed_from(random_state: Any) -> int:
+    return int(make_generator(random_state).integers(2**32))
 
 
 @contextmanager

@@ -13,10 +13,11 @@ from sklearn.preprocessing import StandardScaler
 from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, UserError, load_model
 from suffrage.estimator import Training
 from suffrage.estimator.crisp_tuner import CrispTuner
-from suffrage.estimator.recall import HeldOut, positives_needed, rank_for
+from suffrage.estimator.threshold import HeldOut, positives_needed
 from suffrage.experiments.evaluation.results import Fold, Result
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.reporting.summaries import alarm_text
+from suffrage.model.purpose import Purpose
 
 AIMING = pytest.mark.parametrize("method", ["fuzzy-rules", "rule-list", "evolved-tree", "threshold-tree"])
 
@@ -53,12 +54,16 @@ def test_classes_that_lie_apart_cost_no_false_alarm(method, rng, tmp_path):
 @pytest.mark.parametrize("method", ["rule-list", "evolved-tree"])
 def test_a_crisp_models_scores_say_where_its_alarm_reaches(method, rng):
     X, y = overlapping(rng, 500)
-    training = replace(Training.of(X.round(1), y), positive=(0,))
+    training = replace(Training.of(X.round(1), y), purpose=Purpose((0,), 0.95))
     tuner = CrispTuner(learner(method)._learn(training), training)
     scores = tuner.scores(training.matrix)
     for cut_off in np.unique(scores):
         assert (tuner.at(cut_off).shares(training.matrix).argmax(axis=1) == 0)[scores >= cut_off].all()
     assert len(np.unique(scores)) > 10
+
+
+def rank_for(n, recall, confidence):
+    return Purpose((0,), recall, confidence).rank_for_recall(n)
 
 
 def test_the_ranks():
@@ -182,8 +187,8 @@ def test_altered_follows_the_folds_and_is_refused_after_a_transformer():
 
 def test_a_shortfall_is_never_rounded_away():
     result = Result(["bad", "ok"], [Fold([[2249, 251], [10, 90]], 0, 0)], 0.5, positive=[0], positive_units=2500)
-    assert "recall of bad: 89.96%" in alarm_text(result, 0.9)
-    assert "recall of bad: 90.0%" in alarm_text(result, 0.8)
+    assert "recall of bad: 89.96%" in alarm_text(result, Purpose((0,), 0.9))
+    assert "recall of bad: 90.0%" in alarm_text(result, Purpose((0,), 0.8))
 
 
 @pytest.mark.parametrize("method", ["rule-list", "cart", "soft-tree"])

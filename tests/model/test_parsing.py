@@ -18,6 +18,7 @@ from suffrage.model.model import Model
 from suffrage.model.outcomes import make_outcome
 from suffrage.model.parsing import WrittenRule, written_rules
 from suffrage.model.plain_conditions import marked_if_binary
+from suffrage.model.purpose import Purpose
 from suffrage.model.rule_list import RuleList
 from suffrage.model.tree import Tree
 from suffrage.model.wrapping import wrapped
@@ -88,7 +89,7 @@ def random_model(kind, table, classes, rng):
         structure = RuleList(rules, outcomes[:4])
     else:
         structure = Tree((tests[0], tests[1], tests[2], None, None, None, tests[3], None, None), outcomes)
-    model = Model(columns, classes, structure, positive=(1,), target="the class", formulas=formulas)
+    model = Model(columns, classes, structure, purpose=Purpose((1,)), target="the class", formulas=formulas)
     return replace(model, worst_case=tuple(sorted(model.tested))[: rng.integers(3)])
 
 

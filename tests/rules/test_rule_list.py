@@ -12,6 +12,7 @@ from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.objective import PRIOR, make_objective
 from suffrage.model.conditions import Ranges, first_match
+from suffrage.model.purpose import Purpose
 from suffrage.operators.individuals import clone
 from suffrage.rules.rule_list.classifier import list_toolbox
 from suffrage.rules.rule_list.pool import ConditionSpace, breed_pool, from_rows, pool_toolbox
@@ -25,8 +26,8 @@ def fit(X, y, **params):
     return RuleListClassifier(random_state=0, **params).fit(X, y)
 
 
-def search(X, y, rng, caps=(50, 500), positive=(), **aim):
-    goal = Goal.of(replace(Training.of(X, y), positive=positive), **aim)
+def search(X, y, rng, caps=(50, 500), positive=(), min_recall=1.0, class_weight=None):
+    goal = Goal.of(replace(Training.of(X, y), purpose=Purpose(positive, min_recall), class_weight=class_weight))
     candidates = find_candidates(goal.training.matrix, goal.training.columns, goal.rows, 16)
     objective = make_objective(goal.rows.totals, goal.weights, "blend", 1.0, goal.misses)
     pool = breed_pool(pool_toolbox(ConditionSpace(candidates.table, goal.rows), rng), 32, rng)

@@ -13,6 +13,7 @@ from suffrage.experiments.reporting.summaries import alarm_text
 from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.leaf_scores import branch_purity
 from suffrage.fitness.objective import make_objective
+from suffrage.model.purpose import Purpose
 from suffrage.model.tree import leaf_of_rows
 from suffrage.operators.individuals import Genes
 from suffrage.signal.simulation import simulate_impacts
@@ -110,5 +111,5 @@ def test_the_interval_rests_on_rows_or_on_groups():
 
 def test_says_when_a_model_is_little_better_than_chance(rng):
     y = np.repeat(["fine", "bad"], 100)
-    assert "at random" in alarm_text(cross_validated(rng.random(200), y), False)
-    assert "at random" not in alarm_text(cross_validated(rng.random(200) + (y == "bad"), y), False)
+    assert "at random" in alarm_text(cross_validated(rng.random(200), y), Purpose())
+    assert "at random" not in alarm_text(cross_validated(rng.random(200) + (y == "bad"), y), Purpose())

@@ -64,15 +64,13 @@ def _default_method(data: str, params: dict[str, Any], read: Callable[[], "Datas
         return "fuzzy-rules" if has_fuzzy_rules(required, classes) else "rule-list"
 
 
-def _print_alarm(estimator: Any, result: "Result") -> None:
-    from suffrage.experiments.reporting.summaries import alarm_text, threshold_aim_text, trade_off_table
+def _print_alarm(fitted: "Fitted", result: "Result") -> None:
+    from suffrage.experiments.reporting.summaries import alarm_text, trade_off_table
+    from suffrage.model.purpose import ACCURACY
 
-    target_recall = estimator.min_recall if hasattr(estimator, "trade_off_") else None
-    print(alarm_text(result, target_recall), end="\n\n")
-    if aim := threshold_aim_text(result, getattr(estimator, "cost", None), getattr(estimator, "flag", None)):
-        print(aim, end="\n\n")
-    if getattr(estimator, "trade_off_", None):
-        print(trade_off_table(estimator.trade_off_).text(), end="\n\n")
+    print(alarm_text(result, fitted.model.purpose if fitted.model else ACCURACY), end="\n\n")
+    if trade_off := getattr(fitted.whole.estimator, "trade_off_", None):
+        print(trade_off_table(trade_off).text(), end="\n\n")
 
 
 def _print_held_out(fitted: "Fitted", results: list["Result"], *, of_recordings: bool) -> None:
@@ -81,7 +79,7 @@ def _print_held_out(fitted: "Fitted", results: list["Result"], *, of_recordings:
 
     main = results[0]
     if main.positive:
-        _print_alarm(fitted.whole.estimator, main)
+        _print_alarm(fitted, main)
     print(held_out_text(results, [figure.true_for for figure in fitted.figures]), flush=True)
     if of_recordings and (events := held_out_events_text(held_out_events(fitted.run, main))):
         print(f"\n{events}", flush=True)

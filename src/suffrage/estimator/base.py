@@ -1,51 +1,52 @@
 """What the classifiers share: validation, predicting, describing and saving."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from suffrage.constraints import DERIVE, RANDOM_STATE, Limit
-from suffrage.data.columns import Array, Column, has_names
+from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError, listed
-from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_bands
+from suffrage.estimator.building import ModelBuilder
+from suffrage.estimator.crisp_tuner import CrispTuner
+from suffrage.estimator.formulas.finder import FormulaFinder
+from suffrage.estimator.found import Found
+from suffrage.estimator.parameters import declared_by, with_parameters
 from suffrage.estimator.provenance import provenance_of
-from suffrage.estimator.required_rules import required_rules
-from suffrage.estimator.training import Training, class_position
-from suffrage.estimator.wrappers import refuse_recoded_labels
+from suffrage.estimator.required_rules import after_required_rules, required_rules
+from suffrage.estimator.threshold import Threshold, Tuner
+from suffrage.estimator.training import Training
 from suffrage.model.encoding import encode_like
-from suffrage.model.formula_parser import parse_formula
-from suffrage.model.formulas import Formula, Term, fresh_names
 from suffrage.model.kinds import Structure
 from suffrage.model.model import Model
-from suffrage.model.parsing import written_formulas
-from suffrage.model.plain_conditions import marked_if_binary, plainer, telling_values, with_rising_ramps
-from suffrage.model.signatures import Signature
+from suffrage.model.purpose import ACCURACY, Purpose
+from suffrage.randomness import seed_from
 
 
-def make_generator(random_state: Any) -> np.random.Generator:
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31)
-    return np.random.default_rng(random_state)
-
-
+@with_parameters
 class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn classifier that takes text columns and missing values as they are.
 
-    A subclass declares `limits` for its own parameters, and inherits those of its bases.
+    A subclass declares its parameters as fields, or else has a constructor and gives their valid values in `limits`.
     """
 
-    limits: ClassVar[Mapping[str, Limit]] = {"random_state": RANDOM_STATE}
+    limits: ClassVar[Mapping[str, Limit]] = {}
+
+    random_state: Annotated[Any, RANDOM_STATE, "A seed, which fixes the result."] = None
 
     @classmethod
     def all_limits(cls) -> dict[str, Limit]:
-        return {name: limit for base in reversed(cls.__mro__) for name, limit in vars(base).get("limits", {}).items()}
+        limits = {name: parameter.limit for name, parameter in declared_by(cls).items()}
+        for base in reversed(cls.__mro__):
+            limits |= vars(base).get("limits", {})
+        return limits
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -62,9 +63,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def check_against(self, columns: list[str], classes: Array) -> None:
         """Raise UserError if a parameter names a class or a column that the data lacks."""
-        if isinstance(weights := getattr(self, "class_weight", None), Mapping):
-            for label in weights:
-                class_position(label, classes)
+
+    def predicted_classes(self, classes: Array) -> tuple[Array, Array]:
+        """Return what it would predict if fitted on these classes, and the position of each of them in that."""
+        return classes, np.arange(len(classes))
 
     def _fit(self, training: Training) -> None:
         raise NotImplementedError
@@ -86,25 +88,23 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "use class_weight, or repeat rows" if "class_weight" in self.get_params() else "repeat rows instead"
             )
             raise UserError(f"{type(self).__name__} does not take {listed(given)}; to weigh rows, {remedy}")
-        return self._fit_table(X, y, None, groups, times, altered)
+        self._fit(self._checked_and_encoded(X, y, None, groups, times, altered))
+        return self
 
-    def _fit_table(self, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any, altered: Sequence[Any]) -> Self:
+    def _checked_and_encoded(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, times: Any, altered: Sequence[Any]
+    ) -> Training:
+        """Take the first steps of every fit, and forget any earlier one."""
         self.check_parameters()
         training = Training.of(X, y, sample_weight, groups, times, altered)
-        if getattr(self, "positive_class", None) is not None or isinstance(
-            getattr(self, "class_weight", None), Mapping
-        ):
-            refuse_recoded_labels(training.classes.tolist())
-        self.check_against([column.name for column in training.columns], training.classes)
-        self.classes_, self.columns_ = training.classes, training.columns
-        self.n_features_in_ = len(training.columns)
-        if hasattr(self, "feature_names_in_"):
-            delattr(self, "feature_names_in_")
-        if has_names(X):
-            self.feature_names_in_ = np.array([column.name for column in training.columns], dtype=object)
-        self._target = y.name if isinstance(getattr(y, "name", None), str) else ""
-        self._fit(training)
-        return self
+        names = [column.name for column in training.columns]
+        self.check_against(names, training.classes)
+        for name in ("feature_names_in_", "front_", "trade_off_"):
+            self.__dict__.pop(name, None)
+        self.classes_, self.columns_, self.n_features_in_ = training.classes, training.columns, len(names)
+        if training.named:
+            self.feature_names_in_ = np.array(names, dtype=object)
+        return training
 
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)
@@ -120,89 +120,68 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.classes_[best])
 
 
+@with_parameters
 class ReadableClassifier(TableClassifier):
-    """A classifier whose result is a Model, kept as `model_`."""
+    """A classifier whose result is a Model, kept as `model_`. A learner supplies the search, as `_learn`."""
 
-    limits = {"derive": DERIVE}
+    _tuner: ClassVar[type[Tuner]] = CrispTuner
 
-    def _learn(self, training: Training) -> Structure:
+    derive: Annotated[
+        Mapping[str, str] | None, DERIVE, 'Formulas of your own to offer it, as in {"power": "torque * speed"}.'
+    ] = None
+
+    def _fit(self, given: Training) -> None:
+        """Find formulas, search, set the decision threshold, and build the model."""
+        self.classes_, positions = self.predicted_classes(given.classes)
+        training = replace(given.with_merged_classes(self.classes_, positions), purpose=self._purpose(given.classes))
+        provenance = provenance_of(self, training)
+
+        formulas = self._formula_finder()
+        training = formulas.added_to(training)
+        training = replace(training, required=required_rules(formulas.require, training))
+
+        # The inner folds search with a copy, so that what the real search left, such as `logbook_`, stays.
+        threshold = Threshold(self._tuner, copy(self)._learn, formulas, seed_from(self.random_state))
+        found = after_required_rules(training, lambda rest: threshold.set(Found.of(self._learn(rest)), rest))
+
+        own_names = [formula.name for formula in formulas.given(given.columns)]
+        self._builder = ModelBuilder.of(training, [found.structure, *found.front], own_names, provenance)
+        self.model_ = self._builder.model_of(found.structure, training)
+        if found.front:
+            self.front_ = list(map(self.model_of, found.front))
+        if training.purpose.recall is not None:
+            self.trade_off_ = found.trade_off
+
+    def _learn(self, training: Training) -> Structure | Found:
         raise NotImplementedError
 
-    def _structure(self, training: Training) -> Structure:
-        return self._learn(training)
+    def _purpose(self, classes: Array) -> Purpose:
+        return ACCURACY
 
-    def _structure_and_front(self, training: Training) -> tuple[Structure, Sequence[Structure]]:
-        """The structure to predict with, and any of other sizes that the learner offers as `front_`."""
-        return self._structure(training), ()
+    def _formula_finder(self) -> FormulaFinder:
+        return FormulaFinder(self.derive)
 
     def check_against(self, columns: list[str], classes: Array) -> None:
-        super().check_against(columns, classes)
-        self._derived([Column(name, "numeric") for name in columns])
+        self._formula_finder().given([Column(name, "numeric") for name in columns])
 
-    def _derived(self, columns: Sequence[Column]) -> list[Formula]:
-        required = getattr(self, "require", None)
-        formulas = list(written_formulas(required, columns)) if required else []
-        for name, text in (getattr(self, "derive", None) or {}).items():
-            formulas.append(parse_formula(name, text, columns, formulas))
-        return formulas
+    def model_of(self, structure: Structure) -> Model:
+        """Make a model of any structure that the last fit's search made."""
+        return self._builder.model_of(structure)
 
-    def _with_formulas(self, training: Training) -> Training:
-        """With the user's formulas as further columns, and any that the learner finds in these rows."""
-        formulas, bands = self._derived(training.columns), spectrum_bands(training.columns)
-        if bands:  # signatures are a recording's formulas
-            training = training.with_formulas(formulas)
-            seed = int(make_generator(getattr(self, "random_state", None)).integers(2**32))
-            if self._finds_formulas():
-                with threadpool_limits(1):  # the number of threads would change the sums, and so the seeded result
-                    signatures, scores = learn_signatures(training, bands, seed)
-                return training.with_signatures(list(bands), signatures, scores)
-            return training.with_signatures(list(bands), [], np.empty((len(training.y), 0)))
-        taken = {column.name for column in training.columns} | {formula.name for formula in formulas}
-        found = self._found_terms(training) if self._finds_formulas() else []
-        new = [term for term in found if term not in [formula.term for formula in formulas]]
-        return training.with_formulas([*formulas, *map(Formula, fresh_names(taken), new)])
+    @property
+    def n_rules_(self) -> int:
+        return self._fitted_model().n_rules_
 
-    def _finds_formulas(self) -> bool:
-        return isinstance(formulas := getattr(self, "formulas", False), Mapping) or bool(formulas)
+    @property
+    def n_conditions_(self) -> int:
+        """The conditions, and one more for each column beyond the first in each formula."""
+        return self._fitted_model().n_conditions_
 
-    def _found_terms(self, training: Training) -> list[Term]:
-        return []
-
-    def model_of(self, structure: Any, training: Training | None = None) -> Model:
-        """Any structure that the last fit's search made, as a model with only the formulas that it uses.
-
-        With the `training` rows, its rules get their support. That counts each of the table's rows once, whatever
-        its weight, and no augmented row.
-        """
-        formulas = enumerate(self._blank_model.formulas, len(self._blank_model.columns))
-        structure = with_rising_ramps(structure, [at for at, formula in formulas if isinstance(formula, Signature)])
-        structure = plainer(structure, self._blank_model.all_columns, self._telling_values, self._n_required)
-        if training is not None and hasattr(structure, "supported_by"):
-            originals = slice(training.n_originals)
-            structure = structure.supported_by(training.matrix[originals], training.y[originals])
-        own_names = [formula.name for formula in self._derived(self._blank_model.columns)]
-        return replace(self._blank_model, structure=structure).without_unused(own_names)
-
-    def _fit(self, training: Training) -> None:
-        classes = tuple(c.item() if isinstance(c, np.generic) else c for c in training.classes)
-        provenance = provenance_of(self, training)
-        training = self._with_formulas(training)
-        structure, front = self._structure_and_front(training)
-        inputs = tuple(map(marked_if_binary, training.columns[: training.n_inputs], training.matrix.T))
-        self._telling_values = list(map(telling_values, training.columns, training.matrix.T))
-        self._n_required = len(required_rules(getattr(self, "require", None), training, self._target))
-        named = hasattr(self, "feature_names_in_")
-        blank = Model(
-            inputs, classes, structure, named, None, training.positive, self._target, formulas=training.formulas
-        )
-        tested = blank.tested.union(*(replace(blank, structure=other).tested for other in front))
-        self._blank_model = replace(blank, provenance=provenance).trained_on(
-            training.matrix, tested, is_alarm=bool(training.positive)
-        )
-        self.model_ = self.model_of(structure, training)
-        self.n_rules_, self.n_conditions_ = self.model_.n_rules_, self.model_.n_conditions_
-        if front:
-            self.front_ = [self.model_of(other) for other in front]
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy. For an alarm, `not CLASS` is right on any of the other classes."""
+        if not self._fitted_model().merged:
+            return float(super().score(X, y, sample_weight))
+        return self.model_.score(X, y, sample_weight)
 
     def predict_proba(self, X: Any) -> Array:
         return self._fitted_model().predict_proba(X, owner=type(self).__name__)

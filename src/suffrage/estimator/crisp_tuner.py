@@ -5,11 +5,12 @@ share grows, the rules with the most positives left raise the alarm too.
 """
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.estimator.repeated_rows import with_repeated_rows
 from suffrage.estimator.training import Training
 from suffrage.model.conditions import INF, Condition, Ranges
 from suffrage.model.kinds import Structure
@@ -24,7 +25,10 @@ DOUBT = 1.2  # a rule raises the alarm once the margin times this reaches its od
 class CrispTuner:
     """For a RuleList or a Tree. A row's score is minus the first level from which on it raises the alarm."""
 
+    is_smooth: ClassVar[bool] = False
+
     def __init__(self, structure: Any, training: Training) -> None:
+        training = training if training.purpose.recall is None else with_repeated_rows(training)
         self.structure, self.training = structure, training
         self.is_positive = np.isin(np.arange(training.n_classes), training.positive)
         self.alarms = self.is_positive[[outcome.label for outcome in structure.outcomes]]
@@ -71,6 +75,11 @@ class CrispTuner:
             moved, alarms = self._at_level(level)
             first[~alarms[moved.fire(matrix)]] = level + 1
         return -first
+
+    def on_training_rows(self) -> Structure:
+        """Return the structure as it is, since the search aimed at the cost or the recall."""
+        structure: Structure = self.structure
+        return structure
 
     def at(self, threshold: float) -> Structure:
         moved, alarms = self._at_level(int(-threshold))

@@ -4,34 +4,22 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
 from numbers import Real
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from suffrage.constraints import CLASS_WEIGHT, POSITIVE, Limit, number, whole
+from suffrage.constraints import Limit, number, whole
 from suffrage.errors import UserError
-from suffrage.estimator.base import ReadableClassifier, make_generator
-from suffrage.estimator.formulas.search import FORMULAS, Settings, find_formulas
+from suffrage.estimator.base import ReadableClassifier
+from suffrage.estimator.parameters import Operator, with_parameters
 from suffrage.estimator.stages import Stages, is_staged
 from suffrage.estimator.training import Training
 from suffrage.evolution import evolve
-from suffrage.model.formulas import Term
 from suffrage.model.kinds import Structure
 from suffrage.operators.individuals import Population
 from suffrage.operators.slots import Slots, is_custom
-from suffrage.randomness import GLOBALS_IN_USE, seeded_globals
+from suffrage.randomness import GLOBALS_IN_USE, seed_from, seeded_globals
 
-# What the learners that anneal whole models share.
-ANNEALING_LIMITS = {
-    "penalty": number(0).meant_as("a multiple of the usual price of a condition"),
-    "class_weight": CLASS_WEIGHT,
-    "effort": POSITIVE,
-    "patience": whole(1),
-}
-FITNESS_WEIGHTS = Limit(
-    lambda weights: isinstance(weights, list | tuple) and all(isinstance(w, Real) and w for w in weights),
-    "a list with a weight for each objective, such as [1, -1]; in a grid, write [[1, -1]]",
-)
 STATS = Limit(lambda stats: hasattr(stats, "compile"), "a deap.tools.Statistics or MultiStatistics")
 
 
@@ -69,32 +57,35 @@ def _record_stages(toolbox: Any, stages: Stages, finish: Callable[[Population], 
     toolbox.register("observe", observe_and_record)
 
 
+@with_parameters
 class EvolvingClassifier(ReadableClassifier):
     """A learner that hands a toolbox to `evolve`. `_slots` names the operators that its parameters may choose."""
 
-    _slots: Slots
-    _stages: Stages | None = None  # Only `fit_with_stages` sets this, and only while it runs.
-    limits = {
-        "population_size": whole(1, 100_000),
-        "generations": whole(0),
-        "crossover_rate": number(0, 1),
-        "mutation_rate": number(0, 1),
-        "max_evaluations": whole(1).or_none(),
-        "fitness_weights": FITNESS_WEIGHTS.or_none(),
-        "stats": STATS.or_none(),
-        "formulas": FORMULAS,
-    }
+    _slots: ClassVar[Slots]
+    _stages = None  # Only `fit_with_stages` sets this, and only while it runs.
+
+    population_size: Annotated[int, whole(1, 100_000), "How many individuals the genetic algorithm keeps."] = 100
+    generations: Annotated[int, whole(0), "The most generations to breed."] = 50
+    max_evaluations: Annotated[
+        int | None, whole(1).or_none(), "The search stops after the generation in which it has scored this many models."
+    ] = None
+    crossover_rate: Annotated[float, number(0, 1), "The chance that a pair mates."] = 0.8
+    mutation_rate: Annotated[float, number(0, 1), "The chance that a child mutates."] = 1.0
+    select: Annotated[Operator, "How parents are chosen; see docs/operators.md."] = "random"
+    mate: Annotated[Operator, "The crossover; see docs/operators.md."] = "uniform"
+    mutate: Annotated[Operator, "The mutation; see docs/operators.md."] = "anneal"
+    stats: Annotated[Any, STATS.or_none(), "A deap.tools.Statistics, for further figures in `logbook_`."] = None
 
     def fit_with_stages(self, X: Any, y: Any, **fit_params: Any) -> Stages:
         """Fit as usual, and return the models that the search would have ended with at earlier generations."""
         stages: Stages = {}
-        # With a positive class there are several searches, and none ends in the final model.
-        self._stages = stages if getattr(self, "positive_class", None) is None else None
+        self._stages = stages
         try:
             self.fit(X, y, **fit_params)
         finally:
             del self._stages  # They hold the whole search, which must not be kept or pickled with the classifier.
-        return stages
+        # A stage lacks the steps that follow the search, so it would misrepresent an alarm or required rules.
+        return {} if self.model_.positive or self._builder.n_required else stages
 
     def _choices(self) -> dict[str, Any]:
         choices = {slot: getattr(self, slot) for slot in self._slots.named}
@@ -103,16 +94,13 @@ class EvolvingClassifier(ReadableClassifier):
     def check_parameters(self) -> None:
         super().check_parameters()
         self._slots.check(self._choices())
-        Settings.of(getattr(self, "formulas", False))
-
-    def _found_terms(self, training: Training) -> list[Term]:
-        return find_formulas(training, Settings.of(self.formulas), make_generator(self.random_state))
+        self._formula_finder()  # which checks its settings
 
     def _fit(self, training: Training) -> None:
         if not any(map(is_custom, self._choices().values())):
             return super()._fit(training)
         # Stock DEAP operators draw from the global generator.
-        with GLOBALS_IN_USE, seeded_globals(int(make_generator(self.random_state).integers(2**32))):
+        with GLOBALS_IN_USE, seeded_globals(seed_from(self.random_state)):
             return super()._fit(training)
 
     def _evolve(

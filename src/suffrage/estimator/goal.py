@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -30,15 +29,15 @@ class Goal:
     class_weights: Array
 
     @classmethod
-    def of(cls, training: Training, class_weight: Any = None, min_recall: float = 1.0) -> "Goal":
-        weights, classes = class_weights(class_weight, training), np.arange(training.n_classes)
+    def of(cls, training: Training) -> "Goal":
+        weights, classes = class_weights(training), np.arange(training.n_classes)
         sizes = np.maximum(np.bincount(training.y, minlength=training.n_classes), 1)
         weights = weights * (np.bincount(training.y, training.row_weights, training.n_classes) / sizes)
         if not training.positive:
             return cls(training, Rows.of(training.y, training.n_classes), weights, None, classes, weights)
         sides = np.isin(classes, training.positive).astype(np.int64)
         rows = Rows.of(sides[training.y], 2)
-        misses = int(rows.totals[1]) - math.ceil(min_recall * rows.totals[1] - 1e-9)
+        misses = int(rows.totals[1]) - math.ceil((training.purpose.recall or 1) * rows.totals[1] - 1e-9)
         return cls(training, rows, np.bincount(rows.y, weights[training.y]) / rows.totals, misses, sides, weights)
 
     @property

@@ -7,9 +7,20 @@ import pandas as pd
 
 from suffrage.data.columns import Array
 from suffrage.estimator.training import Training
+from suffrage.model.purpose import ACCURACY
 
 # Weights are scaled down if they add up to more than both of these.
 MOST_ROWS, MOST_TIMES_LONGER = 100_000, 4
+
+
+def weighted_by_cost(training: Training) -> Training:
+    """Make a positive row weigh as much as a miss, since crisp rules have no probability to cut."""
+    purpose, is_positive = training.purpose, training.is_positive
+    if not purpose.positive or purpose.recall is not None:
+        return training
+    cost = purpose.cost or ((purpose.share or 0) / np.average(is_positive, weights=training.row_weights)) ** 2
+    weights = training.row_weights * np.where(is_positive, max(cost, 1.0), max(1 / cost, 1.0))
+    return replace(training, purpose=ACCURACY, row_weights=weights)
 
 
 def with_repeated_rows(training: Training) -> Training:

@@ -9,13 +9,15 @@ import pandas as pd
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from suffrage.data.columns import Array, Column, as_frame, category_text, encode, find_columns
+from suffrage.data.columns import Array, Column, as_frame, category_text, encode, find_columns, has_names
 from suffrage.data.duplicates import find_duplicates
 from suffrage.data.limits import check_classes, check_size
 from suffrage.data.splitting import SplitPlan
 from suffrage.errors import UserError, listed, unknown
-from suffrage.estimator.wrappers import RECODING_REMEDY, augmented_frames
+from suffrage.estimator.wrappers import RECODING_REMEDY, augmented_frames, refuse_recoded_labels
 from suffrage.model.formulas import Formula, values_to_learn_from, with_formulas
+from suffrage.model.parsing import WrittenRule
+from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.signatures import Signature
 
 
@@ -24,8 +26,9 @@ class Training:
     """The training rows as learners see them: `matrix` as `encode` makes it, and `y` as class positions.
 
     The first `len(y) / n_variants` rows are the originals, and augmented rows follow in the same order.
-    `groups` and `times` are the originals', for learners that hold rows out. `positive` holds the positions of
-    the classes that an alarm must not miss, and `merged_from` the rows under the user's classes if it merges some.
+    `groups` and `times` are the originals', for learners that hold rows out. `merged_from` holds the rows under
+    the user's classes, if an alarm merges some, and `merged` what became of each. The model must keep the
+    `required` rules. `class_weight` is the learner's. `named` says whether the columns came with names.
     The last of the `columns` are computed by `formulas`. A recording's spectrum is for signatures alone, so it
     is blanked out if the rows have one.
     """
@@ -38,10 +41,28 @@ class Training:
     n_variants: int = 1
     groups: Array | None = None
     times: Array | None = None
-    positive: tuple[int, ...] = ()
+    purpose: Purpose = ACCURACY
     merged_from: "Training | None" = None
     formulas: tuple[Formula | Signature, ...] = ()
     has_spectrum: bool = False
+    merged: tuple[tuple[Any, int], ...] = ()
+    required: tuple[WrittenRule, ...] = ()
+    class_weight: Any = None
+    target: str = ""
+    named: bool = False
+
+    @property
+    def positive(self) -> tuple[int, ...]:
+        return self.purpose.positive
+
+    @property
+    def is_positive(self) -> Array:
+        return np.isin(self.y, self.positive)
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        """The classes as plain Python values."""
+        return tuple(label.item() if isinstance(label, np.generic) else label for label in self.classes)
 
     @property
     def n_originals(self) -> int:
@@ -99,7 +120,8 @@ class Training:
         """`positions` says which of the new classes each present one becomes."""
         if len(classes) == self.n_classes:
             return self
-        return replace(self, y=positions[self.y], classes=classes, merged_from=self)
+        merged = tuple(zip(self.labels, positions.tolist(), strict=True))
+        return replace(self, y=positions[self.y], classes=classes, merged_from=self, merged=merged)
 
     def plan(self, labels: Array) -> SplitPlan:
         """How the originals may be split, so that each fold has a fair share of these labels."""
@@ -144,6 +166,8 @@ class Training:
             n_variants=len(variants),
             groups=None if groups is None else pd.factorize(np.asarray(groups)[kept], use_na_sentinel=False)[0],
             times=None if times is None else pd.factorize(np.asarray(times)[kept], sort=True)[0],
+            target=y.name if isinstance(getattr(y, "name", None), str) else "",
+            named=has_names(X),
         )
 
 
@@ -192,12 +216,19 @@ def positive_positions(labels: Any, classes: Array) -> list[int]:
     return positions
 
 
-def class_weights(class_weight: Any, training: Training) -> Array:
+def check_class_weight(class_weight: Any, classes: Array) -> None:
+    if isinstance(class_weight, Mapping):
+        refuse_recoded_labels(classes.tolist())
+        for label in class_weight:
+            class_position(label, classes)
+
+
+def class_weights(training: Training) -> Array:
     """A weight for each class, scaled so that the rows weigh one on average."""
-    totals = np.bincount(training.y, training.row_weights, training.n_classes)
+    class_weight, totals = training.class_weight, np.bincount(training.y, training.row_weights, training.n_classes)
     divisors = np.where(totals > 0, totals, 1)
     if unmerged := training.merged_from:
-        by_row = class_weights(class_weight, unmerged)[unmerged.y] * training.row_weights
+        by_row = class_weights(unmerged)[unmerged.y] * training.row_weights
         return np.asarray(np.bincount(training.y, by_row, training.n_classes) / divisors)
     weights = 1 / divisors if class_weight == "balanced" else np.ones(len(totals))
     if isinstance(class_weight, Mapping):

@@ -24,6 +24,7 @@ from suffrage.model.expression import Definition, Program, with_formulas_first
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.kinds import KINDS, Structure
+from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.renumbering import renumbered
 from suffrage.model.rule_list import RuleList
 from suffrage.model.scikit_learn import AsFittedClassifier
@@ -51,8 +52,8 @@ class Model(AsFittedClassifier):
         Whether columns match by name, and not by position.
     recipe : dict, optional
         How recordings become its columns.
-    positive : tuple of int
-        The positions of the classes that must not be missed.
+    purpose : Purpose
+        What it is for: accuracy, or a positive class with a recall, a cost or a share.
     target : str
         The name of the column that it predicts, if that is known.
     merged : tuple of pairs
@@ -72,7 +73,7 @@ class Model(AsFittedClassifier):
     structure: Structure
     named: bool = True
     recipe: dict[str, Any] | None = None
-    positive: tuple[Position, ...] = ()
+    purpose: Purpose = ACCURACY
     target: str = ""
     merged: tuple[tuple[Label, Position], ...] = ()
     seen: tuple[Seen, ...] = ()
@@ -85,6 +86,11 @@ class Model(AsFittedClassifier):
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(self.describe())}</pre>"
+
+    @property
+    def positive(self) -> tuple[int, ...]:
+        """The positions of the classes that must not be missed."""
+        return self.purpose.positive
 
     @cached_property
     def class_names(self) -> Sequence[object]:

@@ -34,6 +34,7 @@ def plainer(structure: Any, columns: Sequence[Column], values: Sequence[Array], 
     The first `n_required` rules stay as a person wrote them.
     """
     if isinstance(structure, FuzzyRules):
+        n_required -= len(structure.deciding)
         learnt = _plainer_fuzzy_rules(replace(structure, rules=structure.rules[n_required:]), columns, values)
         return replace(learnt, rules=(*structure.rules[:n_required], *learnt.rules))
     if isinstance(structure, FuzzyTree):

@@ -10,7 +10,7 @@ from typing import Any
 from suffrage.errors import UserError
 
 FORMAT = "suffrage-model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 @cache
@@ -47,4 +47,16 @@ def migrated(model: dict[str, Any], version: int) -> dict[str, Any]:
         model |= {"recipe": recipe if "rate" in recipe else None, "positive": [], "target": ""}
     if version <= 2:
         model |= {"merged": [], "seen": [], "worst_case": [], "formulas": [], "provenance": None}
+    if version <= 3:
+        model["purpose"] = _purpose_of(model.pop("positive"), (model["provenance"] or {}).get("parameters", {}))
     return model
+
+
+def _purpose_of(positive: list[int], parameters: dict[str, Any]) -> dict[str, Any]:
+    """Recover an older alarm's target from the parameters that it was fitted with."""
+    if parameters.get("positive_class") is None or "min_recall" not in parameters:
+        return {"positive": positive}
+    if parameters["cost"] or parameters["flag"]:
+        return {"positive": positive, "cost": parameters["cost"], "share": parameters["flag"]}
+    target = {"recall": parameters["min_recall"], "confidence": parameters["confidence"]}
+    return {"positive": positive, **target, "on_training_rows": parameters["recall_on"] == "training"}

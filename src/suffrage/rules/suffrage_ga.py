@@ -1,17 +1,17 @@
 """Santos's rule miner, and the other operators that the thesis describes as parts for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from suffrage.constraints import ANYTHING, FLAG, SHARE, number, whole
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
-from suffrage.estimator.base import make_generator
 from suffrage.estimator.budgets import spent, stalled
 from suffrage.estimator.evolving import EvolvingClassifier
+from suffrage.estimator.parameters import FitnessWeights, Operator, with_parameters
 from suffrage.estimator.training import Training
 from suffrage.evolution import new_toolbox
 from suffrage.fitness.rule_scores import RULE_SCORES, as_objectives, confusion_counts
@@ -22,6 +22,7 @@ from suffrage.operators.niching import cogin, same_class_pairs, select_by_sharin
 from suffrage.operators.selection import universal_suffrage
 from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, is_custom
 from suffrage.operators.survival import elitism
+from suffrage.randomness import make_generator
 from suffrage.rules.assembly import assemble, population_figures
 from suffrage.rules.bit_space import BitSpace
 from suffrage.rules.covering import cover_sequentially
@@ -118,40 +119,11 @@ def suffrage_toolbox(
     return toolbox
 
 
+@with_parameters
 class SuffrageGAClassifier(EvolvingClassifier):
     """Evolve single IF-THEN rules by universal suffrage (Santos 2008, after Giordana and Neri's REGAL).
 
     The operator "auto" is the thesis's choice, or the one that goes with the `niching`.
-
-    Parameters
-    ----------
-    fitness, niching : str or callable
-        A rule's score from its TP, FP, FN and TN, and how rules are kept diverse; see docs/operators.md.
-    penalty : float
-        Taken off a rule's fitness, which is at most 1, for each attribute that it tests.
-    sharing_radius : float
-        The Jaccard distance within which rules share fitness, if `niching` is "sharing".
-    generation_gap : float
-        The share of the population that children replace.
-    class_elites, class_mating : bool
-        Keep each class's best rule, and mate only rules of one class.
-    max_intervals : int
-        The most intervals that a numeric column is cut into.
-    population_size, generations, crossover_rate, mutation_rate : int, int, float, float
-        The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
-    select, mate, mutate : str or callable
-        The operators; see docs/operators.md.
-    max_evaluations : int, optional
-        The search stops after the generation in which it has scored this many individuals.
-    fitness_weights : tuple of float, optional
-        For a fitness that returns several numbers: 1 to maximise each, and -1 to minimise it. By default all are
-        maximised. NSGA-II then chooses the survivors.
-    stats : deap.tools.Statistics, optional
-        Further figures for each generation's record in `logbook_`.
-    derive : dict, optional
-        Formulas of your own to offer it, as in {"power": "torque * speed"}.
-    random_state : int, optional
-        Fixes the result.
 
     Attributes
     ----------
@@ -159,8 +131,6 @@ class SuffrageGAClassifier(EvolvingClassifier):
         The fitted model, which prints, explains, saves and exports itself.
     classes_ : array
         The classes that it predicts, in the order of the columns of `predict_proba`.
-    n_rules_, n_conditions_ : int
-        The model's size.
     logbook_ : deap.tools.Logbook
         A record of each generation of the search.
     population_ : list
@@ -175,60 +145,32 @@ class SuffrageGAClassifier(EvolvingClassifier):
     """
 
     _slots = SLOTS
-    limits = {
-        "penalty": number(0).meant_as("what a rule's fitness loses for each attribute"),
-        "fitness": ANYTHING.meant_as("the score of a single rule"),
-        "sharing_radius": SHARE,
-        "generation_gap": SHARE,
-        "class_elites": FLAG,
-        "class_mating": FLAG,
-        "max_intervals": whole(2, 64),
-    }
 
-    def __init__(
-        self,
-        *,
-        population_size: int = 200,
-        generations: int = 100,
-        crossover_rate: float = 0.8,
-        mutation_rate: float = 0.8,
-        select: Any = "auto",
-        mate: Any = "auto",
-        mutate: Any = "flip",
-        fitness: Any = "precision-recall",
-        niching: Any = "none",
-        penalty: float = 0.0,
-        sharing_radius: float = 1.0,
-        generation_gap: float = 0.9,
-        class_elites: bool = True,
-        class_mating: bool = True,
-        max_intervals: int = 16,
-        max_evaluations: int | None = None,
-        fitness_weights: Sequence[float] | None = None,
-        stats: Any = None,
-        derive: Mapping[str, str] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.population_size = population_size
-        self.generations = generations
-        self.crossover_rate = crossover_rate
-        self.mutation_rate = mutation_rate
-        self.select = select
-        self.mate = mate
-        self.mutate = mutate
-        self.fitness = fitness
-        self.niching = niching
-        self.penalty = penalty
-        self.sharing_radius = sharing_radius
-        self.generation_gap = generation_gap
-        self.class_elites = class_elites
-        self.class_mating = class_mating
-        self.max_intervals = max_intervals
-        self.max_evaluations = max_evaluations
-        self.fitness_weights = fitness_weights
-        self.stats = stats
-        self.derive = derive
-        self.random_state = random_state
+    fitness: Annotated[
+        Operator,
+        ANYTHING.meant_as("the score of a single rule"),
+        "A rule's score from its TP, FP, FN and TN; see docs/operators.md.",
+    ] = "precision-recall"
+    fitness_weights: FitnessWeights = None
+    niching: Annotated[Operator, "How rules are kept diverse; see docs/operators.md."] = "none"
+    penalty: Annotated[
+        float,
+        number(0).meant_as("what a rule's fitness loses for each attribute"),
+        "Taken off a rule's fitness, which is at most 1, for each attribute that it tests.",
+    ] = 0.0
+    sharing_radius: Annotated[
+        float, SHARE, 'The Jaccard distance within which rules share fitness, if `niching` is "sharing".'
+    ] = 1.0
+    generation_gap: Annotated[float, SHARE, "The share of the population that children replace."] = 0.9
+    class_elites: Annotated[bool, FLAG, "Whether each class's best rule always survives."] = True
+    class_mating: Annotated[bool, FLAG, "Whether only rules of one class mate."] = True
+    max_intervals: Annotated[int, whole(2, 64), "The most intervals that a numeric column is cut into."] = 16
+    population_size: int = 200
+    generations: int = 100
+    mutation_rate: float = 0.8
+    select: Operator = "auto"
+    mate: Operator = "auto"
+    mutate: Operator = "flip"
 
     def _learn(self, training: Training) -> RuleList:
         rng = make_generator(self.random_state)

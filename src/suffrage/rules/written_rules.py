@@ -9,10 +9,12 @@ from suffrage.data.columns import Array, category_text
 from suffrage.errors import UserError
 from suffrage.estimator.base import ReadableClassifier
 from suffrage.estimator.training import Training, positive_positions
+from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.formulas import with_formulas
 from suffrage.model.model import Model
 from suffrage.model.parsing import written_labels, written_text
 from suffrage.model.plain_conditions import marked_if_binary
+from suffrage.model.purpose import Purpose
 from suffrage.model.sides import alarm_classes
 from suffrage.model.written_structure import written_structure
 
@@ -26,10 +28,6 @@ def _named_by_alarm(labels: set[str], classes: Array) -> list[int]:
         if set(parts) < set(names):
             return sorted(map(names.index, parts))
     return []
-
-
-def _plain_labels(classes: Array) -> list[Any]:
-    return [label.item() if isinstance(label, np.generic) else label for label in classes]
 
 
 class WrittenRulesClassifier(ReadableClassifier):
@@ -58,6 +56,10 @@ class WrittenRulesClassifier(ReadableClassifier):
         if not isinstance(self.rules, str):
             raise UserError("rules must be the text itself, as in rules=Path('rules.txt').read_text()")
 
+    def check_against(self, columns: list[str], classes: Array) -> None:
+        if self.positive_class is not None:
+            refuse_recoded_labels(classes.tolist())
+
     def _positive(self, classes: Array) -> list[int]:
         if self.positive_class is None:
             return _named_by_alarm(set(written_labels(self.rules)), classes)
@@ -74,9 +76,10 @@ class WrittenRulesClassifier(ReadableClassifier):
 
     def _fit(self, training: Training) -> None:
         self.classes_, positions = self.predicted_classes(training.classes)
-        classes, originals = tuple(_plain_labels(self.classes_)), slice(training.n_originals)
+        merged = training.with_merged_classes(self.classes_, positions)
+        classes, originals = merged.labels, slice(training.n_originals)
         columns = tuple(map(marked_if_binary, training.columns, training.matrix.T))
-        written = written_text(self.rules, columns, classes, training.matrix[originals], self._target)
+        written = written_text(self.rules, columns, classes, training.matrix[originals], training.target)
         matrix = with_formulas(training.matrix[originals], written.formulas)
         structure = written_structure(written, matrix, positions[training.y[originals]], len(classes))
         positive = tuple(sorted(set(positions[self._positive(training.classes)].tolist())))
@@ -86,17 +89,15 @@ class WrittenRulesClassifier(ReadableClassifier):
                 "a missing value counts as the worst case, but the text does not say which class that is; "
                 "name it with --positive or positive_class"
             )
-        merged = zip(_plain_labels(training.classes), positions.tolist(), strict=True)
         model = Model(
             columns,
             classes,
             structure,
-            named=hasattr(self, "feature_names_in_"),
-            positive=positive,
-            target=self._target,
-            merged=tuple(merged) if len(classes) < training.n_classes else (),
+            named=training.named,
+            purpose=Purpose(positive),
+            target=training.target,
+            merged=merged.merged,
             formulas=written.formulas,
         )
         model = replace(model.trained_on(matrix, model.tested), worst_case=written.worst_case)
         self.model_ = model.without_unused([formula.name for formula in written.formulas])
-        self.n_rules_, self.n_conditions_ = self.model_.n_rules_, self.model_.n_conditions_

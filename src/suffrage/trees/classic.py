@@ -1,16 +1,17 @@
 """scikit-learn's tree and forest, behind an encoder for text columns."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from suffrage.constraints import DEPTH, whole
+from suffrage.constraints import whole
 from suffrage.data.columns import Array
 from suffrage.estimator.base import ReadableClassifier, TableClassifier
 from suffrage.estimator.encoding import Feature, find_features, one_hot
+from suffrage.estimator.parameters import MaxDepth, with_parameters
 from suffrage.estimator.training import Training
 from suffrage.model.conditions import Condition, OneOf, at_most
 from suffrage.model.outcomes import count_classes, make_outcome
@@ -50,17 +51,9 @@ def _as_nodes(tree: Any, features: Sequence[Feature], training: Training) -> lis
     return nodes
 
 
+@with_parameters
 class CartClassifier(ReadableClassifier):
     """scikit-learn's decision tree, as a Model that prints and saves like the others.
-
-    Parameters
-    ----------
-    max_depth : int, optional
-        The most conditions on the way to a leaf.
-    derive : dict, optional
-        Formulas of your own to offer it, as in {"power": "torque * speed"}.
-    random_state : int, optional
-        Fixes the result.
 
     Attributes
     ----------
@@ -68,18 +61,9 @@ class CartClassifier(ReadableClassifier):
         The fitted model, which prints, explains, saves and exports itself.
     classes_ : array
         The classes that it predicts, in the order of the columns of `predict_proba`.
-    n_rules_, n_conditions_ : int
-        The model's size.
     """
 
-    limits = {"max_depth": DEPTH}
-
-    def __init__(
-        self, *, max_depth: int | None = None, derive: Mapping[str, str] | None = None, random_state: Any = None
-    ) -> None:
-        self.max_depth = max_depth
-        self.derive = derive
-        self.random_state = random_state
+    max_depth: MaxDepth = None
 
     def _learn(self, training: Training) -> Tree:
         features = find_features(training.matrix, training.columns)
@@ -91,17 +75,9 @@ class CartClassifier(ReadableClassifier):
         return Tree(tuple(nodes), tuple(make_outcome(c.argmax(), c) for c in counts))
 
 
+@with_parameters
 class ForestClassifier(TableClassifier):
     """scikit-learn's random forest: the ceiling that a black box sets. It has no rules to print or save.
-
-    Parameters
-    ----------
-    n_estimators : int
-        The number of trees.
-    max_depth : int, optional
-        The most conditions on the way to a leaf.
-    random_state : int, optional
-        Fixes the result.
 
     Attributes
     ----------
@@ -109,12 +85,8 @@ class ForestClassifier(TableClassifier):
         The classes that it predicts, in the order of the columns of `predict_proba`.
     """
 
-    limits = {"n_estimators": whole(1), "max_depth": DEPTH}
-
-    def __init__(self, *, n_estimators: int = 100, max_depth: int | None = None, random_state: Any = None) -> None:
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.random_state = random_state
+    n_estimators: Annotated[int, whole(1), "The number of trees."] = 100
+    max_depth: MaxDepth = None
 
     def _fit(self, training: Training) -> None:
         self.features_ = find_features(training.matrix, training.columns)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.constraints import FLAG, Limit, number, whole
+from suffrage.constraints import FLAG, number, whole
 from suffrage.data.columns import Array, Column
 from suffrage.errors import unknown
 from suffrage.estimator.formulas.gains import Residuals
@@ -32,8 +32,6 @@ PRICE = 0.6  # nats for each further column, times the log of rows x columns
 ROWS_A_STEP, FEWEST_STEPS, MOST_STEPS = 250, 5, 20
 ROWS_A_GENERATION = 1000
 
-FORMULAS = Limit(lambda value: FLAG.accepts(value) or isinstance(value, Mapping), "true, false or a table of settings")
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -49,7 +47,10 @@ class Settings:
     mutate: Any = "extend-or-replace"
 
     @classmethod
-    def of(cls, formulas: Any) -> "Settings":
+    def of(cls, formulas: Any) -> "Settings | None":
+        """Check the learner's parameter. None means that no formulas are to be looked for."""
+        if not isinstance(formulas, Mapping) and not formulas:
+            return None
         given = dict(formulas) if isinstance(formulas, Mapping) else {}
         for key in given.keys() - (valid := [field.name for field in fields(cls)]):
             raise unknown("setting of formulas", key, valid)

@@ -130,7 +130,8 @@ class Fit:
         provenance = provenance | {"data_digest": data.digest, "seed": run.seed}
         if run.competitor.method in METHODS:  # any other may be a file's path, so its class's name stays
             provenance["method"] = run.competitor.method
-        return replace(model, positive=model.positive or tuple(positive), target=target, provenance=provenance)
+        purpose = replace(model.purpose, positive=model.positive or tuple(positive))
+        return replace(model, purpose=purpose, target=target, provenance=provenance)
 
     def text(self) -> str:
         return str(self.learner.describe()) if isinstance(self.learner, ReadableClassifier) else ""

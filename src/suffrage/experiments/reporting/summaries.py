@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from suffrage.errors import listed
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.metrics import exact_interval
 from suffrage.experiments.reporting.tables import Table, percent
+from suffrage.model.purpose import Purpose
 
 if TYPE_CHECKING:
     from suffrage.applying.events import EventTally
@@ -93,41 +92,12 @@ def _recall_lines(result: Result, prefix: str, target: float | None = None) -> l
     return lines + [f"This {BARELY}."] * is_near_chance(metrics)
 
 
-def _verdict(result: Result, target: float) -> str:
-    metrics = result.metrics()
-    if not {"recall", "false_alarm_rate"} <= metrics.keys():
-        return "The target could not be tested: the held-out rows lack the positive class, or the others."
-    positives = int(result.confusion[result.positive].sum())
-    caught = f"{round(metrics['recall'] * positives)} of {positives} were caught"
-    price = f"at the price of false alarms on {metrics['false_alarm_rate']:.0%} of the rest"
-    aim = "The target of no misses" if target == 1 else f"The target of {100 * target:g}% recall"
-    if metrics["recall"] >= target:
-        return f"{aim} was met on held-out rows: {caught}, {price}."
-    luck = " So small a shortfall may be chance." if metrics["recall_high"] >= target else ""
-    return f"{aim} was not met on held-out rows: {caught}, {price}.{luck}"
-
-
-def alarm_text(result: Result, target: float | None = None) -> str:
-    """The figures for a class that must not be missed."""
-    verdict = [] if target is None else [_verdict(result, target)]
-    return "\n".join(verdict + _recall_lines(result, "Held-out recall", target))
-
-
-def threshold_aim_text(result: Result, cost: float | None, flag: float | None) -> str:
-    """How a decision threshold that was set by a cost or a share did on the held-out rows."""
-    is_positive = np.isin(np.arange(len(result.classes)), result.positive)
-    confusion, n_rows = result.confusion, result.confusion.sum()
-    if flag is not None:
-        flagged = confusion[:, is_positive].sum() / n_rows
-        return f"It flagged {flagged:.1%} of the held-out rows; the target was {flag:.1%}."
-    if cost is None:
-        return ""
-    misses, false_alarms = confusion[is_positive][:, ~is_positive].sum(), confusion[~is_positive][:, is_positive].sum()
-    never, always = cost * confusion[is_positive].sum() / n_rows, confusion[~is_positive].sum() / n_rows
-    return (
-        f"Held-out cost {(cost * misses + false_alarms) / n_rows:.3f} a row, from {misses} misses at {cost:g} each and "
-        f"{false_alarms} false alarms.\nFlagging no row would cost {never:.3f}, and flagging every row {always:.3f}."
-    )
+def alarm_text(result: Result, purpose: Purpose) -> str:
+    """Give the verdict and the figures for a class that must not be missed."""
+    verdict, metrics = purpose.verdict(result.confusion), result.metrics()
+    if purpose.recall and metrics.get("recall", 1) < purpose.recall <= metrics.get("recall_high", 0):
+        verdict += " So small a shortfall may be chance."
+    return "\n".join(filter(None, [verdict, *_recall_lines(result, "Held-out recall", purpose.recall)]))
 
 
 def trade_off_table(pairs: Sequence[tuple[float, float]]) -> Table:

@@ -4,24 +4,25 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from suffrage.constraints import CLASS_WEIGHT, whole
+from suffrage.constraints import whole
 from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError
-from suffrage.estimator.base import make_generator
+from suffrage.estimator.aiming import AimingClassifier
 from suffrage.estimator.budgets import stalled
-from suffrage.estimator.evolving import ANNEALING_LIMITS
-from suffrage.estimator.recall import WeightedRowsClassifier, highest_threshold
-from suffrage.estimator.required_rules import REQUIRE, required_rules
+from suffrage.estimator.formulas.finder import FormulaFinder
+from suffrage.estimator.formulas.search import Settings
+from suffrage.estimator.found import Found
+from suffrage.estimator.parameters import Formulas, Operator, Patience, Penalty, Require, with_parameters
 from suffrage.estimator.training import Training, class_weights
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
-from suffrage.model.kinds import Structure
 from suffrage.model.signatures import Signature
 from suffrage.operators.individuals import Population
+from suffrage.randomness import make_generator
 from suffrage.rules.fuzzy_rules.axes import find_axes
 from suffrage.rules.fuzzy_rules.finishing import finish_front, finished
 from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, MONOTONIC, constrained_columns, directions_of
@@ -43,62 +44,27 @@ MOST_WORK = 1.2e8  # fits x rows x classes
 FEATURE_SURCHARGE = 6.0
 
 
-class Found(NamedTuple):
-    """What a search ends with. `front` holds the best rules of each size, smallest first."""
-
-    chosen: FuzzyRules
-    front: list[FuzzyRules]
-
-
 @cache
 def _threads() -> Any:
     return ThreadpoolController()
 
 
-class FuzzyRulesClassifier(WeightedRowsClassifier):
-    """Evolve a few rules whose conditions fade in across a range, and whose points add up.
+def _weights_and_aim(training: Training) -> tuple[Array, Aim]:
+    """Return what each row weighs in the search. A row and its augmented rows weigh one row together."""
+    weights = training.row_weights * class_weights(training)[training.y] / training.n_variants
+    if training.purpose.recall is None:
+        return weights, CALIBRATION if training.positive else ACCURACY
+    if training.class_weight is not None:
+        return weights, RANKING
+    # The two sides count alike, within reason.
+    odds = np.clip(weights[~training.is_positive].sum() / weights[training.is_positive].sum(), 0.1, 10)
+    evened = weights * np.where(training.is_positive, odds, 1.0)
+    return evened * (weights.sum() / evened.sum()), RANKING
 
-    Parameters
-    ----------
-    penalty : float
-        Scales the price of a condition, which picks the model from the front.
-    max_size : int, optional
-        Pick the best model with at most this many conditions instead.
-    class_weight : dict or "balanced", optional
-        What a row of each class counts for.
-    positive_class : label or list of labels, optional
-        The classes that must not be missed. The rules then tell them from the rest, and `front_` holds only the
-        chosen model, since the decision threshold is its own.
-    min_recall : float
-        The share of new positive rows to catch. 1 means as few misses as the data can support.
-    cost : float, optional
-        Instead of `min_recall`: how many false alarms a missed positive is worth.
-    flag : float, optional
-        Instead of `min_recall`: the share of the rows to flag as positive.
-    confidence : float, optional
-        How sure to be of at least that recall. By default it is kept on average.
-    recall_on : "held-out" or "training"
-        The rows that the recall is set on. The second is Mendoza's rule, and promises nothing about new rows.
-    require : str, optional
-        Rules to keep as they are written; see docs/editing-rules.md.
-    monotonic_cst : dict or list, optional
-        By column: 1 if more of it may never lower the positive class's probability, and -1 if it may never raise it.
-        It needs two classes. Without a `positive_class`, the second counts as positive, as in scikit-learn.
-    patience, max_evaluations : int, int or None
-        The search stops after this many generations without progress, or this many sets of rules fitted. The default
-        budget suits the table's length.
-    population_size, generations, crossover_rate, mutation_rate : int, int, float, float
-        The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
-    select, mate, mutate : str or callable
-        The operators; see docs/operators.md.
-    formulas : bool or dict
-        Whether to evolve formulas of the numeric columns. A dictionary sets that search; see docs/formulas.md.
-    stats : deap.tools.Statistics, optional
-        Further figures for each generation's record in `logbook_`.
-    derive : dict, optional
-        Formulas of your own to offer it, as in {"power": "torque * speed"}.
-    random_state : int, optional
-        Fixes the result.
+
+@with_parameters
+class FuzzyRulesClassifier(AimingClassifier):
+    """Evolve a few rules whose conditions fade in across a range, and whose points add up.
 
     Attributes
     ----------
@@ -106,8 +72,6 @@ class FuzzyRulesClassifier(WeightedRowsClassifier):
         The fitted model, which prints, explains, saves and exports itself.
     classes_ : array
         The classes that it predicts, in the order of the columns of `predict_proba`.
-    n_rules_, n_conditions_ : int
-        The model's size.
     n_points_ : int
         The model's non-zero points.
     front_ : list of Model
@@ -128,67 +92,29 @@ class FuzzyRulesClassifier(WeightedRowsClassifier):
 
     _slots = SLOTS
     _tells_positives_apart = False
-    _has_smooth_scores = True
-    limits = {
-        **{name: ANNEALING_LIMITS[name] for name in ("penalty", "patience")},
-        "max_size": whole(0, 1000).or_none(),
-        "class_weight": CLASS_WEIGHT,
-        "require": REQUIRE.or_none(),
-        "monotonic_cst": MONOTONIC.or_none(),
-    }
+    _tuner = PointsTuner
 
-    def __init__(
-        self,
-        *,
-        penalty: float = 1.0,
-        max_size: int | None = None,
-        class_weight: Any = None,
-        positive_class: Any = None,
-        min_recall: float = 0.95,
-        cost: float | None = None,
-        flag: float | None = None,
-        confidence: float | None = None,
-        recall_on: str = "held-out",
-        require: str | None = None,
-        monotonic_cst: Any = None,
-        population_size: int = 10,
-        generations: int = 150,
-        patience: int = 25,
-        max_evaluations: int | None = None,
-        crossover_rate: float = 0.4,
-        mutation_rate: float = 1.0,
-        select: Any = "random",
-        mate: Any = "exchange-rules",
-        mutate: Any = "vary-rules",
-        formulas: Any = True,
-        stats: Any = None,
-        derive: Mapping[str, str] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.penalty = penalty
-        self.max_size = max_size
-        self.class_weight = class_weight
-        self.positive_class = positive_class
-        self.min_recall = min_recall
-        self.cost = cost
-        self.flag = flag
-        self.confidence = confidence
-        self.recall_on = recall_on
-        self.require = require
-        self.monotonic_cst = monotonic_cst
-        self.population_size = population_size
-        self.generations = generations
-        self.patience = patience
-        self.max_evaluations = max_evaluations
-        self.crossover_rate = crossover_rate
-        self.mutation_rate = mutation_rate
-        self.select = select
-        self.mate = mate
-        self.mutate = mutate
-        self.formulas = formulas
-        self.stats = stats
-        self.derive = derive
-        self.random_state = random_state
+    penalty: Penalty = 1.0
+    max_size: Annotated[
+        int | None, whole(0, 1000).or_none(), "Pick the best model with at most this many conditions instead."
+    ] = None
+    require: Require = None
+    monotonic_cst: Annotated[
+        Mapping[str, int] | Sequence[int] | None,
+        MONOTONIC.or_none(),
+        "By column: 1 if more of it may never lower the positive class's probability, and -1 if it may never raise it. "
+        "It needs two classes. Without a `positive_class`, the second counts as positive, as in scikit-learn.",
+    ] = None
+    formulas: Formulas = True
+    patience: Patience = 25
+    population_size: int = 10
+    generations: int = 150
+    crossover_rate: float = 0.4
+    mate: Operator = "exchange-rules"
+    mutate: Operator = "vary-rules"
+
+    def _formula_finder(self) -> FormulaFinder:
+        return FormulaFinder(self.derive, self.require, Settings.of(self.formulas), self.random_state)
 
     def check_against(self, columns: list[str], classes: Array) -> None:
         super().check_against(columns, classes)
@@ -197,41 +123,15 @@ class FuzzyRulesClassifier(WeightedRowsClassifier):
             if len(classes) > 2 and self.positive_class is None:
                 raise UserError("a monotonic constraint needs two classes; name one against the rest with --positive")
 
-    def _weights(self, training: Training) -> Array:
-        """A row and its augmented rows weigh one row together."""
-        return np.asarray(
-            training.row_weights * class_weights(self.class_weight, training)[training.y] / training.n_variants
-        )
-
-    def _tuner(self, training: Training) -> PointsTuner:
-        (positive,) = training.positive
-        is_positive, weights = training.y == positive, self._weights(training)
-        searched = weights
-        if self._aims_at_recall and self.class_weight is None:  # the two sides count alike, within reason
-            odds = np.clip(weights[~is_positive].sum() / weights[is_positive].sum(), 0.1, 10)
-            searched = weights * np.where(is_positive, odds, 1.0)
-            searched *= weights.sum() / searched.sum()
-        rules = self._search(training, searched, RANKING if self._aims_at_recall else CALIBRATION).chosen
-        return PointsTuner(rules, positive).calibrated(training.matrix, is_positive, weights)
-
-    def _for_cost_or_share(self, training: Training) -> Structure:
-        if self.cost is None:
-            return self._flagging(self._tuner(training), training)
-        # With calibrated probabilities, this threshold has the least expected cost (Elkan 2001).
-        return self._tuner(training).at_probability(float(f"{1 / (1 + self.cost):.3g}"))
-
-    def _on_training_rows(self, training: Training) -> FuzzyRules:
-        tuner, positives = self._tuner(training), np.isin(training.y, training.positive)
-        scores, weights = tuner.scores(training.matrix[positives]), training.row_weights[positives]
-        return tuner.at(highest_threshold(scores, weights, 1 - self.min_recall))
-
-    def _learn(self, training: Training) -> FuzzyRules:
-        return self._search(training, self._weights(training), ACCURACY).chosen
-
-    def _structure_and_front(self, training: Training) -> tuple[Structure, Sequence[Structure]]:
-        if training.positive:  # A decision threshold belongs to one model, so no other is offered.
-            return self._structure(training), ()
-        return self._search(training, self._weights(training), ACCURACY)
+    def _learn(self, training: Training) -> Found:
+        weights, aim = _weights_and_aim(training)
+        required = Required.of(training.required, directions_of(self.monotonic_cst, training), training.n_classes)
+        while True:
+            found = self._search(required, training, weights, aim)
+            # A contradicted rule did the work of others during the search, so those must be found afresh.
+            if (settled := required.without_contradictions(found.structure)) == required:
+                return found
+            required = settled
 
     def _stop(self, regression: Regression) -> Callable[[Any], bool]:
         """A longer table supports a larger model, which takes longer to find. The work has a ceiling all the same."""
@@ -246,23 +146,13 @@ class FuzzyRulesClassifier(WeightedRowsClassifier):
 
         return stop
 
-    def _search(self, training: Training, weights: Array, aim: Aim) -> Found:
-        written = required_rules(self.require, training, self._target)
-        required = Required.of(written, directions_of(self.monotonic_cst, training), training.n_classes)
-        while True:
-            found = self._search_round(required, training, weights, aim)
-            # A contradicted rule did the work of others during the search, so those must be found afresh.
-            if (settled := required.without_contradictions(found.chosen)) == required:
-                return found
-            required = settled
-
-    def _search_round(self, required: Required, training: Training, weights: Array, aim: Aim) -> Found:
+    def _search(self, required: Required, training: Training, weights: Array, aim: Aim) -> Found:
         rng = make_generator(self.random_state)
         directions = directions_of(self.monotonic_cst, training)
         matrix, regression = distinct_rows(training, weights, rng, aim, required)
         axes = find_axes(matrix, training.columns, regression.y, regression.weights)
         axes = [replace(a, direction=directions[a.column]) for a in axes if directions[a.column] != EITHER_WAY]
-        if not axes and self.require is not None:
+        if not axes and training.required:
             raise UserError("no column varies, so there is nothing to learn round the required rules")
         if not axes:
             totals = np.bincount(regression.y, regression.weights, training.n_classes) + 0.01
@@ -296,7 +186,6 @@ class FuzzyRulesClassifier(WeightedRowsClassifier):
 
     def _fit(self, training: Training) -> None:
         super()._fit(training)
-        chosen: Any = self.model_.structure
-        self.n_points_ = chosen.n_points
-        if self.positive_class is not None:
+        self.n_points_ = getattr(self.model_.structure, "n_points", 0)  # required rules may leave nothing to add up
+        if not hasattr(self, "front_"):
             self.front_ = [self.model_]

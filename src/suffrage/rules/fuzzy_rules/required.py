@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
-from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
+from suffrage.model.fuzzy_rules import FuzzyRule, Ramp
 from suffrage.model.parsing import WrittenRule
 from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, agreed, sign_of_points
 
@@ -40,7 +41,7 @@ class Required:
                 given.append(FuzzyRule(rule.conditions, points))
         return cls(tuple(given), tuple(unfitted), tuple(labels))
 
-    def without_contradictions(self, fitted: FuzzyRules) -> "Required":
+    def without_contradictions(self, fitted: Any) -> "Required":
         """Each open rule that the data left without points for its class is given the least that prints."""
         given, unfitted, labels = list(self.given), [], []
         for rule, label, result in zip(self.open, self.labels, fitted.rules[len(self.given) :], strict=False):

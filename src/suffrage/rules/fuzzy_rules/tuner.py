@@ -1,12 +1,15 @@
 """A decision threshold for fuzzy rules. It is kept beside the rules, so that their probabilities stay calibrated."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
 from suffrage.data.columns import Array, Column
+from suffrage.estimator.threshold import highest_threshold
+from suffrage.estimator.training import Training, class_weights
 from suffrage.model.fuzzy_rules import DecisionThreshold, FuzzyRules
 from suffrage.model.thresholds import threshold_between
 
@@ -14,24 +17,33 @@ SLACK = 0.02  # how far down a threshold may move, in points, so that it is shor
 MOST_POINTS = 30.0  # further out, probabilities cannot be told from 0 or 1
 
 
-@dataclass(frozen=True)
 class PointsTuner:
-    """`rules` have two classes. Adding `shift` to the points of the `positive` one calibrates them."""
+    """For rules of two classes. Adding `shift` to the points of the positive one calibrates them."""
 
-    rules: FuzzyRules
-    positive: int
-    shift: float = 0.0
+    is_smooth: ClassVar[bool] = True
+
+    def __init__(self, structure: Any, training: Training) -> None:
+        self.rules: FuzzyRules = structure
+        self.training, (self.positive,) = training, training.positive
+        self.shift = self._calibrating_shift(training.row_weights * class_weights(training)[training.y])
 
     def scores(self, matrix: Array) -> Array:
         scores = self.rules.scores(matrix)
         return np.asarray(scores[:, self.positive] - scores[:, 1 - self.positive])
 
-    def calibrated(self, matrix: Array, is_positive: Array, weights: Array) -> "PointsTuner":
-        """So that the mean probability on these rows is their share of positives."""
-        scores, share = self.scores(matrix), np.average(is_positive, weights=weights)
+    def _calibrating_shift(self, weights: Array) -> float:
+        """Return the points that make the mean probability on the training rows their share of positives."""
+        scores, share = self.scores(self.training.matrix), np.average(self.training.is_positive, weights=weights)
         reach = np.abs(scores).max() + MOST_POINTS
         shift = brentq(lambda shift: np.average(expit(scores + shift), weights=weights) - share, -reach, reach)
-        return replace(self, shift=round(shift, 2))
+        return round(float(shift), 2)
+
+    def on_training_rows(self) -> FuzzyRules:
+        training, purpose = self.training, self.training.purpose
+        if purpose.recall is None:
+            return self.at_probability(purpose.threshold_for_cost())
+        scores, weights = self.scores(training.matrix[training.is_positive]), training.row_weights[training.is_positive]
+        return self.at(highest_threshold(scores, weights, 1 - purpose.recall))
 
     def at(self, threshold: float) -> FuzzyRules:
         top = float(np.clip(threshold + self.shift, -MOST_POINTS, MOST_POINTS))

@@ -1,18 +1,16 @@
 """Mendoza's future work: a tree whose features, thresholds and shape all evolve."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from suffrage.constraints import DEPTH
-from suffrage.estimator.base import make_generator
+from suffrage.estimator.aiming import AimingClassifier
 from suffrage.estimator.budgets import evaluation_budget, stalled
-from suffrage.estimator.evolving import ANNEALING_LIMITS
 from suffrage.estimator.goal import Goal
 from suffrage.estimator.memetic import Score, anneal, memetic_toolbox, score_by_counts
+from suffrage.estimator.parameters import Effort, MaxDepth, Operator, Patience, Penalty, with_parameters
 from suffrage.estimator.pricing import discounted_for_noise
-from suffrage.estimator.recall import RowCountingClassifier
+from suffrage.estimator.repeated_rows import weighted_by_cost, with_repeated_rows
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.objective import LOSSES, Objective, make_objective
@@ -20,6 +18,7 @@ from suffrage.model.tree import Tree
 from suffrage.operators.crossover import swap_subtrees
 from suffrage.operators.individuals import Population, fittest
 from suffrage.operators.slots import SELECTIONS, Slots
+from suffrage.randomness import make_generator
 from suffrage.trees.evolved_tree.space import TreeSpace
 from suffrage.trees.finishing import finish_tree
 
@@ -50,47 +49,9 @@ def tree_toolbox(
     return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate}, score)
 
 
-class EvolvedTreeClassifier(RowCountingClassifier):
+@with_parameters
+class EvolvedTreeClassifier(AimingClassifier):
     """Evolve a small tree, with subtree crossover and annealing as its mutation.
-
-    Parameters
-    ----------
-    max_depth : int, optional
-        The most conditions on the way to a leaf.
-    penalty : float
-        Scales the price of a split in the loss; 0 turns it off.
-    fitness : str or callable
-        "accuracy", "entropy", "gini", or "blend", which is mostly accuracy with some log loss. "auto" is "blend",
-        or "accuracy" if `penalty` is 0. A function of TP, FP, FN and TN alone decides which tree wins.
-    class_weight : dict or "balanced", optional
-        What an error on each class counts for.
-    positive_class : label or list of labels, optional
-        The classes that must not be missed. The search then looks for the fewest false alarms.
-    min_recall : float
-        The share of new positive rows to catch. 1 means as few misses as the data can support.
-    cost : float, optional
-        Instead of `min_recall`: how many false alarms a missed positive is worth.
-    flag : float, optional
-        Instead of `min_recall`: the share of the rows to flag as positive.
-    confidence : float, optional
-        How sure to be of at least that recall. By default it is kept on average.
-    recall_on : "held-out" or "training"
-        The rows that the recall is set on. The second is Mendoza's rule, and promises nothing about new rows.
-    effort : float
-        Scales the steps of each local search.
-    patience, max_evaluations : int, int or None
-        The search stops after this many generations without progress, or this many models scored. The default
-        budget suits the table's length.
-    population_size, generations, crossover_rate, mutation_rate : int, int, float, float
-        The genetic algorithm's size, its longest run, and the chances that a pair mates and that a child mutates.
-    select, mate, mutate : str or callable
-        The operators; see docs/operators.md.
-    stats : deap.tools.Statistics, optional
-        Further figures for each generation's record in `logbook_`.
-    derive : dict, optional
-        Formulas of your own to offer it, as in {"power": "torque * speed"}.
-    random_state : int, optional
-        Fixes the result.
 
     Attributes
     ----------
@@ -98,8 +59,6 @@ class EvolvedTreeClassifier(RowCountingClassifier):
         The fitted model, which prints, explains, saves and exports itself.
     classes_ : array
         The classes that it predicts, in the order of the columns of `predict_proba`.
-    n_rules_, n_conditions_ : int
-        The model's size.
     logbook_ : deap.tools.Logbook
         A record of each generation of the search.
     trade_off_ : list of pairs
@@ -114,62 +73,24 @@ class EvolvedTreeClassifier(RowCountingClassifier):
     """
 
     _slots = SLOTS
-    limits = {**ANNEALING_LIMITS, "max_depth": DEPTH}
 
-    def __init__(
-        self,
-        *,
-        max_depth: int | None = None,
-        penalty: float = 1.0,
-        fitness: Any = "auto",
-        class_weight: Any = None,
-        positive_class: Any = None,
-        min_recall: float = 0.95,
-        cost: float | None = None,
-        flag: float | None = None,
-        confidence: float | None = None,
-        recall_on: str = "held-out",
-        effort: float = 1.0,
-        population_size: int = 10,
-        generations: int = 40,
-        patience: int = 6,
-        max_evaluations: int | None = None,
-        crossover_rate: float = 0.5,
-        mutation_rate: float = 1.0,
-        select: Any = "random",
-        mate: Any = "subtree",
-        mutate: Any = "anneal",
-        stats: Any = None,
-        derive: Mapping[str, str] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.max_depth = max_depth
-        self.penalty = penalty
-        self.fitness = fitness
-        self.class_weight = class_weight
-        self.positive_class = positive_class
-        self.min_recall = min_recall
-        self.cost = cost
-        self.flag = flag
-        self.confidence = confidence
-        self.recall_on = recall_on
-        self.effort = effort
-        self.population_size = population_size
-        self.generations = generations
-        self.patience = patience
-        self.max_evaluations = max_evaluations
-        self.crossover_rate = crossover_rate
-        self.mutation_rate = mutation_rate
-        self.select = select
-        self.mate = mate
-        self.mutate = mutate
-        self.stats = stats
-        self.derive = derive
-        self.random_state = random_state
+    max_depth: MaxDepth = None
+    penalty: Penalty = 1.0
+    fitness: Annotated[
+        Operator,
+        '"accuracy", "entropy", "gini", or "blend", which is mostly accuracy with some log loss. "auto" is "blend", '
+        'or "accuracy" if `penalty` is 0. A function of TP, FP, FN and TN alone decides which tree wins.',
+    ] = "auto"
+    effort: Effort = 1.0
+    patience: Patience = 6
+    population_size: int = 10
+    generations: int = 40
+    crossover_rate: float = 0.5
+    mate: Operator = "subtree"
 
-    def _search(self, training: Training) -> Tree:
-        rng = make_generator(self.random_state)
-        goal = Goal.of(training, self.class_weight, self.min_recall)
+    def _learn(self, training: Training) -> Tree:
+        rng, training = make_generator(self.random_state), with_repeated_rows(weighted_by_cost(training))
+        goal = Goal.of(training)
         # With no price on size the user wants the closest fit, which takes finer cuts, if memory allows.
         closest = self.penalty == 0 and training.matrix.size < 2e6
         cuts = MOST_CUTS_UNPRICED if closest else MOST_CUTS

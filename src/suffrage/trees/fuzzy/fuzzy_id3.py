@@ -1,20 +1,20 @@
 """A fuzzy tree on linguistic partitions."""
 
 import heapq
-from collections.abc import Mapping
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
 from suffrage.constraints import whole
 from suffrage.data.columns import Array, Column
 from suffrage.estimator.base import ReadableClassifier
+from suffrage.estimator.parameters import MaxDepth, with_parameters
 from suffrage.estimator.training import Training
 from suffrage.fitness.entropy import passes_mdl, total_entropy
 from suffrage.fitness.intervals import category_bins, sorted_known
 from suffrage.model.fuzzy_tree import FuzzySplit, FuzzyTree
 from suffrage.model.thresholds import simplest_between
-from suffrage.trees.fuzzy.growth import FUZZY_TREE_LIMITS, Pruning, grow_fuzzy_tree
+from suffrage.trees.fuzzy.growth import Confidence, MinLeaf, Pruning, grow_fuzzy_tree
 
 WORDS = {
     2: ("low", "high"),
@@ -78,23 +78,9 @@ def _partition(training: Training, index: int, most: int) -> FuzzySplit | None:
     return FuzzySplit(index, peaks=peaks, words=WORDS[len(peaks)])
 
 
+@with_parameters
 class FuzzyID3Classifier(ReadableClassifier):
     """A tree with a branch for each of an attribute's fuzzy sets (Umano 1994; Janikow 1998).
-
-    Parameters
-    ----------
-    max_sets : int
-        The most triangular sets for a numeric column, named from "very low" to "very high".
-    max_depth : int, optional
-        The most conditions on the way to a leaf.
-    min_leaf : float
-        The least weight of rows in a leaf.
-    confidence : float
-        C4.5's pruning confidence; a lower one prunes harder.
-    derive : dict, optional
-        Formulas of your own to offer it, as in {"power": "torque * speed"}.
-    random_state : int, optional
-        Unused, since the tree is deterministic.
 
     Attributes
     ----------
@@ -102,8 +88,6 @@ class FuzzyID3Classifier(ReadableClassifier):
         The fitted model, which prints, explains, saves and exports itself.
     classes_ : array
         The classes that it predicts, in the order of the columns of `predict_proba`.
-    n_rules_, n_conditions_ : int
-        The model's size.
 
     Examples
     --------
@@ -113,24 +97,12 @@ class FuzzyID3Classifier(ReadableClassifier):
     True
     """
 
-    limits = {**FUZZY_TREE_LIMITS, "max_sets": whole(2, 7)}
-
-    def __init__(
-        self,
-        *,
-        max_sets: int = 7,
-        max_depth: int | None = None,
-        min_leaf: float = 2.0,
-        confidence: float = 0.25,
-        derive: Mapping[str, str] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.max_sets = max_sets
-        self.max_depth = max_depth
-        self.min_leaf = min_leaf
-        self.confidence = confidence
-        self.derive = derive
-        self.random_state = random_state
+    max_sets: Annotated[
+        int, whole(2, 7), 'The most triangular sets for a numeric column, named from "very low" to "very high".'
+    ] = 7
+    max_depth: MaxDepth = None
+    min_leaf: MinLeaf = 2.0
+    confidence: Confidence = 0.25
 
     def _learn(self, training: Training) -> FuzzyTree:
         partitions = (_partition(training, index, self.max_sets) for index in range(len(training.columns)))

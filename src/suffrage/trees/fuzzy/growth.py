@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 from scipy.special import betaincinv
 
-from suffrage.constraints import DEPTH, POSITIVE, number
+from suffrage.constraints import POSITIVE, number
 from suffrage.data.columns import Array
 from suffrage.estimator.training import Training
 from suffrage.fitness.arithmetic import product
@@ -16,11 +17,12 @@ FAINTEST = 0.01  # a row that weighs less than this in a node is left out of it
 LEAST_SUPPORT = 0.05  # of a branch; less would print as 0.0
 DEEPEST = 100
 
-FUZZY_TREE_LIMITS = {
-    "max_depth": DEPTH,
-    "min_leaf": POSITIVE,
-    "confidence": number(0, 0.5, open_below=True).meant_as("how hard to prune"),
-}
+MinLeaf = Annotated[float, POSITIVE, "The least weight of rows in a leaf."]
+Confidence = Annotated[
+    float,
+    number(0, 0.5, open_below=True).meant_as("how hard to prune"),
+    "C4.5's pruning confidence; a lower one prunes harder.",
+]
 
 ChooseSplit = Callable[[Array, Array, tuple[int, ...]], FuzzySplit | None]
 

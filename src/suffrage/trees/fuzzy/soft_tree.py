@@ -1,20 +1,20 @@
 """A fuzzy tree with soft binary cuts."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
 from suffrage.constraints import number
 from suffrage.data.columns import Array, Column
 from suffrage.estimator.base import ReadableClassifier
+from suffrage.estimator.parameters import MaxDepth, with_parameters
 from suffrage.estimator.training import Training
 from suffrage.fitness.entropy import best_cut
 from suffrage.fitness.intervals import category_ranks, ranked
 from suffrage.model.fuzzy_tree import FuzzySplit, FuzzyTree
 from suffrage.model.thresholds import simplest_between
-from suffrage.trees.fuzzy.growth import FUZZY_TREE_LIMITS, Pruning, grow_fuzzy_tree
+from suffrage.trees.fuzzy.growth import Confidence, MinLeaf, Pruning, grow_fuzzy_tree
 
 
 def _band_round(values: Array, weights: Array, cut: int, band: float, column: Column) -> tuple[float, float]:
@@ -32,23 +32,9 @@ def _band_round(values: Array, weights: Array, cut: int, band: float, column: Co
     )
 
 
+@with_parameters
 class SoftTreeClassifier(ReadableClassifier):
     """A tree whose cuts ramp from 1 to 0 across a band (Peng and Flach 2001; Olaru and Wehenkel 2003).
-
-    Parameters
-    ----------
-    band : float
-        The share of the rows on a side of a cut that its ramp may reach into; 0 gives the classic tree.
-    max_depth : int, optional
-        The most conditions on the way to a leaf.
-    min_leaf : float
-        The least weight of rows in a leaf.
-    confidence : float
-        C4.5's pruning confidence; a lower one prunes harder.
-    derive : dict, optional
-        Formulas of your own to offer it, as in {"power": "torque * speed"}.
-    random_state : int, optional
-        Unused, since the tree is deterministic.
 
     Attributes
     ----------
@@ -56,8 +42,6 @@ class SoftTreeClassifier(ReadableClassifier):
         The fitted model, which prints, explains, saves and exports itself.
     classes_ : array
         The classes that it predicts, in the order of the columns of `predict_proba`.
-    n_rules_, n_conditions_ : int
-        The model's size.
 
     Examples
     --------
@@ -67,24 +51,14 @@ class SoftTreeClassifier(ReadableClassifier):
     True
     """
 
-    limits = {**FUZZY_TREE_LIMITS, "band": number(0, 1)}
-
-    def __init__(
-        self,
-        *,
-        band: float = 0.3,
-        max_depth: int | None = None,
-        min_leaf: float = 1.0,
-        confidence: float = 0.25,
-        derive: Mapping[str, str] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.band = band
-        self.max_depth = max_depth
-        self.min_leaf = min_leaf
-        self.confidence = confidence
-        self.derive = derive
-        self.random_state = random_state
+    band: Annotated[
+        float,
+        number(0, 1),
+        "The share of the rows on a side of a cut that its ramp may reach into; 0 gives the classic tree.",
+    ] = 0.3
+    max_depth: MaxDepth = None
+    min_leaf: MinLeaf = 1.0
+    confidence: Confidence = 0.25
 
     def _learn(self, training: Training) -> FuzzyTree:
         pruning = Pruning(self.max_depth, self.min_leaf, self.confidence)

@@ -1,0 +1,15 @@
+"""An extension for mkdocstrings, which reads the source and so would miss the entries that `with_parameters` adds."""
+
+from inspect import cleandoc
+from pkgutil import resolve_name
+
+import griffe
+
+
+class ParametersInDocstrings(griffe.Extension):
+    def on_class_members(self, *, cls, **_):
+        if any(decorator.callable_path.endswith(".with_parameters") for decorator in cls.decorators):
+            classifier = resolve_name(cls.path)
+            cls.docstring.value = cleandoc(classifier.__doc__)
+            for name in cls.members.keys() & classifier.__dataclass_fields__.keys():
+                cls.del_member(name)  # or each parameter would be listed again, as an attribute

@@ -1,0 +1,47 @@
+"""The step of a fit that adds formulas to the training rows, as further columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from suffrage.data.columns import Column
+from suffrage.estimator.formulas.search import Settings, find_formulas
+from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_bands
+from suffrage.estimator.training import Training
+from suffrage.model.formula_parser import parse_formula
+from suffrage.model.formulas import Formula, fresh_names
+from suffrage.model.parsing import written_formulas
+from suffrage.randomness import make_generator, seed_from
+
+
+@dataclass(frozen=True)
+class FormulaFinder:
+    """`derive` and `require` hold the user's own formulas. With `settings`, it searches for more."""
+
+    derive: Mapping[str, str] | None = None
+    require: str | None = None
+    settings: Settings | None = None
+    random_state: Any = None
+
+    def given(self, columns: Sequence[Column]) -> list[Formula]:
+        formulas = list(written_formulas(self.require, columns)) if self.require else []
+        for name, text in (self.derive or {}).items():
+            formulas.append(parse_formula(name, text, columns, formulas))
+        return formulas
+
+    def added_to(self, training: Training) -> Training:
+        given, bands = self.given(training.columns), spectrum_bands(training.columns)
+        if bands:  # signatures are a recording's formulas
+            training = training.with_formulas(given)
+            if self.settings is None:
+                return training.with_signatures(list(bands), [], np.empty((len(training.y), 0)))
+            with threadpool_limits(1):  # the number of threads would change the sums, and so the seeded result
+                signatures, scores = learn_signatures(training, bands, seed_from(self.random_state))
+            return training.with_signatures(list(bands), signatures, scores)
+        found = find_formulas(training, self.settings, make_generator(self.random_state)) if self.settings else []
+        new = [term for term in found if term not in [formula.term for formula in given]]
+        taken = {column.name for column in training.columns} | {formula.name for formula in given}
+        return training.with_formulas([*given, *map(Formula, fresh_names(taken), new)])

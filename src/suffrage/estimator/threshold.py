@@ -1,0 +1,147 @@
+"""Setting the decision threshold that a purpose asks for. For a recall, fits on inner folds show how far it must go."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.data.splitting import Split, SplitPlan
+from suffrage.errors import UserError
+from suffrage.estimator.formulas.finder import FormulaFinder
+from suffrage.estimator.found import Found, TradeOff
+from suffrage.estimator.training import Training
+from suffrage.model.formulas import with_formulas
+from suffrage.model.kinds import Structure
+from suffrage.model.purpose import Purpose
+
+INNER_FOLDS = 5
+RECALLS_SHOWN = (0.8, 0.9, 0.95, 0.99, 1.0)
+
+
+class Tuner(Protocol):
+    """A fitted structure whose alarm can be made to reach further. `is_smooth` says if it can do so by degrees."""
+
+    is_smooth: ClassVar[bool]
+
+    def __init__(self, structure: Structure, training: Training) -> None: ...
+
+    def scores(self, matrix: Array) -> Array:
+        """Score the rows, higher for those that look more positive."""
+
+    def at(self, threshold: float) -> Structure:
+        """Return the structure that raises the alarm on the rows that score at least this."""
+
+    def on_training_rows(self) -> Structure:
+        """Return the structure that keeps the purpose's cost or recall on the rows that it learnt from."""
+
+
+def highest_threshold(scores: Array, weights: Array, missed: float, *, between: bool = False) -> float:
+    """Return the highest score that leaves no more than the share `missed` of the weight below it.
+
+    With `between`, what is left of that share moves it part of the way to the next score.
+    """
+    order = np.argsort(scores, kind="stable")
+    below = (np.cumsum(weights[order]) - weights[order]) / weights.sum()
+    if between:
+        return float(np.interp(missed, below, scores[order]))
+    return float(scores[order][below <= missed + 1e-9][-1])
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """`scores` by variant and row, each from a model that never saw the row. The first variant is the originals.
+
+    Scores that run smoothly, as `is_smooth` says, also have values between those that were seen.
+    """
+
+    scores: Array
+    is_positive: Array
+    weights: Array
+    is_smooth: bool = False
+
+    def threshold(self, missed: float) -> float:
+        """Return the score that misses this share of the positives, with and without their augmented rows."""
+        positives, weights = self.scores[:, self.is_positive], self.weights[self.is_positive]
+        lowest = min(
+            highest_threshold(positives[0], weights, missed, between=self.is_smooth),
+            highest_threshold(positives.ravel(), np.tile(weights, len(positives)), missed, between=self.is_smooth),
+        )
+        # Going halfway down to the next negative costs no false alarm here.
+        negatives = self.scores[:, ~self.is_positive]
+        below = negatives[negatives < lowest]
+        return float((lowest + below.max()) / 2 if len(below) else lowest)
+
+    def rates(self, threshold: float) -> tuple[float, float]:
+        """Return the recall and the false-alarm rate."""
+        alarms, sides = self.scores[0] >= threshold, (self.is_positive, ~self.is_positive)
+        recall, false_alarms = (float(np.average(alarms[side], weights=self.weights[side])) for side in sides)
+        return recall, false_alarms
+
+    def trade_off(self) -> TradeOff:
+        return sorted({self.rates(self.threshold(1 - recall)) for recall in RECALLS_SHOWN})
+
+
+def positives_needed(recall: float, confidence: float) -> int:
+    return math.ceil(math.log(1 - confidence) / math.log(recall))
+
+
+def _share_to_miss(purpose: Purpose, plan: SplitPlan, positives: Array, is_smooth: bool) -> float:
+    """Return the share of these held-out positives that may score under the threshold."""
+    assert purpose.recall is not None
+    if purpose.confidence is None:
+        cases = round(plan.distinct_rows(positives))
+        if is_smooth:  # the rank need not be whole
+            return max(0.0, (1 - purpose.recall) * (cases + 1) - 1) / cases
+    else:
+        cases, needed = round(plan.independent_rows(positives)), positives_needed(purpose.recall, purpose.confidence)
+        if cases < needed:
+            kind = "independent positives" if plan.groups is None else "groups of positives"
+            raise UserError(
+                f"to be {purpose.confidence:.0%} sure of a recall of {purpose.recall:.0%} takes {needed} {kind}, but "
+                f"there are {cases} to hold out; add {needed - cases} more, or lower min_recall or confidence"
+            )
+    return (purpose.rank_for_recall(cases) - 1) / cases
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The step that follows the search. It repeats the `search`, and that for `formulas`, on the inner folds."""
+
+    tuner: type[Tuner]
+    search: Callable[[Training], Structure | Found]
+    formulas: FormulaFinder
+    seed: int
+
+    def set(self, found: Found, training: Training) -> Found:
+        """Give the structure its decision threshold. That belongs to one model, so an alarm keeps no front."""
+        purpose = training.purpose
+        if not purpose.positive:
+            return found
+        tuner = self.tuner(found.structure, training)
+        if purpose.cost is not None:
+            return Found(tuner.on_training_rows())
+        if purpose.share is not None:
+            rows = slice(training.n_originals)
+            scores = tuner.scores(training.matrix[rows])
+            return Found(tuner.at(purpose.threshold_for_share(scores, training.row_weights[rows])))
+        plan = training.plan(training.is_positive)
+        splits = [] if purpose.on_training_rows else plan.inner_folds(INNER_FOLDS, self.seed)
+        tested = np.concatenate([test for _, test in splits]) if splits else np.arange(len(plan.y))
+        missed = _share_to_miss(purpose, plan, tested[plan.y[tested]], tuner.is_smooth)
+        if not splits:
+            return Found(tuner.on_training_rows())
+        scores = np.hstack([self._held_out_scores(training, split) for split in splits])
+        held_out = HeldOut(scores, plan.y[tested], plan.weights_of(tested), tuner.is_smooth)
+        return Found(tuner.at(held_out.threshold(missed)), trade_off=held_out.trade_off())
+
+    def _held_out_scores(self, training: Training, split: Split) -> Array:
+        inner, rows = training.subset(split[0]), training.matrix[training.with_variants_of(split[1])]
+        # No held-out row may shape a formula. The values of signatures are held out already.
+        if not training.has_spectrum:
+            inner = self.formulas.added_to(inner.with_formulas(()))
+            rows = with_formulas(rows[:, : inner.n_inputs], inner.formulas)
+        tuner = self.tuner(Found.of(self.search(inner)).structure, inner)
+        return tuner.scores(rows).reshape(training.n_variants, -1)
