@@ -8,6 +8,7 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.estimator.training import Training, class_weights
+from suffrage.fitness.arithmetic import logs
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.objective import Objective, false_alarms
 from suffrage.model.outcomes import Outcome, count_classes, make_outcome
@@ -67,7 +68,7 @@ class Goal:
         if self.has_positive:
             return Payoffs(y, np.where(y == 0, 1.0, np.where(right[fired, 1], len(y), 0.01)), right, lean=True)
         weighted = self.count(fired, len(decisions)) * self.weights + 1 / len(self.weights)
-        log_shares = np.log(weighted / weighted.sum(axis=1, keepdims=True))
+        log_shares = logs(weighted / weighted.sum(axis=1, keepdims=True))
         return Payoffs(y, self.weights[y], objective.error * right + objective.log * log_shares)
 
     def outcomes(self, fired: Array, decisions: Sequence[int]) -> tuple[Outcome, ...]:

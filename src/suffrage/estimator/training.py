@@ -236,4 +236,4 @@ def class_weights(training: Training) -> Array:
             weights[class_position(label, training.classes)] = weight
     if not weights.any():
         raise UserError("class_weight gives every class a weight of 0")
-    return np.asarray(weights * totals.sum() / (weights @ totals))
+    return np.asarray(weights * totals.sum() / (weights * totals).sum())

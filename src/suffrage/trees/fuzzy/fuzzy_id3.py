@@ -10,6 +10,7 @@ from suffrage.data.columns import Array, Column
 from suffrage.estimator.base import ReadableClassifier
 from suffrage.estimator.parameters import MaxDepth, with_parameters
 from suffrage.estimator.training import Training
+from suffrage.fitness.arithmetic import inner, product
 from suffrage.fitness.entropy import passes_mdl, total_entropy
 from suffrage.fitness.intervals import category_bins, sorted_known
 from suffrage.model.fuzzy_tree import FuzzySplit, FuzzyTree
@@ -30,7 +31,8 @@ MOST_BRANCHES = 32
 
 def _set_weights(values: Array, classes: Array, peaks: list[float]) -> Array:
     """The class weights in each triangular set."""
-    return np.asarray([np.interp(values / 2, np.divide(peaks, 2), height) for height in np.eye(len(peaks))] @ classes)
+    memberships = np.array([np.interp(values / 2, np.divide(peaks, 2), height) for height in np.eye(len(peaks))])
+    return inner(memberships, classes.T)
 
 
 def place_peaks(values: Array, y: Array, n_classes: int, most: int) -> list[float]:
@@ -116,10 +118,10 @@ class FuzzyID3Classifier(ReadableClassifier):
         classes = np.eye(training.n_classes)
 
         def choose(rows: Array, weights: Array, used: tuple[int, ...]) -> FuzzySplit | None:
-            by_set = memberships[rows].T @ (classes[training.y[rows]] * weights[:, None])
+            by_set = product(classes[training.y[rows]].T * weights, memberships[rows]).T
             savings = total_entropy(np.add.reduceat(by_set, firsts)) - np.add.reduceat(total_entropy(by_set), firsts)
             savings[[split.column in used for split in splits]] = 0
-            # Rounded, so that the order of a sum in the matrix product cannot decide a tie.
+            # Rounded, so that the first of two equally good splits wins.
             best = savings.round(6).argmax()
             return splits[best] if savings[best] > 1e-3 else None
 
