@@ -49,7 +49,8 @@ def draw_rules(
         for place, condition in enumerate(rule.conditions):
             column, left = columns[condition.column], CELL * (place % across) + 34
             level = middle + ROW * (place // across - (lines[row] - 1) / 2)
-            sketch.text((left - 18, level), "AND" if place else "IF", 8, colour=GREY)
+            opening = "ELSE\nIF" if 0 < row < n_deciding else "IF"
+            sketch.text((left - 18, level), "AND" if place else opening, 8, colour=GREY)
             if condition in ramps:
                 _draw_ramp(sketch, condition, column, left, level)
             else:
