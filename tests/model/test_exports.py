@@ -20,7 +20,7 @@ from suffrage.experiments.methods.competitors import Competitor
 NAMES = ['it\'s "x"', "a AND b", "é (kg)", "when", "on"]
 WORDS = ["O'Neil", 'say "hi"', "01", "x, y}", "missing", "'); DROP TABLE t; --"]
 LEARNERS = {
-    "rule-list": {"penalty": 0.3, "generations": 1},
+    "rule-list": {"penalty": 0.3, "generations": 1, "formulas": False},
     "suffrage-ga": {"generations": 5, "population_size": 40},
     "evolved-tree": {"penalty": 0.3, "generations": 1, "population_size": 2},
     "threshold-tree": {"generations": 2, "features": NAMES},
@@ -61,6 +61,8 @@ def by_text(text, row):
         value = row[unquoted(test["name"])]
         if test["state"] or pd.isna(value):
             return test["state"] == ("missing" if pd.isna(value) else "not missing")
+        if test["one"] and isinstance(value, pd.Timestamp):
+            return value.normalize() == pd.Timestamp(test["one"])
         if test["one"] or test["set"]:
             return str(value) in map(unquoted, re.findall(WORD, test["one"] or test["set"]))
         bound, low = pd.Timestamp if isinstance(value, pd.Timestamp) else float, test["low"] or test["over"]

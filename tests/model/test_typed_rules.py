@@ -86,6 +86,23 @@ def test_a_date_is_its_whole_day_and_prints_so_that_it_reads_back(condition, hol
     assert read(model.describe()) == model
 
 
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("IF day <= 2024-03-31 THEN fail  [support 2]\nELSE ok  [support 2]", [1, 1, 0, 0]),
+        ("IF day > 2024-03-31 THEN\n  IF load > 0 THEN fail  [support 2]\n  ELSE ok\nELSE ok", [0, 0, 1, 1]),
+        ("IF day <= 2024-03-31 THEN fail\nELSE ok  [support 4]", [1, 1, 1, 0]),
+    ],
+)
+def test_a_line_that_an_earlier_release_printed_still_parts_at_midnight(text, holds):
+    assert (read(text).predict(X) == "fail").tolist() == holds
+
+
+def test_a_date_edited_into_a_printed_line_is_its_whole_day():
+    edited = read(rule("day < 2024-03-31")).describe().replace("<", "<=")
+    assert read(edited).predict(X).tolist() == ["fail", "fail", "fail", "ok"]
+
+
 def test_a_learnt_threshold_keeps_a_day_together():
     days = pd.DataFrame({"day": pd.date_range("2024-03-12", periods=40)})
     model = RuleListClassifier(random_state=0).fit(days, np.repeat(["early", "late"], 20))

@@ -19,6 +19,7 @@ from suffrage.model.thresholds import threshold_text
 Position = Annotated[int, Ge(0)]  # a model file may not count from the end
 INF = math.inf
 HALF = 0.5  # where a condition parts a column of 0 and 1
+DAY_LEGEND = "A date with no time stands for its whole day."
 LONGEST_SET, VALUES_SHOWN = 8, 3
 _PLAIN = re.compile(r"[\w.\-/%+]+")
 _UNCLEAR_LABEL = re.compile(r"yes|no|true|false|[ynft]|[-+]?[\d.]+", re.IGNORECASE)

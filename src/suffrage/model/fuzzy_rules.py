@@ -196,10 +196,10 @@ class FuzzyRules:
         return np.round(scores * _GRAIN) / _GRAIN
 
     def shares(self, matrix: Array) -> Array:
-        shares = np.asarray(softmax(self.scores(matrix), axis=1))
+        shares: Array = softmax(self.scores(matrix), axis=1)
         if not self.deciding:
             return shares
-        shares, fired = np.maximum(shares, _LEAST_SHARE), self.decided_by(matrix)
+        shares, fired = shares.clip(_LEAST_SHARE), self.decided_by(matrix)
         for at, rule in enumerate(self.deciding):
             shares[fired == at] = np.arange(shares.shape[1]) == rule.label
         return shares

@@ -16,7 +16,7 @@ from suffrage.data.columns import Array, Column, category_text
 from suffrage.errors import DoubtWarning, UserError, unknown
 from suffrage.files import write_whole
 from suffrage.model import reasons
-from suffrage.model.conditions import HALF, ListingColumn, Position, class_names, quoted
+from suffrage.model.conditions import DAY_LEGEND, HALF, ListingColumn, Position, class_names, quoted
 from suffrage.model.doubts import Doubt, Seen, doubt_notes, doubts_by_row, find_doubts, seen_in
 from suffrage.model.encoding import encode_like
 from suffrage.model.exports import EXPORTS
@@ -293,6 +293,9 @@ class Model(AsFittedClassifier):
         binary = [quoted(columns[at].name) for at in sorted(self.tested) if columns[at].binary]
         if binary and hasattr(self.structure, "with_conditions"):
             lines.append(f"A value above {HALF} counts as 1, and any other as 0, in: {', '.join(binary)}")
+        dates = {at for at in self.tested if columns[at].kind == "date"}
+        if hasattr(self.structure, "lower") and dates - set(getattr(self.structure, "usual_values", dict)()):
+            lines.append(DAY_LEGEND)
         usual = []
         for at, value in getattr(self.structure, "usual_values", dict)().items():
             if at not in self.worst_case:

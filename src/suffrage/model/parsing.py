@@ -207,9 +207,12 @@ def written_text(
     scope = Scope(known, with_formulas(matrix, formulas), _sets(statements), {}, _is_printed(statements))
     scope = replace(scope, usual=_usual_values(statements, scope))
     rules, after_else, has_legend = [], set(), bool(_of_kind("equality legend", statements))
+    is_older = scope.is_printed and not _of_kind("day legend", statements)
     for statement in _of_kind("rule", statements):
         with naming(f"line {statement.line}"):
-            rule = _rule(statement, scope, classes, target)
+            # A printed line has its support, or else opens a tree's group. Any other was typed in.
+            was_printed = _is_printed([statement]) or statement.text.endswith(" THEN")
+            rule = _rule(statement, replace(scope, parts_at_midnight=is_older and was_printed), classes, target)
         rules.append(_with_equality_ramps(rule, scope, has_legend) if rule.points else rule)
         after_else |= {rule.line} if statement.text.lower().startswith("else") else set()
     if not rules:

@@ -66,6 +66,7 @@ _OPENINGS = {
     "worst case": r"a missing value counts as the worst case in:?",
     "usual": r"a missing value counts as:?",
     "equality legend": r"in a column of 0 and 1,",
+    "day legend": r"a date with no time stands for",
     "legend": r"a condition holds from|a value above 0\.5 counts",
 }
 _FUZZY_TREE = re.compile(r"\[support \d+\.\d, precision [\d.]+%\]$")

@@ -28,7 +28,8 @@ _RISES = {"high": True, "late": True, "low": False, "early": False}
 class Scope:
     """What a condition may refer to. `columns` and `matrix` include the formulas, and `usual` is what the text gave.
 
-    A text `is_printed` if it began as a model's own.
+    A text `is_printed` if it began as a model's own. Models once printed `<=` and `>` with a date alone for the
+    midnight that begins it, and `parts_at_midnight` reads such a line as it was meant.
     """
 
     columns: Sequence[Column]
@@ -36,6 +37,7 @@ class Scope:
     sets: Mapping[str, Sequence[str]]
     usual: Mapping[int, float]
     is_printed: bool
+    parts_at_midnight: bool = False
 
 
 def position_of(kind: str, name: str, names: Collection[str]) -> int:
@@ -122,7 +124,8 @@ def _comparison(at: int, sign: str, text: str, scope: Scope) -> Condition:
         return above(at, HALF) if value else at_most(at, HALF)
     # Spans are open below and closed above, so `<` and `>=` part at the value just before.
     before = math.nextafter(value, -INF) if column.kind == "numeric" else (round(value * MICRO) - 1) / MICRO
-    if column.kind == "date" and _DAY.fullmatch(with_plain_minus(text)):  # with no time, it is that whole day
+    is_whole_day = column.kind == "date" and _DAY.fullmatch(with_plain_minus(text))
+    if is_whole_day and (sign == "=" or not scope.parts_at_midnight):
         value = (round((value + DAY) * MICRO) - 1) / MICRO
     spans = {"<": (-INF, before), "<=": (-INF, value), ">": (value, INF), ">=": (before, INF), "=": (before, value)}
     return Ranges(at, (spans[sign],))
