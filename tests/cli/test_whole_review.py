@@ -21,9 +21,10 @@ def test_an_expert_edits_requires_and_constrains(cli):
     first = load_model("first.json")
     assert (load_model("same.json").predict(X) == first.predict(X)).all()
 
-    # Drop the second rule, move the heat rule's threshold, and add a rule for worn tools.
-    assert "<= 1380" in rules[0]
-    edited = [WORN, "ELSE " + rules[0].replace("<= 1380", "<= 1400"), *rules[2:]]
+    # Add a rule for worn tools, move the heat rule up and change its threshold, and drop another rule.
+    heat = next(rule for rule in rules if "<= 1380" in rule)
+    others = [rule for rule in rules if rule != heat]
+    edited = [WORN, "ELSE " + heat.removeprefix("ELSE ").replace("<= 1380", "<= 1400"), *others[1:]]
     Path("edited.txt").write_text("\n".join([*formulas, *edited]))
     done = cli("fit", "ai4i", "--rules", "edited.txt", "--against", "first.json", "--out", "edited.json")
     second = load_model("edited.json")

@@ -86,7 +86,8 @@ def test_deciding_rules_count_among_the_rules():
 def test_a_gap_meets_a_deciding_alarm_only_as_the_worst_case():
     row = X[3:4].assign(temp=np.nan)
     assert written().predict(row).tolist() == ["ok"]
-    assert replace(written(), positive=(0,), worst_case=(1,)).predict(row).tolist() == ["fail"]
+    cautious = written(f"{TEXT}\nA missing value counts as the worst case in: temp", threshold="0.5")
+    assert cautious.predict(row).tolist() == ["fail"]
 
 
 def test_a_formula_of_a_deciding_rule_is_kept_and_renumbered():
