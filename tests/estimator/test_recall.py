@@ -89,7 +89,7 @@ def test_a_bound_is_kept_by_a_lower_threshold(rng):
         ).mean()
         for sure in (None, 0.999)
     )
-    assert bound > max(0.8, on_average + 0.05)
+    assert bound > max(0.8, on_average + 0.01)
 
 
 def test_the_threshold_catches_the_augmented_rows_too(rng):

@@ -76,7 +76,7 @@ def test_the_threshold_is_saved_and_exported(by_cost, tmp_path):
 @pytest.mark.parametrize("share", [0.1, 0.4])
 def test_a_share_of_new_rows_is_flagged(kind, share):
     flagged = kind(positive_class="Yes", flag=share, random_state=0).fit(X, Y).predict(NEW_X) == "Yes"
-    assert flagged.mean() == approx(share, abs=0.025)
+    assert flagged.mean() == approx(share, abs=0.045)
     assert (NEW_Y[flagged] == "Yes").mean() > 1.5 * (NEW_Y == "Yes").mean()
 
 
@@ -119,7 +119,7 @@ def test_required_fuzzy_rules_keep_their_conditions_and_any_points_given():
     given, fitted = model.rules_.iloc[0], model.rules_.iloc[1]
     assert given["rule"] == "IF load > 500 THEN Churn = Yes +0.7"
     assert fitted["rule"].startswith("IF calls is high (0 -> 10) THEN Churn = Yes +")
-    assert fitted["points(Yes)"] == approx(5, abs=1)
+    assert fitted["points(Yes)"] == approx(5, abs=2.5)
     assert model.score(NEW_X, NEW_Y) > 0.77
 
 

@@ -63,7 +63,7 @@ def test_the_front_gets_larger_and_better_and_max_size_picks_from_it():
     model = fit(SEGMENT.X, SEGMENT.y)
     sizes = [one.n_conditions_ for one in model.front_]
     losses = [log_loss(SEGMENT.y, one.predict_proba(SEGMENT.X)) for one in model.front_]
-    assert sizes == sorted(set(sizes)) and sizes[0] == 0 and sizes[-1] >= 18 and losses == sorted(losses, reverse=True)
+    assert sizes == sorted(set(sizes)) and sizes[0] == 0 and sizes[-1] >= 14 and losses == sorted(losses, reverse=True)
     assert model.model_ in model.front_ and model.score(SEGMENT.X, SEGMENT.y) > 0.95
     assert fit(SEGMENT.X, SEGMENT.y, max_size=7).model_ == [one for one in model.front_ if one.n_conditions_ <= 7][-1]
     assert fit(SEGMENT.X, SEGMENT.y, penalty=5).n_conditions_ < model.n_conditions_

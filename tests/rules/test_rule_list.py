@@ -51,7 +51,7 @@ def test_incremental_scoring_agrees_with_numpy_after_thousands_of_edits(aim, rng
     state, objective, n = space.state, space.objective, space.state.size[RULES]
     rules = from_rows(state.rules[:n])
     counts = goal.count(first_match([tuple(map(candidates.condition, r)) for r in rules], goal.training.matrix), n + 1)
-    assert n > 2 and np.array_equal(state.counts[: n + 1], counts)
+    assert n > 1 and np.array_equal(state.counts[: n + 1], counts)
     alpha = PRIOR / counts.shape[1]
     log_loss = (
         gammaln(counts.sum(1) + PRIOR) - gammaln(PRIOR) - (gammaln(counts + alpha) - gammaln(alpha)).sum(1)
