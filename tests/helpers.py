@@ -35,6 +35,21 @@ def mixed_table(n=300, seed=0):
     return X, y
 
 
+def random_labels(seed=0, n=1000):
+    """A tenth are `bad`, by chance alone."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(50, 10, (n, 8)).round(1)).add_prefix("x").assign(kind=rng.choice(list("abcde"), n))
+    return X, pd.Series(np.where(rng.random(n) < 0.1, "bad", "good"), name="y")
+
+
+def stray_faults(n=3000, seed=0):
+    """Two rules make a row `bad`, but about a sixth of the bad rows look like any other."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(50, 10, (n, 10)).round(2)).add_prefix("x").assign(kind=rng.choice(list("abcde"), n))
+    is_bad = ((X.x0 > 62) & (X.x1 < 50)) | ((X.kind == "a") & (X.x2 > 60))
+    return X, pd.Series(np.where(is_bad ^ (rng.random(n) < 0.02), "bad", "good"), name="y")
+
+
 def bit_space(X, y):
     return BitSpace.of(Training.of(X, y))
 

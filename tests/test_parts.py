@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 
 from helpers import ROOT
-from suffrage import Grid, RuleListClassifier, UserError, load_model, read_table
-from suffrage.constraints import Limit
+from suffrage import CartClassifier, Grid, RuleListClassifier, UserError, load_model, read_table
+from suffrage.constraints import Limit, whole
+from suffrage.estimator import ReadableClassifier
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import PROTOCOLS
 from suffrage.learners import METHODS
@@ -71,3 +72,18 @@ def test_compare_shares_a_setting_only_where_it_means_the_same(cli):
     assert "--set rule-list.penalty=" in compare("suffrage-ga", "penalty=1").err
     assert [r["params"] for r in json.loads(compare("suffrage-ga", "rule-list.penalty=2").out)] == [{"penalty": 2}, {}]
     assert [r["params"] for r in json.loads(compare("evolved-tree", "penalty=2").out)] == [{"penalty": 2}] * 2
+
+
+def test_a_learner_may_have_its_own_constructor():
+    class Stump(ReadableClassifier):
+        limits = {"depth": whole(1)}
+
+        def __init__(self, depth=1):
+            self.depth = depth
+
+        def _learn(self, training):
+            return CartClassifier(max_depth=self.depth)._learn(training)
+
+    assert Stump().fit(IRIS.X, IRIS.y).n_rules_ == 2
+    with pytest.raises(UserError, match="depth must be"):
+        Stump(0).fit(IRIS.X, IRIS.y)

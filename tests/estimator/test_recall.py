@@ -1,5 +1,6 @@
 """`min_recall` holds on new rows."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,11 @@ from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from helpers import stray_faults
 from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, UserError, load_model
 from suffrage.estimator import Training
 from suffrage.estimator.crisp_tuner import CrispTuner
-from suffrage.estimator.threshold import HeldOut, positives_needed
+from suffrage.estimator.threshold import HeldOut, OwnScores, carried_over, positives_needed
 from suffrage.experiments.evaluation.results import Fold, Result
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.reporting.summaries import alarm_text
@@ -210,3 +212,20 @@ def test_fit_prints_the_rules_and_then_whether_the_target_was_met(cli, rng):
     scored = cli("score", "m.json", "t.csv").out
     recall = np.mean(load_model("m.json").predict(X[y == "bad"]) == "bad")
     assert scored.startswith(f"Recall of bad: {recall:.1%}") and "on 300 labelled rows" in scored
+
+
+def test_a_threshold_among_flat_scores_carries_over_as_a_share():
+    inner = [OwnScores(np.linspace(0, 0.01, 100), np.ones(100))]
+    final = OwnScores(np.linspace(-0.02, -0.01, 100), np.ones(100))
+    assert np.mean(final.scores >= carried_over(0.003, inner, final)) == pytest.approx(0.7, abs=0.02)
+    assert carried_over(0.5, inner, final) == 0.5
+
+
+def test_a_recall_that_needs_most_rows_is_kept_and_announced_first(cli):
+    X, y = stray_faults(8000)
+    X.assign(y=y).to_csv("t.csv", index=False)
+    done = cli("fit", "t.csv", "--positive", "bad", "--no-validate", "--set", "formulas=false", "--out", "m.json")
+    new_X, new_y = stray_faults(30_000, seed=1)
+    assert done.out.startswith("To catch 95% of bad, this model must flag ")
+    assert re.search(r"Catching 8\d% would flag only \d% of them. Try --set min_recall=0.8", done.out)
+    assert np.mean(load_model("m.json").predict(new_X[new_y == "bad"]) == "bad") > 0.92

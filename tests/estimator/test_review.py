@@ -19,6 +19,7 @@ from suffrage import (
     read_table,
 )
 from suffrage.errors import UserError
+from suffrage.model.purpose import Purpose
 
 IRIS = read_table("iris")
 QUICK = {"max_evaluations": 150, "random_state": 0}
@@ -185,3 +186,18 @@ def test_a_protective_rule_that_fails_is_the_first_reason():
     rules = "IF fee > 5 THEN No +0.2\nIF calls is low (10 -> 9) THEN No +4\nALWAYS Yes +2"
     reasons = WrittenRulesClassifier(rules).fit(X, Y).explain(X[:1].assign(calls=10, fee=6))[0]
     assert reasons.startswith("IF calls is low (10 -> 9) THEN Churn = No +0 (it holds on 95% of rows) [calls = 10]")
+
+
+@pytest.mark.parametrize("aim", [{}, {"positive_class": "Yes"}, {"positive_class": "Yes", "cost": 3}])
+@pytest.mark.parametrize("kind", [FuzzyRulesClassifier, RuleListClassifier])
+def test_a_sharp_required_rule_decides_even_against_the_data(kind, aim):
+    model = kind(require="IF calls < 1\n  THEN Yes", formulas=False, **aim, **QUICK).fit(X, Y)
+    assert set(model.predict(NEW_X[NEW_X.calls < 1])) == {"Yes"}
+    assert model.describe().startswith("IF calls < 1 THEN Churn = Yes  [")
+
+
+def test_a_saved_model_knows_its_purpose(by_cost, tmp_path):
+    by_cost.save(tmp_path / "model.json")
+    model = load_model(tmp_path / "model.json")
+    assert model.purpose == Purpose((1,), cost=5)
+    assert "flag Churn = Yes at the least cost" in model.purpose.text(model.class_names)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from deap.gp import cxOnePoint
 
-from helpers import mixed_table
+from helpers import mixed_table, random_labels
 from suffrage import UserError, read_table
 from suffrage.estimator.repeated_rows import MOST_ROWS, with_repeated_rows
 from suffrage.estimator.training import Training
@@ -25,7 +25,7 @@ def contested():
 
 @pytest.mark.parametrize("alarm", [{}, {"positive_class": "faulty", "recall_on": "training"}])
 @pytest.mark.parametrize("method", CRISP)
-def test_a_row_of_weight_2_counts_as_two_rows(method, alarm, rng):
+def test_whole_weights_give_the_model_that_repeated_rows_do(method, alarm, rng):
     X, y = mixed_table()
     times = rng.integers(4, size=len(y))
     rows = rng.permutation(np.repeat(np.arange(len(y)), times))
@@ -97,3 +97,35 @@ def test_a_grid_takes_weights_formulas_and_their_operators(store):
     assert run.estimator().formulas == {"mate": cxOnePoint}
     assert "formulas={mate=cxOnePoint}" in run.label
     assert grid.run(jobs=1)[0].finished
+
+
+@pytest.mark.parametrize("option", ["cost", "balanced", "money"])
+@pytest.mark.parametrize("method", [*CRISP, "fuzzy-rules"])
+def test_no_weight_buys_conditions_on_random_labels(method, option, rng):
+    params = {"cost": {"positive_class": "bad", "cost": 5}, "balanced": {"class_weight": "balanced"}}.get(option, {})
+    weights = rng.lognormal(6, 1, 1000).round() if option == "money" else None
+    sizes = [
+        Competitor(method, params).build(seed).fit(*random_labels(seed), weights).n_conditions_ for seed in range(3)
+    ]
+    assert np.mean(sizes) <= 2
+
+
+@pytest.mark.parametrize("extra", [{}, {"year": [2023, 2024]}])
+@pytest.mark.parametrize("method", [*CRISP, "fuzzy-rules"])
+def test_a_table_of_counts_holds_as_much_evidence_as_its_rows(method, extra):
+    """Both classes are listed for every case, so only the counts tell them apart. The year is dropped."""
+    cases = {"deck": list("abc"), "sex": ["f", "m"], "y": ["lived", "died"], **extra}
+    table = pd.MultiIndex.from_product(cases.values(), names=cases).to_frame(index=False)
+    is_spared = (table.sex == "f") & (table.deck != "c")
+    counts = np.where(is_spared == (table.y == "lived"), 130, 70)
+    X = table[["deck", "sex"]]
+    assert list(Competitor(method).build(0).fit(X, table.y, counts).predict(X) == "lived") == list(is_spared)
+
+
+@pytest.mark.parametrize("method", [*CRISP, "fuzzy-rules"])
+def test_amounts_keep_a_real_pattern_whatever_their_unit(method, rng):
+    X, y = mixed_table(600)
+    amounts = rng.lognormal(6, 1, 600)
+    euros, cents = (Competitor(method).build(0).fit(X, y, amounts * scale) for scale in (1, 128))
+    assert euros.score(*mixed_table(seed=1)) > 0.95
+    assert cents.describe() == euros.describe()

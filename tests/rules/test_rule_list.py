@@ -7,6 +7,7 @@ from scipy.special import gammaln
 
 from helpers import mixed_table
 from suffrage import RuleListClassifier, UserError, read_table
+from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.goal import Goal
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import find_candidates
@@ -27,7 +28,11 @@ def fit(X, y, **params):
 
 
 def search(X, y, rng, caps=(50, 500), positive=(), min_recall=1.0, class_weight=None):
-    goal = Goal.of(replace(Training.of(X, y), purpose=Purpose(positive, min_recall), class_weight=class_weight))
+    goal = Goal.of(
+        weighed_by_evidence(
+            replace(Training.of(X, y), purpose=Purpose(positive, min_recall), class_weight=class_weight)
+        )
+    )
     candidates = find_candidates(goal.training.matrix, goal.training.columns, goal.rows, 16)
     objective = make_objective(goal.rows.totals, goal.weights, "blend", 1.0, goal.misses)
     pool = breed_pool(pool_toolbox(ConditionSpace(candidates.table, goal.rows), rng), 32, rng)

@@ -167,7 +167,7 @@ def fit(
     from suffrage.experiments.methods.competitors import share_settings
     from suffrage.experiments.methods.user_code import competitor_for
     from suffrage.experiments.protocols import find_protocol
-    from suffrage.experiments.reporting.summaries import rare_class_notes
+    from suffrage.experiments.reporting.summaries import dear_recall_text, rare_class_notes
     from suffrage.experiments.studies import fitting
     from suffrage.experiments.tracking.store import Store
     from suffrage.progress import say, say_notes
@@ -199,6 +199,9 @@ def fit(
     run = Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ()))
 
     fitted = fitting.fit_all_rows(run, page=page, out=out)
+    if fitted.model and fitted.model.purpose.recall:
+        warning = dear_recall_text(fitted.model, fitted.false_alarm_rate(), fitted.whole.estimator.trade_off_)
+        print(warning, end="\n\n" if warning else "")
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
     if fitted.model and (increasing or decreasing):
         print(options.monotonic_text(fitted.model, increasing or (), decreasing or ()), end="\n\n")

@@ -44,12 +44,18 @@ def find_duplicates(X: pd.DataFrame, y: pd.Series, times: Array | None = None) -
     counts = np.bincount(patterns)
     if len(counts) == len(X):
         return None
-    expected = len(X) * _pattern_chances(X.iloc[np.unique(patterns, return_index=True)[1]], counts)
-    excess = len(X) / np.sum(expected / -np.expm1(-expected))  # a Poisson count's mean, given that it is not 0
-    independent = (expected >= (EXPECTED_BY_CHANCE if excess < MOST_EXCESS else EXPECTED_AMONG_DUPLICATES))[patterns]
+    independent = repeat_by_chance(X, patterns, counts)
     originals = np.where(independent, len(counts) + _originals_of_pasted_table(patterns, y), patterns)
     duplicates = np.asarray(pd.factorize(originals)[0])
     return duplicates if duplicates.max() + 1 < len(X) else None
+
+
+def repeat_by_chance(X: pd.DataFrame, patterns: Array, counts: Array) -> Array:
+    """Say for each row whether chance explains the `counts` of its pattern."""
+    expected = counts.sum() * _pattern_chances(X.iloc[np.unique(patterns, return_index=True)[1]], counts)
+    excess = counts.sum() / np.sum(expected / -np.expm1(-expected))  # a Poisson count's mean, given that it is not 0
+    least = EXPECTED_BY_CHANCE if excess < MOST_EXCESS else EXPECTED_AMONG_DUPLICATES
+    return np.asarray((expected >= least)[patterns])
 
 
 def _originals_of_pasted_table(patterns: Array, y: pd.Series) -> Array:

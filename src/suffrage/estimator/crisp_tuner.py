@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator.repeated_rows import with_repeated_rows
+from suffrage.estimator.repeated_rows import weighted_by_cost, with_repeated_rows
 from suffrage.estimator.training import Training
 from suffrage.model.conditions import INF, Condition, Ranges
 from suffrage.model.kinds import Structure
@@ -28,7 +28,7 @@ class CrispTuner:
     is_smooth: ClassVar[bool] = False
 
     def __init__(self, structure: Any, training: Training) -> None:
-        training = training if training.purpose.recall is None else with_repeated_rows(training)
+        training = training if training.purpose.recall is None else with_repeated_rows(weighted_by_cost(training))
         self.structure, self.training = structure, training
         self.is_positive = np.isin(np.arange(training.n_classes), training.positive)
         self.alarms = self.is_positive[[outcome.label for outcome in structure.outcomes]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator.training import Training, class_weights
+from suffrage.estimator.training import Training
 from suffrage.fitness.arithmetic import logs
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.objective import Objective, false_alarms
@@ -31,9 +31,9 @@ class Goal:
 
     @classmethod
     def of(cls, training: Training) -> "Goal":
-        weights, classes = class_weights(training), np.arange(training.n_classes)
-        sizes = np.maximum(np.bincount(training.y, minlength=training.n_classes), 1)
-        weights = weights * (np.bincount(training.y, training.row_weights, training.n_classes) / sizes)
+        """Take the mean weight of each class's rows as its own. `weighed_by_evidence` puts class weights in those."""
+        classes, sizes = np.arange(training.n_classes), np.bincount(training.y, minlength=training.n_classes)
+        weights = np.bincount(training.y, training.row_weights, training.n_classes) / np.maximum(sizes, 1)
         if not training.positive:
             return cls(training, Rows.of(training.y, training.n_classes), weights, None, classes, weights)
         sides = np.isin(classes, training.positive).astype(np.int64)
@@ -52,7 +52,7 @@ class Goal:
         """What each outcome predicts, among the classes of the search."""
         if not self.has_positive:
             overall = self.rows.totals * self.weights
-            return np.asarray((counts * self.weights + 1e-6 * overall / overall.sum()).argmax(axis=1))
+            return np.asarray((counts * self.weights + 1e-3 * overall / overall.sum()).argmax(axis=1))
         alarm = np.zeros(len(counts), dtype=np.int64)
         false_alarms(np.ascontiguousarray(counts), len(counts), self.misses or 0, alarm)
         return alarm

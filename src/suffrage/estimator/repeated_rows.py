@@ -1,11 +1,13 @@
 """Row weights for the searches that count rows in bitsets, where a row cannot weigh more than another."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array
+from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.training import Training
 from suffrage.model.purpose import ACCURACY
 
@@ -15,31 +17,45 @@ MOST_ROWS, MOST_TIMES_LONGER = 100_000, 4
 
 def weighted_by_cost(training: Training) -> Training:
     """Make a positive row weigh as much as a miss, since crisp rules have no probability to cut."""
-    purpose, is_positive = training.purpose, training.is_positive
+    purpose = training.purpose
     if not purpose.positive or purpose.recall is not None:
-        return training
-    cost = purpose.cost or ((purpose.share or 0) / np.average(is_positive, weights=training.row_weights)) ** 2
-    weights = training.row_weights * np.where(is_positive, max(cost, 1.0), max(1 / cost, 1.0))
-    return replace(training, purpose=ACCURACY, row_weights=weights)
+        return weighed_by_evidence(training)
+    cost = purpose.cost
+    if purpose.share is not None:  # The classes count alike to flag half of the rows, and the positives less for fewer.
+        rate = np.average(training.is_positive, weights=training.row_weights)
+        cost = (1 - rate) / rate * math.sqrt(purpose.share / (1 - purpose.share))
+    factors = np.where(np.isin(np.arange(training.n_classes), purpose.positive), cost or 1.0, 1.0)
+    return replace(weighed_by_evidence(training, factors), purpose=ACCURACY)
 
 
 def with_repeated_rows(training: Training) -> Training:
-    """Each row as often as its weight says, in an order that does not depend on the table's.
+    """Repeat rows in proportion to their weights, in an order that does not depend on the table's.
 
-    A class whose rows weigh under 1 on average keeps its number of rows, and that average as their weight.
+    What the rows of a class have in common stays as their weight.
     """
     n = training.n_originals
-    y, weights = training.y[:n], training.row_weights[:n]
-    weights = weights * min(1, max(MOST_ROWS, MOST_TIMES_LONGER * n) / weights.sum())
-    sides = np.isin(y, training.positive).astype(int) if training.positive else y
-    units = np.minimum(1, np.bincount(sides, weights) / np.maximum(np.bincount(sides), 1))[sides]
-    order = np.lexsort((_row_hashes(training.matrix[:n]), y))
-    # Rounding the running total hands each row's remainder on to the next.
-    times = np.diff(np.floor(np.cumsum((weights / units)[order]) + 0.5), prepend=0).astype(int)
-    originals = np.repeat(order, times)
-    repeated, left = training.subset(originals), np.tile(units[originals], training.n_variants)
-    unmerged = repeated.merged_from and replace(repeated.merged_from, row_weights=left)
-    return replace(repeated, row_weights=left, merged_from=unmerged)
+    y, hashes = training.y[:n], _row_hashes(training.matrix[:n])
+    order = np.lexsort((hashes, y))
+    firsts = np.flatnonzero(np.append(True, (np.diff(hashes[order]) != 0) | (np.diff(y[order]) != 0)))
+    rows, weights = order[firsts], np.add.reduceat(training.row_weights[order], firsts)
+    most_rows = max(MOST_ROWS, MOST_TIMES_LONGER * n)
+    weights *= min(1, most_rows / weights.sum())
+    sides = training.is_positive[rows] if training.positive else y[rows]
+    times, units = np.ones(len(rows), dtype=int), np.zeros(len(rows))
+    for side in np.unique(sides[weights > 0]):
+        own = sides == side
+        units[own] = _unit(weights[own])
+        # Rounding the running total hands each row's remainder on to the next.
+        times[own] = np.diff(np.floor(np.cumsum(weights[own] / units[own]) + 0.500001), prepend=0)
+    repeated = training.subset(np.repeat(rows, times))
+    return replace(repeated, row_weights=np.tile(np.repeat(units, times), training.n_variants))
+
+
+def _unit(weights: Array) -> float:
+    """Choose the weight of one repeat: the lightest row's if the others are multiples of it, or else a finer one."""
+    fine, lightest = min(1.0, weights.mean() / MOST_TIMES_LONGER), weights.min()
+    is_exact = lightest >= fine and np.allclose(weights / lightest, np.round(weights / lightest), rtol=0, atol=1e-6)
+    return float(f"{lightest if is_exact else fine:.12g}")
 
 
 def _row_hashes(matrix: Array) -> Array:

@@ -1,9 +1,9 @@
 """Setting the decision threshold that a purpose asks for. For a recall, fits on inner folds show how far it must go."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from suffrage.model.purpose import Purpose
 
 INNER_FOLDS = 5
 RECALLS_SHOWN = (0.8, 0.9, 0.95, 0.99, 1.0)
+MANY_FLAGGED = 0.3  # of the negative rows
 
 
 class Tuner(Protocol):
@@ -81,7 +82,10 @@ class HeldOut:
         return recall, false_alarms
 
     def trade_off(self) -> TradeOff:
-        return sorted({self.rates(self.threshold(1 - recall)) for recall in RECALLS_SHOWN})
+        """Return the rates of some usual targets, and of the one whose recall most exceeds its false alarms."""
+        usual = {self.rates(self.threshold(1 - recall)) for recall in RECALLS_SHOWN}
+        lower = (self.rates(self.threshold(percent / 100)) for percent in range(1, 50))
+        return sorted({*usual, max(lower, key=lambda rates: rates[0] - rates[1])})
 
 
 def positives_needed(recall: float, confidence: float) -> int:
@@ -106,6 +110,28 @@ def _share_to_miss(purpose: Purpose, plan: SplitPlan, positives: Array, is_smoot
     return (purpose.rank_for_recall(cases) - 1) / cases
 
 
+class OwnScores(NamedTuple):
+    """A model's scores on one side of the rows that it learnt from."""
+
+    scores: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, tuner: Tuner, training: Training, *, positive: bool) -> "OwnScores":
+        rows = np.flatnonzero(training.is_positive[: training.n_originals] == positive)
+        return cls(tuner.scores(training.matrix[rows]), training.row_weights[rows])
+
+
+def carried_over(threshold: float, inner: Sequence[OwnScores], final: OwnScores) -> float:
+    """Turn a threshold for the `inner` models' scores into one for the `final` model's, given their negative rows.
+
+    Among the bulk of those rows the scores are nearly flat, and a slight difference between the models would move
+    them all to one side. So there the final model flags the same share of them, whatever score that takes.
+    """
+    flagged = np.mean([np.average(own.scores >= threshold, weights=own.weights) for own in inner])
+    return highest_threshold(*final, 1 - float(flagged)) if flagged > MANY_FLAGGED else threshold
+
+
 @dataclass(frozen=True)
 class Threshold:
     """The step that follows the search. It repeats the `search`, and that for `formulas`, on the inner folds."""
@@ -121,27 +147,31 @@ class Threshold:
         if not purpose.positive:
             return found
         tuner = self.tuner(found.structure, training)
-        if purpose.cost is not None:
-            return Found(tuner.on_training_rows())
         if purpose.share is not None:
             rows = slice(training.n_originals)
             scores = tuner.scores(training.matrix[rows])
             return Found(tuner.at(purpose.threshold_for_share(scores, training.row_weights[rows])))
+        if purpose.recall is None:
+            return Found(tuner.on_training_rows())
         plan = training.plan(training.is_positive)
         splits = [] if purpose.on_training_rows else plan.inner_folds(INNER_FOLDS, self.seed)
         tested = np.concatenate([test for _, test in splits]) if splits else np.arange(len(plan.y))
         missed = _share_to_miss(purpose, plan, tested[plan.y[tested]], tuner.is_smooth)
         if not splits:
             return Found(tuner.on_training_rows())
-        scores = np.hstack([self._held_out_scores(training, split) for split in splits])
-        held_out = HeldOut(scores, plan.y[tested], plan.weights_of(tested), tuner.is_smooth)
-        return Found(tuner.at(held_out.threshold(missed)), trade_off=held_out.trade_off())
+        scores, negatives = zip(*(self._inner_scores(training, split) for split in splits), strict=True)
+        held_out = HeldOut(np.hstack(scores), plan.y[tested], plan.weights_of(tested), tuner.is_smooth)
+        threshold = carried_over(held_out.threshold(missed), negatives, OwnScores.of(tuner, training, positive=False))
+        # A model that misses too many of its own positives will not do better on new ones.
+        threshold = min(threshold, highest_threshold(*OwnScores.of(tuner, training, positive=True), 1 - purpose.recall))
+        return Found(tuner.at(threshold), trade_off=held_out.trade_off())
 
-    def _held_out_scores(self, training: Training, split: Split) -> Array:
+    def _inner_scores(self, training: Training, split: Split) -> tuple[Array, OwnScores]:
+        """Fit on an inner fold, and score its held-out rows and its own negative ones."""
         inner, rows = training.subset(split[0]), training.matrix[training.with_variants_of(split[1])]
         # No held-out row may shape a formula. The values of signatures are held out already.
         if not training.has_spectrum:
             inner = self.formulas.added_to(inner.with_formulas(()))
             rows = with_formulas(rows[:, : inner.n_inputs], inner.formulas)
         tuner = self.tuner(Found.of(self.search(inner)).structure, inner)
-        return tuner.scores(rows).reshape(training.n_variants, -1)
+        return tuner.scores(rows).reshape(training.n_variants, -1), OwnScores.of(tuner, inner, positive=False)

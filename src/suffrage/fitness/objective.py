@@ -50,7 +50,7 @@ def make_objective(totals: Array, weights: Array, loss: str, penalty: float, mis
     if misses is not None:
         # A bound that just takes in all n positive rows will miss about 1 / n of new ones. So a condition
         # costs more where positives are rare.
-        error, penalty = NATS_PER_ERROR, penalty * float(np.clip(totals[0] / totals[1], 1, 5))
+        error, penalty = NATS_PER_ERROR * float(weights[0]), penalty * float(np.clip(totals[0] / totals[1], 1, 5))
     price, has_positive = float(PRICE * penalty), misses is not None
     return Objective(
         weights.astype(float), class_terms, total_terms, log, error, gini, price, has_positive, misses or 0

@@ -52,7 +52,7 @@ class RuleList:
         return list(np.where(alarms, 1, -1).tolist())
 
     def simplified(self, alarms: Array, matrix: Array) -> tuple["RuleList", Array]:
-        """Without what changes no alarm on these rows. Its outcomes are yet to be made."""
+        """Drop the rules and conditions that change no alarm on these rows. The caller counts the outcomes again."""
         rules, kept = tidy(self.rules, alarms.tolist(), matrix)
         return RuleList(tuple(rules), self.outcomes[: len(kept)]), np.array(kept)
 

@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from suffrage.data.columns import Column
+from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.formulas.search import Settings, find_formulas
 from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_bands
 from suffrage.estimator.training import Training
@@ -41,7 +42,9 @@ class FormulaFinder:
             with threadpool_limits(1):  # the number of threads would change the sums, and so the seeded result
                 signatures, scores = learn_signatures(training, bands, seed_from(self.random_state))
             return training.with_signatures(list(bands), signatures, scores)
-        found = find_formulas(training, self.settings, make_generator(self.random_state)) if self.settings else []
+        found = []
+        if self.settings:
+            found = find_formulas(weighed_by_evidence(training), self.settings, make_generator(self.random_state))
         new = [term for term in found if term not in [formula.term for formula in given]]
         taken = {column.name for column in training.columns} | {formula.name for formula in given}
         return training.with_formulas([*given, *map(Formula, fresh_names(taken), new)])

@@ -1,5 +1,6 @@
 """One run's result in tables and words."""
 
+import math
 import shlex
 from collections.abc import Mapping, Sequence
 from statistics import median
@@ -9,6 +10,7 @@ from suffrage.errors import listed
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.metrics import exact_interval
 from suffrage.experiments.reporting.tables import Table, percent
+from suffrage.model.model import Model
 from suffrage.model.purpose import Purpose
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from suffrage.applying.scan import Row
 
 MOST_CLASSES_IN_MATRIX = 10
+MOST_FLAGGED = 0.6  # of the negative rows; an alarm that flags more is of little use
 BARELY = "is little better than raising the alarm at random"
 
 
@@ -98,6 +101,21 @@ def alarm_text(result: Result, purpose: Purpose) -> str:
     if purpose.recall and metrics.get("recall", 1) < purpose.recall <= metrics.get("recall_high", 0):
         verdict += " So small a shortfall may be chance."
     return "\n".join(filter(None, [verdict, *_recall_lines(result, "Held-out recall", purpose.recall)]))
+
+
+def dear_recall_text(model: Model, flagged: float, trade_off: Sequence[tuple[float, float]]) -> str:
+    """Warn if the recall was met only by flagging most of the other rows, of which the share `flagged` were."""
+    if model.purpose.recall is None or flagged < MOST_FLAGGED:
+        return ""
+    names = listed(model.class_names[position] for position in model.positive)
+    text = f"To catch {100 * model.purpose.recall:g}% of {names}, "
+    text += f"this model must flag {flagged:.0%} of the other rows too."
+    if trade_off:
+        recall, false_alarms = max(trade_off, key=lambda rates: rates[0] - rates[1])
+        if recall < model.purpose.recall:
+            text += f"\nCatching {recall:.0%} would flag only {false_alarms:.0%} of them. "
+            text += f"Try --set min_recall={math.floor(20 * recall) / 20:g}, or give a --cost."
+    return text
 
 
 def trade_off_table(pairs: Sequence[tuple[float, float]]) -> Table:

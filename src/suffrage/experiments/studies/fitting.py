@@ -61,6 +61,13 @@ class Fitted:
     def run(self) -> Run:
         return self.figures[0].run
 
+    def false_alarm_rate(self) -> float:
+        """Return the share of the negative training rows that the model flags."""
+        assert self.model is not None
+        data, alarms = self.run.data, self.model.classes_[list(self.model.positive)]
+        is_negative = ~np.isin(self.model.as_predicted(data.y), alarms)
+        return float(np.isin(self.model.predict(data.X[is_negative]), alarms).mean())
+
     def never_predicted(self) -> list[str]:
         estimator = self.whole.estimator
         predicted = set(estimator.predict(self.run.data.X))

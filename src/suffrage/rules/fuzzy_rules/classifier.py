@@ -3,21 +3,21 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Annotated, Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from suffrage.constraints import whole
 from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError
 from suffrage.estimator.aiming import AimingClassifier
 from suffrage.estimator.budgets import stalled
+from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.formulas.finder import FormulaFinder
 from suffrage.estimator.formulas.search import Settings
 from suffrage.estimator.found import Found
 from suffrage.estimator.parameters import Formulas, Operator, Patience, Penalty, Require, with_parameters
+from suffrage.estimator.pricing import share_of_errors
 from suffrage.estimator.training import Training, class_weights
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
 from suffrage.model.signatures import Signature
@@ -44,16 +44,14 @@ MOST_WORK = 1.2e8  # fits x rows x classes
 FEATURE_SURCHARGE = 6.0
 
 
-@cache
-def _threads() -> Any:
-    return ThreadpoolController()
-
-
 def _weights_and_aim(training: Training) -> tuple[Array, Aim]:
     """Return what each row weighs in the search. A row and its augmented rows weigh one row together."""
-    weights = training.row_weights * class_weights(training)[training.y] / training.n_variants
+    weights = weighed_by_evidence(training).row_weights / training.n_variants
+    if not training.positive:
+        share = round(share_of_errors(class_weights(training)), 2)
+        return weights, replace(ACCURACY, error_price=ACCURACY.error_price * share)
     if training.purpose.recall is None:
-        return weights, CALIBRATION if training.positive else ACCURACY
+        return weights, CALIBRATION
     if training.class_weight is not None:
         return weights, RANKING
     # The two sides count alike, within reason.
@@ -159,25 +157,24 @@ class FuzzyRulesClassifier(AimingClassifier):
             points = np.log(totals / totals.min()).round(1)
             constant = FuzzyRules((FuzzyRule((), tuple(points.tolist())),))
             return Found(constant, [constant])
-        discount = min(1.0, regression.weights.sum() / FEW_ROWS)
+        discount = min(1.0, max(regression.weights.sum(), len(regression.y) / training.n_variants) / FEW_ROWS)
         if any(isinstance(formula, Signature) for formula in training.formulas):
             surcharge = FEATURE_SURCHARGE * discount**2
             axes = [replace(a, surcharge=surcharge) if a.column < training.n_inputs else a for a in axes]
         price = discount * self.penalty * PRICE * math.log(len(axes) * max(2, regression.weights.sum()))
         price *= max(1.0, regression.weights.sum() / SHORT_TABLE) ** PRICE_GROWTH
-        with _threads().limit(limits=1, user_api="blas"):  # the matrices are small, and threads would change the sums
-            space = RuleSetSpace(axes, matrix, regression, training.columns, training.extra_sizes, price, required)
-            toolbox = fuzzy_toolbox(space, rng, price=price, max_size=self.max_size, **self._choices())
+        space = RuleSetSpace(axes, matrix, regression, training.columns, training.extra_sizes, price, required)
+        toolbox = fuzzy_toolbox(space, rng, price=price, max_size=self.max_size, **self._choices())
 
-            def finish(population: Population) -> FuzzyRules:
-                sets = [one.scored for one in population]
-                if self.max_size is None:
-                    return finished(priced(sets, aim.price_share * price), space).rules
-                small_enough = [one for one in (space.front()[0], *sets) if one.size <= self.max_size]
-                return finished(priced(small_enough, 0), space).rules
+        def finish(population: Population) -> FuzzyRules:
+            sets = [one.scored for one in population]
+            if self.max_size is None:
+                return finished(priced(sets, aim.price_share * price), space).rules
+            small_enough = [one for one in (space.front()[0], *sets) if one.size <= self.max_size]
+            return finished(priced(small_enough, 0), space).rules
 
-            _, self.logbook_ = self._evolve(toolbox, rng, self._stop(regression), finish=finish)
-            front = finish_front(space)
+        _, self.logbook_ = self._evolve(toolbox, rng, self._stop(regression), finish=finish)
+        front = finish_front(space)
         if self.max_size is None:
             chosen = min(front, key=lambda one: one.loss + aim.price_share * price * one.size)
         else:

@@ -24,8 +24,9 @@ def distinct_rows(
         totals = np.bincount(training.y[rows], minlength=training.n_classes)
         chances = np.minimum(1, MOST_ROWS / np.count_nonzero(totals) / np.maximum(totals, 1))
         rows = rows[rng.random(len(rows)) < chances[training.y[rows]]]
+        evidence = len(rows) * min(1.0, weights.mean())
         weights = weights / chances[training.y]
-        weights *= len(rows) / weights[rows].sum()
+        weights *= evidence / weights[rows].sum()
     matrix, y = training.matrix[rows], training.y[rows]
     mixers = pd.util.hash_array(np.arange(1, matrix.shape[1] + 1))
     hashes = pd.util.hash_array(matrix.ravel()).reshape(matrix.shape) @ mixers

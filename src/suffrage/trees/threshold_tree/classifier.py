@@ -62,7 +62,7 @@ def threshold_toolbox(
         leaves = [(counts, space.goal.decide(counts)) for counts in space.count(trees)]
         if is_custom(fitness):
             return as_objectives([score(*own, tree) for own, tree in zip(leaves, trees, strict=True)])
-        return [score(*own) for own in leaves]
+        return [score(counts * space.goal.weights, decisions) for counts, decisions in leaves]
 
     score: Callable[..., float]
     if is_custom(fitness):

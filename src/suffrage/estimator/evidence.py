@@ -1,0 +1,66 @@
+"""How much evidence weighted rows hold. A weight says how much a row matters, and seldom that it is many rows.
+
+The searches price a condition in nats, as if each unit of weight were an independent row. So the weights are scaled
+here until the heavy rows count for about one row each, and a pattern must hold on as many rows as without weights.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from suffrage.data.columns import Array
+from suffrage.data.duplicates import repeat_by_chance, row_patterns
+from suffrage.estimator.training import Training, class_weights
+
+FEWEST_ROWS = 10  # Fewer rows than this may not decide how much all the others count.
+HEAVIEST_SHARE = 0.1  # of a class's weight; the rows that hold it weigh no more than the next
+LEAST_BY_CHANCE = 0.1  # Weights are counts if chance explains the repeats of this share of them.
+
+
+def weighed_by_evidence(training: Training, class_factors: Array | float = 1.0) -> Training:
+    """Fold `class_weight`, and any further `class_factors`, into row weights that are in units of evidence."""
+    n = training.n_originals
+    y, weights = training.y[:n], training.row_weights[:n].copy()
+    factors, copies = class_weights(training) * class_factors, _copies(training)
+    typical, sizes = np.ones(training.n_classes), np.bincount(y, weights, training.n_classes)
+    for label in np.unique(y) if copies is not None else ():
+        rows = np.flatnonzero(y == label)
+        owners = pd.factorize(copies[rows])[0]  # type: ignore[index]
+        totals = np.bincount(owners, weights[rows])
+        capped = _capped(totals)
+        weights[rows] *= (capped / totals)[owners]
+        # Chance patterns come from the heavy rows, so this mean gives them the most say.
+        typical[label], sizes[label] = (capped**3).sum() / (capped**2).sum(), len(totals)
+    is_large = (sizes >= FEWEST_ROWS) & (factors > 0)
+    deciding = is_large if is_large.sum() > 1 else (sizes > 0) & (factors > 0)
+    # Noise is fitted where the classes weigh about the same, so each has an equal say, however rare it is.
+    unit = np.sqrt(np.mean((typical * factors)[deciding] ** 2)) if deciding.any() else 1.0
+    scaled = np.tile(weights * factors[y] / unit, training.n_variants)
+    return replace(training, row_weights=scaled, class_weight=None, merged_from=None)
+
+
+def _capped(weights: Array) -> Array:
+    """Lower the very heaviest weights, so that no few rows can pay for a rule, and keep the total."""
+    ordered = np.sort(weights)[::-1]
+    heaviest = max(int(np.searchsorted(np.cumsum(ordered), HEAVIEST_SHARE * weights.sum())), FEWEST_ROWS // 2)
+    capped = np.minimum(weights, ordered[min(heaviest, len(weights) // 2)])
+    return np.asarray(capped * (weights.sum() / capped.sum()))
+
+
+def _copies(training: Training) -> Array | None:
+    """Number the rows so that only copies of one row share a number. Return None if weights count independent rows."""
+    n = training.n_originals
+    table, y, weights = pd.DataFrame(training.matrix[:n, : training.n_inputs]), training.y[:n], training.row_weights[:n]
+    patterns = row_patterns(table)
+    cases = pd.factorize(patterns * training.n_classes + y)[0]
+    repeats = np.bincount(cases)
+    if (weights == 1).all():
+        # Many tables have some duplicates. Only a class in which most rows are repeated was weighted that way.
+        if (pd.Series(repeats > 1).groupby(y[np.unique(cases, return_index=True)[1]]).mean() <= 0.5).all():
+            return None
+    # A table of counts lists each case once, or equally often if a column was dropped.
+    elif (weights % 1).any() or np.bincount(repeats).argmax() < repeats.max():
+        return np.arange(n)
+    by_chance = repeat_by_chance(table, patterns, np.bincount(patterns, weights))
+    return None if np.average(by_chance, weights=weights) >= LEAST_BY_CHANCE else np.asarray(cases)
