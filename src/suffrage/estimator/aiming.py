@@ -12,7 +12,7 @@ from suffrage.data.columns import Array
 from suffrage.errors import UserError
 from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.estimator.parameters import with_parameters
-from suffrage.estimator.training import check_class_weight, positive_positions
+from suffrage.estimator.training import Training, check_class_weight, positive_positions
 from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.sides import alarm_classes
@@ -69,9 +69,11 @@ class AimingClassifier(EvolvingClassifier):
         `groups` and `times` say how rows may be held out to set a recall. Each of `altered` is a version of X,
         such as the same sounds made louder. A Dataset's `fit_params()` gives them all.
         """
-        training = self._checked_and_encoded(X, y, sample_weight, groups, times, altered)
-        self._fit(replace(training, class_weight=self.class_weight))
+        self._fit(self._checked_and_encoded(X, y, sample_weight, groups, times, altered))
         return self
+
+    def _fit(self, given: Training) -> None:
+        super()._fit(replace(given, class_weight=self.class_weight))
 
     def check_against(self, columns: list[str], classes: Array) -> None:
         super().check_against(columns, classes)

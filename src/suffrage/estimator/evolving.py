@@ -96,12 +96,12 @@ class EvolvingClassifier(ReadableClassifier):
         self._slots.check(self._choices())
         self._formula_finder()  # which checks its settings
 
-    def _fit(self, training: Training) -> None:
+    def _fit(self, given: Training) -> None:
         if not any(map(is_custom, self._choices().values())):
-            return super()._fit(training)
+            return super()._fit(given)
         # Stock DEAP operators draw from the global generator.
         with GLOBALS_IN_USE, seeded_globals(seed_from(self.random_state)):
-            return super()._fit(training)
+            return super()._fit(given)
 
     def _evolve(
         self,

@@ -159,8 +159,8 @@ class Threshold:
         missed = _share_to_miss(purpose, plan, tested[plan.y[tested]], tuner.is_smooth)
         if not splits:
             return Found(tuner.on_training_rows())
-        scores, negatives = zip(*(self._inner_scores(training, split) for split in splits), strict=True)
-        held_out = HeldOut(np.hstack(scores), plan.y[tested], plan.weights_of(tested), tuner.is_smooth)
+        by_fold, negatives = zip(*(self._inner_scores(training, split) for split in splits), strict=True)
+        held_out = HeldOut(np.hstack(by_fold), plan.y[tested], plan.weights_of(tested), tuner.is_smooth)
         threshold = carried_over(held_out.threshold(missed), negatives, OwnScores.of(tuner, training, positive=False))
         # A model that misses too many of its own positives will not do better on new ones.
         threshold = min(threshold, highest_threshold(*OwnScores.of(tuner, training, positive=True), 1 - purpose.recall))
