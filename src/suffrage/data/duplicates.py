@@ -50,12 +50,15 @@ def find_duplicates(X: pd.DataFrame, y: pd.Series, times: Array | None = None) -
     return duplicates if duplicates.max() + 1 < len(X) else None
 
 
-def repeat_by_chance(X: pd.DataFrame, patterns: Array, counts: Array) -> Array:
-    """Say for each row whether chance explains the `counts` of its pattern."""
+def repeat_by_chance(X: pd.DataFrame, patterns: Array, counts: Array, most_excess: float = np.inf) -> Array:
+    """Say for each row whether chance explains the `counts` of its pattern.
+
+    It explains none if together they are over `most_excess` times as large as expected.
+    """
     expected = counts.sum() * _pattern_chances(X.iloc[np.unique(patterns, return_index=True)[1]], counts)
     excess = counts.sum() / np.sum(expected / -np.expm1(-expected))  # a Poisson count's mean, given that it is not 0
     least = EXPECTED_BY_CHANCE if excess < MOST_EXCESS else EXPECTED_AMONG_DUPLICATES
-    return np.asarray((expected >= least)[patterns])
+    return np.asarray((expected >= least)[patterns] & (excess <= most_excess))
 
 
 def _originals_of_pasted_table(patterns: Array, y: pd.Series) -> Array:

@@ -16,6 +16,7 @@ from suffrage.estimator.training import Training, class_weights
 FEWEST_ROWS = 10  # Fewer rows than this may not decide how much all the others count.
 HEAVIEST_SHARE = 0.1  # of a class's weight; the rows that hold it weigh no more than the next
 LEAST_BY_CHANCE = 0.1  # Weights are counts if chance explains the repeats of this share of them.
+MOST_EXCESS_OF_COUNTS = 5  # how many times larger counts may be than chance would make them
 
 
 def weighed_by_evidence(training: Training, class_factors: Array | float = 1.0) -> Training:
@@ -54,13 +55,23 @@ def _copies(training: Training) -> Array | None:
     table, y, weights = pd.DataFrame(training.matrix[:n, : training.n_inputs]), training.y[:n], training.row_weights[:n]
     patterns = row_patterns(table)
     cases = pd.factorize(patterns * training.n_classes + y)[0]
-    repeats = np.bincount(cases)
-    if (weights == 1).all():
-        # Many tables have some duplicates. Only a class in which most rows are repeated was weighted that way.
-        if (pd.Series(repeats > 1).groupby(y[np.unique(cases, return_index=True)[1]]).mean() <= 0.5).all():
-            return None
-    # A table of counts lists each case once, or equally often if a column was dropped.
-    elif (weights % 1).any() or np.bincount(repeats).argmax() < repeats.max():
-        return np.arange(n)
-    by_chance = repeat_by_chance(table, patterns, np.bincount(patterns, weights))
-    return None if np.average(by_chance, weights=weights) >= LEAST_BY_CHANCE else np.asarray(cases)
+    # A table of counts lists each case once, or equally often if a column was dropped. An alarm may merge its classes.
+    given = training.merged_from or training
+    listings = np.bincount(pd.factorize(patterns * given.n_classes + given.y[:n])[0])
+    may_be_counts = not (weights % 1).any() and np.bincount(listings).argmax() == listings.max()
+    if may_be_counts and (weights != 1).any():
+        return None if _are_independent(table, patterns, cases, weights) else np.asarray(cases)
+    # Many tables have some duplicates. Only a class in which most rows are repeated was weighted that way.
+    repeated_by_class = pd.Series(np.bincount(cases) > 1).groupby(y[np.unique(cases, return_index=True)[1]]).mean()
+    if (repeated_by_class > 0.5).any() and not _are_independent(table, patterns, cases, np.ones(n)):
+        return np.asarray(cases)
+    return None if (weights == 1).all() else np.arange(n)
+
+
+def _are_independent(table: pd.DataFrame, patterns: Array, cases: Array, counts: Array) -> bool:
+    """Say whether chance explains that each row occurs as often as `counts` says."""
+    # Large amounts of money would pass for counts, but so many rows would also have filled the cases that are absent.
+    has_one_class_each = cases.max() + 1 == len(np.unique(patterns))
+    most_excess = MOST_EXCESS_OF_COUNTS if has_one_class_each else np.inf
+    by_chance = repeat_by_chance(table, patterns, np.bincount(patterns, counts), most_excess)
+    return bool(np.average(by_chance, weights=counts) >= LEAST_BY_CHANCE)

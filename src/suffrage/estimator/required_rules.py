@@ -78,7 +78,8 @@ def _for_the_rest(training: Training, is_left: Array, is_flagged: Array) -> Purp
         return purpose
     positives = weights * training.is_positive
     wanted, left = purpose.recall * positives.sum() - positives[is_flagged].sum(), positives[is_left].sum()
-    if wanted > left + LEAST_SHARE:
+    # No data could give confidence that every remaining positive is caught.
+    if wanted > left + LEAST_SHARE or (purpose.confidence and left and wanted > left - LEAST_SHARE):
         cleared = positives[~is_left & ~is_flagged].sum() / positives.sum()
         raise UserError(f"the required rules clear {cleared:.0%} of the positive rows; lower min_recall")
     return replace(purpose, recall=float(np.clip(wanted / max(left, LEAST_SHARE), LEAST_SHARE, 1)))

@@ -234,6 +234,6 @@ def class_weights(training: Training) -> Array:
     if isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():
             weights[class_position(label, training.classes)] = weight
-    if not weights.any():
-        raise UserError("class_weight gives every class a weight of 0")
+    if not (weights * totals).any():
+        raise UserError("class_weight gives every class that there is to learn from a weight of 0")
     return np.asarray(weights * totals.sum() / (weights * totals).sum())
