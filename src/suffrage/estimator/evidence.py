@@ -41,6 +41,10 @@ def weighed_by_evidence(training: Training, class_factors: Array | float = 1.0) 
     return replace(training, row_weights=scaled, class_weight=None, merged_from=None)
 
 
+def are_counts(training: Training) -> bool:
+    return _copies(training) is None
+
+
 def _capped(weights: Array) -> Array:
     """Lower the very heaviest weights, so that no few rows can pay for a rule, and keep the total."""
     ordered = np.sort(weights)[::-1]
@@ -58,7 +62,8 @@ def _copies(training: Training) -> Array | None:
     # A table of counts lists each case once, or equally often if a column was dropped. An alarm may merge its classes.
     given = training.merged_from or training
     listings = np.bincount(pd.factorize(patterns * given.n_classes + given.y[:n])[0])
-    may_be_counts = not (weights % 1).any() and np.bincount(listings).argmax() == listings.max()
+    extra_listings = np.maximum(listings - np.bincount(listings).argmax(), 0).sum()
+    may_be_counts = not (weights % 1).any() and extra_listings <= 1 + len(listings) // 100  # a slip or two
     if may_be_counts and (weights != 1).any():
         return None if _are_independent(table, patterns, cases, weights) else np.asarray(cases)
     # Many tables have some duplicates. Only a class in which most rows are repeated was weighted that way.

@@ -20,9 +20,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from suffrage.data.columns import Array
+from suffrage.data.dataset import Dataset
 from suffrage.data.splitting import TooFewRows
 from suffrage.errors import UserError, naming
 from suffrage.estimator.base import ReadableClassifier
+from suffrage.estimator.evidence import are_counts
+from suffrage.estimator.training import Training
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Fit, Run, evaluate, execute, fit_rows
 from suffrage.experiments.execution.executors import can_travel, pickled
@@ -96,6 +99,14 @@ def _figures(run: Run) -> list[Figure]:
     return [Figure(run)]
 
 
+def _weight_notes(data: Dataset) -> list[str]:
+    if data.weights is None:
+        return []
+    if are_counts(Training.of(data.X, data.y, data.weights)):
+        return ["the weights are taken for counts of rows; if they are amounts, divide them by their mean"]
+    return ["the weights are taken to say which rows matter more, and not for counts, so they add no evidence"]
+
+
 def fit_all_rows(run: Run, *, out: Path | None = None, page: Path | None = None) -> Fitted:
     """A decision threshold is set on the same kind of folds as the first figure."""
     check_runs([run])
@@ -106,7 +117,7 @@ def fit_all_rows(run: Run, *, out: Path | None = None, page: Path | None = None)
             raise UserError(f"cannot write {path}: {option} needs a file's name in a folder that exists")
     if out and page and out.resolve() == page.resolve():
         raise UserError(f"--out and --page both name {out}; name two files")
-    say_notes(run.data.notes)
+    say_notes([*run.data.notes, *_weight_notes(run.data)])
     if run.positive and "positive_class" not in run.estimator().get_params():
         say_notes([f"{run.competitor.method} is only scored on --positive; fuzzy-rules and rule-list aim for it"])
     figures = _figures(run) if run.protocol.held_out or run.positive_names else [Figure(run)]
