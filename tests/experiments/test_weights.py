@@ -131,7 +131,7 @@ def test_amounts_keep_a_real_pattern_whatever_their_unit(method, rng):
     assert cents.describe() == euros.describe()
 
 
-@pytest.mark.parametrize(("scale", "note"), [(1, "taken for counts of rows"), (0.37, "add no evidence")])
+@pytest.mark.parametrize(("scale", "note"), [(1, "taken for counts of rows"), (0.3777, "add no evidence")])
 def test_fit_says_what_it_takes_the_weights_for(cli, scale, note):
     rows = [("a", "p", 700), ("a", "q", 300), ("b", "p", 300), ("b", "q", 400), ("b", "q", 300)]
     pd.DataFrame(rows, columns=["x", "y", "n"]).eval(f"n = n * {scale}").to_csv("t.csv", index=False)

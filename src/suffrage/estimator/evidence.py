@@ -67,8 +67,10 @@ def _copies(training: Training) -> Array | None:
     if may_be_counts and (weights != 1).any():
         return None if _are_independent(table, patterns, cases, weights) else np.asarray(cases)
     # Many tables have some duplicates. Only a class in which most rows are repeated was weighted that way.
-    repeated_by_class = pd.Series(np.bincount(cases) > 1).groupby(y[np.unique(cases, return_index=True)[1]]).mean()
-    if (repeated_by_class > 0.5).any() and not _are_independent(table, patterns, cases, np.ones(n)):
+    # A class that is one or two rows over and over, such as all gaps, is a pattern in its own right.
+    is_repeated = pd.Series(np.bincount(cases) > 1).groupby(y[np.unique(cases, return_index=True)[1]])
+    is_oversampled = (is_repeated.mean() > 0.5) & (is_repeated.sum() > 2)
+    if is_oversampled.any() and not _are_independent(table, patterns, cases, np.ones(n)):
         return np.asarray(cases)
     return None if (weights == 1).all() else np.arange(n)
 
