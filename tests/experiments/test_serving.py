@@ -3,11 +3,15 @@
 import json
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from mlflow import MlflowClient, pyfunc, register_model
 from mlflow.exceptions import MlflowException
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from serving import ask, logged_model, served
 from suffrage import Grid, RuleListClassifier, load_model
@@ -168,3 +172,31 @@ def test_a_killed_fits_model_leaves_but_an_earlier_fits_stays(fit, client, monke
         fit(GUARDS)
     later = fit(GUARDS)
     assert {model.source_run_id for model in client.search_logged_models(["1"])} == {earlier, later}
+
+
+@pytest.mark.parametrize("category", ["none", "None"])
+def test_a_logged_model_takes_the_categorical_frame_that_it_was_fitted_on(category):
+    X = pd.DataFrame({"guard": pd.Categorical([category, "mesh"] * 30)})
+    y = pd.Series(["unsafe", "safe"] * 30)
+    with as_folder(model_files(RuleListClassifier(random_state=0).fit(X, y).model_, X, y)) as folder:
+        model = pyfunc.load_model(f"{folder}/model")
+    assert list(model.predict(X)) == list(y)
+    assert ask(model, f"guard\n{category}\nmesh\n") == ["unsafe", "safe"]
+
+
+@pytest.mark.parametrize("is_learnable", [True, False])
+def test_no_logged_file_holds_an_unused_columns_values(is_learnable):
+    X = pd.DataFrame({"doctor": ["Dr Secret", "Dr Hidden"] * 30, "heat": np.arange(60) * is_learnable})
+    y = pd.Series(np.arange(60) >= 40)
+    fitted = RuleListClassifier(random_state=0).fit(X, y).model_
+    files = model_files(fitted, X, y)
+    assert [name for name, content in files.items() if b"Secret" in content and "model.json" not in name] == []
+    with as_folder(files) as folder:
+        model = pyfunc.load_model(f"{folder}/model")
+        assert len(ask(model, json.loads(files["model/serving_input_example.json"]))) == 3
+
+
+def test_an_outside_estimators_package_is_among_the_requirements():
+    X, y = pd.DataFrame({"x": [0.0, 1.0]}), pd.Series(["a", "b"])
+    outside = make_pipeline(FunctionTransformer(joblib.hash), DummyClassifier())
+    assert f"joblib=={joblib.__version__}" in model_files(outside, X, y)["model/requirements.txt"].decode()

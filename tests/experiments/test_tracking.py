@@ -4,7 +4,8 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from importlib.metadata import version
+from importlib import import_module
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ import pytest
 
 from helpers import mixed_table
 from suffrage import Grid, load_runs, write_report
+from suffrage.experiments import versions
 from suffrage.experiments.tracking.client import connect
 from suffrage.experiments.tracking.dashboard import named_links
 from suffrage.experiments.tracking.experiment import Experiment
@@ -132,3 +134,21 @@ def test_the_dashboard_has_named_links_for_each_experiment_and_its_report(cli, s
     view = json.loads(client.get_experiment_by_name("first").tags["mlflow.sharedViewState.by-competitor"])
     assert [key["groupByData"] for key in view["groupBy"]["groupByKeys"]] == ["dataset", "protocol", "competitor"]
     assert "params.`protocol`" in view["selectedColumns"]
+
+
+def test_an_experiment_is_found_however_many_are_newer(store, client, monkeypatch):
+    wanted = client.create_experiment("old")
+    monkeypatch.setattr(type(client), "search_experiments", lambda *_, **__: [])  # it is not on the first page
+    assert Experiment(Store.find(), "old", create=False).id == wanted
+
+
+def test_a_library_on_the_path_is_not_the_users_own_code(tmp_path, monkeypatch):
+    (tmp_path / "far_library-1.0.dist-info").mkdir()
+    (tmp_path / "far_library-1.0.dist-info/METADATA").write_text("Name: far-library\nVersion: 1.0\n")
+    (tmp_path / "far_library-1.0.dist-info/RECORD").write_text("far_library.py,,\n")
+    for name in ("far_library", "near_script"):
+        (tmp_path / f"{name}.py").write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(versions, "_distributions", packages_distributions)
+    assert not versions.is_users(import_module("far_library"))
+    assert versions.is_users(import_module("near_script"))

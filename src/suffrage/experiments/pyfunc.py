@@ -13,6 +13,7 @@ import yaml
 from suffrage.data.columns import Column, as_frame, category_positions, category_text, find_columns
 from suffrage.experiments.evaluation.predictions import model_file
 from suffrage.experiments.serving import PROBABILITIES, Input, ServedModel, lost_categories
+from suffrage.experiments.versions import package_versions
 from suffrage.model.loading import load_model
 from suffrage.model.model import Model
 from suffrage.model.storage import from_plain, to_plain
@@ -30,28 +31,34 @@ def _own_requirement() -> str:
     return f"suffrage @ {origin['url']}" if origin else f"suffrage=={version('suffrage')}"
 
 
-def _input_type(column: Column) -> str:
+def _input_type(column: Column, cells: pd.Series) -> str:
     """A type would make MLflow refuse cells that the model reads, such as whole numbers or `3 kg`.
 
     But with none, pandas guesses at a CSV's cells, so a column is `string` where the guess could change an answer.
+    That type refuses pandas' categoricals, so a column that came as one stays open, and its gaps are checked later.
     """
     if not column.nominal:
         return "string" if column.notation.decimal == "," else "any"  # where 6.965 is not a fraction
     numbers = pd.to_numeric(pd.Series(column.values, dtype=object), errors="coerce").dropna()
     positions = category_positions([category_text(number) for number in numbers], column)
     codes_stay_apart = list(positions) == list(numbers.index)  # unlike 1 and 01
-    return "any" if codes_stay_apart and not lost_categories(column) else "string"
+    is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
+    return "any" if codes_stay_apart and (is_categorical or not lost_categories(column)) else "string"
 
 
-def _needed(model: Any, X: pd.DataFrame) -> set[str]:
+def _used(model: Any, X: pd.DataFrame) -> list[str]:
+    return list(X.columns[list(model.used)] if isinstance(model, Model) else X.columns)
+
+
+def _needed(model: Any, X: pd.DataFrame) -> list[str]:
     """A model that uses no column still needs them, since MLflow would otherwise pass on no rows."""
-    if isinstance(model, Model) and model.named and model.used:
-        return {model.columns[position].name for position in model.used}
-    return set(X.columns)
+    return (_used(model, X) if getattr(model, "named", False) else []) or list(X.columns)
 
 
-def _example(X: pd.DataFrame) -> dict[str, Any]:
-    rows = X.iloc[X.isna().sum(axis=1).to_numpy().argsort(kind="stable")[:3]]
+def _example(X: pd.DataFrame, used: list[str], needed: list[str]) -> dict[str, Any]:
+    """Take three rows. An unused column may be confidential, so it is left out, or 0 if it must be there."""
+    rows = X[used].iloc[X[used].isna().sum(axis=1).to_numpy().argsort(kind="stable")[:3]]
+    rows = rows.reindex(columns=needed, fill_value=0)
     return dict(json.loads(rows.to_json(orient="split", index=False, date_format="iso", double_precision=15)))
 
 
@@ -60,13 +67,17 @@ def model_files(model: Any, X: pd.DataFrame, y: pd.Series) -> dict[str, bytes]:
     if not (file := model_file(model)):
         return {}
     X, data = as_frame(X), f"model.{file[0]}"
-    columns, needed = find_columns(X), _needed(model, X)
-    inputs = tuple(Input(column, bool(X[column.name].isna().any())) for column in columns if column.name in needed)
-    specs = [{"type": _input_type(c), "name": c.name, "required": c.name in needed} for c in columns]
+    used, needed = _used(model, X), _needed(model, X)
+    types = {column: _input_type(column, X[column.name]) for column in find_columns(X) if column.name in used}
+    inputs = tuple(Input(column, bool(X[column.name].isna().any()), kind == "any") for column, kind in types.items())
+    by_name = {column.name: kind for column, kind in types.items()}
+    specs = [{"type": by_name.get(name, "any"), "name": name, "required": name in needed} for name in X.columns]
     output = {"f": "double", "i": "long", "u": "long", "b": "boolean"}.get(y.dtype.kind, "string")
     output = "string" if getattr(model, "merged", ()) else output
     requirements = [_own_requirement(), *(f"{name}=={version(name)}" for name in _PINNED)]
-    python, example = platform.python_version(), _example(X)
+    if not isinstance(model, Model):
+        requirements += [f"{name}=={number}" for name, number in package_versions(model).items()]
+    python, example = platform.python_version(), _example(X, used, needed)
     flavour = {"loader_module": __name__, "data": data, "python_version": python}
     description = {
         "flavors": {"python_function": flavour | {"env": {"virtualenv": "python_env.yaml", "conda": "conda.yaml"}}},

@@ -25,10 +25,14 @@ GAP_WORDS = (
 
 @dataclass(frozen=True)
 class Input:
-    """A column that the model needs, and whether training had gaps in it."""
+    """A column that the model needs, and whether training had gaps in it.
+
+    If its type `is_open`, nothing shows whether a gap came from a CSV.
+    """
 
     column: Column
     had_gaps: bool
+    is_open: bool = False
 
 
 def lost_categories(column: Column) -> list[str]:
@@ -61,6 +65,12 @@ def _has_csv_gaps(cells: pd.Series) -> bool:
     if cells.dtype != object or not (gaps := cells.isna()).any():
         return False
     return all(isinstance(cell, float if gap else str) for cell, gap in zip(cells, gaps, strict=True))
+
+
+def _may_have_lost(item: Input, cells: pd.Series) -> bool:
+    if item.is_open:
+        return bool(cells.isna().any()) and not set(item.column.values).isdisjoint(GAP_WORDS)
+    return _has_csv_gaps(cells)
 
 
 def _check_thousands(cells: pd.Series, column: Column) -> None:
@@ -126,14 +136,15 @@ class ServedModel:
         restored, doubts = rows, []
         for item in self.inputs:
             column = item.column
-            if not (lost := lost_categories(column)) or not _has_csv_gaps(rows[column.name]):
+            if not (lost := lost_categories(column)) or not _may_have_lost(item, rows[column.name]):
                 continue
+            remedy = "send a gap as one space, in JSON" if item.is_open else "send the rows as JSON"
             if item.had_gaps or len(lost) > 1 or lost[0] not in GAP_WORDS:
-                raise UserError(f"{_cannot_tell(column)}; send the rows as JSON")
+                raise UserError(f"{_cannot_tell(column)}; {remedy}")
             restored = restored.fillna({column.name: lost[0]})
             doubts.append(_cannot_tell(column))
         if doubts and self._clears_an_alarm(rows, restored):
-            raise UserError(f"{doubts[0]}, and an empty cell would raise the alarm; send the rows as JSON")
+            raise UserError(f"{doubts[0]}, and an empty cell would raise the alarm; {remedy}")
         for doubt in doubts:
             warnings.warn(f"{doubt}; training had no empty cell, so it is read as that category", DoubtWarning, 2)
         return restored

@@ -5,7 +5,7 @@ import platform
 import sys
 import sysconfig
 from functools import cache
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import distribution, packages_distributions, version
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -45,4 +45,14 @@ def is_users(module: ModuleType | None) -> bool:
     file = getattr(module, "__file__", None)
     if file is None:
         return module is None or module.__name__ == "__main__"
-    return not any(Path(file).is_relative_to(folder) for folder in (*_INSTALLED, PACKAGE))
+    assert module is not None
+    if any(Path(file).is_relative_to(folder) for folder in (*_INSTALLED, PACKAGE)):
+        return False
+    return Path(file).resolve() not in _installed_files(module.__name__.partition(".")[0])
+
+
+@cache
+def _installed_files(package: str) -> set[Path]:
+    """List what an installer put in place for a package, as in a folder on PYTHONPATH. An editable one has no code."""
+    installed = (one for one in map(distribution, _distributions().get(package, ())) if one.read_text("RECORD"))
+    return {Path(file.locate()).resolve() for one in installed for file in one.files or ()}

@@ -82,11 +82,11 @@ class Experiment:
         return cls(store, name, create=False).records() if found and found.lifecycle_stage == "active" else []
 
     def _find(self) -> str:
-        experiments = self.client.search_experiments(order_by=["creation_time DESC"])
-        ids = {experiment.name: str(experiment.experiment_id) for experiment in experiments}
-        if self.name not in ids:
-            raise unknown("experiment", self.name, ids)
-        return ids[self.name]
+        found = self.client.get_experiment_by_name(self.name)
+        if not found or found.lifecycle_stage != "active":
+            newest = self.client.search_experiments(order_by=["creation_time DESC"])
+            raise unknown("experiment", self.name, [experiment.name for experiment in newest])
+        return str(found.experiment_id)
 
     def _find_or_create(self) -> str:
         found = self.client.get_experiment_by_name(self.name)
