@@ -1,5 +1,6 @@
-"""Running a model's exported Python and C on a DataFrame. Each gives the labels and the probabilities."""
+"""Running a model's exported Python, JavaScript and C on a DataFrame. Each gives the labels and the probabilities."""
 
+import json
 import shutil
 import subprocess
 import tempfile
@@ -9,14 +10,39 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from suffrage.model.exports.c import CPrinter
-
 
 def by_python(model, X):
     module = {}
     exec(model.export("python"), module)
     rows = X.to_dict("records")
     return list(map(module["predict"], rows)), [list(module["predict_proba"](row).values()) for row in rows]
+
+
+def _run(command, **options):
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not on the PATH")
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
+
+
+def by_javascript(model, X):
+    rows = X.to_json(orient="records", date_format="iso", double_precision=15)
+    script = f"{model.export('javascript')}\nconsole.log(JSON.stringify({rows}.map(model.decide)));"
+    done = _run(["node"], input=script)
+    assert done.returncode == 0, done.stderr
+    answers = json.loads(done.stdout)
+    return [answer["prediction"] for answer in answers], [answer["probabilities"] for answer in answers]
+
+
+COMPILERS = {"c": ["cc", "-std=c99"], "c++": ["c++", "-x", "c++", "-std=c++11"]}
+
+
+def output_of(program, language="c", flags=()):
+    """What the program prints, or else the compiler's complaint."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "main.c").write_text(f"#include <stdio.h>\n{program}\n", encoding="utf-8")
+        strict = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
+        built = _run([*COMPILERS[language], *strict, *flags, "main.c", "-lm"], cwd=folder)
+        return built.stderr if built.returncode else subprocess.check_output([Path(folder, "a.out")], text=True)
 
 
 def _c_value(cell, column):
@@ -28,17 +54,10 @@ def _c_value(cell, column):
 
 
 def by_c(model, X):
-    if not shutil.which("cc"):
-        pytest.skip("there is no C compiler")
-    printer = CPrinter(model)
-    fields = {printer.field(at): model.columns[at] for at in model.used}
-    rows = [
-        "{" + (", ".join(f".{field} = {_c_value(row[c.name], c)}" for field, c in fields.items()) or "0") + "}"
-        for row in X.to_dict("records")
-    ]
-    program = f"""
-        #include <stdio.h>
-        #include "model.h"
+    """The header must give the same answers as C and as C++."""
+    columns = [model.columns[at] for at in sorted({cell.column for cell in model.lower().inputs()})]
+    rows = ["{" + (", ".join(_c_value(row[c.name], c) for c in columns) or "0") + "}" for row in X.to_dict("records")]
+    program = f"""{model.export("c")}
         static const model_row rows[] = {{{", ".join(rows)}}};
         int main(void) {{
             double shares[MODEL_N_CLASSES];
@@ -50,10 +69,8 @@ def by_c(model, X):
             }}
         }}
     """
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "model.h").write_text(model.export("c") + "\n")
-        Path(folder, "main.c").write_text(program)
-        strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
-        subprocess.run(["cc", *strict, "main.c", "-lm"], cwd=folder, check=True)
-        table = np.loadtxt(subprocess.check_output([Path(folder, "a.out")], text=True).splitlines(), ndmin=2)
+    output = output_of(program, "c")
+    assert "error" not in output, output
+    assert output_of(program, "c++") == output
+    table = np.loadtxt(output.splitlines(), ndmin=2)
     return [model.classes[int(at)] if at >= 0 else None for at in table[:, 0]], table[:, 1:]

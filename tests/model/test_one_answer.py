@@ -10,7 +10,7 @@ import pyarrow
 import pytest
 
 from engines import engine
-from exported import by_c, by_python
+from exported import by_c, by_javascript, by_python
 from helpers import SAMPLES, mixed_table
 from serving import served
 from suffrage import CartClassifier, ForestClassifier, load_model, read_table
@@ -35,6 +35,11 @@ WORDS = [
     ["São Paulo", "SÃO PAULO", "são_paulo", "São  Paulo"],
     ["Straße", "STRASSE"],
     *([word] for word in ("AaBb", "aabb", "AABB", "it's \\ 50%", "sao paulo")),
+]
+NAMES = [
+    ["load", "made on", "site", "leak", "code"],
+    ["нагрузка", "дата выпуска", "город", "утечка", "код"],
+    ["負荷 1", "تاريخ", "स्थान", "Größe", "%"],
 ]
 FLAGS = [["False", "FALSE", "0"], ["True", "true", "1"]]
 
@@ -83,6 +88,7 @@ def messy_tables(seed):
     )
     table = table.mask(rng.random(table.shape) < 0.04, "").mask(rng.random(table.shape) < 0.02, "?")
     table.loc[rng.random(n) < 0.03, "load"] = "NA"
+    table.columns = NAMES[seed % len(NAMES)]
     score = (load > 1200) * 1 + (moment > "2024-07-01") + word % 2 + flag + (code == 2)
     return table[:200].assign(y=np.array(["a", "b'c", "d"])[score[:200] % 3]), table[200:]
 
@@ -115,6 +121,7 @@ def test_every_way_agrees_on_messy_tables(cli, monkeypatch):
         assert_same(served(run_id, new), *expected)
         assert_same(by_python(model, typed(model, new)), *expected)
         assert_same(by_c(model, typed(model, new)), *expected)
+        assert_same(by_javascript(model, typed(model, new)), *expected)
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -337,6 +337,7 @@ def show(
     dialect: Annotated[str | None, Option(help="For SQL: sqlite, the default, postgresql, duckdb or mysql.")] = None,
     table: Annotated[str | None, Option(metavar="NAME", help="For SQL: write a whole query on this table.")] = None,
     keep: Annotated[list[str] | None, Option(metavar="COLUMN", help="For a query: also return this column.")] = None,
+    name: Annotated[str | None, Option(help="For C: what the header's names start with. Default: model.")] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw it, to a .png, .svg or .pdf file.")] = None,
 ) -> None:
     """Print a saved model.
@@ -346,10 +347,12 @@ def show(
     from suffrage.model.loading import load_model
 
     loaded = load_model(model)
-    for_sql = options.given(dialect=dialect, table=table, keep=keep or None)
-    if for_sql and form not in (None, "sql"):
-        raise UserError(f"--{next(iter(for_sql))} applies only to --format sql")
-    text = loaded.export(form or ("sql" if for_sql else "text"), **for_sql)
+    settings = {"sql": options.given(dialect=dialect, table=table, keep=keep or None), "c": options.given(name=name)}
+    form = form or next((language for language, given in settings.items() if given), "text")
+    for language, given in settings.items():
+        if given and language != form:
+            raise UserError(f"--{next(iter(given))} applies only to --format {language}")
+    text = loaded.export(form, **settings.get(form, {}))
     if plot:
         loaded.draw(plot)
     print(text)

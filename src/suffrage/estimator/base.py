@@ -229,6 +229,10 @@ class ReadableClassifier(TableClassifier):
         """SQL that decides as the model does: a whole query on `table`, or else one expression."""
         return self._fitted_model().to_sql(dialect, table, keep)
 
+    def export(self, form: str, **options: Any) -> str:
+        """Write the model as text, sql, python, c or javascript. See `Model.export`."""
+        return self._fitted_model().export(form, **options)
+
     def save(self, path: str | Path, recipe: Any = None) -> None:
         """Write JSON for `load_model`. Pass the data's `recipe` if it came from recordings."""
         self._fitted_model().save(path, recipe)

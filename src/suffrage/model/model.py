@@ -45,7 +45,8 @@ class Model(AsFittedClassifier):
     Parameters
     ----------
     columns, classes : tuple
-        What it takes and what it predicts. A column keeps how its cells were written.
+        What it takes and what it predicts. A column keeps how its cells were written, and its categories only if the
+        model tests it.
     structure : Structure
         The rules or the tree.
     named : bool
@@ -154,7 +155,7 @@ class Model(AsFittedClassifier):
         return replace(self, seen=seen, worst_case=worst_case)
 
     def without_unused(self, own_names: Collection[str] = ()) -> "Model":
-        """Without the formulas and ranges that no condition needs. Evolved formulas count from f1 again."""
+        """Drop the formulas, ranges and categories of untested columns. Evolved formulas count from f1 again."""
         n, tested = len(self.columns), self.tested
         kept = [at for at in sorted(tested) if at >= n]
         positions = {at: at for at in range(n)} | {at: position for position, at in enumerate(kept, n)}
@@ -162,6 +163,7 @@ class Model(AsFittedClassifier):
         formulas = (self.formulas[at - n] for at in kept)
         return replace(
             self,
+            columns=tuple(one if at in self.used else replace(one, values=()) for at, one in enumerate(self.columns)),
             structure=renumbered(self.structure, positions)
             if kept != list(range(n, n + len(kept)))
             else self.structure,
@@ -328,7 +330,10 @@ class Model(AsFittedClassifier):
         return self.export("sql", dialect=dialect, table=table, keep=keep)
 
     def export(self, form: str, **options: Any) -> str:
-        """The model in one of EXPORTS."""
+        """Write the model as text, sql, python, c or javascript.
+
+        For C, `name` starts every name that the header defines. For SQL, the options are those of `to_sql`.
+        """
         if form not in EXPORTS:
             raise unknown("format", form, EXPORTS)
         return EXPORTS[form](self, **options)

@@ -1,17 +1,28 @@
-"""A model as one C99 header that allocates nothing."""
+"""A model as one header, for C99 or C++, that allocates nothing."""
 
+import hashlib
 import re
 from string import Template
 from textwrap import indent
 from typing import Any
 
 from suffrage.data.columns import category_text
+from suffrage.errors import UserError
 from suffrage.model.exports.printer import StatementPrinter
-from suffrage.model.expression import Input, Lookup, Number
+from suffrage.model.expression import Apply, Input, Label, Lookup, Number, apply
 
+# `model_` and `MODEL_` become the name that the user chose.
 _HEADER = r"""/* A classifier that suffrage exported. Fill a model_row, and call model_predict. Link with -lm. */
-#ifndef SUFFRAGE_MODEL_H
-#define SUFFRAGE_MODEL_H
+#ifndef SUFFRAGE_MODEL_${digest}_H
+#define SUFFRAGE_MODEL_${digest}_H
+
+#ifdef MODEL_N_CLASSES
+#error "Another model has this name. Export each with a name of its own, as in: suffrage show FILE --name pump"
+#endif
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(_M_FP_FAST)
+#error "Fast math cannot tell a gap from a number. Compile this file without it, as with -fno-fast-math."
+#endif
 
 #include <math.h>
 #include <string.h>
@@ -32,12 +43,7 @@ static inline const char *model_class(int position) {
 static inline double model_or_else(double value, double usual) { return isnan(value) ? usual : value; }
 static inline double model_ratio(double above, double below) { return below == 0 ? NAN : above / below; }
 static inline double model_clip(double value) { return value < 0 ? 0 : value > 1 ? 1 : value; }
-
-static inline double model_max(const double *values, size_t n) {
-    double most = values[0];
-    while (n--) most = values[n] > most ? values[n] : most;
-    return most;
-}
+static inline double model_max(double one, double other) { return one > other ? one : other; }
 
 /* How many bytes at the start of the text are a no-break space or one of `spaces`. */
 static inline int model_space(const char *text, const char *spaces) {
@@ -90,19 +96,17 @@ static inline int model_predict(const model_row *row) {
 
 
 class CPrinter(StatementPrinter):
-    name_characters = "[a-z0-9]"
+    has_ascii_names = True  # the compilers of small boards take no others
     templates = {
         **{sign: f" {sign} " for sign in ("+", "-", "*", "/", ">", "<=")},
-        **{name: f"model_{name}({{all}})" for name in ("ratio", "or_else", "clip", "is_beyond_ascii")},
         "and": " && ",
         "or": " || ",
         "not": "!({0})",
         "is_missing": "isnan({0})",
         "is_blank": "!{0}",
         "flag": "({0} ? 1 : 0)",
-        "max": "model_max((const double[]){{{all}}}, {count})",
         "exp": "exp({0})",
-        "round": "round({0})",
+        "round": "(round)({0})",  # the brackets avoid Arduino's macro, which overflows
     }
     lines = {
         "comment": "/* {0} */",
@@ -111,6 +115,19 @@ class CPrinter(StatementPrinter):
         "case": "    {test} ? {number} :",
         "end": "    {number};",
     }
+
+    def __init__(self, model: Any, name: str) -> None:
+        super().__init__(model)
+        self.name = name
+        helpers = ("ratio", "or_else", "clip", "max", "is_beyond_ascii")
+        self.templates = self.templates | {helper: f"{name}_{helper}({{all}})" for helper in helpers}
+        self.tables: list[str] = []
+
+    def _applied(self, node: Apply, within: int) -> str:
+        if node.operator == "max" and len(node.operands) > 2:  # in halves, since compilers limit the depth of brackets
+            half = len(node.operands) // 2
+            node = Apply("max", (apply("max", *node.operands[:half]), apply("max", *node.operands[half:])))
+        return super()._applied(node, within)
 
     def comment(self, note: str) -> str:
         return super().comment(re.sub(r"(?<=[*/?])(?=[*/?])", " ", note))  # no end of comment, and no trigraph
@@ -137,16 +154,25 @@ class CPrinter(StatementPrinter):
         return super().variable(Input(column))
 
     def among(self, operand: Input, texts: list[str]) -> str:
-        tests = [f"model_{operand.form}({self.variable(operand)}, {text})" for text in texts]
+        tests = [f"{self.name}_{operand.form}({self.variable(operand)}, {text})" for text in texts]
         return tests[0] if len(tests) == 1 else f"({' || '.join(tests)})"
 
     def lookup(self, node: Lookup) -> str:
-        kind = "double" if isinstance(node.entries[0], Number) else "int"
-        return f"(const {kind}[]){{{', '.join(map(self.show, node.entries))}}}[{self.show(node.key)} - 1]"
+        """Declare an array in `tables`, since C++ has none inside an expression. They follow the definitions."""
+        entries = ", ".join(map(self.show, node.entries))
+        kind = "const double" if isinstance(node.entries[0], Number) else "const int"
+        if all(isinstance(entry, Number | Label) for entry in node.entries):
+            kind = f"static {kind}"
+        table = f"table_{len(self.tables) + 1}"
+        self.tables.append(f"{kind} {table}[] = {{{entries}}};")
+        return f"{table}[{self.show(node.key)} - 1]"
 
 
-def to_c(model: Any) -> str:
-    printer = CPrinter(model)
+def to_c(model: Any, name: str = "model") -> str:
+    """Write the header. Every name that it defines starts with `name`."""
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
+        raise UserError(f"{name!r} cannot start a name in C; use a letter from a to z, then such letters, digits or _")
+    printer = CPrinter(model, name)
     program, fields = printer.program, []
     for position in sorted({cell.column for cell in program.inputs()}):
         column = printer.columns[position]
@@ -154,11 +180,15 @@ def to_c(model: Any) -> str:
         fields.append(f"{kind}{printer.field(position)}; {printer.comment(column.name)}")
     lines = [f"if ({printer.show(test)}) return -1;" for test in printer.unknown_case_tests()]
     lines += printer.statements()
-    lines += [f"probabilities[{at}] = {printer.show(share)};" for at, share in enumerate(program.probabilities)]
-    lines.append(f"return {printer.show(program.prediction)};")
-    return Template(_HEADER).substitute(
-        n_classes=len(model.classes),
-        fields=indent("\n".join(fields or ["char unused;"]), "    "),
-        classes=", ".join(printer.text(category_text(label)) for label in model.classes),
-        body=indent("\n".join(lines), "    "),
-    )
+    ending = [f"probabilities[{at}] = {printer.show(share)};" for at, share in enumerate(program.probabilities)]
+    ending.append(f"return {printer.show(program.prediction)};")
+    parts = {
+        "n_classes": len(model.classes),
+        "fields": indent("\n".join(fields or ["char unused;"]), "    "),
+        "classes": ", ".join(printer.text(category_text(label)) for label in model.classes),
+        "body": indent("\n".join([*lines, *printer.tables, *ending]), "    "),
+    }
+    # The include guard differs for each model, so that a second one of the same name is refused and not skipped.
+    digest = hashlib.sha256(repr((name, parts)).encode()).hexdigest()[:8].upper()
+    header = re.sub("model_|MODEL_", lambda found: f"{name if found[0].islower() else name.upper()}_", _HEADER)
+    return Template(header).substitute(parts, digest=digest)

@@ -97,7 +97,7 @@ class JavaScriptPrinter(StatementPrinter):
     """No text or comment holds a `<` that could end a script element, so the code can go into a page as it is."""
 
     folds_like_python = True
-    name_characters = "[a-z0-9]"
+    has_ascii_names = True  # so that the script runs in a page of any encoding
     templates = {
         **{sign: f" {sign} " for sign in ("+", "-", "*", "/", ">", "<=")},
         **{name: f"{name}({{all}})" for name in ("ratio", "clip")},
@@ -139,7 +139,8 @@ class JavaScriptPrinter(StatementPrinter):
         # 6.965 may be thousands beside a decimal comma, and 12:30 may be minutes and seconds.
         option = ", false" * (reader == "numeric" and column.notation.decimal == ",")
         option += ", true" * (reader == "time" and column.notation.time.startswith("m"))
-        return f"const {self.variable(cell)} = read(row, {self.text(column.name)}, {reader}{option});"
+        line = f"const {self.variable(cell)} = read(row, {self.text(column.name)}, {reader}{option});"
+        return line if column.name.isascii() else f"{line} {self.comment(column.name)}"
 
 
 def to_javascript(model: Any) -> str:

@@ -36,16 +36,20 @@ def _case_variants(word: str) -> set[str]:
     return {text.replace("ß", "ss") for text in lowered}
 
 
+def _without_accents(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
 class Printer:
     """Prints a model's Program. A language gives `templates` for the operators, and the methods that are left open.
 
-    A template with braces is filled with the operands, as {0} or as {all} and their {count}. Any other goes between
-    them.
+    A template with braces is filled with the operands, as {0} or as {all}. Any other goes between them.
     """
 
     templates: Mapping[str, str]
     folds_like_python: ClassVar[bool] = False
-    name_characters: ClassVar[str] = r"\w"
+    has_ascii_names: ClassVar[bool] = False
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -74,11 +78,20 @@ class Printer:
         text = repr(float(node.value)).removesuffix(".0")
         return f"{text} /* {node.shown} */" if node.shown else text
 
+    def _words(self, name: str) -> list[str]:
+        """Split a name at all but letters, their marks and digits."""
+        text = (_without_accents(name) if self.has_ascii_names else unicodedata.normalize("NFKC", name)).lower()
+        return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()
+
+    def _can_spell(self, word: str) -> bool:
+        if self.has_ascii_names:
+            return word.isascii()
+        return f"a{word}".isidentifier() and ord(max(word)) < 0x10000  # MySQL takes no later character in a name
+
     def identifier(self, key: object, wanted: str) -> str:
         """A name of its own for `key`, as like `wanted` as the language allows."""
         if key not in self._names:
-            words = re.findall(f"{self.name_characters}+", unicodedata.normalize("NFKC", wanted).lower())
-            letters = "".join(c for c in "_".join(words) if f"a{c}".isidentifier() and ord(c) < 0x10000)
+            letters = "_".join(filter(self._can_spell, self._words(wanted)))
             name = stem = letters.encode()[:_LONGEST_NAME].decode(errors="ignore")
             taken, count = set(self._names.values()), 1
             while name in taken:
@@ -90,7 +103,10 @@ class Printer:
     def variable(self, node: Input | Name) -> str:
         if isinstance(node, Name):
             return self.identifier(node, node.name)
-        return self.identifier(node, f"in_{self.columns[node.column].name}")  # the prefix avoids every keyword
+        name = self.columns[node.column].name
+        if not (words := self._words(name)) or not all(map(self._can_spell, words)):
+            name = f"column_{node.column + 1}_{name}"  # what is left of the name may not tell it from the others
+        return self.identifier(node, f"in_{name}")  # the prefix avoids every keyword
 
     def show(self, node: Expression, within: int = 0) -> str:
         """`within` is the precedence that the text must have, or else go in brackets."""
@@ -120,7 +136,7 @@ class Printer:
             parts = [
                 self.show(operand, 0 if is_argument else max(_PRECEDENCE.values()) + 1) for operand in node.operands
             ]
-            return template.format(*parts, all=", ".join(parts), count=len(parts))
+            return template.format(*parts, all=", ".join(parts))
         own = _PRECEDENCE[node.operator]
         first, *rest = node.operands
         least = (
