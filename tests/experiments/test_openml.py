@@ -60,6 +60,7 @@ def disconnect(monkeypatch, tmp_path):
         server.shutdown()
         server.server_close()
 
+    stop.pages = server.pages
     yield stop
     stop()
 
@@ -92,3 +93,23 @@ def test_with_no_network_one_line_says_so(cli, disconnect):
 def test_a_wrong_id_is_refused(source, message):
     with pytest.raises(UserError, match=message):
         read_source(source)
+
+
+def test_a_named_target_spares_the_checks_of_openmls_own(disconnect):
+    disconnect.pages["/features/7"] = disconnect.pages["/features/7"].replace('values": "0"', 'values": "1"')
+    assert read_source("openml:7", target="line").y.name == "line"
+
+
+@pytest.mark.parametrize("damage", [("ok,50.5", "odd,50.5"), ("50.5,1", "50.5"), ("numeric", "date"), ("50.5", "x")])
+def test_a_file_that_cannot_be_parsed_is_refused(disconnect, damage):
+    served, arff = disconnect.pages, ARFF.replace(*damage)
+    served["/plant.arff"] = arff
+    served["/info/7"] = served["/info/7"].replace(*(hashlib.md5(text.encode()).hexdigest() for text in (ARFF, arff)))
+    with pytest.raises(UserError, match="download its ARFF file"):
+        read_source("openml:7")
+
+
+def test_a_sparse_data_set_gets_advice_that_can_be_followed(disconnect):
+    disconnect.pages["/info/7"] = disconnect.pages["/info/7"].replace('"ARFF"', '"Sparse_ARFF"')
+    with pytest.raises(UserError, match=r"\(the data set is sparse\)"):
+        read_source("openml:7")

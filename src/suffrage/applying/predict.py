@@ -38,6 +38,7 @@ def predict_source(
     sheet: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
 ) -> tuple[pd.DataFrame, list[Doubt]]:
     """A row for each of the source's rows or impacts, in order, and the doubts about them."""
     if is_sound(source):
@@ -45,7 +46,7 @@ def predict_source(
         shown, keep = X, ["file", "time", *keep]
     else:
         conventions = Conventions(decimal, date_order)
-        rows = read_for(model, source, conventions, header=header, sheet=sheet)
+        rows = read_for(model, source, conventions, header=header, sheet=sheet, encoding=encoding)
         X, shown, notes = rows.X, rows.written, rows.notes
     for name in keep:
         if name not in shown:

@@ -10,11 +10,11 @@ import pandas as pd
 from suffrage.applying.events import EventTally
 from suffrage.applying.predict import read_for
 from suffrage.applying.scan import Monitor, Row
-from suffrage.data.columns import Column, category_text
+from suffrage.data.columns import Column, as_text, category_text
 from suffrage.data.dataset import Dataset
-from suffrage.data.new_rows import is_label, known_categories
+from suffrage.data.new_rows import is_value, known_categories
 from suffrage.data.readers.cells import Conventions
-from suffrage.data.readers.spelling import match_names
+from suffrage.data.readers.spelling import match_names, one_width
 from suffrage.errors import UserError, unknown
 from suffrage.model.model import Model
 from suffrage.signal import Recipe, read_recordings
@@ -28,7 +28,7 @@ def _as_classes(labels: pd.Series, model: Model) -> pd.Series:
     """As the model would predict them, in text. An unseen class stays as it is, or is one of an alarm's rest."""
     known = dict.fromkeys(map(category_text, (*model.classes, *(label for label, _ in model.merged))))
     classes = Column("class", "nominal", tuple(known))
-    spelt = known_categories(labels, classes).where(is_label(labels, classes))
+    spelt = known_categories(one_width(as_text(labels), classes.values), classes).where(is_value(labels, classes))
     distinct = spelt.dropna().unique()
     return spelt.map(dict(zip(distinct, map(category_text, model.as_predicted(distinct)), strict=True)))
 

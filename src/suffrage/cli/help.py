@@ -13,7 +13,7 @@ PURPOSES = {
     "Testing on held-out rows": ("validate", "protocol", "share", "group", "time", "jobs"),
     "Catching a class that must not be missed": ("positive", "cost", "flag"),
     "Adding what you know": ("rules", "against", "require", "increasing", "decreasing"),
-    "Reading a table file": ("header", "sheet", "decimal", "date_order"),
+    "Reading a table file": ("header", "sheet", "decimal", "date_order", "encoding"),
     "Reading recordings": (
         "features",
         "channel",

@@ -1,5 +1,6 @@
 """The commands that make and use one model."""
 
+import re
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -44,10 +45,12 @@ def _check_for_recordings(data: str, **settings: Any) -> None:
         raise UserError(f"--{next(iter(given))} does not apply to a table; leave it out")
 
 
-def _refuse_overwriting(data: str, **outputs: Path | None) -> None:
-    for option, path in outputs.items():
-        if path and path.exists() and Path(data).exists() and path.samefile(data):
-            raise UserError(f"--{option} would overwrite the data, {data}; name another file")
+def _refuse_overwriting(path: Path | None, option: str, kind: str, beginning: bytes) -> None:
+    """Let an output replace only an empty file or its own kind, which is known by the pattern of its `beginning`."""
+    if path and path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not re.match(beginning, file.read(1000), re.DOTALL):
+                raise UserError(f"{option} would overwrite {path}, which is not {kind}; name another file")
 
 
 def _default_method(data: str, params: dict[str, Any], read: Callable[[], "Dataset"], *, wants_scores: bool) -> str:
@@ -143,6 +146,7 @@ def fit(
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
     features: options.Features = None,
     channel: options.Channel = None,
     window: options.Window = None,
@@ -172,7 +176,8 @@ def fit(
     from suffrage.experiments.tracking.store import Store
     from suffrage.progress import say, say_notes
 
-    _refuse_overwriting(data, out=out, page=page)
+    _refuse_overwriting(out, "--out", "a model", rb'\W*\{\s*"format":\s*"suffrage-model"')
+    _refuse_overwriting(page, "--page", "a model's page", rb"\s*<!doctype html>.*default-src 'none'; style-src")
     _check_for_recordings(data, agree=agree)
     place = Store.find(store)
     place.check_reachable()
@@ -236,6 +241,7 @@ def predict(
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Print a CSV with a prediction for each row, in the rows' order. The exit status is 3 if many rows are unlike
     any in training.
@@ -246,7 +252,7 @@ def predict(
     from suffrage.cli.output import print_csv
     from suffrage.model.loading import load_model
 
-    reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order)
+    reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order, encoding=encoding)
     table, doubts = predict_source(load_model(model), data, keep=keep or (), explain=explain, proba=proba, **reading)
     print_csv(table.columns, table.itertuples(index=False))
     _report_doubts(doubts)
@@ -264,6 +270,7 @@ def score(
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Say how a saved model does on labelled data. Long recordings with label files are also scanned end to end.
 
@@ -291,6 +298,7 @@ def score(
         check_misses_folder(misses, Path(data))
     loaded, parts, doubts = load_model(model), [], []
     dataset, deaf = None, list[Any]()
+    layout = options.given(header=header, sheet=sheet, encoding=encoding)
     positions = positive_positions(positive, loaded.classes_) if positive else loaded.positive
     names = [category_text(loaded.classes[position]) for position in positions]
     if is_sound(data):
@@ -303,7 +311,7 @@ def score(
         if is_sound(data):
             dataset = labelled_sounds(loaded, Path(data))
         else:
-            dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), header=header, sheet=sheet)
+            dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), **layout)
         say_notes(dataset.notes)
         doubts = with_examples(loaded.doubts_in(loaded.encode(dataset.X)), dataset.X)
         with warnings.catch_warnings(action="ignore", category=DoubtWarning):
@@ -315,7 +323,7 @@ def score(
             if is_sound(data):
                 old_X = labelled_sounds(old, Path(data)).X
             else:  # it may need other columns
-                old_X = read_for(old, data, Conventions(decimal, date_order), header=header, sheet=sheet).X
+                old_X = read_for(old, data, Conventions(decimal, date_order), **layout).X
             if not dataset.X.index.isin(old_X.index).all():
                 raise UserError(f"{against} finds other rows in {data}, so the two cannot be compared")
             parts.append(changes_text(old, loaded, dataset, old_X.loc[dataset.X.index], with_rows=True))

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -31,6 +32,9 @@ Header = Annotated[
 Sheet = Annotated[str | None, Option(help="A workbook's sheet, if several hold a table.")]
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, '.' or ',', if that is unclear.")]
 DateOrder = Annotated[str | None, Option(help="dmy or mdy, if that is unclear.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Such as cp1251 or gbk. Default: Unicode, or else Windows-1252.")
+]
 Group = Annotated[
     str | None,
     Option(metavar="COLUMN", help="Keep rows that share this column's value in one fold; or `none`, for plain folds."),
@@ -113,7 +117,10 @@ def read_data(source: str, arguments: Mapping[str, Any]) -> "Dataset":
     from suffrage.experiments.studies.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
 
     chosen = given(**{name: arguments[name] for name in (*TABLE_OPTIONS, *SOUND_OPTIONS)})
-    return read_source(source, **{name: value for name, value in chosen.items() if value not in (None, ())})
+    data = read_source(source, **{name: value for name, value in chosen.items() if value not in (None, ())})
+    if data.recipe or "target" in chosen:
+        return data
+    return replace(data, notes=(f"predicting column {data.y.name!r}; --target names another", *data.notes))
 
 
 def rules_text(path: Path) -> str:

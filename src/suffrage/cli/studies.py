@@ -81,6 +81,7 @@ def compare(
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
     features: options.Features = None,
     channel: options.Channel = None,
     window: options.Window = None,

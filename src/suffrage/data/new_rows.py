@@ -24,7 +24,7 @@ from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
 from suffrage.data.readers.numbers import as_fraction
 from suffrage.data.readers.raw import RawTable
-from suffrage.data.readers.spelling import match_names
+from suffrage.data.readers.spelling import match_names, one_width
 from suffrage.data.screening import as_labels
 from suffrage.errors import UserError, listed, naming
 
@@ -46,6 +46,7 @@ def read_new_rows(
     named: bool = True,
     header: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> NewRows:
     """Columns match by name, in any order. Those of a model that was not `named` match by position."""
     names = [column.name for column in columns]
@@ -53,7 +54,8 @@ def read_new_rows(
         header = not all(re.fullmatch(r"column\d+", name) for name in names)
     path = None if isinstance(source, pd.DataFrame) else locate(source)
     with naming(source if path else "the table"):
-        read = partial(read_raw, sheet=sheet, keep_empty=True, alone=names[0] if len(names) == 1 else "")
+        alone = names[0] if len(names) == 1 else ""
+        read = partial(read_raw, sheet=sheet, encoding=encoding, keep_empty=True, alone=alone)
         frame = (raw := read(path, header) if path else RawTable.of_frame(source)).frame()
         if path and not header and not raw.typed and set(names) <= set(frame.iloc[0]):
             frame = (raw := read(path, True)).frame()
@@ -61,7 +63,7 @@ def read_new_rows(
         if not named and len(found) < len(names) and frame.shape[1] - len(names) in (0, 1):
             found = dict(zip(names, frame.columns, strict=False))
         if absent := [name for name in names if name not in found]:
-            raise UserError(f"it lacks columns that the model was fitted on: {listed(absent)}")
+            raise raw.name_error(f"it lacks columns that the model was fitted on: {listed(absent)}")
         cells = _sparing(raw, {found[c.name]: c.values for c in columns}).frame() if raw.gaps else frame
         X = cells[[found[name] for name in names]].set_axis(names, axis=1)
         raw.refuse_uncomputed(set(found.values()))
@@ -70,6 +72,8 @@ def read_new_rows(
         X = _with_percentages_settled(X, columns, stored, notes)
         X = parse_text_cells(X, columns, replace(conventions, separator=raw.separator, stored=stored))
         categories = {c.name: known_categories(X[c.name], c) for c in columns if c.nominal}
+        if raw.na_is_gap:
+            categories = {c.name: categories[c.name].where(is_value(X[c.name], c)) for c in columns if c.nominal}
         return NewRows(pd.DataFrame(dict(X.items()) | categories), frame, notes)
 
 
@@ -109,17 +113,18 @@ def known_categories(cells: pd.Series, column: Column) -> pd.Series:
     return texts.map(known | {value: value for value in unseen}).astype("str")
 
 
-def is_label(cells: pd.Series, classes: Column) -> pd.Series:
-    """NA is a gap, as R writes it, unless training had it as a class."""
-    return cells.notna() & ((cells != "NA") | ("NA" in classes.values))
+def is_value(cells: pd.Series, column: Column) -> pd.Series:
+    """NA is a gap, as R writes it, unless training had it as a class or category."""
+    return cells.notna() & ((cells != "NA") | ("NA" in column.values))
 
 
-def read_test_table(source: str | Path | pd.DataFrame, data: Dataset) -> Dataset:
+def read_test_table(source: str | Path | pd.DataFrame, data: Dataset, encoding: str | None = None) -> Dataset:
     """A separate test set for `data`. Rows with no label are left out."""
     target = str(data.y.name)
     columns = [*find_columns(as_frame(data.X)), Column(target, "nominal", tuple(map(category_text, data.classes)))]
-    rows = read_new_rows(source, columns, Conventions()).X
-    rows = rows[is_label(rows[target], columns[-1])]
+    rows = read_new_rows(source, columns, Conventions(), encoding=encoding).X
+    rows[target] = one_width(rows[target], columns[-1].values)
+    rows = rows[is_value(rows[target], columns[-1])]
     if rows.empty:
         raise UserError(f"the test set of {data.name} has no rows with a label")
     labels = {category_text(label): label for label in data.classes}

@@ -19,7 +19,7 @@ from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
 from suffrage.data.readers.numbers import is_number
 from suffrage.data.readers.raw import RawTable
-from suffrage.data.readers.spelling import match_names, one_spelling
+from suffrage.data.readers.spelling import match_names, one_spelling, one_width
 from suffrage.data.readers.times import is_time_of_day
 from suffrage.data.readers.unpacking import unpacked_name
 from suffrage.data.screening import as_labels, is_nested
@@ -44,6 +44,7 @@ def read_table(
     sheet: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
 ) -> Dataset:
     """Read a labelled table from text, a workbook, Parquet, ARFF or KEEL.
 
@@ -66,6 +67,8 @@ def read_table(
         A column of row weights. Rows of weight 0 are left out.
     header, sheet, decimal, date_order : optional
         Needed only where a file is ambiguous. `decimal` is "." or ",", and `date_order` is "dmy" or "mdy".
+    encoding : str, optional
+        That of a text file, such as "cp1251" or "gbk". By default it is Unicode, or else Windows-1252.
 
     Returns
     -------
@@ -81,10 +84,12 @@ def read_table(
     path = Path("table") if in_memory else locate(source)
     with naming(path if in_memory else source):
         words = None if decimal else _as_list(target) + _as_list(group) + _as_list(categorical)
-        raw = RawTable.of_frame(source) if in_memory else read_raw(path, header, sheet, as_text=words)
+        raw = (
+            RawTable.of_frame(source) if in_memory else read_raw(path, header, sheet, encoding=encoding, as_text=words)
+        )
         notes = list(raw.notes)
         roles = _find_roles(raw, target, drop, keep, categorical, group, time, weight)
-        frame = _labelled(as_frame(raw.frame()), roles.target, raw, notes)
+        frame = _labelled(as_frame(raw.frame()), roles, raw, notes)
         notations = notations_of(frame)
         conventions = None
         if not raw.typed:
@@ -97,12 +102,13 @@ def read_table(
 
         X = _input_columns(frame, raw, roles, notes)
         X, found = with_types(X, [*roles.categorical, *raw.nominal], conventions, notes)
+        X = _with_na_as_gaps(X, roles.categorical, notes) if raw.na_is_gap else X
         notations |= found
         y = frame[roles.target]
         if roles.target in roles.categorical:
             y = as_text(y)
         elif not in_memory:
-            y = as_labels(y if raw.typed else one_spelling(y, notes))
+            y = as_labels(y if raw.typed else one_spelling(one_width(y), notes))
 
         unused = identifier_columns(X)
         subjects = [name for name in subject_columns(X) if name not in (*roles.kept, *roles.time)]
@@ -175,13 +181,13 @@ def _find_roles(
     if target is None:
         target = raw.target or names[-1]
     roles = _Roles(
-        target=_columns(names, [target])[0],
-        drop=_columns(names, drop),
-        keep=_columns(names, keep),
-        categorical=_columns(names, categorical),
-        group=_named(names, group, (DUPLICATES, NONE)),
-        time=_named(names, time, (NONE,)),
-        weight=_columns(names, _as_list(weight)),
+        target=_columns(raw, [target])[0],
+        drop=_columns(raw, drop),
+        keep=_columns(raw, keep),
+        categorical=_columns(raw, categorical),
+        group=_named(raw, group, (DUPLICATES, NONE)),
+        time=_named(raw, time, (NONE,)),
+        weight=_columns(raw, _as_list(weight)),
     )
     if roles.target in (*roles.drop, *roles.group, *roles.time):
         raise UserError(
@@ -219,9 +225,9 @@ def _positions(labels: Array, index: pd.Index) -> Array:
     return np.asarray(positions[positions >= 0])
 
 
-def _named(names: list[str], option: str | None, keywords: Sequence[str]) -> list[str]:
+def _named(raw: RawTable, option: str | None, keywords: Sequence[str]) -> list[str]:
     """The column that an option names, unless it is a keyword and no column's name."""
-    return _columns(names, [option]) if option and (option in names or option.lower() not in keywords) else []
+    return _columns(raw, [option]) if option and (option in raw.names or option.lower() not in keywords) else []
 
 
 def _clocks(
@@ -231,20 +237,31 @@ def _clocks(
     return find_clocks(X, plan, daily, unused, kept)
 
 
-def _labelled(frame: pd.DataFrame, target: str, raw: RawTable, notes: list[str]) -> pd.DataFrame:
-    """NA is a class among words, but not among numbers or where words are in quotes."""
-    labels, known = frame[target], frame[target].notna()
-    if (
-        not raw.typed
-        and (is_na := labels == "NA").any()
-        and (raw.quotes_words or is_number(labels[known & ~is_na]).all())
-    ):
-        known &= ~is_na
+def _na_gaps(cells: pd.Series, among_words: bool) -> pd.Series:
+    """Find the cells where NA is a gap, as it always is among numbers."""
+    is_na = cells == "NA"
+    return is_na & bool(is_na.any() and (among_words or is_number(cells[~is_na].dropna()).all()))
+
+
+def _with_na_as_gaps(X: pd.DataFrame, spared: Collection[str], notes: list[str]) -> pd.DataFrame:
+    gaps = {name: _na_gaps(cells, name not in spared) for name, cells in X.select_dtypes("str").items()}
+    if changed := {name: X[name].mask(is_gap) for name, is_gap in gaps.items() if is_gap.any()}:
+        notes.append(f"NA is a gap in this file, even in {listed(map(repr, changed))}; --categorical COLUMN keeps it")
+    return replaced(X, changed)
+
+
+def _labelled(frame: pd.DataFrame, roles: _Roles, raw: RawTable, notes: list[str]) -> pd.DataFrame:
+    """Leave out the rows with no label."""
+    target = roles.target
+    known = frame[target].notna()
+    if not raw.typed:
+        known &= ~_na_gaps(frame[target], raw.na_is_gap and target not in roles.categorical)
     labelled = frame if known.all() else frame[known]
     if labelled.empty:
         raise UserError(f"it has no rows with a label in column {target!r}")
     if len(labelled) < len(frame):
-        notes.append(f"left out {len(frame) - len(labelled)} of {len(frame)} rows, which have no label")
+        why = " (NA is a gap in this file)" if frame[target][~known].notna().any() else ""
+        notes.append(f"left out {len(frame) - len(labelled)} of {len(frame)} rows, which have no label{why}")
     return labelled
 
 
@@ -267,11 +284,11 @@ def _as_list(names: object) -> list[str]:
     return [] if names is None else [str(names)]
 
 
-def _columns(present: list[str], names: Sequence[object]) -> list[str]:
-    found = match_names(wanted := _as_list(names), present)
+def _columns(raw: RawTable, names: Sequence[object]) -> list[str]:
+    found = match_names(wanted := _as_list(names), raw.names)
     for name in wanted:
         if name not in found:
-            raise unknown("column", name, present)
+            raise raw.name_error(unknown("column", name, raw.names))
     return [found[name] for name in wanted]
 
 

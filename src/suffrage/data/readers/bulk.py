@@ -5,6 +5,7 @@ It gives what the general reader would, several times faster, and gives up on an
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ def _holds(head: CellGrid, test: pa.Array) -> Array:
 
 def bulk_rows(
     text: str, head: CellGrid, layout: RawTable, separator: str, quote: str, as_text: Collection[str]
-) -> pd.DataFrame | None:
+) -> RawTable | None:
     """`head` has the table's first rows. Columns of plain numbers are converted, unless they are wanted `as_text`."""
     last_line = text[text.rfind("\n", 0, -2) :]
     # Arrow would take a total for a row, and a quote after a space for text.
@@ -54,7 +55,7 @@ def bulk_rows(
     is_plain = _holds(head, pc.match_substring_regex(head.texts, rf"^(?:{PLAIN_NUMBER}|\?)$"))
     numeric = (is_plain | is_word | ~head.filled).all(axis=0) & is_plain.any(axis=0)
     numeric &= np.array([name not in as_text for name in names]) & (separator != ";")
-    numbers, plain, worded = _numbers(_columns(table, numeric), len(table), [] if layout.gaps else _GAP_WORDS)
+    numbers, plain, worded, has_na = _numbers(_columns(table, numeric), len(table), [] if layout.gaps else _GAP_WORDS)
     numeric[numeric] = plain
     words = _texts(_columns(table, ~numeric))
     may_hold_commas = separator != "," or quote in text
@@ -66,7 +67,8 @@ def bulk_rows(
     }
     frame = pd.concat([pd.DataFrame(numbers.T, lines, labels[numeric], copy=False), pd.DataFrame(texts, lines)], axis=1)
     # With words for its gaps, a database holds a column as text.
-    return with_notations(frame[names], dict.fromkeys(labels[numeric][worded], Notation(".")))
+    frame = with_notations(frame[names], dict.fromkeys(labels[numeric][worded], Notation(".")))
+    return replace(layout, cells=frame, na_is_gap=has_na)
 
 
 def _has_odd_rows(table: pa.Table, names: list[str]) -> bool:
@@ -80,10 +82,10 @@ def _has_odd_rows(table: pa.Table, names: list[str]) -> bool:
     return True
 
 
-def _numbers(cells: pa.Array, n_rows: int, gap_words: list[str]) -> tuple[Array, Array, Array]:
+def _numbers(cells: pa.Array, n_rows: int, gap_words: list[str]) -> tuple[Array, Array, Array, bool]:
     """The values of the columns that are surely numbers, which columns those are, and which of them have a gap word.
 
-    The others stay text, for the general rules to judge.
+    Last comes whether one of them writes all its gaps as NA. The others stay text, for the general rules to judge.
     """
 
     def by_column(values: pa.Array) -> Array:
@@ -102,7 +104,8 @@ def _numbers(cells: pa.Array, n_rows: int, gap_words: list[str]) -> tuple[Array,
     except pa.ArrowInvalid:  # as for a lone dash
         numbers = np.full(gap.shape, np.inf)
     plain &= ~(np.abs(numbers) >= EXACT).any(axis=1)
-    return numbers[plain], plain, n_words[plain] > 0
+    only_na = (n_words > 0) & np.isin(gap, (-1, 2 + _GAP_WORDS.index("NA"))).all(axis=1)
+    return numbers[plain], plain, n_words[plain] > 0, bool(only_na[plain].any())
 
 
 def _parsed(text: str, head: CellGrid, separator: str, quote: str) -> pa.Table | None:

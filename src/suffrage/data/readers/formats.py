@@ -12,7 +12,7 @@ from suffrage.data.readers.orange import orange_table, without_prefixes
 from suffrage.data.readers.partitions import holds_partitions, read_partitions
 from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.text_files import text_table
-from suffrage.data.readers.unpacking import read_text, unpacked_name
+from suffrage.data.readers.unpacking import decoded, unpacked_name
 from suffrage.data.readers.workbook import workbook_grid
 from suffrage.errors import UserError, listed
 
@@ -44,13 +44,14 @@ def read_raw(
     header: bool | None = None,
     sheet: str | None = None,
     *,
+    encoding: str | None = None,
     keep_empty: bool = False,
     alone: str = "",
     as_text: Collection[str] | None = None,
 ) -> RawTable:
     """`keep_empty` is as for `find_table`, and `alone` and `as_text` as for `text_table`."""
     if path.is_dir():
-        return read_partitions(path)
+        return read_partitions(path, encoding)
     check_file(path)
     suffix = unpacked_name(path).suffix.lower()
     if suffix in _FOREIGN:
@@ -66,11 +67,11 @@ def read_raw(
         return _noting_empty_columns(
             orange_table(grid, False) or without_prefixes(find_table(grid, header, padded=True, keep_empty=keep_empty))
         )
-    text = read_text(path)
+    text, note = decoded(path, encoding)
     # Plain tables are called .dat too.
     if suffix == ".arff" or (suffix == ".dat" and "@attribute" in text[:100_000].lower()):
-        return parse_arff(text)
-    return text_table(text, suffix, header, keep_empty, alone, as_text)
+        return parse_arff(text).with_encoding_note(note)
+    return text_table(text, suffix, header, keep_empty, alone, as_text).with_encoding_note(note)
 
 
 def _noting_empty_columns(table: RawTable) -> RawTable:

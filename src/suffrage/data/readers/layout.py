@@ -48,8 +48,6 @@ def find_table(sheet: CellGrid, header: bool | None, *, padded: bool = False, ke
     grid = _without_footer(grid, length, notes)
     if not padded:
         refuse_ragged(grid, top, length)
-    if names.duplicated().any():
-        raise UserError(f"more than one column is called {names[names.duplicated()].iloc[0]!r}; rename them")
     end = grid.lines[-1] if len(grid) and grid.lines[-1] < last else np.inf  # at a footer, or with the file
     empty = ~sheet.filled.any(axis=1) & (sheet.lines > top) & (sheet.lines < end)
     if keep_empty and empty.any():
@@ -57,7 +55,7 @@ def find_table(sheet: CellGrid, header: bool | None, *, padded: bool = False, ke
         grid = sheet.rows(empty | np.isin(sheet.lines, grid.lines)).columns(np.isin(sheet.places, grid.places))
     elif (inside := empty & (sheet.lines < last)).any():
         notes.append(f"passed over lines with no values: {listed(sheet.lines[inside], 5)}")
-    return RawTable(list(names), grid, notes)
+    return RawTable(list(names), grid, notes).without_copies()
 
 
 def _titles_and_header(grid: CellGrid, header: bool | None) -> tuple[int, bool]:

@@ -10,7 +10,7 @@ import pandas as pd
 from suffrage.data.limits import check_size
 from suffrage.data.readers.arff import parse_arff
 from suffrage.data.readers.raw import RawTable
-from suffrage.data.readers.unpacking import read_text
+from suffrage.data.readers.unpacking import decoded
 from suffrage.errors import UserError, listed, naming
 
 _PART = re.compile(r"(?!\.)(?P<series>.*?)(?P<fold>\d*)[-_.]?(?P<role>tra|tst)\.dat", re.IGNORECASE)
@@ -39,11 +39,12 @@ def _pairs(folder: Path) -> list[tuple[Path, Path]]:
     return [(pair["tra"], pair["tst"]) for _, pair in sorted(folds.items())]
 
 
-def _read(path: Path) -> RawTable:
+def _read(path: Path, encoding: str | None) -> RawTable:
     with naming(path.name):
-        if not len((table := parse_arff(read_text(path))).cells):
+        text, note = decoded(path, encoding)
+        if not len((table := parse_arff(text)).cells):
             raise UserError("it has no rows")
-    return table
+    return table.with_encoding_note(note)
 
 
 def _refuse_tests_in_training(
@@ -63,14 +64,14 @@ def _refuse_tests_in_training(
             )
 
 
-def read_partitions(folder: Path) -> RawTable:
+def read_partitions(folder: Path, encoding: str | None = None) -> RawTable:
     """The rows are the test files', in order, and then any that only training files have."""
     pairs = _pairs(folder)
-    first = _read(pairs[0][1])
+    first = _read(pairs[0][1], encoding)
     tested = Counter[int]()  # how often each content has been a test row so far
     tests, trains = [], []
     for paths in pairs:
-        train, test = frames = [_read(path).frame() for path in paths]
+        train, test = frames = [_read(path, encoding).frame() for path in paths]
         for path, frame in zip(paths, frames, strict=True):
             if list(frame.columns) != first.names:
                 raise UserError(f"{path.name} has other attributes than {pairs[0][1].name}")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from pathlib import Path
 from xml.etree.ElementTree import Element, fromstring, iterparse
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 Cells = Iterator[tuple[int, int]]  # each one's line and column, from 1
 
@@ -19,14 +19,21 @@ _TABLE, _OFFICE = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for n
 _ROW, _FORMAT, _STYLE, _SHEET, _CELL_STYLES, _NUMBERS = 0, 44, 47, 156, 617, (2, 5, 9)
 
 
+class Package(ZipFile):
+    """A zipped workbook, in which a part's name may be in any letter case."""
+
+    def getinfo(self, name: str) -> ZipInfo:
+        return super().getinfo(next((part for part in self.namelist() if part.lower() == name.lower()), name))
+
+
 def percent_cells(path: Path, title: str) -> Cells:
     with path.open("rb") as file:
         is_xls = file.read(4) == b"\xd0\xcf\x11\xe0"  # not is_zipfile, since an xls may end in a zipped theme
     if is_xls:
         yield from _in_xls(path, title)
         return
-    with ZipFile(path) as archive:
-        parts = archive.namelist()
+    with Package(path) as archive:
+        parts = [part.lower() for part in archive.namelist()]
         if "content.xml" in parts:
             yield from _in_ods(archive, title)
         elif "xl/styles.bin" in parts:

@@ -95,6 +95,25 @@ def spellings_of(values: tuple[str, ...]) -> Spellings:
     return Spellings(exact, loose, "" if padded else PADDING, tuple(gap for gap in NO_VALUE if gap not in values))
 
 
+def _narrow(text: str) -> str:
+    return re.sub("[\u3000\uff00-\uffef]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+
+
+def one_width(labels: pd.Series, classes: Collection[str] | None = None) -> pd.Series:
+    """Spell labels as the `classes` that differ from them in width. By default, those are the ordinary labels."""
+
+    def key(label: str) -> str:
+        return folded(narrow) if is_word(narrow := _narrow(label).strip()) else narrow
+
+    distinct = set(labels.dropna().unique())
+    wide = {label for label in distinct.union(classes or ()) if _narrow(label) != label}
+    known = distinct - wide if classes is None else set(classes)
+    usual = {key(label): label for label in sorted(known)} if wide else {}
+    matches = {label: usual[key(label)] for label in distinct - known if key(label) in usual}
+    changes = {old: new for old, new in matches.items() if old in wide or new in wide}
+    return labels.replace(changes) if changes else labels
+
+
 def _has_odd_case(value: str) -> bool:
     return value not in (value.lower(), value.upper(), value.title(), value.capitalize())
 

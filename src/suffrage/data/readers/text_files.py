@@ -9,6 +9,7 @@ from suffrage.data.readers.bulk import bulk_rows, head_of
 from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.delimited import delimited_grid, in_one_form
 from suffrage.data.readers.layout import find_table
+from suffrage.data.readers.numbers import is_number
 from suffrage.data.readers.orange import orange_table, without_prefixes
 from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.separators import find_quote, find_separator, first_lines, with_doubled_quotes
@@ -37,10 +38,19 @@ def text_table(
 
     table = _in_bulk(text, read, separator, quote, as_text) or read(text)
     # R quotes every word, so its bare NA is no word.
-    is_r = (
-        bool(lines) and all('"' in line for line in lines[:3]) and lines[0].rstrip()[-1] == '"' and '"NA"' not in text
-    )
-    return replace(table, separator="," if one_column else separator, quotes_words=is_r)
+    is_r = bool(lines) and all('"' in line for line in lines[:3]) and lines[0].rstrip()[-1] == '"'
+    has_bare_na = "NA" in text and '"NA"' not in text and not table.gaps
+    na_is_gap = has_bare_na and (is_r or table.na_is_gap or _has_na_among_numbers(table))
+    return replace(table, separator="," if one_column else separator, na_is_gap=na_is_gap)
+
+
+def _has_na_among_numbers(table: RawTable) -> bool:
+    """Say whether some column of numbers writes all its gaps as NA."""
+    for _, cells in table.frame().select_dtypes("str").items():
+        is_na = cells == "NA"
+        if 0 < is_na.sum() < len(cells) and cells.notna().all() and is_number(cells[~is_na]).all():
+            return True
+    return False
 
 
 def _in_bulk(
@@ -54,8 +64,9 @@ def _in_bulk(
         return None
     if len(grid) != head.count("\n") + 1 - grid.lines[0]:  # some lines were passed over
         return None
+    if table.had_copies:  # they may differ further down
+        return None
     names = table.names
     if as_text is not None:
         names = [*match_names(as_text, names).values(), table.target or names[-1], *table.nominal]
-    frame = bulk_rows(text, grid, table, separator, quote, set(names))
-    return None if frame is None else replace(table, cells=frame)
+    return bulk_rows(text, grid, table, separator, quote, set(names))

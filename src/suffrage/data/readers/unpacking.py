@@ -1,8 +1,10 @@
 """A file's bytes and text, unpacked if it is compressed."""
 
 import bz2
+import codecs
 import gzip
 import lzma
+import re
 import zlib
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from suffrage.data.limits import check_file, check_unpacked
 from suffrage.errors import UserError
 
 _PACKERS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+_ADVICE = "name its encoding with --encoding, such as cp1251 or gbk"
 
 
 def unpacked_name(path: Path) -> Path:
@@ -34,7 +37,26 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise UserError("this is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
-    return text
+    return decoded(path)[0]
+
+
+def decoded(path: Path, encoding: str | None = None) -> tuple[str, str]:
+    """Read a file's text. If it is not Unicode, also return a note that shows a word as it was read."""
+    content = read_bytes(path)
+    if encoding:
+        try:
+            text, used = content.decode(encoding).removeprefix("\ufeff"), codecs.lookup(encoding).name
+        except LookupError:
+            raise UserError(f"there is no text encoding called {encoding!r}; {_ADVICE}") from None
+        except UnicodeError:
+            raise UserError(f"this is not text in {encoding}; {_ADVICE}") from None
+    else:
+        found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+        text, used = found.unicode_markup or "", found.original_encoding or "utf-8"
+        if text and (found.contains_replacement_characters or not used.startswith(("utf", "windows-1252"))):
+            raise UserError(f"this is not text in UTF-8, UTF-16 or Windows-1252; {_ADVICE}")
+    if "\0" in text:
+        raise UserError(f"this is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; save it as CSV in UTF-8")
+    if used.startswith("utf") or not (word := re.search(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}", text)):
+        return text, ""
+    return text, f"the file is not Unicode, and was read as {used}; if {word[0]!r} looks wrong, {_ADVICE}"

@@ -15,11 +15,11 @@ from html import escape
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile, is_zipfile
+from zipfile import is_zipfile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from suffrage.data.readers.percent_cells import percent_cells
+from suffrage.data.readers.percent_cells import Package, percent_cells
 from suffrage.errors import UserError, listed, unknown
 
 UNCOMPUTED = "\ue001formula"  # stands for a formula with no stored value
@@ -82,11 +82,11 @@ def _refuse_uncomputed_ods(content: bytes, title: str) -> None:
 
 def _uncomputed(path: Path, title: str) -> Iterator[tuple[int, int]]:
     """The line and column of each formula with no stored value, which calamine takes for an empty cell."""
-    with ZipFile(path) as archive:
+    with Package(path) as archive:
         if "content.xml" in archive.namelist():
             _refuse_uncomputed_ods(archive.read("content.xml"), title)
-        parts = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]*\.xml", name)]
-        found = {name: _NO_VALUE.findall(archive.read(name)) for name in parts}
+        parts = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]*\.xml", name.lower())]
+        found = {name.lower(): _NO_VALUE.findall(archive.read(name)) for name in parts}
         if not any(found.values()):
             return
         from openpyxl.reader.workbook import WorkbookParser
@@ -94,7 +94,7 @@ def _uncomputed(path: Path, title: str) -> Iterator[tuple[int, int]]:
 
         (parser := WorkbookParser(archive, "xl/workbook.xml", keep_links=False)).parse()
         part = next(link.target for sheet, link in parser.find_sheets() if sheet.name == title)
-    for attributes in found.get(part, []):
+    for attributes in found.get(part.lower(), []):
         if b't="str"' not in attributes and (cell := re.search(rb'r="(\w+)"', attributes)):
             yield coordinate_to_tuple(cell[1].decode())
 

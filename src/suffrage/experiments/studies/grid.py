@@ -190,7 +190,8 @@ class Grid:
         if isinstance(test, str | Path) and is_sound(self._path(test)):
             raise UserError("a separate test set must be a table; `suffrage features` makes one from recordings")
         if test is not None:
-            data = replace(data, test=read_test_table(self._path(test) if isinstance(test, str | Path) else test, data))
+            test = self._path(test) if isinstance(test, str | Path) else test
+            data = replace(data, test=read_test_table(test, data, options.get("encoding")))
         return replace(data, name=str(name or data.name)), positive
 
     def _path(self, source: str | Path) -> str | Path:

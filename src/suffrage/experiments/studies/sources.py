@@ -29,6 +29,7 @@ TABLE_OPTIONS = (
     "sheet",
     "decimal",
     "date_order",
+    "encoding",
 )
 SOUND_OPTIONS = ("features", "drop", "group", "channel", "window", "sensitivity", "dead_time", "gain_range", "copies")
 
@@ -79,26 +80,34 @@ def read_openml(source: str, target: str | None = None, **options: Any) -> Datas
     with naming(source):
         if not re.fullmatch(r"[1-9][0-9]*", number := source.removeprefix(OPENML_PREFIX)):
             raise UserError("an OpenML data set is named by its number, as in openml:61")
-        found = _fetch(int(number))
+        found = _fetch(int(number), "default-target" if target is None else None)
         if target is None and len(found.target_names) != 1:
             raise UserError("OpenML names no single target for it; name one with --target, or `target` in a grid")
         data = read_table(found.frame, found.target_names[0] if target is None else target, **options)
     return replace(data, name=source)
 
 
-def _fetch(number: int) -> Any:
+def _fetch(number: int, target_column: str | None) -> Any:
+    """With no `target_column`, scikit-learn does not check OpenML's own target, which may have gaps."""
     from sklearn.datasets import fetch_openml  # late, since it is slow to import
 
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "A network error occurred|Invalid cache")
             # With recent pandas, the default parser fails on categories that are numbers, as in {1, 2, 3}.
-            return fetch_openml(data_id=number, as_frame=True, parser="liac-arff", n_retries=1)
+            return fetch_openml(
+                data_id=number, target_column=target_column, as_frame=True, parser="liac-arff", n_retries=1
+            )
     except HTTPError as error:
         raise UserError(f"OpenML answered with status {error.code}; check the number, or try again later") from None
     except (PermissionError, NotADirectoryError) as error:
         raise UserError(f"cannot use the cache ({error}); name another folder in SCIKIT_LEARN_DATA") from None
     except (OSError, HTTPException):
         raise UserError("OpenML cannot be reached, and it is not in the cache; check the network") from None
-    except ValueError as error:
-        raise UserError(f"scikit-learn cannot fetch it: {' '.join(str(error).split())}") from None
+    except Exception as error:  # its parser's errors have no common base
+        cause = " ".join(str(error).split()) or type(error).__name__
+        if "as_frame" in cause:  # its advice names an option of its own
+            cause = "the data set is sparse"
+        raise UserError(
+            f"scikit-learn cannot fetch it ({cause}); check the number, or download its ARFF file and give that"
+        ) from None
