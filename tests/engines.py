@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -34,7 +35,7 @@ def _server(prepare, serve, connect):
                             raise
                         time.sleep(0.1)
                 with closing(connection):
-                    yield connection
+                    yield connection, folder
             finally:
                 process.terminate()
 
@@ -69,21 +70,52 @@ def _mysql():
 
 
 @contextmanager
-def engine(dialect):
-    """Yields a function that runs a query, or evaluates an expression, on a DataFrame as the table t."""
-    if dialect == "duckdb":
-        import duckdb
+def _sqlite():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(sqlite3.connect(f"{folder}/data", isolation_level=None)) as connection,
+    ):
+        connection.execute("PRAGMA synchronous = OFF")
+        yield connection, folder
 
-        opened = duckdb.connect(config={"autoinstall_known_extensions": False})
-        opened.execute("SET TimeZone = 'Asia/Tokyo'")
-    else:
-        opened = {"sqlite": lambda: closing(sqlite3.connect(":memory:")), "postgresql": _postgresql, "mysql": _mysql}[
-            dialect
-        ]()
-    with opened as connection:
-        yield lambda expression, X: _evaluate(
-            connection.cursor() if dialect != "duckdb" else connection, dialect, expression, X
-        )
+
+@contextmanager
+def _duckdb():
+    import duckdb
+
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        connection.execute("SET TimeZone = 'Asia/Tokyo'")
+        yield connection, None
+
+
+@dataclass
+class Engine:
+    dialect: str
+    cursor: object
+    folder: str | None
+
+    def __call__(self, expression, X):
+        """Run a query, or evaluate an expression, on a DataFrame as the table t."""
+        return _evaluate(self.cursor, self.dialect, expression, X)
+
+    def export(self, path):
+        """Write the table t to a file with the engine's own tool."""
+        if self.dialect == "duckdb":
+            self.cursor.execute(f"COPY t TO '{path}' (HEADER)")
+            return
+        command = {
+            "sqlite": ["sqlite3", "-csv", "-header", f"{self.folder}/data"],
+            "postgresql": ["psql", "-X", "--csv", "-h", self.folder, "-U", "test", "postgres", "-c"],
+            "mysql": ["mariadb", "--no-defaults", f"--socket={self.folder}/socket", "--batch", "scratch", "-e"],
+        }[self.dialect]
+        path.write_bytes(subprocess.check_output([*command, "SELECT * FROM t"]))
+
+
+@contextmanager
+def engine(dialect):
+    start = {"sqlite": _sqlite, "duckdb": _duckdb, "postgresql": _postgresql, "mysql": _mysql}[dialect]
+    with start() as (connection, folder):
+        yield Engine(dialect, connection if dialect == "duckdb" else connection.cursor(), folder)
 
 
 def _evaluate(cursor, dialect, expression, X):

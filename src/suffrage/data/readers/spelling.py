@@ -47,7 +47,9 @@ def is_word(value: str) -> bool:
 def _flag_families(values: Collection[str]) -> dict[str, tuple[str, ...]]:
     """If the values all mean yes or no, each one's family of spellings."""
     plain = {value: folded(value) for value in values}
-    if not set(plain.values()) <= {*_YES, *_NO} or set(plain.values()).isdisjoint(_YES[:2] + _NO[:2]):
+    is_spelt_out = not set(plain.values()).isdisjoint(_YES[:2] + _NO[:2])
+    is_from_postgresql = set(values) <= {"t", "f"}
+    if not set(plain.values()) <= {*_YES, *_NO} or not (is_spelt_out or is_from_postgresql):
         return {}
     return {value: _YES if text in _YES else _NO for value, text in plain.items()}
 

@@ -10,9 +10,18 @@ from suffrage.errors import unknown
 class Dialect:
     """`names` and `strings` are SQLGlot's dialects for quoting those.
 
-    `reads` turns a column of each kind into a number or text, and has the steps that fold a word.
-    An engine that would take any text for a number also
-    has `refusals`: tests for a cell that it cannot read as the model does. The others raise an error by themselves.
+    `reads` turns a column of each kind into a number or text, and has the steps that fold a word. A number is
+    read through its text, as in an exported file, since a 4-byte 0.3 would otherwise widen to 0.30000001. `binary`
+    reads a column of 0 and 1, which may be stored as booleans, and `with_unit` one that may be stored as money. `code`
+    reads categories that may be stored as numbers, whose text is {1}, without the zeros that pad a DECIMAL.
+
+    `exported` has the marks that the engine's tools write in place of a cell. Where training took one for a category,
+    its template gives the cell that text.
+
+    An engine that would take any text for a number also has `refusals`: tests for a cell that it cannot read as the
+    model does. The others raise an error by themselves.
+
+    `step` makes the engine compute a step of a query once. It would otherwise do so at every use of a result.
     """
 
     names: str
@@ -20,6 +29,8 @@ class Dialect:
     reads: Mapping[str, str]
     operators: Mapping[str, str]
     refusals: Mapping[str, str] = field(default_factory=dict)
+    exported: Mapping[str, str] = field(default_factory=dict)
+    step: str = "MATERIALIZED ({0})"
 
     def name(self, name: str) -> str:
         from sqlglot import exp
@@ -34,6 +45,9 @@ class Dialect:
 
 _PLAIN_NUMBER = "'^ *([-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?|[?])? *$'"
 _SQLITE_GAP, _MYSQL_GAP = "TRIM({0}) IN ('', '?')", "TRIM(CAST({0} AS CHAR)) IN ('', '?')"
+_MYSQL_IS_BIT = "CONV(HEX(CAST({0} AS BINARY)), 16, 10) = {0}"  # only a BIT equals the number that its bytes spell
+_ZERO_OR_ONE = "CASE {0}::TEXT WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE NULLIF({0}::TEXT::FLOAT8, 'NaN') END"
+_UNPADDED = "AND {1} LIKE '%.%' THEN RTRIM(RTRIM({1}, '0'), '.') ELSE {1} END"
 
 DIALECTS = {
     "sqlite": Dialect(
@@ -67,7 +81,11 @@ DIALECTS = {
         names="postgres",
         strings="postgres",
         reads={
-            "numeric": "NULLIF({0} + 0::FLOAT, 'NaN')",
+            "numeric": "NULLIF((+{0})::TEXT::FLOAT, 'NaN')",  # the plus sign refuses a column of text
+            "with_unit": "CASE PG_TYPEOF({0} * 1)::TEXT WHEN 'money' THEN {0}::NUMERIC::FLOAT "
+            "ELSE NULLIF({0}::TEXT::FLOAT, 'NaN') END",
+            "binary": _ZERO_OR_ONE,
+            "code": "CASE WHEN PG_TYPEOF({0})::TEXT = 'numeric' " + _UNPADDED,
             "date": "EXTRACT(EPOCH FROM {0})::FLOAT",
             "time": "EXTRACT(EPOCH FROM {0})::FLOAT",
             "verbatim": "{0}::TEXT",
@@ -80,7 +98,9 @@ DIALECTS = {
         names="duckdb",
         strings="duckdb",
         reads={
-            "numeric": "NULLIF({0} + 0::DOUBLE, 'NaN'::DOUBLE)",
+            "numeric": "NULLIF((+{0})::TEXT::DOUBLE, 'NaN'::DOUBLE)",
+            "binary": _ZERO_OR_ONE,
+            "code": "CASE WHEN TYPEOF({0}) LIKE 'DECIMAL%' " + _UNPADDED,
             "date": "EPOCH({0})",
             "time": "EPOCH({0})",
             "verbatim": "{0}::TEXT",
@@ -93,7 +113,10 @@ DIALECTS = {
         names="mysql",
         strings="mysql",
         reads={
-            "numeric": f"IF({_MYSQL_GAP}, NULL, {{0}} + 0e0)",
+            "numeric": f"IF({_MYSQL_IS_BIT}, {{0}} + 0e0, IF({_MYSQL_GAP}, NULL, CAST({{0}} AS CHAR) + 0e0))",
+            "code": f"CASE WHEN {_MYSQL_IS_BIT} THEN CONVERT({{0}} + 0 USING utf8mb4) "
+            "WHEN CHARSET({0}) = 'binary' AND {1} LIKE '%.%' "
+            "THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM {1})) ELSE {1} END",
             "date": f"IF({_MYSQL_GAP}, NULL, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {{0}}) / 1e6)",
             "time": f"IF({_MYSQL_GAP}, NULL, TIME_TO_SEC({{0}}) + 0e0)",
             "verbatim": "CONVERT({0} USING utf8mb4) COLLATE utf8mb4_bin",
@@ -103,13 +126,19 @@ DIALECTS = {
         },
         operators={"is_beyond_ascii": "HEX({0}) REGEXP '^(..)*[89A-F]'"},
         refusals={
-            "numeric": f"{{0}} NOT REGEXP {_PLAIN_NUMBER}",
+            "numeric": f"{{0}} NOT REGEXP {_PLAIN_NUMBER} AND NOT {_MYSQL_IS_BIT}",
             "text": f"CHARSET({{0}}) <> 'binary' AND NOT {_MYSQL_GAP}",
             "date": f"NOT ({_MYSQL_GAP} OR {{0}} REGEXP '^[0-9]{{{{4}}}}-[0-9]+-[0-9]+([ T][0-9:.]+)?$' "
             "AND TO_DAYS({0}) IS NOT NULL)",
             "time": f"NOT ({_MYSQL_GAP} OR {{0}} REGEXP '^-?[0-7]?[0-9]?[0-9](:[0-5][0-9])+([.][0-9]+)?$')",
             "minutes": "{0} LIKE '%:%' AND {0} NOT LIKE '%:%:%'",
         },
+        exported={
+            "NULL": "COALESCE({0}, 'NULL')",
+            r"\N": r"COALESCE({0}, '\\N')",
+            r"\0": r"REPLACE({0}, '\0', '\\0')",  # a BIT that is off
+        },
+        step="({0}\nLIMIT 18446744073709551615)",  # it has no MATERIALIZED, but never merges a step that has a limit
     ),
 }
 

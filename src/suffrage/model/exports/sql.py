@@ -1,5 +1,6 @@
 """A model as SQL on typed columns: one expression, or a whole query."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -78,14 +79,20 @@ class SqlPrinter(Printer):
 
     def read(self, cell: Input) -> str:
         column, reads = self.columns[cell.column], self.dialect.reads
+        name = self.dialect.name(column.name)
         if cell.form == "number":
-            return reads[column.kind].format(self.dialect.name(column.name))
-        text = reads["verbatim"].format(self.dialect.name(column.name))
+            special = "binary" if column.binary else "with_unit" if column.notation.unit else column.kind
+            return reads.get(special, reads[column.kind]).format(name)
+        text, spellings = reads["verbatim"].format(name), spellings_of(column.values)
+        if any(re.fullmatch(r"-?[\d.]+", spelling) for spelling in (*spellings.exact, *spellings.loose)):
+            text = reads.get("code", "{1}").format(name, text)
+        for mark, template in self.dialect.exported.items():
+            text = template.format(text) if mark in column.values else text
         if cell.form != "verbatim":
             text = reads["trimmed"].format(text)
         if cell.form == "word":
             text = reads.get("unstopped", "REGEXP_REPLACE({0}, '[.]$', '')").format(f"LOWER({text})")
-            words = "/".join(spellings_of(column.values).loose)
+            words = "/".join(spellings.loose)
             text = reads["spaced"].format(text) if " " in words else text
             text = f"REPLACE({text}, 'ß', 'ss')" if "ss" in words else text
         return reads.get("compared", "{0}").format(text)
@@ -144,7 +151,7 @@ def _query(model: Any, dialect: str, table: str, keep: Sequence[str]) -> str:
     source, steps = ".".join(map(name, table.split("."))), []
     prefix = "stage" if table.lower().startswith("step") else "step"
     for number, items in enumerate(selections, 1):
-        steps.append(f"{prefix}_{number} AS ({_select(items, source)})")
+        steps.append(f"{prefix}_{number} AS {printer.dialect.step.format(_select(items, source))}")
         source = f"{prefix}_{number}"
     outputs = [f"{alias} AS {column}" for alias, column in kept.items()]
     outputs += [f"{value} AS {name(title)}" for title, value in results.items()]
