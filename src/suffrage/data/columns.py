@@ -21,7 +21,7 @@ EPOCH = np.datetime64(0, "s")
 
 @dataclass(frozen=True)
 class Column:
-    """A named column. `values` are the categories that training saw, sorted.
+    """A named column. `values` are the categories that training saw: sorted, or in their own order if `ordered`.
 
     Release 0.2 read a workbook's 90% as 0.9. Its model files lack `percent_as_shown`, and go on reading it so.
     `binary` says that training saw the numbers 0 and 1 in it, and no others.
@@ -33,6 +33,7 @@ class Column:
     notation: Notation = PLAIN
     percent_as_shown: bool = field(default=False, compare=False, repr=False)
     binary: bool = field(default=False, compare=False, repr=False)
+    ordered: bool = field(default=False, repr=False)
 
     @property
     def nominal(self) -> bool:

@@ -8,6 +8,7 @@ from suffrage.data.columns import Array, Column
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.fuzzy_tree import FuzzyTree
 from suffrage.model.rule_list import RuleList
+from suffrage.model.scorecard import Scorecard
 from suffrage.model.tree import Tree
 
 
@@ -38,4 +39,4 @@ class Structure(Protocol):
 
 
 # By the name in a model file. Loading builds no other class.
-KINDS: dict[str, type] = {"RuleList": RuleList, "Tree": Tree, "FuzzyTree": FuzzyTree, "FuzzyRules": FuzzyRules}
+KINDS: dict[str, type] = {kind.__name__: kind for kind in (RuleList, Tree, FuzzyTree, FuzzyRules, Scorecard)}

@@ -14,6 +14,7 @@ from suffrage.model.formulas import Formula, with_formulas
 from suffrage.model.fuzzy_rules import DecisionThreshold, Ramp
 from suffrage.model.plain_conditions import marked_if_binary
 from suffrage.model.rule_syntax import Statement, parse, statements_of, text_of, words_of
+from suffrage.model.scorecard_lines import Line
 from suffrage.model.typed_numbers import with_plain_minus
 from suffrage.model.written_conditions import Scope, column_position, conditions_of, position_of, ramp, value_of
 
@@ -26,13 +27,15 @@ _POINTS = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 class WrittenRule:
     """One IF, ELSE or ALWAYS. `points` are by class, and `label` is None if several classes get some.
 
-    Both are None for a tree's `IF ... THEN` that further rules follow.
+    Both are None for a tree's `IF ... THEN` that further rules follow. A scorecard's line is `scored`, with its
+    points for the class `label`.
     """
 
     conditions: tuple[Condition | Ramp, ...]
     label: int | None
     points: tuple[float, ...] | None
     line: int
+    scored: Line | None = None
 
     @property
     def is_branch(self) -> bool:
