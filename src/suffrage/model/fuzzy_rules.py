@@ -1,9 +1,11 @@
 """Rules whose conditions fade in across a range, and whose points add up."""
 
 import math
-from collections.abc import Collection, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from scipy.special import softmax
@@ -134,66 +136,45 @@ class DecisionThreshold:
         return f"PREDICT {quoted(classes[self.label])} IF ITS PROBABILITY >= {self.probability!r}"
 
 
-@dataclass(frozen=True)
-class FuzzyRules:
-    """The last rule has no condition, and holds the base points. Probabilities are the softmax of the sums.
+def support_of(strengths: Array) -> int:
+    return math.ceil(strengths.sum() - 1e-9)
 
-    Classes that are `left_out` are never predicted, because another stands for their side of an alarm. Only models
-    of format 2 have any. The likeliest class is predicted, unless there is a `threshold`.
 
-    The first of the `deciding` rules that matches a row gives its class a probability of 1, and no points count there.
+def rounded_scores(scores: Array) -> Array:
+    return np.asarray(np.round(scores * _GRAIN) / _GRAIN)
+
+
+class AddsPoints(ABC):
+    """What fuzzy rules and scorecards share: how sums of points become probabilities and a class.
+
+    The likeliest class is predicted, unless there is a `threshold`. The first of the `deciding` rules that matches a
+    row gives its class a probability of 1, and no points count there.
     """
 
-    rules: tuple[FuzzyRule, ...]
-    left_out: tuple[Position, ...] = ()
-    threshold: DecisionThreshold | None = None
-    deciding: tuple[DecidingRule, ...] = ()
+    threshold: DecisionThreshold | None
+    deciding: tuple[DecidingRule, ...]
 
-    def __post_init__(self) -> None:
-        if self.threshold and (len(self.rules[0].points) != 2 or self.threshold.label > 1):
+    @abstractmethod
+    def scores(self, matrix: Array) -> Array:
+        """Add up the points by row and class, even on the rows that a deciding rule takes."""
+
+    @abstractmethod
+    def ramps(self) -> list[Ramp]:
+        """List the ramps among the conditions of its rules."""
+
+    def _check(self, n_classes: int) -> None:
+        if self.threshold and (n_classes != 2 or self.threshold.label > 1):
             raise ValueError("a decision threshold needs two classes")
-        if any(len(rule.counts) != len(self.rules[0].points) for rule in self.deciding):
+        if any(len(rule.counts) != n_classes for rule in self.deciding):
             raise ValueError("a deciding rule needs a count for each class")
 
-    @property
-    def all_rules(self) -> tuple[DecidingRule | FuzzyRule, ...]:
-        """In the order in which they print and are numbered."""
-        return (*self.deciding, *self.rules)
-
-    @property
-    def n_rules(self) -> int:
-        return len(self.all_rules)
-
-    @property
-    def n_conditions(self) -> int:
-        return sum(len(rule.conditions) for rule in self.all_rules)
-
-    @property
-    def n_points(self) -> int:
-        return sum(points != 0 for rule in self.rules for points in rule.points)
-
-    def after(self, rules: Sequence[Conjunction], labels: Sequence[int], counts: Array) -> "FuzzyRules":
+    def after(self, rules: Sequence[Conjunction], labels: Sequence[int], counts: Array) -> Self:
         """Put these rules in front, to decide the rows that they match. `counts` has rows by rule and class."""
-        return replace(self, deciding=(*deciding_rules(rules, labels, counts), *self.deciding))
+        return replace(self, deciding=(*deciding_rules(rules, labels, counts), *self.deciding))  # type: ignore[type-var]
 
     def decided_by(self, matrix: Array) -> Array:
         """For each row, the position of the rule that decides it, or len(deciding) where the points do."""
         return first_match([rule.conditions for rule in self.deciding], matrix)
-
-    def strengths(self, matrix: Array) -> Array:
-        """How far each of `all_rules` counts on each row."""
-        fired = self.decided_by(matrix)
-        decides = [fired == at for at in range(len(self.deciding))]
-        is_left = fired == len(self.deciding)
-        return np.column_stack([*decides, *(rule.strength(matrix) * is_left for rule in self.rules)])
-
-    def scores(self, matrix: Array) -> Array:
-        """The sums of the points, even on the rows that a deciding rule takes."""
-        scores = np.zeros((len(matrix), len(self.rules[0].points)))
-        for rule in self.rules:
-            scores += rule.strength(matrix)[:, None] * rule.points
-        scores[:, list(self.left_out)] = -np.inf
-        return np.round(scores * _GRAIN) / _GRAIN
 
     def shares(self, matrix: Array) -> Array:
         shares: Array = softmax(self.scores(matrix), axis=1)
@@ -212,13 +193,103 @@ class FuzzyRules:
             least = max(least, _LEAST_SHARE)
         return np.where(shares[:, label] >= least, label, 1 - label)
 
+    def usual_values(self) -> dict[int, float]:
+        """By column, what a missing number counts as."""
+        return {ramp.column: ramp.usual for ramp in self.ramps()}
+
+    def _counted(self, matrix: Array, y: Array, n_classes: int) -> tuple[tuple[DecidingRule, ...], Array]:
+        """Return the deciding rules with their counts on these rows, and the rows that they leave to the points."""
+        if not (n := len(self.deciding)):
+            return (), matrix
+        fired = self.decided_by(matrix)
+        counts = count_classes(fired, y, n + 1, n_classes).tolist()
+        return tuple(replace(rule, counts=tuple(counts[at])) for at, rule in enumerate(self.deciding)), matrix[
+            fired == n
+        ]
+
+    def _program(
+        self,
+        parts: list[Definition],
+        terms: Mapping[int, Sequence[Expression]],
+        columns: Sequence[Column],
+        classes: Sequence[object],
+    ) -> Program:
+        """Lower a model in which each class's score is the sum of its `terms`, which may name the `parts`."""
+        scores = {label: Name(f"points_{classes[label]!s}") for label in terms}
+        odds, top, grain = {label: Name(f"odds_{classes[label]!s}") for label in terms}, Name("top"), Number(_GRAIN)
+        sums, powers = [], []
+        for label in terms:
+            rounded = apply("/", apply("round", apply("*", grain, apply("+", *terms[label]))), grain)
+            sums.append(Definition(scores[label].name, rounded))
+            lag = apply("max", apply("-", scores[label], top), Number(_LEAST_EXPONENT))
+            powers.append(Definition(odds[label].name, apply("exp", lag)))
+        stages = [parts, sums, [Definition(top.name, apply("max", *scores.values()))], powers]
+        total = Name("total_odds")
+        stages.append([Definition(total.name, apply("+", *odds.values()))])
+        probabilities = tuple(apply("/", odds[at], total) if at in odds else Number(0) for at in range(len(classes)))
+        prediction: Expression = Largest(top, tuple(scores.values()), tuple(map(Label, terms)))
+        if self.threshold:
+            alarm = self.threshold.label
+            reached = apply("<=", Number(self.threshold.probability), probabilities[alarm])
+            stages.append(
+                [Definition("side", FirstMatch((reached,), (self.threshold.text(classes), "ELSE the other")))]
+            )
+            prediction = Lookup(Name("side"), (Label(alarm), Label(1 - alarm)))
+        by_points = Program(tuple(tuple(stage) for stage in stages if stage), prediction, probabilities)
+        return with_deciding_first(by_points, self.deciding, columns, classes)
+
+
+@dataclass(frozen=True)
+class FuzzyRules(AddsPoints):
+    """The last rule has no condition, and holds the base points. Probabilities are the softmax of the sums.
+
+    Classes that are `left_out` are never predicted, because another stands for their side of an alarm. Only models
+    of format 2 have any.
+    """
+
+    rules: tuple[FuzzyRule, ...]
+    left_out: tuple[Position, ...] = ()
+    threshold: DecisionThreshold | None = None
+    deciding: tuple[DecidingRule, ...] = ()
+
+    def __post_init__(self) -> None:
+        self._check(len(self.rules[0].points))
+
+    @property
+    def all_rules(self) -> tuple[DecidingRule | FuzzyRule, ...]:
+        """In the order in which they print and are numbered."""
+        return (*self.deciding, *self.rules)
+
+    @property
+    def n_rules(self) -> int:
+        return len(self.all_rules)
+
+    @property
+    def n_conditions(self) -> int:
+        return sum(len(rule.conditions) for rule in self.all_rules)
+
+    @property
+    def n_points(self) -> int:
+        return sum(points != 0 for rule in self.rules for points in rule.points)
+
+    def strengths(self, matrix: Array) -> Array:
+        """How far each of `all_rules` counts on each row."""
+        fired = self.decided_by(matrix)
+        decides = [fired == at for at in range(len(self.deciding))]
+        is_left = fired == len(self.deciding)
+        return np.column_stack([*decides, *(rule.strength(matrix) * is_left for rule in self.rules)])
+
+    def scores(self, matrix: Array) -> Array:
+        scores = np.zeros((len(matrix), len(self.rules[0].points)))
+        for rule in self.rules:
+            scores += rule.strength(matrix)[:, None] * rule.points
+        scores[:, list(self.left_out)] = -np.inf
+        return rounded_scores(scores)
+
     def supported_by(self, matrix: Array, y: Array) -> "FuzzyRules":
-        fired, n = self.decided_by(matrix), len(self.deciding)
-        left = matrix[fired == n] if n else matrix
-        rules = (replace(rule, support=math.ceil(rule.strength(left).sum() - 1e-9)) for rule in self.rules)
-        counts = count_classes(fired, y, n + 1, len(self.rules[0].points)).tolist() if n else []
-        deciding = (replace(rule, counts=tuple(counts[at])) for at, rule in enumerate(self.deciding))
-        return replace(self, rules=tuple(rules), deciding=tuple(deciding))
+        deciding, left = self._counted(matrix, y, len(self.rules[0].points))
+        rules = (replace(rule, support=support_of(rule.strength(left))) for rule in self.rules)
+        return replace(self, rules=tuple(rules), deciding=deciding)
 
     def ramps(self) -> list[Ramp]:
         return [condition for rule in self.rules for condition in rule.conditions if isinstance(condition, Ramp)]
@@ -233,10 +304,6 @@ class FuzzyRules:
         legends = [LEGEND.format(POINTS_ARE_LOG_ODDS if self.threshold else MOST_POINTS_WIN)] * bool(self.ramps())
         legends += [EQUALITY_LEGEND] * any(ramp.is_equality(columns[ramp.column]) for ramp in self.ramps())
         return "\n".join(deciding_lines(self.deciding, columns, classes) + lines + legends)
-
-    def usual_values(self) -> dict[int, float]:
-        """By column, what a missing number counts as."""
-        return {ramp.column: ramp.usual for ramp in self.ramps()}
 
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
         check_drawable(self.n_rules)
@@ -261,24 +328,4 @@ class FuzzyRules:
             strengths += [Definition(name.name, rule.lower(columns), note) for name in strength]
             for label in (label for label in labels if rule.points[label]):
                 terms[label].append(apply("*", Number(rule.points[label]), *strength))
-        scores = {label: Name(f"points_{classes[label]!s}") for label in labels}
-        odds, top, grain = {label: Name(f"odds_{classes[label]!s}") for label in labels}, Name("top"), Number(_GRAIN)
-        sums, powers = [], []
-        for label in labels:
-            rounded = apply("/", apply("round", apply("*", grain, apply("+", *terms[label]))), grain)
-            sums.append(Definition(scores[label].name, rounded))
-            lag = apply("max", apply("-", scores[label], top), Number(_LEAST_EXPONENT))
-            powers.append(Definition(odds[label].name, apply("exp", lag)))
-        stages = [strengths, sums, [Definition(top.name, apply("max", *scores.values()))], powers]
-        total = apply("+", *odds.values())
-        probabilities = tuple(apply("/", odds[at], total) if at in odds else Number(0) for at in range(len(classes)))
-        prediction: Expression = Largest(top, tuple(scores.values()), tuple(map(Label, labels)))
-        if self.threshold:
-            alarm = self.threshold.label
-            reached = apply("<=", Number(self.threshold.probability), probabilities[alarm])
-            stages.append(
-                [Definition("side", FirstMatch((reached,), (self.threshold.text(classes), "ELSE the other")))]
-            )
-            prediction = Lookup(Name("side"), (Label(alarm), Label(1 - alarm)))
-        by_points = Program(tuple(tuple(stage) for stage in stages if stage), prediction, probabilities)
-        return with_deciding_first(by_points, self.deciding, columns, classes)
+        return self._program(strengths, terms, columns, classes)

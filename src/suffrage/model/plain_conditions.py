@@ -11,6 +11,8 @@ from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import HALF, INF, Condition, OneOf, Ranges
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
 from suffrage.model.fuzzy_tree import FuzzyNode, FuzzySplit, FuzzyTree
+from suffrage.model.scorecard import Scorecard
+from suffrage.model.scorecard_lines import Line, PointsRule
 
 ZERO_AND_ONE = np.array([0.0, 1.0])
 
@@ -37,6 +39,10 @@ def plainer(structure: Any, columns: Sequence[Column], values: Sequence[Array], 
         n_required -= len(structure.deciding)
         learnt = _plainer_fuzzy_rules(replace(structure, rules=structure.rules[n_required:]), columns, values)
         return replace(learnt, rules=(*structure.rules[:n_required], *learnt.rules))
+    if isinstance(structure, Scorecard):
+        n_required -= len(structure.deciding)
+        lines = (_with_equalities(line, columns) for line in structure.lines[n_required:])
+        return replace(structure, lines=(*structure.lines[:n_required], *lines))
     if isinstance(structure, FuzzyTree):
         return FuzzyTree(tuple(_split_as_equality(node, columns) for node in structure.nodes))
     if hasattr(structure, "with_conditions"):
@@ -55,6 +61,12 @@ def _as_equality(condition: Any, column: Column) -> Any:
     ramp = replace(condition, start=held[0], end=held[1])
     gap = np.array([np.nan])
     return ramp if ramp.holds(gap) == condition.holds(gap) else condition
+
+
+def _with_equalities(line: Line, columns: Sequence[Column]) -> Line:
+    if not isinstance(line, PointsRule):
+        return line
+    return replace(line, conditions=tuple(_as_equality(test, columns[test.column]) for test in line.conditions))
 
 
 def _split_as_equality(node: FuzzyNode, columns: Sequence[Column]) -> FuzzyNode:

@@ -1,18 +1,27 @@
 """The lines of a scorecard: a curve for a number, groups for a category, and rules on several columns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Condition, Position, quoted
-from suffrage.model.fuzzy_rules import Ramp
+from suffrage.model.conditions import Condition, OneOf, Position, bound, quoted
+from suffrage.model.expression import Expression, Input, Number, apply
+from suffrage.model.fuzzy_rules import FuzzyRule, Ramp
 from suffrage.model.thresholds import threshold_text
 
 
 def signed(points: float) -> str:
     return f"{points:+}" if points else "0"
+
+
+def _sum_of(base: float, steps: Sequence[tuple[float, Expression]]) -> Expression:
+    """Lower `base` plus each step's points times its share."""
+    terms = [apply("*", Number(round(points, 12)), share) for points, share in steps if round(points, 12)]
+    return apply("+", *[Number(base)] * bool(base), *terms)
 
 
 @dataclass(frozen=True)
@@ -26,11 +35,14 @@ class Curve:
     knots: tuple[tuple[float, float], ...]
     codes: tuple[tuple[float, float], ...] = ()
     missing: float = 0.0
+    kind: Literal["curve"] = field(default="curve", repr=False)
 
     def __post_init__(self) -> None:
         values = [value for value, _ in self.knots]
         if not values or values != sorted(set(values)) or not np.isfinite([*self.knots, *self.codes]).all():
             raise ValueError("a curve needs finite knots in rising order")
+        if len(dict(self.codes)) < len(self.codes) or not np.isfinite(self.missing):
+            raise ValueError("a curve needs finite points, once for each code")
 
     @property
     def tested(self) -> tuple[int, ...]:
@@ -42,14 +54,36 @@ class Curve:
         slopes = np.count_nonzero(np.diff([points for _, points in self.knots]))
         return max(1, int(slopes) + len(self.codes) + bool(self.missing))
 
+    def _slopes(self) -> list[tuple[float, Ramp]]:
+        stretches = pairwise(self.knots)
+        return [(after - before, Ramp(self.column, start, end, start)) for (start, before), (end, after) in stretches]
+
+    def along(self, values: Array) -> Array:
+        """Read points off the curve itself, as if no value were a code."""
+        points = np.full(len(values), self.knots[0][1], dtype=float)
+        for rise, ramp in self._slopes():
+            points += rise * ramp.holds(values)
+        return points
+
     def points_on(self, matrix: Array) -> Array:
-        values = matrix[:, self.column]
-        points = np.full(len(values), self.knots[0][1])
-        for (start, before), (end, after) in zip(self.knots, self.knots[1:], strict=False):
-            points += (after - before) * Ramp(self.column, start, end, start).holds(values)
+        points = self.along(values := matrix[:, self.column])
         for code, own in self.codes:
             points[values == code] = own
         return np.where(np.isnan(values), self.missing, points)
+
+    def for_worst_case(self, columns: Collection[int], sign: int) -> "Curve":
+        """Give a gap the most points, or with a `sign` of -1 the fewest, unless it has points of its own."""
+        if self.column not in columns or self.missing:
+            return self
+        return replace(self, missing=sign * max(sign * points for _, points in (*self.knots, *self.codes)))
+
+    def lower(self, columns: Sequence[Column]) -> Expression:
+        column, value, first = columns[self.column], Input(self.column), self.knots[0][1]
+        steps = [(rise, ramp.lower(column)) for rise, ramp in self._slopes()]
+        for code, own in self.codes:
+            is_code = apply("and", apply("<=", bound(code, column), value), apply("<=", value, bound(code, column)))
+            steps.append((own - self.along(np.array([code])).item(), apply("flag", is_code)))
+        return _sum_of(first, [*steps, (self.missing - first, apply("flag", apply("is_missing", value)))])
 
     def text(self, columns: Sequence[Column]) -> str:
         column = columns[self.column]
@@ -75,6 +109,12 @@ class Groups:
     column: Position
     groups: tuple[Group, ...]
     other: float = 0.0
+    kind: Literal["groups"] = field(default="groups", repr=False)
+
+    def __post_init__(self) -> None:
+        members = [member for group in self.groups for member in (*group.values, *[None] * group.missing)]
+        if len(set(members)) < len(members) or not np.isfinite([self.other, *(g.points for g in self.groups)]).all():
+            raise ValueError("groups need finite points, once for each category")
 
     @property
     def tested(self) -> tuple[int, ...]:
@@ -87,10 +127,22 @@ class Groups:
 
     def points_on(self, matrix: Array) -> Array:
         values = matrix[:, self.column]
-        points = np.full(len(values), self.other)
+        points = np.full(len(values), self.other, dtype=float)
         for group in self.groups:
             points[np.isin(values, group.values) | (np.isnan(values) & group.missing)] = group.points
         return points
+
+    def for_worst_case(self, columns: Collection[int], sign: int) -> "Groups":
+        """Give a gap the most points, or with a `sign` of -1 the fewest, unless it has points of its own."""
+        if self.column not in columns or any(group.missing for group in self.groups):
+            return self
+        worst = sign * max(sign * points for points in (self.other, *(group.points for group in self.groups)))
+        return replace(self, groups=(*self.groups, Group((), worst, missing=True)))
+
+    def lower(self, columns: Sequence[Column]) -> Expression:
+        tests = (OneOf(self.column, group.values, group.missing).lower(columns[self.column]) for group in self.groups)
+        rises = (group.points - self.other for group in self.groups)
+        return _sum_of(self.other, [(rise, apply("flag", test)) for rise, test in zip(rises, tests, strict=True)])
 
     def text(self, columns: Sequence[Column]) -> str:
         column, parts = columns[self.column], []
@@ -103,11 +155,24 @@ class Groups:
 
 @dataclass(frozen=True)
 class PointsRule:
-    """Gives `points` where its conditions hold fully, `otherwise` where one fails, and a mixture in between."""
+    """Gives `points` where its conditions hold fully, `otherwise` where one fails, and a mixture in between.
+
+    `support` is the sum of its strengths over the training rows.
+    """
 
     conditions: tuple[Ramp | Condition, ...]
     points: float
     otherwise: float = 0.0
+    support: int | None = field(default=None, compare=False)
+    kind: Literal["rule"] = field(default="rule", repr=False)
+
+    def __post_init__(self) -> None:
+        if not self.conditions or not np.isfinite([self.points, self.otherwise]).all():
+            raise ValueError("a rule needs a condition and finite points")
+
+    @property
+    def _rule(self) -> FuzzyRule:
+        return FuzzyRule(self.conditions, ())
 
     @property
     def tested(self) -> tuple[int, ...]:
@@ -118,17 +183,24 @@ class PointsRule:
         return len(self.conditions)
 
     def strength(self, matrix: Array) -> Array:
-        strength = np.ones(len(matrix))
-        for condition in self.conditions:
-            strength *= condition.holds(matrix[:, condition.column])
-        return strength
+        return self._rule.strength(matrix)
 
     def points_on(self, matrix: Array) -> Array:
         return self.otherwise + (self.points - self.otherwise) * self.strength(matrix)
 
+    def for_worst_case(self, columns: Collection[int], sign: int) -> "PointsRule":
+        """Let a gap in these columns give the most points, or with a `sign` of -1 the fewest."""
+        return replace(
+            self, conditions=self._rule.on_gaps(columns, sign * (self.points - self.otherwise) > 0).conditions
+        )
+
+    def lower(self, columns: Sequence[Column]) -> Expression:
+        return _sum_of(self.otherwise, [(self.points - self.otherwise, self._rule.lower(columns))])
+
     def text(self, columns: Sequence[Column]) -> str:
-        tests = " AND ".join(condition.text(columns[condition.column]) for condition in self.conditions)
-        return f"IF {tests} THEN {signed(self.points)}" + f" ELSE {signed(self.otherwise)}" * bool(self.otherwise)
+        return f"{self._rule.head(columns)} {signed(self.points)}" + f" ELSE {signed(self.otherwise)}" * bool(
+            self.otherwise
+        )
 
 
 Line = Curve | Groups | PointsRule
@@ -142,4 +214,4 @@ def for_other_class(line: Line) -> Line:
     if isinstance(line, Groups):
         groups = tuple(replace(group, points=0.0 - group.points) for group in line.groups)
         return Groups(line.column, groups, 0.0 - line.other)
-    return PointsRule(line.conditions, 0.0 - line.points, 0.0 - line.otherwise)
+    return replace(line, points=0.0 - line.points, otherwise=0.0 - line.otherwise)
