@@ -79,6 +79,11 @@ def test_fit_takes_formulas(cli, rng):
     table.assign(y=table.torque * table.speed > 25).to_csv("t.csv", index=False)
     fitted = cli("fit", "t.csv", "--derive", "power = torque * speed", "--derive", "r = power / 2", "--no-validate")
     assert "torque * speed" in fitted.out
+    unused = cli(
+        "fit", "t.csv", "--derive", "power = torque * speed", "--derive", "d = torque - speed", "--no-validate"
+    )
+    assert "does not use the formula 'd'" in unused.err
+    assert "'power'" not in unused.err
     assert "NAME = FORMULA" in cli("fit", "t.csv", "--derive", "torque * speed").err
 
 

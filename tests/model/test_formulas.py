@@ -9,10 +9,13 @@ import pytest
 from deap import gp
 from made_up import shops
 
-from exported import by_c, by_python
+from exported import by_c, by_javascript, by_python
 from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, UserError, load_model
+from suffrage.data.columns import Column
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.learners import METHODS
+from suffrage.model.formula_parser import parse_formula
+from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, _slope
 
 
 def machines(seed=0, n=2500):
@@ -90,6 +93,55 @@ def test_a_gap_or_a_division_by_zero_is_a_gap_in_every_export(method, rng):
     assert by_c(model, X)[0] == list(y)
 
 
+FUNCTIONS = {
+    "log(a) + sqrt(b)": lambda a, b: np.log(a) + np.sqrt(b),
+    "abs(a - b)^3 * (1 / 2)": lambda a, b: abs(a - b) ** 3 / 2,
+    "max(a, b, 3) / 2 - min(a, b, 1)": lambda a, b: np.maximum(a, b).clip(3) / 2 - np.minimum(a, b).clip(None, 1),
+    "(-2)^2 * a^-2 + b": lambda a, b: 4 / a**2 + b,
+}
+
+
+@pytest.mark.parametrize("text", FUNCTIONS)
+def test_functions_and_their_gaps_are_the_same_in_text_files_and_exports(text, rng, tmp_path):
+    X = pd.DataFrame(rng.integers(-2, 9, (400, 2)), columns=["a", "b"]).mask(rng.random((400, 2)) < 0.1)
+    with np.errstate(all="ignore"):
+        values = FUNCTIONS[text](X.a, X.b).replace([np.inf, -np.inf], np.nan)
+    y = list(np.where(values.isna(), "unknown", np.where(values > values.median() + 1e-6, "high", "low")))
+    CartClassifier(derive={"f": text}).fit(X, y).save(tmp_path / "m.json")
+    model = load_model(tmp_path / "m.json")
+    X.to_sql("t", database := sqlite3.connect(":memory:"))
+    assert model.describe().startswith(f"LET f = {text}\n")
+    assert list(model.predict(X)) == y
+    assert [row[0] for row in database.execute(model.to_sql(table="t"))] == y
+    assert by_python(model, X)[0] == y
+    assert by_c(model, X)[0] == y
+    assert by_javascript(model, X)[0] == y
+
+
+@pytest.mark.parametrize(
+    ("typed", "printed"),
+    [("a ** 2", "a^2"), ("-a^2", "-1 * a^2"), ("LOG (max)", "log(max)"), ("max(max,1)", "max(max, 1)")],
+)
+def test_other_spellings_of_powers_and_functions(typed, printed):
+    columns = [Column("a", "numeric"), Column("max", "numeric")]
+    assert parse_formula("f", typed, columns).text(columns) == f"LET f = {printed}"
+
+
+@pytest.mark.parametrize(
+    ("slope", "texts"),
+    [
+        (1, ["log(a + 1)", "sqrt(a)", "a^2", "(a - 5)^3", "max(a, b)", "a * abs(b)", "a * b^2", "a * max(b, 0)"]),
+        (-1, ["min(-a, 3)", "a * min(b, 0)", "-abs(a)"]),
+        (0, ["log(b)", "b^-1"]),
+        (EITHER_WAY, ["log(a)", "sqrt(a - 5)", "abs(a - 5)", "(a - 5)^2", "a^-1", "max(a, -a)", "a * log(a + 0.5)"]),
+    ],
+)
+def test_which_way_a_function_moves(slope, texts):
+    columns, matrix = [Column("a", "numeric"), Column("b", "numeric")], np.array([[0.0, -1], [9, 1]])
+    slopes = {text: _slope(parse_formula("f", text, columns).term, 0, matrix) for text in texts}
+    assert slopes == dict.fromkeys(texts, slope)
+
+
 def test_a_dead_sensor_inside_a_formula_raises_the_alarm():
     X, y = machines(n=600)
     model = RuleListClassifier(positive_class="fails", random_state=0).fit(X, y)
@@ -101,8 +153,15 @@ def test_a_dead_sensor_inside_a_formula_raises_the_alarm():
     ("text", "cause"),
     [
         ("sped * 2", "Did you mean 'speed'"),
-        ("__import__('os').system('touch run')", "unknown column"),
-        ("speed ** 2", "write it with columns"),
+        ("__import__('os').system('touch run')", "unknown function"),
+        ("speed ** 0.5", "a power must be a whole number"),
+        ("speed ^ heat", "a power must be a whole number"),
+        ("(((speed^12)^12)^12)^12", "too many powers"),
+        ("sqr(speed)", "Did you mean 'sqrt'"),
+        ("log(speed, 2)", "log takes one value"),
+        ("max(speed)", "max takes two values or more"),
+        ("max(speed, 1,000)", "one number or two"),
+        ("speed * log(0)", r"log\(0\) has no value"),
         ("speed(heat)", "write it with columns"),
         ("speed +", "write it with columns"),
         ("2 * 3", "must read from 1"),

@@ -8,9 +8,11 @@ import pytest
 
 from engines import engine
 from suffrage import CartClassifier, read_table
+from suffrage.data.columns import Column
 from suffrage.data.readers.spelling import spellings_of
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.model.exports.dialects import DIALECTS
+from suffrage.model.formula_parser import parse_formula
 
 WORDS, DAYS = ["'worn'", "'new'", "'fair'"], ["'2024-01-13'", "'2024-02-20'", "'2024-03-25'"]
 MOMENTS = ["'2024-01-13 08:00:00'", "'2024-01-13 09:30:00'", "'2024-01-13 23:00:00'"]
@@ -128,3 +130,12 @@ def test_the_engine_computes_each_step_once(database, rng):
     }[database.dialect]
     database.cursor.execute(f"{explain} {query}")
     assert str(database.cursor.fetchall()).count(sign) == query.count("SELECT") - 1
+
+
+@pytest.mark.parametrize("formula", ["log(a) + sqrt(b)", "abs(a - b)^3 * (1 / 2)", "max(a, b, 3) / 2 - min(a, b, 1)"])
+def test_functions_and_their_gaps_on_each_engine(database, formula, rng):
+    X = pd.DataFrame(rng.integers(-2, 9, (300, 2)), columns=["a", "b"]).mask(rng.random((300, 2)) < 0.1)
+    values = parse_formula("f", formula, [Column(name, "numeric") for name in X]).values(X.to_numpy())
+    y = np.where(np.isnan(values), "unknown", np.where(values > np.nanmedian(values), "high", "low"))
+    model = CartClassifier(derive={"f": formula}).fit(X, y).model_
+    assert list(database(model.to_sql(database.dialect), X)) == list(y)

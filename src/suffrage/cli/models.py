@@ -208,6 +208,8 @@ def fit(
         warning = dear_recall_text(fitted.model, fitted.false_alarm_rate(), fitted.whole.estimator.trade_off_)
         print(warning, end="\n\n" if warning else "")
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
+    if fitted.model:
+        say_notes(options.unused_formula_notes(fitted.model, params))
     if fitted.model and (increasing or decreasing):
         print(options.monotonic_text(fitted.model, increasing or (), decreasing or ()), end="\n\n")
 

@@ -15,6 +15,7 @@ from suffrage.data.limits import check_classes, check_size
 from suffrage.data.splitting import SplitPlan
 from suffrage.errors import UserError, listed, unknown
 from suffrage.estimator.wrappers import RECODING_REMEDY, augmented_frames, refuse_recoded_labels
+from suffrage.fitness.arithmetic import logs
 from suffrage.model.formulas import Formula, values_to_learn_from, with_formulas
 from suffrage.model.parsing import WrittenRule
 from suffrage.model.purpose import ACCURACY, Purpose
@@ -88,7 +89,7 @@ class Training:
         columns = (*inputs, *(formula.as_column(inputs) for formula in formulas))
         matrix = with_formulas(self.matrix[:, : self.n_inputs], formulas)
         for position, formula in enumerate(formulas, self.n_inputs):
-            matrix[:, position] = values_to_learn_from(formula.term, matrix)
+            matrix[:, position] = values_to_learn_from(formula.term, matrix, logs)
         return replace(self, matrix=matrix, columns=columns, formulas=tuple(formulas))
 
     def with_signatures(self, bands: Sequence[int], signatures: Sequence[Signature], values: Array) -> "Training":

@@ -44,6 +44,7 @@ class Name:
 Operator = Literal[
     "+", "-", "*", "/", "ratio", ">", "<=", "and", "or", "not",
     "is_missing", "is_blank", "is_beyond_ascii", "or_else", "clip", "flag", "max", "exp", "round",
+    "provided", "min", "abs", "log", "sqrt",
 ]  # fmt: skip
 
 
@@ -52,7 +53,8 @@ class Apply:
     """An operator on its operands.
 
     `ratio` divides, and gives a gap for a zero. `is_missing` tests a number, and `is_blank` a text. `or_else` replaces
-    a gap, `clip` keeps a number between 0 and 1, and `flag` turns a test into 0 or 1.
+    a gap, `clip` keeps a number between 0 and 1, and `flag` turns a test into 0 or 1. `provided` gives its second
+    operand if the first holds, and else a gap. `min`, `max`, `log` and `sqrt` must not meet a gap or be undefined.
     """
 
     operator: Operator
@@ -128,7 +130,7 @@ def _walk(node: Any) -> Iterator[Any]:
 
 def apply(operator: Operator, *operands: Expression) -> Expression:
     """A sum, product, conjunction or maximum of one operand is that operand, and of none its neutral value."""
-    if operator in ("+", "*", "and", "or", "max") and len(operands) == 1:
+    if operator in ("+", "*", "and", "or", "min", "max") and len(operands) == 1:
         return operands[0]
     if not operands and operator in ("+", "*"):
         return Number(operator == "*")

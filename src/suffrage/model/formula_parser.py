@@ -7,19 +7,36 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
+from typing import cast, get_args
 
 from suffrage.data.columns import Column
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, naming, unknown
-from suffrage.model.formulas import Formula, Operand, Operation, Sign, Term, operands_of
+from suffrage.model.formulas import (
+    Call,
+    Formula,
+    Function,
+    Operand,
+    Operation,
+    Sign,
+    Term,
+    constant_of,
+    operands_of,
+    parts_of,
+    term_text,
+)
 from suffrage.model.typed_numbers import as_fraction, check_decimal_point, with_plain_minus
 
 LONGEST, MOST_OPERANDS, MOST_NESTED = 2000, 100, 100
+HIGHEST_POWER, MOST_WRITTEN_OUT = 12, 2000
+FUNCTIONS = get_args(Function)
+_HOW = f"write it with columns, numbers, brackets, + - * / ^ and {', '.join(FUNCTIONS)}, as in torque * speed"
 _TOO_DEEP = f"its brackets and operations may be nested at most {MOST_NESTED} deep"
 _TYPED_SIGNS = str.maketrans(
     dict.fromkeys("\N{MULTIPLICATION SIGN}\N{MIDDLE DOT}\N{DOT OPERATOR}\N{ASTERISK OPERATOR}", "*")
     | dict.fromkeys("\N{DIVISION SIGN}\N{DIVISION SLASH}", "/")
     | dict.fromkeys("\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", " ")
+    | {"^": "**"}
 )
 _SIGNS: dict[type, Sign] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'[^']*'|`[^`]*`"""
@@ -37,11 +54,13 @@ def _with_placeholders(text: str, known: Mapping[str, Term], check: Callable[[st
         if found["number"]:
             check(found["number"])
             return as_fraction(found["number"]) if found["percent"] else found[0]
-        name = found[0]
+        name, is_called = found[0], text[found.end() :].lstrip().startswith("(")
+        if is_called and name.lower() in FUNCTIONS:
+            return name.lower()
         if found["quoted"]:
             name = json.loads(name) if name[0] == '"' else name[1:-1]
         if name not in (matches := match_names([name], known)):
-            raise unknown("column", name, known)
+            raise unknown("function", name, FUNCTIONS) if is_called else unknown("column", name, known)
         terms.append(known[matches[name]])
         return f"_{len(terms) - 1}"
 
@@ -51,17 +70,37 @@ def _with_placeholders(text: str, known: Mapping[str, Term], check: Callable[[st
     return with_plain_minus(code).translate(_TYPED_SIGNS), terms
 
 
-def _check_nesting(term: Term) -> None:
-    nested = [term]
-    for _ in range(MOST_NESTED + 1):
-        nested = [part for one in nested if isinstance(one, Operation) for part in (one.left, one.right)]
-    if nested:
+def _written_out(term: Term, depth: int = 0) -> int:
+    """Count the columns and numbers in an export, which repeats a power's base and a function's arguments."""
+    if depth > MOST_NESTED:
         raise UserError(_TOO_DEEP)
+    counts = [_written_out(part, depth + 1) for part in parts_of(term)]
+    if isinstance(term, Operation) and term.sign == "^":
+        return counts[0] * int(abs(cast(float, term.right)))
+    return sum(counts) * (2 if isinstance(term, Call) else 1) or 1
+
+
+def _power(base: Term, exponent: Term) -> Term:
+    if not (isinstance(exponent, float) and exponent.is_integer() and 0 < abs(exponent) <= HIGHEST_POWER):
+        limits = f"from -{HIGHEST_POWER} to {HIGHEST_POWER}"
+        raise UserError(f"a power must be a whole number {limits} other than 0; for a square root, write sqrt(x)")
+    return Operation("^", base, exponent)
+
+
+def _call(function: Function, arguments: Sequence[Term]) -> Term:
+    takes_several = function in ("min", "max")
+    if not arguments or takes_several != (len(arguments) > 1):
+        raise UserError(f"{function} takes {'two values or more' if takes_several else 'one value'}")
+    return Call(function, tuple(arguments))
 
 
 def _term_of(node: ast.expr, terms: Sequence[Term]) -> Term:
     match node:
-        case ast.Name():
+        case ast.Call(func=ast.Name(id=name), keywords=[]) if name in FUNCTIONS:
+            return _call(cast(Function, name), [_term_of(argument, terms) for argument in node.args])
+        case ast.BinOp(op=ast.Pow()):
+            return _power(_term_of(node.left, terms), _term_of(node.right, terms))
+        case ast.Name() if node.id not in FUNCTIONS:
             return terms[int(node.id[1:])]
         case ast.Constant(value=int() | float() as number) if math.isfinite(number):
             return float(number)
@@ -79,9 +118,16 @@ def _check_dates(term: Term, columns: Sequence[Column]) -> None:
 
     if is_date(term):
         raise UserError("a date may only be subtracted from another date")
-    if isinstance(term, Operation) and not (term.sign == "-" and is_date(term.left) and is_date(term.right)):
-        _check_dates(term.left, columns)
-        _check_dates(term.right, columns)
+    if not (isinstance(term, Operation) and term.sign == "-" and is_date(term.left) and is_date(term.right)):
+        for part in parts_of(term):
+            _check_dates(part, columns)
+
+
+def _check_constants(term: Term, columns: Sequence[Column]) -> None:
+    for part in parts_of(term):
+        _check_constants(part, columns)
+    if isinstance(term, Call) and math.isnan(constant_of(term) or 0):
+        raise UserError(f"{term_text(term, columns)} has no value")
 
 
 def parse_formula(
@@ -107,15 +153,19 @@ def parse_formula(
                 raise UserError(_TOO_DEEP)
             if "#" in code:  # Python would take the rest for a comment
                 raise SyntaxError
+            if joined := re.search(r"(?<![\w.])[\d.]+,\d+", code):
+                raise UserError(f"{joined[0]} may be one number or two; write one without a comma, or two with a space")
             term = _term_of(ast.parse(code, mode="eval").body, terms)
         except (RecursionError, MemoryError):
             raise UserError(_TOO_DEEP) from None
         except (SyntaxError, json.JSONDecodeError, ArithmeticError):
-            raise UserError("write it with columns, numbers, brackets and + - * /, as in torque * speed") from None
-        _check_nesting(term)
+            raise UserError(_HOW) from None
+        if _written_out(term) > MOST_WRITTEN_OUT:
+            raise UserError("it has too many powers and functions inside one another")
         if not 0 < len(operands := list(operands_of(term))) <= MOST_OPERANDS:
             raise UserError(f"it must read from 1 to {MOST_OPERANDS} columns")
         for column in (columns[position] for position in operands if columns[position].nominal):
             raise UserError(f"column {column.name!r} holds categories, and a formula needs numbers")
         _check_dates(term, columns)
+        _check_constants(term, columns)
     return Formula(name, term)

@@ -1,10 +1,11 @@
 """A formula is a column that the model computes before its conditions."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 from itertools import count
-from typing import Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -12,12 +13,14 @@ from suffrage.data.columns import Array, Column
 from suffrage.data.notation import Notation
 from suffrage.data.readers.times import UNITS
 from suffrage.model.conditions import Position, quoted
-from suffrage.model.expression import Expression, Input, Number, apply
+from suffrage.model.expression import Expression, Input, Number, Operator, apply
 from suffrage.model.signatures import Signature
 
-Sign = Literal["+", "-", "*", "/"]
+Sign = Literal["+", "-", "*", "/", "^"]
+Function = Literal["log", "abs", "sqrt", "min", "max"]
 ROUNDING_ERROR = 2e-15  # relative, over a few operations
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
+_FUNCTIONS = {"abs": np.abs, "sqrt": np.sqrt, "min": np.minimum, "max": np.maximum}
 
 
 @dataclass(frozen=True)
@@ -27,20 +30,34 @@ class Operand:
 
 @dataclass(frozen=True)
 class Operation:
+    """The right side of `^` is a whole number other than 0."""
+
     sign: Sign
-    left: "Operation | Operand | float"
-    right: "Operation | Operand | float"
+    left: "Operation | Call | Operand | float"
+    right: "Operation | Call | Operand | float"
 
 
-Term = Operation | Operand | float
+@dataclass(frozen=True)
+class Call:
+    function: Function
+    arguments: "tuple[Operation | Call | Operand | float, ...]"
+
+
+Term = Operation | Call | Operand | float
+
+
+def parts_of(term: Term) -> tuple[Term, ...]:
+    if isinstance(term, Operation):
+        return term.left, term.right
+    return term.arguments if isinstance(term, Call) else ()
 
 
 def operands_of(term: Term) -> Iterator[int]:
     """The position of each column, as often as it is read."""
     if isinstance(term, Operand):
         yield term.column
-    elif isinstance(term, Operation):
-        yield from (*operands_of(term.left), *operands_of(term.right))
+    for part in parts_of(term):
+        yield from operands_of(part)
 
 
 def extra_size(term: Term) -> int:
@@ -48,16 +65,32 @@ def extra_size(term: Term) -> int:
     return max(0, len(list(operands_of(term))) - 1)
 
 
-def values_of(term: Term, matrix: Array) -> Array:
-    """A gap or a division by zero gives a gap."""
+def without_power(term: Term) -> Term:
+    """Write a power as a product, which has the same last digit on every processor and in every export."""
+    if not (isinstance(term, Operation) and term.sign == "^" and isinstance(term.right, float)):
+        return term
+    product = reduce(partial(Operation, "*"), [without_power(term.left)] * int(abs(term.right)))
+    return product if term.right > 0 else Operation("/", 1.0, product)
+
+
+def values_of(term: Term, matrix: Array, log: Callable[[Array], Array] = np.log) -> Array:
+    """Compute the term. A gap gives a gap, and so does whatever is undefined, such as a division by zero."""
+    term = without_power(term)
     if isinstance(term, Operand):
         return matrix[:, term.column]
-    if not isinstance(term, Operation):
+    if not isinstance(term, Operation | Call):
         return np.full(len(matrix), term)
+    parts = [values_of(part, matrix, log) for part in parts_of(term)]
     with np.errstate(all="ignore"):
-        values: Array = _ARITHMETIC[term.sign](values_of(term.left, matrix), values_of(term.right, matrix))
+        compute: Any = _ARITHMETIC[term.sign] if isinstance(term, Operation) else _FUNCTIONS.get(term.function, log)
+        values: Array = reduce(compute, parts) if len(parts) > 1 else compute(*parts)
     values[np.isinf(values)] = np.nan
     return values
+
+
+def constant_of(term: Term) -> float | None:
+    """Compute a term that reads no column, or return None."""
+    return None if any(True for _ in operands_of(term)) else float(values_of(term, np.empty((1, 0)))[0])
 
 
 def term_text(term: Term, columns: Sequence[Column], within: int = 0) -> str:
@@ -65,20 +98,38 @@ def term_text(term: Term, columns: Sequence[Column], within: int = 0) -> str:
     if isinstance(term, Operand):
         name = columns[term.column].name
         return quoted(name) if name.isidentifier() else json.dumps(name, ensure_ascii=False)
+    if isinstance(term, Call):
+        return f"{term.function}({', '.join(term_text(part, columns) for part in term.arguments)})"
     if not isinstance(term, Operation):
-        return repr(float(term)).removesuffix(".0")
-    own = 1 if term.sign in "+-" else 2
-    text = f"{term_text(term.left, columns, own)} {term.sign} {term_text(term.right, columns, own + 1)}"
+        own, text = 3 if term < 0 else 4, repr(float(term)).removesuffix(".0")
+    elif term.sign == "^":
+        own, text = 3, f"{term_text(term.left, columns, 4)}^{term_text(term.right, columns)}"
+    else:
+        own = 1 if term.sign in "+-" else 2
+        text = f"{term_text(term.left, columns, own)} {term.sign} {term_text(term.right, columns, own + 1)}"
     return f"({text})" if own < within else text
 
 
 def _lowered(term: Term) -> Expression:
+    if isinstance(term := without_power(term), Operand):
+        return Input(term.column)
+    if not isinstance(term, Operation | Call):
+        return Number(term)
+    if (constant := constant_of(term)) is not None and np.isfinite(constant):
+        return Number(constant)  # SQL would take 1 / 2 for 0
+    parts = [_lowered(part) for part in parts_of(term)]
     if isinstance(term, Operation):
-        return apply("ratio" if term.sign == "/" else term.sign, _lowered(term.left), _lowered(term.right))
-    return Input(term.column) if isinstance(term, Operand) else Number(term)
+        return apply(cast(Operator, "ratio" if term.sign == "/" else term.sign), *parts)
+    # Outside these, some languages raise an error, and some pass over a gap.
+    domains = {"log": apply(">", parts[0], Number(0)), "sqrt": apply("<=", Number(0), parts[0])}
+    domain = domains.get(term.function, apply("not", apply("is_missing", apply("+", *parts))))
+    return apply("abs", *parts) if term.function == "abs" else apply("provided", domain, apply(term.function, *parts))
 
 
 def _is_duration(term: Term, columns: Sequence[Column]) -> bool:
+    if isinstance(term, Call):
+        parts = (_is_duration(part, columns) for part in term.arguments if not isinstance(part, float))
+        return term.function in ("abs", "min", "max") and set(parts) == {True}
     if not isinstance(term, Operation):
         return isinstance(term, Operand) and columns[term.column].kind in ("date", "time")
     left, right = _is_duration(term.left, columns), _is_duration(term.right, columns)
@@ -132,6 +183,13 @@ def with_formulas(matrix: Array, formulas: Sequence[Formula | Signature]) -> Arr
 
 def _magnitudes(term: Term, matrix: Array) -> Array:
     """What each value's rounding error is in proportion to. A difference has the error of its operands."""
+    if isinstance(term := without_power(term), Call):
+        own, inner = np.abs(values_of(term, matrix)), [_magnitudes(part, matrix) for part in term.arguments]
+        if term.function in ("log", "sqrt"):
+            relative = inner[0] / values_of(term.arguments[0], matrix)
+            return np.asarray(own + relative if term.function == "log" else own * relative)
+        is_chosen = [np.abs(values_of(part, matrix)) == own for part in term.arguments]
+        return np.asarray(np.max(np.where(is_chosen, inner, 0), axis=0))
     if not isinstance(term, Operation):
         return np.abs(values_of(term, matrix))
     left, right = _magnitudes(term.left, matrix), _magnitudes(term.right, matrix)
@@ -140,9 +198,9 @@ def _magnitudes(term: Term, matrix: Array) -> Array:
     return np.asarray(left * right if term.sign == "*" else left + right)
 
 
-def values_to_learn_from(term: Term, matrix: Array) -> Array:
+def values_to_learn_from(term: Term, matrix: Array, log: Callable[[Array], Array]) -> Array:
     """Values that differ only by rounding are made equal, so that no threshold is learnt between 0.3 and 0.1 + 0.2."""
-    values = values_of(term, matrix).copy()
+    values = values_of(term, matrix, log).copy()
     order = np.argsort(values, kind="stable")
     with np.errstate(all="ignore"):
         is_same = np.diff(values[order]) < ROUNDING_ERROR * np.nan_to_num(

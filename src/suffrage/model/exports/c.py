@@ -105,7 +105,10 @@ class CPrinter(StatementPrinter):
         "is_missing": "isnan({0})",
         "is_blank": "!{0}",
         "flag": "({0} ? 1 : 0)",
-        "exp": "exp({0})",
+        **{name: f"{name}({{0}})" for name in ("exp", "log", "sqrt")},
+        "abs": "fabs({0})",
+        "min": "fmin({all})",
+        "provided": "({0} ? {1} : NAN)",
         "round": "(round)({0})",  # the brackets avoid Arduino's macro, which overflows
     }
     lines = {
@@ -124,9 +127,9 @@ class CPrinter(StatementPrinter):
         self.tables: list[str] = []
 
     def _applied(self, node: Apply, within: int) -> str:
-        if node.operator == "max" and len(node.operands) > 2:  # in halves, since compilers limit the depth of brackets
-            half = len(node.operands) // 2
-            node = Apply("max", (apply("max", *node.operands[:half]), apply("max", *node.operands[half:])))
+        operator, half = node.operator, len(node.operands) // 2
+        if operator in ("min", "max") and len(node.operands) > 2:  # in halves, as compilers limit the depth of brackets
+            node = Apply(operator, (apply(operator, *node.operands[:half]), apply(operator, *node.operands[half:])))
         return super()._applied(node, within)
 
     def comment(self, note: str) -> str:

@@ -65,6 +65,8 @@ DIALECTS = {
         operators={
             "/": " * 1.0 / ",  # or it would divide whole numbers
             "max": "MAX({all})",
+            "min": "MIN({all})",
+            "provided": "CASE WHEN {0} THEN 1.0 * {1} END",  # MIN and MAX may give a whole number
             "clip": "MAX(0, MIN(1, {0}))",
             "is_beyond_ascii": "{0} GLOB '*[^ -~]*'",
         },

@@ -101,7 +101,8 @@ class JavaScriptPrinter(StatementPrinter):
     templates = {
         **{sign: f" {sign} " for sign in ("+", "-", "*", "/", ">", "<=")},
         **{name: f"{name}({{all}})" for name in ("ratio", "clip")},
-        **{name: f"Math.{name}({{all}})" for name in ("max", "exp", "round")},
+        **{name: f"Math.{name}({{all}})" for name in ("min", "max", "abs", "exp", "log", "sqrt", "round")},
+        "provided": "({0} ? {1} : NaN)",
         "and": " && ",
         "or": " || ",
         "not": "!({0})",

@@ -132,7 +132,7 @@ class Printer:
     def _applied(self, node: Apply, within: int) -> str:
         template = self.templates[node.operator]
         if "{" in template:
-            is_argument = node.operator in ("max", "clip", "round", "exp", "or_else", "flag", "not")
+            is_argument = node.operator not in ("ratio", "is_missing", "is_blank", "is_beyond_ascii")
             parts = [
                 self.show(operand, 0 if is_argument else max(_PRECEDENCE.values()) + 1) for operand in node.operands
             ]

@@ -104,9 +104,9 @@ class PythonPrinter(StatementPrinter):
         "is_missing": "math.isnan({0})",
         "is_blank": "{0} is None",
         "flag": "({0})",
-        "max": "max({all})",
-        "exp": "math.exp({0})",
-        "round": "round({0})",
+        "provided": "({1} if {0} else math.nan)",
+        **{name: f"{name}({{all}})" for name in ("min", "max", "abs", "round")},
+        **{name: f"math.{name}({{0}})" for name in ("exp", "log", "sqrt")},
     }
     # A function that returns early, since a long chain of `elif` overflows Python's compiler.
     lines = {

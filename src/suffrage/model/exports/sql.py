@@ -23,6 +23,11 @@ _OPERATORS = {
     "clip": "GREATEST(0, LEAST(1, {0}))",
     "flag": "CASE WHEN {0} THEN 1 ELSE 0 END",
     "max": "GREATEST({all})",
+    "min": "LEAST({all})",
+    "provided": "CASE WHEN {0} THEN {1} END",
+    "abs": "ABS({0})",
+    "log": "LN({0})",
+    "sqrt": "SQRT({0})",
     "exp": "EXP({0})",
     "round": "ROUND({0})",
 }

@@ -1,7 +1,7 @@
 """Monotonic constraints: which way the second class's points may move as each column or formula grows."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from suffrage.data.columns import Array, Column
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, unknown
 from suffrage.estimator.training import Training
-from suffrage.model.formulas import Formula, Operand, Operation, Term, operands_of
+from suffrage.model.formulas import Call, Formula, Operand, Operation, Term, operands_of, values_of, without_power
 
 EITHER_WAY = 2  # the direction of something that may rise or fall, and so may not be used
 
@@ -52,6 +52,14 @@ def _times(direction: int, sign: int) -> int:
 
 def _sign(term: Term, matrix: Array) -> int:
     """The sign that the term keeps as long as each column keeps the one that it had in training."""
+    if isinstance(term, Operation) and term.sign == "^":
+        return _sign(term.left, matrix) if cast(float, term.right) % 2 else 1
+    if isinstance(term, Call):
+        signs = [_sign(part, matrix) for part in term.arguments]
+        bound = {"min": -1, "max": 1}.get(term.function)
+        if bound:
+            return bound if {0, bound} & set(signs) else agreed(*signs)
+        return EITHER_WAY if term.function == "log" else 1
     if isinstance(term, Operand):
         values = matrix[:, term.column]
         return agreed(int((values > 0).any()), -int((values < 0).any())) or EITHER_WAY
@@ -65,7 +73,15 @@ def _sign(term: Term, matrix: Array) -> int:
 
 def _slope(term: Term, column: int, matrix: Array) -> int:
     """Which way the term moves as the column grows."""
-    if not isinstance(term, Operation):
+    if isinstance(term, Call):
+        slope, first = agreed(*(_slope(part, column, matrix) for part in term.arguments)), term.arguments[0]
+        if term.function in ("log", "sqrt"):  # it becomes a gap where its argument passes zero
+            is_defined = (np.isnan(values_of(term, matrix)) == np.isnan(values_of(first, matrix))).all()
+            return _times(slope, 1 if is_defined and _sign(first, matrix) == 1 else EITHER_WAY)
+        return _times(slope, _sign(first, matrix)) if term.function == "abs" else slope
+    if isinstance(term, Operation) and term.sign == "^" and cast(float, term.right) > 0:
+        return _times(_slope(term.left, column, matrix), 1 if cast(float, term.right) % 2 else _sign(term.left, matrix))
+    if not isinstance(term := without_power(term), Operation):
         return int(term == Operand(column))
     left, right = _slope(term.left, column, matrix), _slope(term.right, column, matrix)
     if term.sign in "+-":
