@@ -122,4 +122,10 @@ def test_the_page_shows_a_rule_that_decides_ahead_of_the_points(browser, cli, tm
     assert "Rule 2\t100.0%" in page.inner_text("#working")
     page.get_by_label("day").fill("2024-03-31 12:00")
     assert page.inner_text("#answer") == "Prediction: fine"
-    assert "Rule 1 decides. If day is no earlier than 2024-03-31 and before 2024-04-01" in page.inner_text("#working")
+    assert "Rule 1 decides. If day = 2024-03-31 then" in page.inner_text("#working")
+
+
+def test_a_condition_has_the_wording_of_the_models_text(cli, tmp_path):
+    (rules := tmp_path / "rules.txt").write_text("IF petalwidth >= 1.8 THEN Iris-virginica\nELSE Iris-setosa")
+    cli("fit", "iris", "--rules", rules, "--page", html := tmp_path / "model.html")
+    assert "<b>If</b> petalwidth &gt;= 1.8</p>" in html.read_text()

@@ -9,7 +9,6 @@ import pytest
 from engines import engine
 from exported import by_c, by_python
 from suffrage import UserError, WrittenRulesClassifier, load_model
-from suffrage.applying.reasons import short_reason
 from suffrage.model.conditions import above
 from suffrage.model.wrapping import wrapped
 
@@ -69,7 +68,7 @@ def test_the_deciding_rule_is_the_only_reason():
     model = written()
     assert model.explain(X)[1] == "IF temp < -15 THEN fail [temp = -20]"
     assert model.explain(X)[4].startswith("IF wear is high (100 -> 200) THEN fail +9")
-    assert short_reason(model, model.encode(X[2:3]), np.array([0.0, 1.0])) == "IF type = H THEN ok"
+    assert model.strongest_reason(model.encode(X)[2], 1) == "IF type = H THEN ok"
     assert model.contributions(X, "fail").iloc[1].tolist() == [np.inf, 0, 0, 0]
     assert model.contributions(X, "fail").iloc[4].tolist() == [0, 0, 9, -4]
 

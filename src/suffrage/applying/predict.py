@@ -56,7 +56,7 @@ def predict_source(
     results = {"prediction": model.classes_[model.decide(shares)]}
     if explain:
         results |= {"rule": model.reasons_in(matrix), "doubt": doubts_by_row(doubts, len(matrix))}
-        if hasattr(model.structure, "fire"):  # fuzzy rules quote the values beside each reason
+        if model.is_crisp:  # where points add up, each reason quotes its values
             results["values"] = model.values_in(matrix)
     if proba:
         results |= {f"p({label})": own for label, own in zip(model.classes, shares.T, strict=True)}

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 
 from suffrage.applying.agreement import Agreement
-from suffrage.applying.reasons import short_reason
 from suffrage.data.columns import Array, category_text
 from suffrage.errors import UserError, listed
 from suffrage.model.formulas import with_formulas
@@ -66,7 +65,8 @@ def _impact_row(model: Model, recipe: Recipe, impact: Impact) -> Row:
     matrix = with_formulas(np.array([[features[column.name] for column in model.columns]]), model.formulas)
     shares = model.shares_in(matrix)[0]
     remark = "cut short by the end of the recording: " if impact.missing > CUT_SHORT else ""
-    label, reason = model.classes[int(model.decide(shares[None])[0])], remark + short_reason(model, matrix, shares)
+    winner = int(model.decide(shares[None])[0])
+    label, reason = model.classes[winner], remark + model.strongest_reason(matrix[0], winner)
     return Row(round(impact.peak / recipe.rate, 4), label, reason, probability=round(float(shares.max()), 3))
 
 

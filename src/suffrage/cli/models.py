@@ -280,7 +280,6 @@ def score(
     """
     from suffrage.applying.misses import check_misses_folder, find_misses, write_misses
     from suffrage.applying.predict import read_for
-    from suffrage.applying.review import has_rules
     from suffrage.applying.score import labelled_sounds, labelled_table, scan_against_labels, trained_on
     from suffrage.cli.editing import changes_text, rule_scores_text
     from suffrage.data.columns import category_text
@@ -318,7 +317,7 @@ def score(
         doubts = with_examples(loaded.doubts_in(loaded.encode(dataset.X)), dataset.X)
         with warnings.catch_warnings(action="ignore", category=DoubtWarning):
             parts.append(score_text(score_model(loaded, dataset, names)))
-        if has_rules(loaded):
+        if loaded.has_rules:
             parts.append(rule_scores_text(loaded, dataset))
         if against:
             old = load_model(against)

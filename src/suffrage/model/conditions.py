@@ -245,5 +245,5 @@ def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
     return tuple(by_column[column] for column in sorted(by_column))
 
 
-def conjunction_text(conditions: Iterable[Condition], columns: Sequence[Column]) -> str:
+def conjunction_text(conditions: Iterable[Condition | Not], columns: Sequence[Column]) -> str:
     return " AND ".join(condition.text(columns[condition.column]) for condition in conditions)

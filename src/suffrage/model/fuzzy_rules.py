@@ -29,6 +29,7 @@ from suffrage.model.expression import (
 )
 from suffrage.model.outcomes import count_classes
 from suffrage.model.ramp_drawing import draw_rules
+from suffrage.model.rule_record import RuleRecord, deciding_records, head_text, points_text, weight_of
 from suffrage.model.thresholds import threshold_text
 
 LEGEND = "A condition holds from 0 at its first number to 1 at its second. AND multiplies, and {}."
@@ -93,12 +94,10 @@ class FuzzyRule:
         return strength
 
     def head(self, columns: Sequence[Column]) -> str:
-        tests = " AND ".join(condition.text(columns[condition.column]) for condition in self.conditions)
-        return f"IF {tests} THEN" if tests else "ALWAYS"
+        return head_text(self.conditions, columns)
 
     def points_text(self, classes: Sequence[object], strength: float = 1.0) -> str:
-        moved = sorted((-points, label) for label, points in enumerate(self.points) if points)
-        return ", ".join(f"{quoted(classes[label])} {round(-points * strength, 2) + 0.0:+g}" for points, label in moved)
+        return points_text(self.points, classes, strength)
 
     def lower(self, columns: Sequence[Column]) -> Expression:
         """Its strength."""
@@ -197,6 +196,12 @@ class AddsPoints(ABC):
         """By column, what a missing number counts as."""
         return {ramp.column: ramp.usual for ramp in self.ramps()}
 
+    def _with_deciding(self, matrix: Array, strengths: Sequence[Array]) -> Array:
+        """Put the deciding rules' strengths before these, which count only on the rows that they leave."""
+        fired = self.decided_by(matrix)
+        decides = [fired == at for at in range(len(self.deciding))]
+        return np.column_stack([*decides, *(own * (fired == len(self.deciding)) for own in strengths)])
+
     def _counted(self, matrix: Array, y: Array, n_classes: int) -> tuple[tuple[DecidingRule, ...], Array]:
         """Return the deciding rules with their counts on these rows, and the rows that they leave to the points."""
         if not (n := len(self.deciding)):
@@ -272,12 +277,19 @@ class FuzzyRules(AddsPoints):
     def n_points(self) -> int:
         return sum(points != 0 for rule in self.rules for points in rule.points)
 
+    def records(self, columns: Sequence[Column], classes: Sequence[object]) -> list[RuleRecord]:
+        records = deciding_records(self.deciding, self.rules[-1].support, columns, classes)
+        n_rows = max(1, (self.rules[-1].support or 0) + sum(rule.support for rule in self.deciding))
+        for rule in self.rules:
+            text = f"{rule.head(columns)} {rule.points_text(classes)}".strip()
+            tested, label = tuple(test.column for test in rule.conditions), int(np.argmax(rule.points))
+            # A model from before supports were kept has only its points to go by.
+            weight = weight_of(rule.points, 0.5 if rule.support is None else rule.support / n_rows)
+            records.append(RuleRecord(text, text, rule.conditions, tested, label, rule.points, weight, rule.support))
+        return records
+
     def strengths(self, matrix: Array) -> Array:
-        """How far each of `all_rules` counts on each row."""
-        fired = self.decided_by(matrix)
-        decides = [fired == at for at in range(len(self.deciding))]
-        is_left = fired == len(self.deciding)
-        return np.column_stack([*decides, *(rule.strength(matrix) * is_left for rule in self.rules)])
+        return self._with_deciding(matrix, [rule.strength(matrix) for rule in self.rules])
 
     def scores(self, matrix: Array) -> Array:
         scores = np.zeros((len(matrix), len(self.rules[0].points)))

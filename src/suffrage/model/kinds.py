@@ -17,7 +17,9 @@ class Structure(Protocol):
 
     `matrix` holds rows as `encode` makes them. A kind that cannot be drawn raises UserError. It may also have:
 
-    - `explain(matrix, columns, classes)`, a text for each row, which every kind but FuzzyRules needs;
+    - `records(columns, classes)`, a RuleRecord for each rule, and `strengths(matrix)`, how far each holds on each row.
+      The tables, the reasons and the page need only these two. If one rule decides each row, `fire(matrix)` says which;
+    - `explain(matrix, columns, classes)`, a text for each row, which a kind with no records needs;
     - `decide(shares)`, each row's class, if that is not always the likeliest;
     - `lower(columns, classes)`, which gives the Program that every export prints;
     - `columns_used()`, the positions of the columns that it reads, if those are not all of them;

@@ -15,24 +15,22 @@ import pandas as pd
 from suffrage.data.columns import Array, Column, category_text
 from suffrage.errors import DoubtWarning, UserError, unknown
 from suffrage.files import write_whole
-from suffrage.model import reasons
 from suffrage.model.conditions import DAY_LEGEND, HALF, ListingColumn, Position, class_names, quoted
 from suffrage.model.doubts import Doubt, Seen, doubt_notes, doubts_by_row, find_doubts, seen_in
 from suffrage.model.encoding import encode_like
 from suffrage.model.exports import EXPORTS
 from suffrage.model.expression import Definition, Program, with_formulas_first
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
-from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.kinds import KINDS, Structure
 from suffrage.model.purpose import ACCURACY, Purpose
+from suffrage.model.reasons import Reasons, values_text
 from suffrage.model.renumbering import renumbered
-from suffrage.model.rule_list import RuleList
+from suffrage.model.rule_record import RuleRecord, points_by_rule
 from suffrage.model.scikit_learn import AsFittedClassifier
 from suffrage.model.signature_drawing import draw_signatures
 from suffrage.model.signatures import Signature
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, name_of_kind, to_plain
 from suffrage.model.thresholds import threshold_text
-from suffrage.model.tree import Tree
 from suffrage.model.wrapping import list_definition
 
 Label = str | bool | int | float
@@ -131,7 +129,7 @@ class Model(AsFittedClassifier):
         find = getattr(self.structure, "columns_used", None)
         return set(find() if find else range(len(self.all_columns)))
 
-    def _inputs_of(self, tested: Collection[int]) -> set[int]:
+    def inputs_of(self, tested: Collection[int]) -> set[int]:
         """The positions of the table's own columns that these are, or are computed from."""
         n = len(self.columns)
         return {source for at in tested for source in ([at] if at < n else self.formulas[at - n].columns_used())}
@@ -139,7 +137,7 @@ class Model(AsFittedClassifier):
     @cached_property
     def used(self) -> tuple[int, ...]:
         """The positions of the `columns` that it needs."""
-        return tuple(sorted(self._inputs_of(self.tested)))
+        return tuple(sorted(self.inputs_of(self.tested)))
 
     @cached_property
     def _decider(self) -> Any:
@@ -149,7 +147,7 @@ class Model(AsFittedClassifier):
 
     def trained_on(self, matrix: Array, tested: Collection[int], *, is_alarm: bool = False) -> "Model":
         """With what these rows held in the `tested` columns. For an alarm, a new gap is the worst case."""
-        seen = tuple(seen_in(matrix, at, self.all_columns[at]) for at in sorted(self._inputs_of(tested)))
+        seen = tuple(seen_in(matrix, at, self.all_columns[at]) for at in sorted(self.inputs_of(tested)))
         is_cautious = is_alarm and hasattr(self.structure, "for_worst_case")
         worst_case = tuple(at for at in sorted(tested) if is_cautious and not np.isnan(matrix[:, at]).any())
         return replace(self, seen=seen, worst_case=worst_case)
@@ -186,32 +184,67 @@ class Model(AsFittedClassifier):
         """The position of each row's class, given its probabilities."""
         return np.asarray(self.structure.decide(shares) if hasattr(self.structure, "decide") else shares.argmax(axis=1))
 
+    @property
+    def has_rules(self) -> bool:
+        """Whether it falls into separate rules, as a fuzzy tree does not."""
+        return hasattr(self.structure, "records")
+
+    @property
+    def is_crisp(self) -> bool:
+        """Whether one rule decides each row, so that no points add up."""
+        return self.has_rules and all(rule.decides for rule in self.records)
+
+    def _records_of(self, structure: Any) -> list[RuleRecord]:
+        if not self.has_rules:
+            kind = type(structure).__name__
+            raise UserError(f"a {kind} has no separate rules; fit fuzzy-rules, rule-list or evolved-tree")
+        return list(structure.records(self.all_columns, self.class_names))
+
+    @cached_property
+    def records(self) -> list[RuleRecord]:
+        """A record of each rule, leaf or line. If points add up, the last holds those that every row gets."""
+        return self._records_of(self.structure)
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        return Reasons(self._records_of(self._decider), self.all_columns, self.class_names)
+
+    @cached_property
+    def rule_order(self) -> list[int]:
+        """The positions of its `records` in the order in which they are tried, which the worst case may change."""
+        reorder = getattr(self.structure, "worst_case_order", None)
+        return list(reorder(self.positive) if reorder and self.worst_case else range(self.n_rules_))
+
     def reasons_in(self, matrix: Array) -> Array:
-        if isinstance(self._decider, FuzzyRules):
-            decided = self.decide(self.shares_in(matrix))
-            return reasons.fuzzy_reasons(self._decider, matrix, decided, self.all_columns, self.class_names)
-        return np.asarray(self._decider.explain(matrix, self.all_columns, self.class_names))
+        if not self.has_rules:
+            return np.asarray(self._decider.explain(matrix, self.all_columns, self.class_names))
+        if self.is_crisp:
+            texts = np.array([rule.text for rule in self._reasons.rules], dtype=object)
+            return np.asarray(texts[self._decider.fire(matrix)])
+        return self._reasons.in_full(matrix, self._decider.strengths(matrix), self.decide(self.shares_in(matrix)))
+
+    def strongest_reason(self, row: Array, winner: int) -> str:
+        """Name the one rule that did most to give an encoded row the class at position `winner`."""
+        if not self.has_rules or self.is_crisp or len(self.classes) < 2:
+            return str(self.reasons_in(row[None])[0])
+        return self._reasons.strongest(row, self._decider.strengths(row[None])[0], winner)
 
     def values_in(self, matrix: Array) -> Array:
-        """For each row of a rule list or a tree, its own values in the columns that the deciding rule tests."""
-        tested = reasons.columns_by_rule(self._decider)
+        """For each row of a crisp model, quote its own values in the columns that the deciding rule tests."""
         # The default rule decides because all the others failed.
-        return np.array(
-            [
-                reasons.values_text(row, tested[rule] or sorted(self.tested), self.all_columns)
-                for row, rule in zip(matrix, self._decider.fire(matrix), strict=True)
-            ],
-            dtype=object,
-        )
+        tested = [rule.tested or sorted(self.tested) for rule in self._reasons.rules]
+        rows = zip(matrix, self._decider.fire(matrix), strict=True)
+        return np.array([values_text(row, tested[rule], self.all_columns) for row, rule in rows], dtype=object)
 
     def strengths_in(self, matrix: Array) -> Array:
-        """How far each rule holds on each row, from 0 to 1. Of crisp rules, only the one that decides holds."""
-        if self._decider is self.structure or not isinstance(self.structure, Tree):
-            return reasons.rule_strengths(self._decider, matrix)
-        # For the worst case, a tree's leaves became a list of rules in which those of the alarm come first.
-        is_alarm = [outcome.label in self.positive for outcome in self.structure.outcomes]
-        leaves = np.argsort(np.logical_not(is_alarm), kind="stable")
-        return reasons.rule_strengths(self._decider, matrix)[:, np.argsort(leaves)]
+        """Say how far each rule holds on each row, from 0 to 1. Of crisp rules, only the one that decides holds."""
+        return np.asarray(self._decider.strengths(matrix)[:, np.argsort(self.rule_order)])
+
+    def points_in(self, matrix: Array, label: int) -> Array:
+        """Give each rule's points for each row and the class at position `label`, less those of its one rival."""
+        contrast = np.where(np.arange(len(self.classes)) == label, 1, -1 if len(self.classes) == 2 else 0)
+        points = points_by_rule(self._reasons.rules, self._decider.strengths(matrix), contrast)
+        return points[:, np.argsort(self.rule_order)]
 
     def doubts_in(self, matrix: Array) -> list[Doubt]:
         # A model of format 1 or 2 knows only its categories.
@@ -236,7 +269,7 @@ class Model(AsFittedClassifier):
         return doubts_by_row(self.doubts_in(matrix), len(matrix))
 
     def explain(self, X: Any) -> Array:
-        """For each row, the rule that fired or weighed most, or the fuzzy rules with the strongest reasons first."""
+        """For each row, give the rule that decided, or else what gave it points, with the strongest reason first."""
         return self.reasons_in(self.encode(X))
 
     def contributions(self, X: Any, label: Label | None = None) -> pd.DataFrame:
@@ -252,38 +285,48 @@ class Model(AsFittedClassifier):
         Returns
         -------
         DataFrame
-            A column for each rule. With two classes, the score is the log odds of `label`, which is by default the
-            positive class or else the second. With more, the probabilities are the softmax of the classes' scores.
+            A column for each rule, or for each of a scorecard's lines and its start. With two classes, the score is the
+            log odds of `label`, which is by default the positive class, or else a scorecard's own, or else the second.
+            With more, the probabilities are the softmax of the classes' scores.
             A rule that decides among fuzzy rules makes its class certain, so the other classes lie infinitely behind.
         """
-        names, points = list(map(category_text, self.classes)), reasons.rule_points(self.structure)
+        names, rules = list(map(category_text, self.classes)), self.records
         if label is None and len(names) > 2:
             raise UserError(f"name the class whose points you want, as in contributions(X, {self.classes[0]!r})")
         if label is not None and category_text(label) not in names:
             raise unknown("class", label, names)
-        at = (*self.positive, len(names) - 1)[0] if label is None else names.index(category_text(label))
-        own = points[:, at] - points[:, 1 - at] if len(names) == 2 else points[:, at]
+        own = len(names) - 1 if rules[-1].signed_for is None else rules[-1].signed_for
+        at = (*self.positive, own)[0] if label is None else names.index(category_text(label))
         index = X.index if isinstance(X, pd.DataFrame) else None
-        strengths = self.strengths_in(self.encode(X))
-        return pd.DataFrame(strengths * np.where(strengths > 0, own, 0) + 0.0, index, list(self.rules_["rule"]))
+        return pd.DataFrame(self.points_in(self.encode(X), at), index, [rule.name for rule in rules])
 
     @property
     def rules_(self) -> pd.DataFrame:
-        """A row for each rule, with its text, class, support, and precision or points."""
-        if not isinstance(self.structure, FuzzyRules | RuleList | Tree):
+        """A row for each rule, numbered from 1, with its text, class, support, and precision or points."""
+        if not self.has_rules:
             raise AttributeError("only rules and crisp trees have rules_")
-        return reasons.rule_table(self.structure, self.all_columns, self.classes, self.class_names)
+        rows = []
+        for rule in self.records:
+            support = np.nan if rule.support is None else rule.support
+            row: dict[str, Any] = {"rule": rule.text, "class": self.classes[rule.label], "support": support}
+            if self.is_crisp:
+                row["precision"] = np.nan if rule.precision is None else rule.precision
+            else:
+                by_class = zip(self.classes, rule.points, strict=True)
+                row |= {f"points({label})": np.nan if rule.decides else own for label, own in by_class}
+            rows.append(row | {"conditions": len(rule.tested)})
+        return pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1))
 
     @property
     def feature_importances_(self) -> Array:
         """Each column's share in how far the rules move the score. A rule's part goes evenly to its columns."""
-        if not isinstance(self.structure, FuzzyRules | RuleList | Tree):
+        if not self.has_rules:
             raise AttributeError("only rules and crisp trees have feature_importances_")
-        importances, weights = np.zeros(len(self.columns)), reasons.rule_weights(self.structure)
-        for tested, weight in zip(reasons.columns_by_rule(self.structure), weights, strict=True):
-            for at in tested:
-                sources = list(self._inputs_of([at]))
-                importances[sources] += weight / len(tested) / len(sources)
+        importances = np.zeros(len(self.columns))
+        for rule in self.records:
+            for at in rule.tested:
+                sources = list(self.inputs_of([at]))
+                importances[sources] += rule.weight / len(rule.tested) / len(sources)
         return np.asarray(importances / (importances.sum() or 1))
 
     def describe(self) -> str:

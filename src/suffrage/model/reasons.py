@@ -1,155 +1,110 @@
-"""What each rule and each column adds to a model's decisions."""
+"""Why a row got its class, in words, from the records of a model's rules."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from suffrage.data.columns import UNSEEN, Array, Column
-from suffrage.errors import UserError
 from suffrage.model.conditions import quoted
-from suffrage.model.fuzzy_rules import FuzzyRules
-from suffrage.model.rule_list import RuleList
+from suffrage.model.rule_record import RuleRecord, head_text, points_text
 from suffrage.model.thresholds import threshold_text
-from suffrage.model.tree import Tree, walk
 
 DIGITS_SHOWN = 6
 MOSTLY = 0.5  # the share of rows on which a rule must hold for its failing to be news
 
 
-def value_text(value: float, column: Column) -> str:
+def value_text(value: float, column: Column, verb: str = "=") -> str:
     if np.isnan(value):
         return f"{quoted(column.name)} is missing"
     if column.nominal:
-        return f"{quoted(column.name)} = {'(unseen)' if value == UNSEEN else quoted(column.values[int(value)])}"
+        return f"{quoted(column.name)} {verb} {'(unseen)' if value == UNSEEN else quoted(column.values[int(value)])}"
     short = float(f"{value:.{DIGITS_SHOWN}g}") if column.kind == "numeric" and value % 1 else value
-    return f"{quoted(column.name)} = {threshold_text(short, column)}"
+    return f"{quoted(column.name)} {verb} {threshold_text(short, column)}"
 
 
 def values_text(row: Array, tested: Sequence[int], columns: Sequence[Column]) -> str:
-    """A row's own values in the `tested` columns."""
+    """Quote a row's own values in the `tested` columns."""
     return ", ".join(value_text(row[at], columns[at]) for at in dict.fromkeys(tested))
 
 
-def columns_by_rule(structure: Any) -> list[list[int]]:
-    """The columns that each rule tests. A tree has a rule for each leaf."""
-    if isinstance(structure, FuzzyRules):
-        return [[condition.column for condition in rule.conditions] for rule in structure.all_rules]
-    if isinstance(structure, RuleList):
-        return [[condition.column for condition in rule] for rule in (*structure.rules, ())]
-    if isinstance(structure, Tree):
-        return [[test.column for test, _ in path] for node, path in walk(structure.nodes) if node is None]
-    raise UserError(f"a {type(structure).__name__} has no separate rules; fit fuzzy-rules, rule-list or evolved-tree")
+@dataclass(frozen=True)
+class Reasons:
+    """Words the reasons of a model whose `rules` add up points. The last rule holds the base points."""
 
+    rules: Sequence[RuleRecord]
+    columns: Sequence[Column]
+    classes: Sequence[object]
 
-def rule_points(structure: Any) -> Array:
-    """Points by rule and class. Those of a crisp rule are the logarithms of its probabilities."""
-    if isinstance(structure, FuzzyRules):
-        labels = np.arange(len(structure.rules[0].points))
-        certain = [np.where(labels == rule.label, 0.0, -np.inf) for rule in structure.deciding]
-        return np.array([*certain, *(rule.points for rule in structure.rules)])
-    columns_by_rule(structure)  # refuses the kinds that have no rules
-    return np.asarray(np.log([outcome.shares for outcome in structure.outcomes]))
+    def in_full(self, matrix: Array, strengths: Array, decided: Array) -> Array:
+        """For each row, give the rule that decides it, or else the rules that gave it points, strongest first.
 
+        A fuzzy rule counts by how far it differs from what it gives the average row. So a rule that usually speaks
+        for the other class, and that fails here, is a reason too. A scorecard's lines average zero as they are.
+        """
+        n_rows = max(1, self.rules[-1].support or 0)
+        usual = np.array([(rule.support or 0) / n_rows * (rule.signed_for is None) for rule in self.rules])
+        heads = [head_text(rule.conditions, self.columns) for rule in self.rules]
+        texts = []
+        for row, own, winner in zip(matrix, strengths, decided, strict=True):
+            if rule := self._deciding(own):
+                texts.append(f"{rule.text} [{values_text(row, rule.tested, self.columns)}]")
+                continue
+            leads, parts = self._leads(own - usual, winner, self._rival(own, winner)), []
+            for at in np.argsort(-leads, kind="stable"):
+                rule, is_telling_failure = self.rules[at], usual[at] >= MOSTLY > own[at] and leads[at] > 0
+                if rule.signed_for is not None:
+                    parts.append(self._line_text(rule, row, own[at]))
+                elif (own[at] or is_telling_failure) and any(rule.points):
+                    values = f" [{values_text(row, rule.tested, self.columns)}]" if rule.tested else ""
+                    usually = f" (it holds on {usual[at]:.0%} of rows)" if is_telling_failure else ""
+                    parts.append(f"{heads[at]} {points_text(rule.points, self.classes, own[at])}{usually}{values}")
+            texts.append("; ".join(filter(None, parts)))
+        return np.array(texts, dtype=object)
 
-def rule_strengths(structure: Any, matrix: Array) -> Array:
-    """How far each rule holds on each row, from 0 to 1."""
-    if isinstance(structure, FuzzyRules):
-        return structure.strengths(matrix)
-    return np.asarray(structure.fire(matrix)[:, None] == np.arange(structure.n_rules), dtype=float)
+    def strongest(self, row: Array, strengths: Array, winner: int) -> str:
+        """Give the rule that decides the row, or else the one that did most to put `winner` ahead of the runner-up."""
+        if rule := self._deciding(strengths):
+            return rule.text
+        rival = self._rival(strengths, winner)
+        leads = self._leads(strengths, winner, rival)
+        rule, strength = self.rules[leads.argmax()], strengths[leads.argmax()]
+        if leads.max() > 0 and rule.signed_for is None:
+            return f"{head_text(rule.conditions, self.columns)} {points_text(rule.points, self.classes, strength)}"
+        line = self._line_text(rule, row, strength) if leads.max() > 0 else ""
+        return line or f"too few points for {self.classes[rival]}"
 
+    @cached_property
+    def _ends(self) -> Array:
+        """The points where each rule fails and where it holds, by rule and class. A rule that decides has none."""
+        ends = np.array([rule.points_at(np.array([0.0, 0.0 if rule.decides else 1.0])) for rule in self.rules])
+        return ends.swapaxes(0, 1)
 
-def fuzzy_reasons(
-    structure: FuzzyRules, matrix: Array, decided: Array, columns: Sequence[Column], classes: Sequence[object]
-) -> Array:
-    """For each row, the rule that decides it, or else the rules that gave it points."""
-    fired, texts = structure.decided_by(matrix), np.empty(len(matrix), dtype=object)
-    for at, rule in enumerate(structure.deciding):
-        text, tested = rule.text(columns, classes), [condition.column for condition in rule.conditions]
-        texts[fired == at] = [f"{text} [{values_text(row, tested, columns)}]" for row in matrix[fired == at]]
-    left = fired == len(structure.deciding)
-    texts[left] = _points_given(replace(structure, deciding=()), matrix[left], decided[left], columns, classes)
-    return texts
+    def _points(self, strengths: Array) -> Array:
+        low, high = self._ends
+        return np.asarray(low + strengths[:, None] * (high - low))
 
+    def _deciding(self, strengths: Array) -> RuleRecord | None:
+        return next((rule for rule, own in zip(self.rules, strengths, strict=True) if rule.decides and own), None)
 
-def _points_given(
-    structure: FuzzyRules, matrix: Array, decided: Array, columns: Sequence[Column], classes: Sequence[object]
-) -> Array:
-    """For each row, the rules that hold at all. Those that did most for its `decided` class come first.
+    def _rival(self, strengths: Array, winner: int) -> int:
+        scores = self._points(strengths).sum(axis=0).round(9)
+        scores[winner] = -np.inf
+        return int(scores.argmax())
 
-    A rule counts by how far it differs from what it gives the average row. So a rule that usually speaks for the other
-    class, and that fails here, is a reason too.
-    """
-    supports = [rule.support or 0 for rule in structure.rules]
-    usual = np.array(supports) / max(1, supports[-1])
-    heads, points, tested = (
-        [r.head(columns) for r in structure.rules],
-        rule_points(structure),
-        columns_by_rule(structure),
-    )
-    scores = structure.scores(matrix)
-    scores[np.arange(len(matrix)), decided] = -np.inf
-    texts = []
-    for row, strengths, winner, rival in zip(
-        matrix, structure.strengths(matrix), decided, scores.argmax(axis=1), strict=True
-    ):
-        leads = (strengths - usual) * (points[:, winner] - points[:, rival])
+    def _leads(self, strengths: Array, winner: int, rival: int) -> Array:
+        points = self._points(strengths)
+        leads: Array = points[:, winner] - points[:, rival]
         leads[-1] = -np.inf  # the base points are the same for every row, so they explain nothing
-        parts = []
-        for at in np.argsort(-leads, kind="stable"):
-            is_telling_failure = usual[at] >= MOSTLY > strengths[at] and leads[at] > 0
-            if (strengths[at] or is_telling_failure) and points[at].any():
-                values = f" [{values_text(row, tested[at], columns)}]" if tested[at] else ""
-                given = structure.rules[at].points_text(classes, float(strengths[at]))
-                usually = f" (it holds on {usual[at]:.0%} of rows)" if is_telling_failure else ""
-                parts.append(f"{heads[at]} {given}{usually}{values}")
-        texts.append("; ".join(parts))
-    return np.array(texts, dtype=object)
+        return leads
 
-
-def rule_table(
-    structure: Any, columns: Sequence[Column], classes: Sequence[object], names: Sequence[object]
-) -> pd.DataFrame:
-    """A row for each rule, numbered from 1. `names` are the `classes` as rules print them."""
-    table: dict[str, Any]
-    n_conditions = list(map(len, columns_by_rule(structure)))
-    if isinstance(structure, FuzzyRules):
-        texts = [rule.text(columns, names) for rule in structure.deciding]
-        texts += [f"{rule.head(columns)} {rule.points_text(names)}".strip() for rule in structure.rules]
-        points = rule_points(structure)
-        labels = points.argmax(axis=1)
-        points[: len(structure.deciding)] = np.nan
-        table = {
-            "rule": texts,
-            "class": [classes[label] for label in labels],
-            "support": [np.nan if rule.support is None else rule.support for rule in structure.all_rules],
-            **{f"points({label})": own for label, own in zip(classes, points.T, strict=True)},
-        }
-    else:
-        outcomes = structure.outcomes
-        table = {
-            "rule": structure.rule_texts(columns, names),
-            "class": [classes[outcome.label] for outcome in outcomes],
-            "support": [sum(outcome.counts) for outcome in outcomes],
-            "precision": [o.counts[o.label] / sum(o.counts) if any(o.counts) else np.nan for o in outcomes],
-        }
-    return pd.DataFrame(table | {"conditions": n_conditions}, index=pd.RangeIndex(1, len(n_conditions) + 1))
-
-
-def rule_weights(structure: Any) -> Array:
-    """About how far each rule moves the score over the training rows: its points times the spread of its strength."""
-    points = rule_points(structure)
-    if isinstance(structure, FuzzyRules):
-        supports = [rule.support for rule in structure.all_rules]
-        n_rows = (supports[-1] or 0) + sum(rule.support for rule in structure.deciding)
-        for at, rule in enumerate(structure.deciding):  # certainty has no finite score, so its rows stand in for it
-            points[at] = np.log(rule.outcome.shares)
-        # A model from before supports were kept has only its points to go by.
-        shares = np.full(len(points), 0.5) if None in supports else np.array(supports) / max(1, n_rows)
-    else:
-        rows = np.array([sum(outcome.counts) for outcome in structure.outcomes])
-        shares = rows / max(1, rows.sum())
-        points = points - shares @ points
-    return np.asarray(np.ptp(points, axis=1) * np.sqrt(shares * (1 - shares)))
+    def _line_text(self, rule: RuleRecord, row: Array, strength: float) -> str:
+        """Word a scorecard's line as `Income is 45 (+1.2)`. A line that gives this row no points is no reason."""
+        assert rule.signed_for is not None
+        low = rule.otherwise[rule.signed_for] if rule.otherwise else 0.0
+        points = round(float(low + strength * (rule.points[rule.signed_for] - low)), 2) + 0.0
+        if not rule.tested:
+            return f"{rule.name} for {quoted(self.classes[rule.signed_for])} ({points:+g})"
+        values = " and ".join(value_text(row[at], self.columns[at], "is") for at in dict.fromkeys(rule.tested))
+        return f"{values} ({points:+g})" if points else ""

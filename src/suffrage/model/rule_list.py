@@ -12,6 +12,7 @@ from suffrage.model.conditions import Condition, Conjunction, conjunction_text, 
 from suffrage.model.drawing import Box, check_drawable, draw_boxes
 from suffrage.model.expression import Program, apply, first_match_program
 from suffrage.model.outcomes import Outcome, make_outcome, recounted, shares_of
+from suffrage.model.rule_record import RuleRecord, crisp_records
 from suffrage.model.tidy import tidy
 
 
@@ -61,8 +62,11 @@ class RuleList:
         heads.append("ELSE" if self.rules else "ALWAYS")
         return [f"{head} {quoted(classes[o.label])}" for head, o in zip(heads, self.outcomes, strict=True)]
 
-    def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
-        return np.asarray(np.array(self.rule_texts(columns, classes), dtype=object)[self.fire(matrix)])
+    def records(self, columns: Sequence[Column], classes: Sequence[object]) -> list[RuleRecord]:
+        return crisp_records(self.rule_texts(columns, classes), (*self.rules, ()), self.outcomes)
+
+    def strengths(self, matrix: Array) -> Array:
+        return np.asarray(self.fire(matrix)[:, None] == np.arange(self.n_rules), dtype=float)
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
         lines = []

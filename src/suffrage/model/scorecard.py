@@ -1,7 +1,7 @@
 """A model of two classes whose lines add up to the log odds of one of them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,9 @@ from suffrage.model.conditions import Position, quoted
 from suffrage.model.deciding_rules import DecidingRule, deciding_lines
 from suffrage.model.expression import Definition, Expression, Name, Number, Program
 from suffrage.model.fuzzy_rules import AddsPoints, DecisionThreshold, Ramp, rounded_scores, support_of
+from suffrage.model.rule_record import RuleRecord, deciding_records
 from suffrage.model.scorecard_lines import Line, PointsRule, signed
+from suffrage.model.scorecard_records import LineUse, line_records, line_strength, line_uses
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Scorecard(AddsPoints):
     lines: tuple[Line, ...] = ()
     threshold: DecisionThreshold | None = None
     deciding: tuple[DecidingRule, ...] = ()
+    uses: tuple[LineUse, ...] = field(default=(), compare=False)  # of each line and the start, from `supported_by`
 
     def __post_init__(self) -> None:
         self._check(2)
@@ -57,7 +60,16 @@ class Scorecard(AddsPoints):
             replace(line, support=support_of(line.strength(left))) if isinstance(line, PointsRule) else line
             for line in self.lines
         )
-        return replace(self, lines=tuple(lines), deciding=deciding)
+        return replace(self, lines=tuple(lines), deciding=deciding, uses=line_uses(self.lines, left))
+
+    def records(self, columns: Sequence[Column], classes: Sequence[object]) -> list[RuleRecord]:
+        own = line_records(self.lines, self.start, self.uses, self.label, columns, classes)
+        return deciding_records(self.deciding, own[-1].support, columns, classes) + own
+
+    def strengths(self, matrix: Array) -> Array:
+        return self._with_deciding(
+            matrix, [*(line_strength(line, matrix) for line in self.lines), np.ones(len(matrix))]
+        )
 
     def for_worst_case(self, columns: Collection[int], positive: Collection[int]) -> "Scorecard":
         """Let a gap in these columns get each line's most alarming points."""

@@ -13,6 +13,7 @@ from suffrage.model.drawing import YES_NO, Box, check_drawable, draw_tree, tree_
 from suffrage.model.expression import Program
 from suffrage.model.outcomes import Outcome, recounted, shares_of
 from suffrage.model.rule_list import RuleList
+from suffrage.model.rule_record import RuleRecord, crisp_records, head_text
 
 Node = Condition | None
 Route = tuple[tuple[Condition, bool], ...]
@@ -60,13 +61,13 @@ def walk(nodes: Sequence[Node]) -> Iterator[tuple[Node, Route]]:
             waiting += [(*path, (node, False)), (*path, (node, True))]
 
 
+def paths_to_leaves(nodes: Sequence[Node]) -> list[list[Condition | Not]]:
+    """List the conditions on the way to each leaf."""
+    return [[test if held else Not(test) for test, held in path] for node, path in walk(nodes) if node is None]
+
+
 def path_texts(nodes: Sequence[Node], columns: Sequence[Column]) -> list[str]:
-    """For each leaf, the conditions on the way to it."""
-    return [
-        "IF " + " AND ".join("NOT " * (not held) + conjunction_text([test], columns) for test, held in path)
-        for node, path in walk(nodes)
-        if node is None
-    ]
+    return [f"IF {conjunction_text(path, columns)}" for path in paths_to_leaves(nodes)]
 
 
 @dataclass(frozen=True)
@@ -121,13 +122,13 @@ class Tree:
         paths = [path for node, path in walk(self.nodes) if node is None][:-1]
         return RuleList(tuple(merged(c for c, held in path if held) for path in paths), self.outcomes)
 
-    def rule_texts(self, columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
-        tests = path_texts(self.nodes, columns)
-        heads = [f"{test} THEN" for test in tests] if len(tests) > 1 else ["ALWAYS"]
-        return [f"{head} {quoted(classes[o.label])}" for head, o in zip(heads, self.outcomes, strict=True)]
+    def records(self, columns: Sequence[Column], classes: Sequence[object]) -> list[RuleRecord]:
+        paths, labels = paths_to_leaves(self.nodes), (quoted(classes[outcome.label]) for outcome in self.outcomes)
+        texts = [f"{head_text(path, columns)} {label}" for path, label in zip(paths, labels, strict=True)]
+        return crisp_records(texts, paths, self.outcomes)
 
-    def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
-        return np.asarray(np.array(self.rule_texts(columns, classes), dtype=object)[self.fire(matrix)])
+    def strengths(self, matrix: Array) -> Array:
+        return np.asarray(self.fire(matrix)[:, None] == np.arange(self.n_rules), dtype=float)
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
         outcomes = iter(self.outcomes)
@@ -166,6 +167,10 @@ class Tree:
                 rules.append(merged(test for test, held in path if held))
                 outcomes.append(outcome)
         return RuleList(tuple(rules[:-1]), tuple(outcomes))
+
+    def worst_case_order(self, positive: Collection[int]) -> list[int]:
+        """Return the leaf that each rule of `for_worst_case` stands for. Those of the alarm come first."""
+        return sorted(range(self.n_rules), key=lambda leaf: self.outcomes[leaf].label not in positive)
 
     def lower(self, columns: Sequence[Column], classes: Sequence[object]) -> Program:
         # Flat, since databases limit how deeply expressions may nest.

@@ -17,12 +17,23 @@ function addRow(texts, tag = "td") {
   return row;
 }
 
+function showLines(steps) {
+  let total = 0;
+  addRow(["Line", `Points for ${form.classes[form.signedFor]}`], "th");
+  for (const line of form.adding) {
+    const isStart = line === form.adding.at(-1);
+    const points = isStart ? line.points[form.signedFor] : steps[`line_${line.number}`];
+    total += points;
+    addRow([isStart ? "Starting points" : (line.name ?? `Line ${line.number}`), signed(points)]).cells[0].className = "name";
+  }
+  addRow(["Total points", signed(total)]).className = "own";
+}
+
 function showPoints(steps) {
   const totals = form.classes.map(() => 0);
   addRow(["Rule", "Holds", ...form.classes], "th");
-  form.points.forEach((points, at) => {
-    const isBase = at === form.points.length - 1;
-    const number = form.nDeciding + at + 1;
+  form.adding.forEach(({ number, points }, at) => {
+    const isBase = at === form.adding.length - 1;
     const strength = steps[`rule_${number}`] ?? 1;
     if (!strength || !points.some(Boolean)) return;
     points.forEach((own, label) => (totals[label] += own * strength));
@@ -38,10 +49,15 @@ function update() {
     const row = Object.fromEntries(form.names.map((name, at) => [name, typed(inputs[at], name)]));
     const { prediction, probabilities, steps } = model.decide(row);
     answer.textContent = `Prediction: ${form.classes[model.CLASSES.indexOf(prediction)]}`;
-    const fired = form.points ? steps.deciding_rule : steps.rule;
-    if (form.points && !(fired <= form.nDeciding)) {
-      showPoints(steps);
-      addRow(["Probability", "", ...probabilities.map(percent)]);
+    const fired = form.adding.length ? steps.deciding_rule : steps.rule;
+    if (form.adding.length && !(fired <= form.nDeciding)) {
+      if (form.signedFor === null) {
+        showPoints(steps);
+        addRow(["Probability", "", ...probabilities.map(percent)]);
+      } else {
+        showLines(steps);
+        form.classes.forEach((name, at) => addRow([`Probability of ${name}`, percent(probabilities[at])]).cells[0].className = "name");
+      }
     } else {
       const rule = document.querySelectorAll(".rules > li")[form.order[fired - 1]];
       const words = [...rule.querySelectorAll("p:not(.note)")].map((part) => part.textContent);

@@ -12,25 +12,24 @@ from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.page import figures
 from suffrage.experiments.page.rules import class_words, shown_rules
-from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.model import Model
-from suffrage.model.rule_list import RuleList
-from suffrage.model.tree import Tree
 
 MOST_CATEGORIES_OFFERED = 50  # more are likely to be names, which belong to the training rows
 
 
 def _form(model: Model) -> dict[str, Any]:
-    """What form.js needs. `order` has the page's rule for each of the script's."""
-    structure, order = model.structure, list(range(model.n_rules_))
-    if isinstance(structure, Tree) and model.worst_case:  # the alarm's leaves are then tried first
-        order.sort(key=lambda at: structure.outcomes[at].label not in model.positive)
+    """Gather what form.js needs. `order` has the page's rule for each of the script's."""
+    adding = [(number, rule) for number, rule in enumerate(model.records, 1) if not rule.decides]
     return {
         "names": [model.columns[at].name for at in model.used],
         "classes": class_words(model),
-        "points": [rule.points for rule in structure.rules] if isinstance(structure, FuzzyRules) else None,
-        "nDeciding": len(getattr(structure, "deciding", ())),
-        "order": order,
+        "adding": [
+            {"number": number, "name": rule.name if rule.is_column_line else None, "points": rule.points}
+            for number, rule in adding
+        ],
+        "signedFor": model.records[-1].signed_for,
+        "nDeciding": model.n_rules_ - len(adding),
+        "order": model.rule_order,
     }
 
 
@@ -41,6 +40,9 @@ def _rules(model: Model, run: Run, result: Result) -> dict[str, Any]:
     return {
         "rules": shown_rules(model, folds, run.data.X),
         "n_folds": len(folds),
+        "n_deciding": sum(rule.decides for rule in model.records) * (not model.is_crisp),
+        "signed_for": model.records[-1].signed_for,
+        "is_list": not model.records[-1].conditions,
         "importances": [(model.columns[at].name, importances[at]) for at in ranked],
         "fields": [model.columns[at] for at in model.used],
         "form": _form(model),
@@ -68,17 +70,13 @@ def model_page(model: Model, run: Run, results: Sequence[Result], true_for: Sequ
     )
     environment.filters |= {"percent": "{:.1%}".format, "count": "{:,.0f}".format, "label": category_text}
     structure, provenance = model.structure, model.provenance or {}
-    has_rules = isinstance(structure, FuzzyRules | RuleList | Tree)
     return environment.get_template("page.html").render(
         model=model,
         n_rows=len(run.data.y),
         names=class_words(model),
-        is_fuzzy=isinstance(structure, FuzzyRules),
-        n_deciding=len(getattr(structure, "deciding", ())),
-        is_list=isinstance(structure, RuleList),
         threshold=getattr(structure, "threshold", None),
         formulas=[formula.text(model.columns) for formula in model.formulas],
-        shown=_rules(model, run, results[0]) if has_rules else None,
+        shown=_rules(model, run, results[0]) if model.has_rules else None,
         held_out=_held_out(model, results, true_for) if run.protocol.held_out else None,
         training_accuracy=results[0].metrics()["accuracy"],
         provenance=provenance,

@@ -1,4 +1,4 @@
-"""A model's rules as the page shows them: in words, with their ramps, and with how often the folds found them."""
+"""A model's rules as the page shows them: with their ramps, and with how often the folds found them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,20 +7,14 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array, Column, category_text
-from suffrage.model.conditions import Condition, Not, edge_text, shown_edge
-from suffrage.model.deciding_rules import DecidingRule
-from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
+from suffrage.model.fuzzy_rules import Ramp
 from suffrage.model.model import Model
-from suffrage.model.rule_list import RuleList
+from suffrage.model.rule_record import RuleRecord
 from suffrage.model.thresholds import threshold_text
-from suffrage.model.tree import Tree, walk
 
 LIKE_CORRELATION = 0.8
 MOST_ROWS_COMPARED = 5000
 N_BINS = 30
-# For > and >=, and then for <= and <.
-NUMBER_WORDS = ("above", "at least"), ("at most", "below")
-DATE_WORDS = ("after", "no earlier than"), ("no later than", "before")
 
 
 @dataclass(frozen=True)
@@ -41,12 +35,11 @@ class ShownCondition:
 
 @dataclass(frozen=True)
 class ShownRule:
-    """`precision` is for a crisp rule. `n_similar` counts the folds that found a similar rule."""
+    """`n_similar` counts the folds that found a similar rule."""
 
+    record: RuleRecord
     conditions: list[ShownCondition]
     outcome: str
-    support: float
-    precision: float | None
     n_similar: int | None
 
 
@@ -63,64 +56,36 @@ def ramp_chart(ramp: Ramp, column: Column, values: Array) -> RampChart:
     return RampChart(bars, start, end, [threshold_text(value, column) for value in ends])
 
 
-def _in_words(condition: Condition | Not | Ramp, column: Column) -> str:
-    name = column.name
-    if isinstance(condition, Not):
-        return f"it is not so that {_in_words(condition.condition, column)}"
-    if isinstance(condition, Ramp):
-        if condition.is_equality(column):
-            return f"{name} is {condition.end:g}"
-        level = (("early", "late") if column.kind == "date" else ("low", "high"))[condition.end > condition.start]
-        start, end = (threshold_text(value, column) for value in (condition.start, condition.end))
-        return f"{name} is {level}: not at all at {start}, and fully at {end}"
-    if column.nominal:
-        parts = [column.values[at] for at in getattr(condition, "values", ())]
-    else:
-        parts = [_span_in_words(low, high, column) for low, high in getattr(condition, "spans", ())]
-    return f"{name} is {' or '.join(parts + ['missing'] * condition.missing)}"
-
-
-def _span_in_words(low: float, high: float, column: Column) -> str:
-    if column.binary and (low < 0 <= high < 1 or 0 <= low < 1 <= high):
-        return str(int(high >= 1))
-    parts = []
-    for edge, words in zip((low, high), DATE_WORDS if column.kind == "date" else NUMBER_WORDS, strict=True):
-        if np.isfinite(edge):
-            value, is_next_up = shown_edge(edge, column)
-            parts.append(f"{words[is_next_up]} {edge_text(value, is_next_up, column)}")
-    return " and ".join(parts) or "known"
-
-
-def _conditions(model: Model) -> list[Sequence[Condition | Not | Ramp]]:
-    if isinstance(structure := model.structure, FuzzyRules):
-        return [rule.conditions for rule in structure.all_rules]
-    if isinstance(structure, RuleList):
-        return [*structure.rules, ()]
-    assert isinstance(structure, Tree)
-    paths = (path for node, path in walk(structure.nodes) if node is None)
-    return [[test if held else Not(test) for test, held in path] for path in paths]
-
-
 def _standardized_strengths(model: Model, X: pd.DataFrame) -> Array:
     strengths = model.strengths_in(model.encode(X))
     centred = strengths - strengths.mean(axis=0)
     return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9))
 
 
-def count_similar_rules(model: Model, folds: Sequence[Model], X: pd.DataFrame) -> Array:
-    """For each rule, how many folds have one for the same class that holds on much the same rows.
+def _subject(rule: RuleRecord, model: Model) -> str:
+    """Name the columns behind a line on one column or formula. Any other rule may be like one on other columns."""
+    return str(sorted(model.inputs_of(rule.tested))) if rule.is_column_line else ""
 
-    Rows are compared and not texts, since each fold has its own thresholds and its own formulas.
+
+def _pairs_agree(ours: Sequence[str], theirs: Sequence[str]) -> Array:
+    return np.asarray(np.array(ours)[:, None] == np.array(theirs))
+
+
+def count_similar_rules(model: Model, folds: Sequence[Model], X: pd.DataFrame) -> Array:
+    """For each rule, count the folds that have one for the same class that holds on much the same rows.
+
+    Rows are compared and not texts, since each fold has its own thresholds and its own formulas. So a scorecard's
+    line is like one on the same column whose points rise and fall with its own.
     """
     X = X.sample(min(len(X), MOST_ROWS_COMPARED), random_state=0)
     ours, counts = _standardized_strengths(model, X), np.zeros(model.n_rules_, dtype=int)
-    labels = model.rules_["class"].map(category_text).to_numpy()
     for fold in folds:
-        correlations = ours.T @ _standardized_strengths(fold, X)
-        same_class = labels[:, None] == fold.rules_["class"].map(category_text).to_numpy()
+        correlations, both = ours.T @ _standardized_strengths(fold, X), (model, fold)
+        same_class = _pairs_agree(*([category_text(one.classes[rule.label]) for rule in one.records] for one in both))
         like = same_class & (correlations >= LIKE_CORRELATION)
-        if isinstance(model.structure, FuzzyRules) and len(model.classes) == 2:
+        if not model.is_crisp and len(model.classes) == 2:
             like |= ~same_class & (correlations <= -LIKE_CORRELATION)  # "low is safe" says that "high is risky"
+        like &= _pairs_agree(*([_subject(rule, one) for rule in one.records] for one in both))
         counts += like.any(axis=1)
     return counts
 
@@ -131,26 +96,26 @@ def class_words(model: Model) -> list[str]:
     return [prefix + category_text(label) for label in model.classes]
 
 
+def _outcome(rule: RuleRecord, names: Sequence[str]) -> str:
+    def given(points: Sequence[float]) -> str:
+        gifts = (f"{name} gets {own:+g} points" for name, own in zip(names, points, strict=True) if own)
+        return ", ".join(gifts) or "no points"
+
+    if rule.decides:
+        return f"predict {names[rule.label]}"
+    return given(rule.points) + (f", and otherwise {given(rule.otherwise)}" if any(rule.otherwise) else "")
+
+
 def shown_rules(model: Model, folds: Sequence[Model], X: pd.DataFrame) -> list[ShownRule]:
-    matrix, names, table, shown = model.encode(X), class_words(model), model.rules_, []
+    matrix, names, shown = model.encode(X), class_words(model), []
     n_similar = count_similar_rules(model, folds, X) if folds else None
-    for at, conditions in enumerate(_conditions(model)):
+    for at, rule in enumerate(model.records):
         parts = []
-        for condition in conditions:
+        for condition in rule.conditions:
             column, chart = model.all_columns[condition.column], None
             if isinstance(condition, Ramp) and not condition.is_equality(column):
                 chart = ramp_chart(condition, column, matrix[:, condition.column])
-            parts.append(ShownCondition(_in_words(condition, column), chart))
-        row = table.iloc[at]
-        rule = model.structure.all_rules[at] if isinstance(model.structure, FuzzyRules) else None
-        if isinstance(rule, FuzzyRule):
-            points = zip(names, rule.points, strict=True)
-            outcome = ", ".join(f"{name} gets {own:+g} points" for name, own in points if own) or "no points"
-        else:
-            outcome = f"predict {names[model.classes.index(row['class'])]}"
-        precision = None if pd.isna(row.get("precision")) else float(row["precision"])
-        if isinstance(rule, DecidingRule) and rule.support:
-            precision = rule.counts[rule.label] / rule.support
-        like = int(n_similar[at]) if n_similar is not None and conditions else None
-        shown.append(ShownRule(parts, outcome, float(np.nan_to_num(row["support"])), precision, like))
+            parts.append(ShownCondition(condition.text(column), chart))
+        like = int(n_similar[at]) if n_similar is not None and rule.tested else None
+        shown.append(ShownRule(rule, parts, _outcome(rule, names), like))
     return shown
