@@ -29,7 +29,7 @@ def required_rules(text: str | None, training: Training) -> tuple[WrittenRule, .
         formulas, rules = written_rules(
             text, training.columns[:n], training.classes.tolist(), training.matrix[:, :n], training.target
         )
-        for rule in (rule for rule in rules if not rule.conditions):
+        for rule in (rule for rule in rules if not rule.conditions and not rule.scored):
             raise UserError(f"line {rule.line} has no condition; leave it out, since the default is learnt")
     positions = {at: at for at in range(n)} | {at: names.index(one.name) for at, one in enumerate(formulas, n)}
     return tuple(renumbered(rule, positions) for rule in rules)

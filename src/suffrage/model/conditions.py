@@ -53,7 +53,7 @@ class ListingColumn(Column):
     lists: dict[tuple[str, ...], str] = field(default_factory=dict, compare=False)
 
 
-def _set_text(values: tuple[str, ...], column: Column) -> str:
+def set_text(values: tuple[str, ...], column: Column) -> str:
     if len(values) <= LONGEST_SET:
         return f"{{{', '.join(values)}}}"
     if isinstance(column, ListingColumn):
@@ -159,7 +159,7 @@ class OneOf:
     def text(self, column: Column) -> str:
         name = quoted(column.name)
         values = tuple(quoted(column.values[value]) for value in self.values)
-        test = f"{name} = {values[0]}" if len(values) == 1 else f"{name} in {_set_text(values, column)}"
+        test = f"{name} = {values[0]}" if len(values) == 1 else f"{name} in {set_text(values, column)}"
         return _either([test] if self.values else [], name, self.missing)
 
     def lower(self, column: Column) -> Expression:

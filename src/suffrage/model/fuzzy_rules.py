@@ -32,7 +32,8 @@ from suffrage.model.ramp_drawing import draw_rules
 from suffrage.model.rule_record import RuleRecord, deciding_records, head_text, points_text, weight_of
 from suffrage.model.thresholds import threshold_text
 
-LEGEND = "A condition holds from 0 at its first number to 1 at its second. AND multiplies, and {}."
+RAMP_LEGEND = "A condition holds from 0 at its first number to 1 at its second. AND multiplies"
+LEGEND = RAMP_LEGEND + ", and {}."
 MOST_POINTS_WIN, POINTS_ARE_LOG_ODDS = "the most points win", "the points add up to log odds"
 EQUALITY_LEGEND = "In a column of 0 and 1, `= 1` stands for (0 -> 1), and `= 0` for (1 -> 0)."
 _GRAIN = 1e9  # scores are rounded to a billionth, so that a tie is a tie in every export too
@@ -208,9 +209,8 @@ class AddsPoints(ABC):
             return (), matrix
         fired = self.decided_by(matrix)
         counts = count_classes(fired, y, n + 1, n_classes).tolist()
-        return tuple(replace(rule, counts=tuple(counts[at])) for at, rule in enumerate(self.deciding)), matrix[
-            fired == n
-        ]
+        counted = (replace(rule, counts=tuple(counts[at])) for at, rule in enumerate(self.deciding))
+        return tuple(counted), matrix[fired == n]
 
     def _program(
         self,

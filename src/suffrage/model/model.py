@@ -27,6 +27,7 @@ from suffrage.model.reasons import Reasons, values_text
 from suffrage.model.renumbering import renumbered
 from suffrage.model.rule_record import RuleRecord, points_by_rule
 from suffrage.model.scikit_learn import AsFittedClassifier
+from suffrage.model.scorecard import Scorecard
 from suffrage.model.signature_drawing import draw_signatures
 from suffrage.model.signatures import Signature
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, name_of_kind, to_plain
@@ -338,7 +339,8 @@ class Model(AsFittedClassifier):
         binary = [quoted(columns[at].name) for at in sorted(self.tested) if columns[at].binary]
         if binary and hasattr(self.structure, "with_conditions"):
             lines.append(f"A value above {HALF} counts as 1, and any other as 0, in: {', '.join(binary)}")
-        dates = {at for at in self.tested if columns[at].kind == "date"}
+        curves = self.structure.curves() if isinstance(self.structure, Scorecard) else []
+        dates = {at for at in self.tested if columns[at].kind == "date"} - {curve.column for curve in curves}
         if hasattr(self.structure, "lower") and dates - set(getattr(self.structure, "usual_values", dict)()):
             lines.append(DAY_LEGEND)
         usual = []
@@ -346,7 +348,8 @@ class Model(AsFittedClassifier):
             if at not in self.worst_case:
                 usual.append(f"{quoted(self.all_columns[at].name)} {threshold_text(value, self.all_columns[at])}")
         if usual:
-            lines.append(f"A missing value counts as: {', '.join(usual)}")
+            opening = "After IF, a" if isinstance(self.structure, Scorecard) else "A"
+            lines.append(f"{opening} missing value counts as: {', '.join(usual)}")
         if self.worst_case:
             names = ", ".join(quoted(self.all_columns[at].name) for at in self.worst_case)
             lines.append(f"A missing value counts as the worst case in: {names}")

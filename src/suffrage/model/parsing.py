@@ -7,20 +7,34 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from suffrage.data.columns import Array, Column, category_text
+from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, naming
 from suffrage.model.conditions import HALF, Condition, above, at_most
 from suffrage.model.formula_parser import parse_formula
 from suffrage.model.formulas import Formula, with_formulas
 from suffrage.model.fuzzy_rules import DecisionThreshold, Ramp
 from suffrage.model.plain_conditions import marked_if_binary
-from suffrage.model.rule_syntax import Statement, parse, statements_of, text_of, words_of
-from suffrage.model.scorecard_lines import Line
+from suffrage.model.rule_syntax import (
+    NEEDS_HEADING,
+    POINTS,
+    Statement,
+    masked,
+    parse,
+    points_of,
+    statements_of,
+    text_of,
+    words_of,
+)
+from suffrage.model.scorecard_lines import Line, PointsRule
 from suffrage.model.typed_numbers import with_plain_minus
 from suffrage.model.written_conditions import Scope, column_position, conditions_of, position_of, ramp, value_of
+from suffrage.model.written_lines import column_lines
 
 _FORMULA = re.compile(r"""("(?:[^"\\]|\\.)*"|[^="]+?)\s*=\s*(.*)""")
 _THRESHOLD = re.compile(r"(.+?)\s+if\s+its\s+probability\s*(?:>=|≥)\s*(\d*\.?\d+(?:e-?\d+)?)\s*(%?)", re.IGNORECASE)
 _POINTS = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_HEADING = re.compile(rf"(.+?)(?:[\s,]+start(?:ing)?\s+(?:from|at)\s*({POINTS}))?\s*:?", re.IGNORECASE)
+_SCORED = re.compile(rf"(.*\bthen)\s*({POINTS})(?:[\s,]+else\s*({POINTS}))?\s*(?:\[support [^]]*\])?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,12 +57,22 @@ class WrittenRule:
 
     @property
     def is_fuzzy(self) -> bool:
-        return self.points is not None or any(isinstance(condition, Ramp) for condition in self.conditions)
+        has_points = self.points is not None or self.scored is not None
+        return has_points or any(isinstance(condition, Ramp) for condition in self.conditions)
 
     @property
     def decides(self) -> bool:
         """Whether it has sharp conditions, a class and no points, and so settles each row that it matches."""
         return bool(self.conditions) and self.label is not None and not self.is_fuzzy
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A scorecard's POINTS FOR, on this `line`."""
+
+    label: int
+    start: float
+    line: int
 
 
 @dataclass(frozen=True)
@@ -60,6 +84,7 @@ class WrittenText:
     after_else: set[int]
     threshold: DecisionThreshold | None
     worst_case: tuple[int, ...]
+    heading: Heading | None
 
 
 def _of_kind(kind: str, statements: Sequence[Statement]) -> list[Statement]:
@@ -67,7 +92,7 @@ def _of_kind(kind: str, statements: Sequence[Statement]) -> list[Statement]:
 
 
 def _is_printed(statements: Sequence[Statement]) -> bool:
-    return any("[support " in statement.text for statement in statements)
+    return any("[support " in statement.text or statement.kind == "scorecard legend" for statement in statements)
 
 
 def _formulas(statements: Sequence[Statement], columns: Sequence[Column]) -> tuple[Formula, ...]:
@@ -135,7 +160,10 @@ def _outcome(outcome: Any, classes: Sequence[object], target: str) -> tuple[int,
             return names.index(text_of(whole)), None
         if (label := _label_and_points(outcome))[0] in names:
             return names.index(label[0]), label[1]
-    return position_of("class", with_plain_minus(label[0]), list(map(category_text, classes))), label[1]
+    plain, names = with_plain_minus(label[0]), list(map(category_text, classes))
+    if is_signed and _POINTS.fullmatch(plain) and not match_names([plain], names):
+        raise UserError(f"{plain} is no class; {NEEDS_HEADING}")
+    return position_of("class", plain, names), label[1]
 
 
 def _rule(statement: Statement, scope: Scope, classes: Sequence[object], target: str) -> WrittenRule:
@@ -152,14 +180,53 @@ def _rule(statement: Statement, scope: Scope, classes: Sequence[object], target:
     return WrittenRule(conditions, label, tuple(points.get(at, 0.0) for at in range(len(classes))), statement.line)
 
 
+def _heading_parts(statement: Statement) -> tuple[Any, float]:
+    """Return the syntax tree of the class after POINTS FOR, and the points to start from."""
+    found = _HEADING.fullmatch(masked(statement.text))
+    if not found or "," in found[1]:
+        raise UserError("write the heading like this: POINTS FOR fail, starting from -1.5")
+    return parse(statement.text[: found.end(1)], "outcome"), points_of(found[2] or "0")
+
+
+def _heading(statements: Sequence[Statement], classes: Sequence[object], target: str) -> Heading | None:
+    heading = None
+    for statement in _of_kind("scorecard", statements):
+        with naming(f"line {statement.line}"):
+            if heading:
+                raise UserError("POINTS FOR may be given once; points for the other class have the opposite sign")
+            if len(classes) != 2:
+                raise UserError(
+                    f"POINTS FOR needs two classes, not {len(classes)}; "
+                    "set one against the rest with --positive, or write rules such as IF wear > 200 THEN fail +2"
+                )
+            outcome, start = _heading_parts(statement)
+            label, points = _outcome(outcome, classes, target)
+            heading = Heading(label, start + (points or 0), statement.line)
+    return heading
+
+
+def _scored_rule(statement: Statement, scope: Scope, classes: Sequence[object], target: str, label: int) -> WrittenRule:
+    """Read a rule below POINTS FOR, where points need no class."""
+    if not (found := _SCORED.fullmatch(statement.text)):
+        return _rule(statement, scope, classes, target)
+    if not found[3] and found[2][0].isdigit() and found[2] in map(category_text, classes):
+        raise UserError(f"THEN {found[2]} could be a class or points; write +{found[2]}, or move it above POINTS FOR")
+    if not statement.text.lower().startswith("if"):
+        raise UserError("the points of all lines add up, so leave out the ELSE before IF")
+    tests = _rule(replace(statement, text=found[1]), scope, classes, target).conditions
+    return WrittenRule((), label, None, statement.line, PointsRule(tests, *map(points_of, (found[2], found[3] or "0"))))
+
+
 def _with_equality_ramps(rule: WrittenRule, scope: Scope, has_legend: bool) -> WrittenRule:
     """A ramp across a column of 0 and 1 prints as `= 1`. Its legend or its usual value tells it from a sharp test."""
-    conditions = []
-    for condition in rule.conditions:
+    conditions, scored = [], rule.scored if isinstance(rule.scored, PointsRule) else None
+    for condition in (scored or rule).conditions:
         at = condition.column
         ends = {above(at, HALF): (0.0, 1.0), at_most(at, HALF): (1.0, 0.0)}.get(condition)  # type: ignore[arg-type]
         is_ramp = scope.columns[at].binary and (has_legend or at in scope.usual)
         conditions.append(ramp(at, *ends, scope) if ends and is_ramp else condition)
+    if scored:
+        return replace(rule, scored=replace(scored, conditions=tuple(conditions)))
     return replace(rule, conditions=tuple(conditions))
 
 
@@ -176,9 +243,21 @@ def _threshold(statements: Sequence[Statement], classes: Sequence[object], targe
     return threshold
 
 
+def scorecard_label(text: str) -> str | None:
+    """Return the class after POINTS FOR as it is written, if the text is a scorecard."""
+    for statement in _of_kind("scorecard", statements_of(text)):
+        with naming(f"line {statement.line}"):
+            return text_of(_heading_parts(statement)[0].children[-1])
+    return None
+
+
 def written_labels(text: str) -> Iterator[str]:
     """The classes that the rules name, as they are written."""
+    if (label := scorecard_label(text)) is not None:
+        yield label
     for statement in _of_kind("rule", statements_of(text)):
+        if label is not None and _SCORED.fullmatch(statement.text):
+            continue
         with naming(f"line {statement.line}"):
             outcomes = list(parse(statement.text, "rule").find_data("outcome"))
         yield from (_label_and_points(outcome)[0] for outcome in outcomes)
@@ -186,7 +265,9 @@ def written_labels(text: str) -> Iterator[str]:
 
 def has_fuzzy_rules(text: str, classes: Sequence[object]) -> bool:
     """Whether any rule has a ramp or points. Only the classes tell the points in `fail 2` from the class `grade 2`."""
-    for statement in _of_kind("rule", statements_of(text)):
+    if _of_kind("scorecard", statements := statements_of(text)):
+        return True
+    for statement in _of_kind("rule", statements):
         with naming(f"line {statement.line}"):
             rule = parse(statement.text, "rule")
             points = (_outcome(outcome, classes, "")[1] for outcome in rule.find_data("outcome"))
@@ -210,18 +291,27 @@ def written_text(
     scope = Scope(known, with_formulas(matrix, formulas), _sets(statements), {}, _is_printed(statements))
     scope = replace(scope, usual=_usual_values(statements, scope))
     rules, after_else, has_legend = [], set(), bool(_of_kind("equality legend", statements))
-    is_older = scope.is_printed and not _of_kind("day legend", statements)
+    heading = _heading(statements, classes, target)
+    is_older = scope.is_printed and not heading and not _of_kind("day legend", statements)
     for statement in _of_kind("rule", statements):
         with naming(f"line {statement.line}"):
             # A printed line has its support, or else opens a tree's group. Any other was typed in.
             was_printed = _is_printed([statement]) or statement.text.endswith(" THEN")
-            rule = _rule(statement, replace(scope, parts_at_midnight=is_older and was_printed), classes, target)
-        rules.append(_with_equality_ramps(rule, scope, has_legend) if rule.points else rule)
+            if heading and heading.line < statement.line:
+                rule = _scored_rule(statement, scope, classes, target, heading.label)
+            else:
+                rule = _rule(statement, replace(scope, parts_at_midnight=is_older and was_printed), classes, target)
+        rules.append(_with_equality_ramps(rule, scope, has_legend) if rule.points or rule.scored else rule)
         after_else |= {rule.line} if statement.text.lower().startswith("else") else set()
-    if not rules:
+    if heading:
+        rules += [
+            WrittenRule((), heading.label, None, at, line) for at, line in column_lines(statements, scope).items()
+        ]
+        rules.sort(key=lambda rule: rule.line)
+    elif not rules:
         raise UserError("the text has no rule; write one like this: IF wear > 200 THEN fail")
     threshold = _threshold(statements, classes, target)
-    return WrittenText(formulas, rules, after_else, threshold, _worst_case(statements, known))
+    return WrittenText(formulas, rules, after_else, threshold, _worst_case(statements, known), heading)
 
 
 def written_rules(
@@ -231,4 +321,6 @@ def written_rules(
     written = written_text(text, columns, classes, matrix, target)
     for rule in (rule for rule in written.rules if rule.is_branch):
         raise UserError(f"line {rule.line}: THEN needs a class here; join nested conditions with AND")
+    if not written.rules:
+        raise UserError("POINTS FOR needs a line below it, such as: wear  100: -0.5  200: +1.5")
     return written.formulas, written.rules

@@ -1,6 +1,7 @@
 """The syntax of written rules: how a text parts into statements, and the grammar of each."""
 
 import json
+import math
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -9,9 +10,10 @@ from typing import Any
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedInput
 
 from suffrage.errors import UserError, unknown
-from suffrage.model.typed_numbers import DASHES
+from suffrage.model.typed_numbers import DASHES, with_plain_minus
 
 MOST_NESTED = 20  # brackets and NOTs, one inside another
+NEEDS_HEADING = "say which class these points are for, with a line above them such as POINTS FOR fail"
 _GRAMMAR = r"""
 rule: [_ELSE] _IF conditions _THEN [outcomes]
     | _ELSE outcomes -> default
@@ -56,7 +58,13 @@ _QUOTE_OR_COMMENT = re.compile(
     r""""(?:[^"\\]|\\.)*(?:"|$)|'[^']*'|`[^`]*`|[“„]([^“”"]*)[”“"]|\u2018(.*?)\u2019|(#.*)"""
 )
 _OPEN_QUOTE = re.compile(r'(?:[^"]|"(?:[^"\\]|\\.)*")*+"')
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|(?<!\w)'[^']*'|`[^`]*`""")
+POINTS = rf"(?:[-+{DASHES}]\s*)?(?:\d+\.?\d*|\.\d+)(?:[eE][-+{DASHES}]?\d+)?"
+_GIVES_POINTS = re.compile(rf"(?<!\d(?=:\d\d)):\s*{POINTS}(?:[\s,;]|$)")  # unlike the colon of 13:30
+_COMMA_IN_POINTS = re.compile(rf"\b(?:then|else)\s*{POINTS},\d", re.IGNORECASE)
 _OPENINGS = {
+    "scorecard": r"points\s+for\b",
+    "scorecard legend": r"points are log odds",
     "threshold": r"predict\b",
     "formula": r"let\b",
     "set": r"where\b",
@@ -64,7 +72,7 @@ _OPENINGS = {
     "rule": r"(?=(?:if|else)\b)",
     "always": r"always\b",
     "worst case": r"a missing value counts as the worst case in:?",
-    "usual": r"a missing value counts as:?",
+    "usual": r"(?:after if, )?a missing value counts as:?",
     "equality legend": r"in a column of 0 and 1,",
     "day legend": r"a date with no time stands for",
     "legend": r"a condition holds from|a value above 0\.5 counts",
@@ -99,39 +107,87 @@ def _plain(text: str) -> str:
     return _QUOTE_OR_COMMENT.sub(straightened, text).strip()
 
 
-def _continues(line: str, before: str, is_deeper: bool) -> bool:
-    if is_deeper and _OPEN_QUOTE.match(before):
+def masked(text: str) -> str:
+    """Blank out each quotation with as many underscores, so that a pattern finds only what lies outside them."""
+    return _QUOTED.sub(lambda found: "_" * len(found[0]), text)
+
+
+def without_quotes(text: str) -> str:
+    """Return what a quotation says, or else the words with single spaces."""
+    return unquoted(Token("QUOTED", text)) if _QUOTED.fullmatch(text) else " ".join(text.split())
+
+
+def points_of(text: str) -> float:
+    """Read what POINTS matched."""
+    if not math.isfinite(points := float(with_plain_minus("".join(text.split())))):
+        raise UserError(f"{text} is too large for points")
+    return points + 0.0
+
+
+def _kind_of(text: str) -> str:
+    """Tell a statement's kind by its opening words. A scorecard's line for a column has none."""
+    return next((kind for kind, opening in _OPENINGS.items() if re.match(opening, text, re.IGNORECASE)), "column")
+
+
+def _continues_in_scorecard(line: str, before: str, is_deeper: bool) -> bool:
+    """A line for a column may be indented in any way, so only one that is unfinished takes in the next."""
+    kind, plain = _kind_of(before), masked(_plain(line))
+    if kind == "rule" and re.match(rf"else\s+{POINTS}\s*(?:\[support|$)", plain, re.IGNORECASE):
         return True
+    if kind != "column":
+        if kind != "scorecard" and before.endswith((",", "{")):
+            return _continues(line, before, is_deeper)
+        is_new = _GIVES_POINTS.search(plain) or (_kind_of(line) != "column" and not line.lower().startswith("if its"))
+        return not is_new and _continues(line, before, is_deeper)
+    is_finished = re.search(rf"{_GIVES_POINTS.pattern}$", before)
+    return not is_finished and _kind_of(line) == "column" and (is_deeper or before.endswith((",", ":")))
+
+
+def _continues(line: str, before: str, is_deeper: bool) -> bool:
     if re.match(r"(?:and|then|or|if its probability)\b|\[support |}", line, re.IGNORECASE):
         return True
-    if re.match(_OPENINGS["points heading"], before, re.IGNORECASE):
+    if _kind_of(before) == "points heading" or _kind_of(line) == "scorecard":
         return False
     is_unfinished = re.search(r"(?:[,{]|\b(?:and|then|or))$", before, re.IGNORECASE)
     return bool(is_deeper or is_unfinished) and not re.match(r"(?:if|else)(?:\s|\(|$)", line, re.IGNORECASE)
 
 
-def _statement(text: str, line: int) -> Statement:
+def _statement(text: str, line: int, other_kind: str) -> Statement:
+    """`other_kind` is for a text with no opening words. Only a scorecard has such lines."""
     if _FUZZY_TREE.search(text):
         raise UserError(f"line {line}: a fuzzy tree cannot be read back; fit fuzzy-rules, whose text can be edited")
     for kind, opening in _OPENINGS.items():
         if found := re.match(opening, text, re.IGNORECASE):
             rest = text[found.end() :].strip()
             return Statement("rule", f"ELSE {rest}", line) if kind == "always" else Statement(kind, rest, line)
-    error = unknown("first word", text.split()[0].upper(), ["IF", "ELSE", "ALWAYS", "LET", "WHERE", "PREDICT"])
+    if other_kind:
+        return Statement(other_kind, text, line)
+    if _GIVES_POINTS.search(masked(text)):
+        raise UserError(f"line {line}: {NEEDS_HEADING}")
+    error = unknown(
+        "first word", text.split()[0].upper(), ["IF", "ELSE", "ALWAYS", "LET", "WHERE", "PREDICT", "POINTS FOR"]
+    )
     raise UserError(f"line {line}: {error}; start a comment with #")
 
 
 def statements_of(text: str) -> list[Statement]:
     """A line that is indented further, or that starts with AND or THEN, continues the statement before it."""
     texts: dict[int, str] = {}
-    start = margin = 0
+    other_kinds: dict[int, str] = {}
+    start, margin, in_scorecard = 0, 0, False
     for number, line in enumerate(re.split(r"\r\n|[\r\n\v]", text.removeprefix("\ufeff")), 1):
-        indent = len(line) - len(line.lstrip())
-        if texts and _continues(line.strip(), texts[start], indent > margin):
-            texts[start] = _plain(f"{texts[start]} {line.strip()}")
-        elif _plain(line):
-            start, margin, texts[number] = number, indent, _plain(line)
-    return [_statement(one, number) for number, one in texts.items()]
+        indent, before = len(line) - len(line.lstrip()), texts.get(start, "")
+        is_deeper, continues = indent > margin, _continues_in_scorecard if in_scorecard else _continues
+        if before and ((is_deeper and _OPEN_QUOTE.match(before)) or continues(line.strip(), before, is_deeper)):
+            texts[start] = _plain(f"{before} {line.strip()}")
+        elif plain := _plain(line):
+            start, texts[number] = number, plain
+            in_scorecard |= _kind_of(plain) == "scorecard"
+            if in_scorecard and is_deeper and _kind_of(before) == _kind_of(plain) == "column":
+                other_kinds[number] = "indented"
+            else:
+                margin, other_kinds[number] = indent, "column" * in_scorecard
+    return [_statement(one, number, other_kinds[number]) for number, one in texts.items()]
 
 
 @cache
@@ -160,8 +216,12 @@ def parse(text: str, start: str) -> Any:
         cause = f"did not expect {str(token)!r} after {text[: token.start_pos].strip()!r}" if token else "it ends early"
         if token and token.type == "OR":
             cause = "OR needs brackets and one column, as in (wear <= 5 or wear > 200)"
-        elif token == "," and re.match(r"\d,\d", text[max(0, token.start_pos - 1) :]):
+        elif (token == "," and re.match(r"\d,\d", text[max(0, token.start_pos - 1) :])) or _COMMA_IN_POINTS.search(
+            text
+        ):
             raise UserError("write a number with a decimal point and no mark for thousands, as in 1500.5") from None
+        elif start == "rule" and re.search(rf"\bthen\s*{POINTS}\s+else\s*[-+{DASHES}]\d", text, re.IGNORECASE):
+            raise UserError(NEEDS_HEADING) from None
         elif start == "rule" and re.match(r"(?:else\s+)?if\b(?!.*\bthen\b)", text, re.IGNORECASE):
             cause = "the rule has no THEN"
         raise UserError(f"{cause}; write it like this: {_EXAMPLES[start]}") from None

@@ -5,15 +5,30 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+from rich.cells import cell_len
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Position, quoted
 from suffrage.model.deciding_rules import DecidingRule, deciding_lines
 from suffrage.model.expression import Definition, Expression, Name, Number, Program
-from suffrage.model.fuzzy_rules import AddsPoints, DecisionThreshold, Ramp, rounded_scores, support_of
+from suffrage.model.fuzzy_rules import (
+    EQUALITY_LEGEND,
+    RAMP_LEGEND,
+    AddsPoints,
+    DecisionThreshold,
+    Ramp,
+    rounded_scores,
+    support_of,
+)
 from suffrage.model.rule_record import RuleRecord, deciding_records
-from suffrage.model.scorecard_lines import Line, PointsRule, signed
+from suffrage.model.scorecard_lines import SPACE, Curve, Line, PointsRule, line_name, signed
 from suffrage.model.scorecard_records import LineUse, line_records, line_strength, line_uses
+from suffrage.model.wrapping import hanging_entries, wrapped
+
+LONGEST_ALIGNED = 28  # characters; a longer name would leave the other lines too little room
+LOG_ODDS = "Points are log odds."
+STRAIGHT = "They run straight between values, and are flat beyond."
+GAPS = "A missing value gets 0 unless stated."
 
 
 @dataclass(frozen=True)
@@ -50,6 +65,9 @@ class Scorecard(AddsPoints):
         scores[:, self.label] = sum((line.points_on(matrix) for line in self.lines), self.start)
         return rounded_scores(scores)
 
+    def curves(self) -> list[Curve]:
+        return [line for line in self.lines if isinstance(line, Curve)]
+
     def ramps(self) -> list[Ramp]:
         tests = (test for line in self.lines if isinstance(line, PointsRule) for test in line.conditions)
         return [test for test in tests if isinstance(test, Ramp)]
@@ -83,14 +101,32 @@ class Scorecard(AddsPoints):
         own: list[Expression] = [Number(self.start), *(Name(part.name) for part in parts)]
         return self._program(parts, {label: own if label == self.label else [] for label in (0, 1)}, columns, classes)
 
+    def heading(self, classes: Sequence[object]) -> str:
+        return f"POINTS FOR {quoted(classes[self.label])}, starting from {signed(self.start)}"
+
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
-        heading = f"POINTS FOR {quoted(classes[self.label])}, starting from {signed(self.start)}"
-        lines = [
-            *deciding_lines(self.deciding, columns, classes),
-            heading,
-            *(line.text(columns) for line in self.lines),
-        ]
-        return "\n".join(lines + ([self.threshold.text(classes)] if self.threshold else []))
+        names = [line_name(columns[line.column].name) for line in self.lines if not isinstance(line, PointsRule)]
+        width = max((cell_len(name) for name in names if cell_len(name) <= LONGEST_ALIGNED), default=0)
+        texts = [*deciding_lines(self.deciding, columns, classes), self.heading(classes)]
+        texts += [_line_text(line, columns, width) for line in self.lines]
+        texts += [self.threshold.text(classes)] if self.threshold else []
+        return "\n".join(texts + self._legends(columns))
+
+    def _legends(self, columns: Sequence[Column]) -> list[str]:
+        slopes = any(len(curve.knots) > 1 and not columns[curve.column].binary for curve in self.curves())
+        has_columns = not all(isinstance(line, PointsRule) for line in self.lines)
+        equalities = [ramp.is_equality(columns[ramp.column]) for ramp in self.ramps()]
+        legend = " ".join([LOG_ODDS, *[STRAIGHT] * slopes, *[GAPS] * has_columns])
+        return [legend, *[f"{RAMP_LEGEND}."] * (not all(equalities)), *[EQUALITY_LEGEND] * any(equalities)]
 
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
         raise NotImplementedError
+
+
+def _line_text(line: Line, columns: Sequence[Column], width: int) -> str:
+    """Print a line as the whole scorecard has it, with a column's name padded to this width."""
+    if isinstance(line, PointsRule):
+        return wrapped(line.text(columns) + f"  [support {line.support}]" * (line.support is not None))
+    column = columns[line.column]
+    entries = [f"{values}: {signed(points)}" for values, points in line.entries(column)]
+    return hanging_entries(line_name(column.name), entries, width, SPACE)

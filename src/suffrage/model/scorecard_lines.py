@@ -1,5 +1,7 @@
 """The lines of a scorecard: a curve for a number, groups for a category, and rules on several columns."""
 
+import json
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -8,10 +10,19 @@ from typing import Literal
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Condition, OneOf, Position, bound, quoted
+from suffrage.model.conditions import LONGEST_SET, Condition, OneOf, Position, bound, quoted, set_text
 from suffrage.model.expression import Expression, Input, Number, apply
 from suffrage.model.fuzzy_rules import FuzzyRule, Ramp
 from suffrage.model.thresholds import threshold_text
+
+SPACE = "   "  # between a line's entries
+LONGEST_GROUP = 160  # characters; a longer one becomes a named list
+_OPENS_STATEMENT = re.compile(r"(?:predict|let|where|always|if|then|else|and|or)\b", re.IGNORECASE)
+
+
+def line_name(name: str) -> str:
+    """Quote a name or a category as a rule does, and also where it would begin another kind of line."""
+    return json.dumps(name, ensure_ascii=False) if _OPENS_STATEMENT.match(name) else quoted(name)
 
 
 def signed(points: float) -> str:
@@ -85,12 +96,17 @@ class Curve:
             steps.append((own - self.along(np.array([code])).item(), apply("flag", is_code)))
         return _sum_of(first, [*steps, (self.missing - first, apply("flag", apply("is_missing", value)))])
 
+    def entries(self, column: Column) -> list[tuple[str, float]]:
+        """List what prints before each colon, with its points."""
+        entries = [(f"exactly {threshold_text(value, column)}", points) for value, points in self.codes]
+        if len(self.knots) > 1:
+            entries = [(threshold_text(value, column), points) for value, points in self.knots] + entries
+        else:
+            entries.append(("any other value" if self.codes else "any value", self.knots[0][1]))
+        return entries + [("missing", self.missing)] * bool(self.missing)
+
     def text(self, columns: Sequence[Column]) -> str:
-        column = columns[self.column]
-        parts = [f"{threshold_text(value, column)}: {signed(points)}" for value, points in self.knots]
-        parts += [f"exactly {threshold_text(value, column)}: {signed(points)}" for value, points in self.codes]
-        parts += [f"missing: {signed(self.missing)}"] * bool(self.missing)
-        return "   ".join([quoted(column.name), *parts])
+        return _column_text(self, columns[self.column])
 
 
 @dataclass(frozen=True)
@@ -100,6 +116,12 @@ class Group:
     values: tuple[Position, ...]
     points: float
     missing: bool = False
+
+    def text(self, column: Column) -> str:
+        names = [line_name(column.values[value]) for value in self.values]
+        if len(names) > LONGEST_SET and len(", ".join(names)) > LONGEST_GROUP:
+            names = [f"in {set_text(tuple(names), column)}"]
+        return ", ".join(names + ["missing"] * self.missing)
 
 
 @dataclass(frozen=True)
@@ -144,13 +166,18 @@ class Groups:
         rises = (group.points - self.other for group in self.groups)
         return _sum_of(self.other, [(rise, apply("flag", test)) for rise, test in zip(rises, tests, strict=True)])
 
+    def entries(self, column: Column) -> list[tuple[str, float]]:
+        """List what prints before each colon, with its points."""
+        entries = [(group.text(column), group.points) for group in self.groups if group.values or group.missing]
+        return entries + [("any other", self.other)] * bool(self.other or not entries)
+
     def text(self, columns: Sequence[Column]) -> str:
-        column, parts = columns[self.column], []
-        for group in self.groups:
-            names = [quoted(column.values[value]) for value in group.values] + ["missing"] * group.missing
-            parts.append(f"{', '.join(names)}: {signed(group.points)}")
-        parts += [f"any other: {signed(self.other)}"] * bool(self.other)
-        return "   ".join([quoted(column.name), *parts])
+        return _column_text(self, columns[self.column])
+
+
+def _column_text(line: Curve | Groups, column: Column) -> str:
+    entries = (f"{values}: {signed(points)}" for values, points in line.entries(column))
+    return SPACE.join([line_name(column.name), *entries])
 
 
 @dataclass(frozen=True)
@@ -190,17 +217,15 @@ class PointsRule:
 
     def for_worst_case(self, columns: Collection[int], sign: int) -> "PointsRule":
         """Let a gap in these columns give the most points, or with a `sign` of -1 the fewest."""
-        return replace(
-            self, conditions=self._rule.on_gaps(columns, sign * (self.points - self.otherwise) > 0).conditions
-        )
+        rule = self._rule.on_gaps(columns, holds=sign * (self.points - self.otherwise) > 0)
+        return replace(self, conditions=rule.conditions)
 
     def lower(self, columns: Sequence[Column]) -> Expression:
         return _sum_of(self.otherwise, [(self.points - self.otherwise, self._rule.lower(columns))])
 
     def text(self, columns: Sequence[Column]) -> str:
-        return f"{self._rule.head(columns)} {signed(self.points)}" + f" ELSE {signed(self.otherwise)}" * bool(
-            self.otherwise
-        )
+        otherwise = f" ELSE {signed(self.otherwise)}" if self.otherwise or not self.points else ""
+        return f"{self._rule.head(columns)} {signed(self.points)}{otherwise}"
 
 
 Line = Curve | Groups | PointsRule

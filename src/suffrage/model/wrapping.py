@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 from textwrap import TextWrapper
 
+from rich.cells import cell_len
+
 WIDTH = 80
 _BREAKS = re.compile(r" +(?=AND |THEN |\[support )")
+_MEMBER = re.compile(r'(?! )(?:"(?:[^"\\]|\\.)*"|[^,])+,?')
 
 
 def wrapped(text: str) -> str:
@@ -22,6 +25,21 @@ def list_definition(name: str, values: Sequence[str]) -> str:
             lines.append(f"  {piece}")
         else:
             lines[-1] += f" {piece}"
+    return "\n".join(lines)
+
+
+def hanging_entries(name: str, entries: Sequence[str], width: int, space: str) -> str:
+    """Pad a name to this width, and fill the lines beside it. An entry that is too long for one breaks after commas."""
+    margin = " " * (width + len(space))
+    lines = [name + " " * (width - cell_len(name))]
+    for at, entry in enumerate(entries):
+        is_long = cell_len(margin + entry) > WIDTH
+        for place, piece in enumerate(_MEMBER.findall(entry) if is_long else [entry]):
+            joined = lines[-1] + (" " if place else space) + piece
+            if (at or place) and (cell_len(joined) > WIDTH or (is_long and not place)):
+                lines.append(margin + piece)
+            else:
+                lines[-1] = joined
     return "\n".join(lines)
 
 

@@ -50,6 +50,13 @@ def column_position(name: str, columns: Sequence[Column]) -> int:
     return position_of("column", name, [column.name for column in columns])
 
 
+def category_position(text: str, column: Column) -> int:
+    position = spellings_of(column.values).position(text)
+    return (
+        position_of(f"value of {column.name}", with_plain_minus(text), column.values) if position is None else position
+    )
+
+
 def _seconds(text: str, column: Column) -> float:
     sign, unsigned = (-1, text[1:]) if text.startswith("-") else (1, text)
     if not is_time(cells := pd.Series([unsigned], dtype="str"), surely=True).all():
@@ -116,9 +123,7 @@ def _comparison(at: int, sign: str, text: str, scope: Scope) -> Condition:
     if sign == "!=":
         return _opposite(_comparison(at, "=", text, scope), column, missing=False)
     if column.nominal and sign == "=":
-        if (position := spellings_of(column.values).position(text)) is None:
-            position = position_of(f"value of {column.name}", with_plain_minus(text), column.values)
-        return OneOf(at, (position,))
+        return OneOf(at, (category_position(text, column),))
     value = value_of(text, at, scope)
     if sign == "=" and column.binary and value in (0, 1):
         return above(at, HALF) if value else at_most(at, HALF)

@@ -1,6 +1,7 @@
-"""The rule list, tree or fuzzy rules that written rules make up."""
+"""The rule list, tree, fuzzy rules or scorecard that written rules make up."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -11,35 +12,51 @@ from suffrage.errors import UserError
 from suffrage.model.conditions import first_match
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
 from suffrage.model.outcomes import Outcome, count_classes, make_outcome
-from suffrage.model.parsing import WrittenRule, WrittenText
+from suffrage.model.parsing import Heading, WrittenRule, WrittenText
 from suffrage.model.rule_list import RuleList
+from suffrage.model.scorecard import Scorecard
+from suffrage.model.scorecard_lines import PointsRule
 from suffrage.model.tree import Tree, leaf_of_rows, walk
 
 MOST_OPEN_GROUPS = 200
 
 
-def _fuzzy_rules(written: WrittenText, n_classes: int) -> FuzzyRules:
+def _fuzzy_rules(written: Sequence[WrittenRule], n_classes: int) -> FuzzyRules:
+    rules = (FuzzyRule(rule.conditions, rule.points or ()) for rule in written if rule.conditions)
+    base = sum((rule.points or () for rule in written if not rule.conditions), np.zeros(n_classes))
+    return FuzzyRules((*rules, FuzzyRule((), tuple(base.tolist()))))
+
+
+def _scorecard(written: Sequence[WrittenRule], heading: Heading) -> Scorecard:
+    """A rule that names a class with its points counts for the heading's class, or against it."""
+    lines, start = [], heading.start
+    for rule in written:
+        lead = rule.points[heading.label] - rule.points[1 - heading.label] if rule.points else 0.0
+        if rule.scored or rule.conditions:
+            lines.append(rule.scored or PointsRule(rule.conditions, round(lead, 9)))
+        else:
+            start = round(start + lead, 9)
+    return Scorecard(heading.label, start, tuple(lines))
+
+
+def _with_points(written: WrittenText, n_classes: int) -> FuzzyRules | Scorecard:
     """The sharp rules without points at the top decide. Their support is yet to be counted."""
     deciding: list[Any] = list(takewhile(lambda rule: rule.decides, written.rules))
-    rules, base = [], np.zeros(n_classes)
-    for rule in written.rules[len(deciding) :]:
+    for rule in (rules := written.rules[len(deciding) :]):
         if rule.decides:
             raise UserError(
                 f"line {rule.line}: a rule without points decides, so move it above all the rules that have points; "
                 "or give it points, as in THEN fail +2"
             )
-        if rule.points is None:
+        if rule.points is None and not rule.scored:
             raise UserError(
                 f"line {rule.line}: among fuzzy rules, each needs its points, as in THEN fail +2; "
                 "or give the text to --require, which fits them"
             )
         if rule.conditions and rule.line in written.after_else:
             raise UserError(f"line {rule.line}: the points of all fuzzy rules add up, so leave out ELSE")
-        if rule.conditions:
-            rules.append(FuzzyRule(rule.conditions, rule.points))
-        else:
-            base += rule.points
-    by_points = FuzzyRules((*rules, FuzzyRule((), tuple(base.tolist()))), threshold=written.threshold)
+    by_points = _scorecard(rules, written.heading) if written.heading else _fuzzy_rules(rules, n_classes)
+    by_points = replace(by_points, threshold=written.threshold)
     counts = np.zeros((len(deciding), n_classes), dtype=int)
     return by_points.after([rule.conditions for rule in deciding], [rule.label for rule in deciding], counts)
 
@@ -71,10 +88,12 @@ def _outcomes(labels: Sequence[int], fired: Array, y: Array, n_classes: int) -> 
     return tuple(map(make_outcome, labels, count_classes(fired, y, len(labels), n_classes)))
 
 
-def written_structure(written: WrittenText, matrix: Array, y: Array, n_classes: int) -> FuzzyRules | RuleList | Tree:
+def written_structure(
+    written: WrittenText, matrix: Array, y: Array, n_classes: int
+) -> FuzzyRules | Scorecard | RuleList | Tree:
     """Nothing is learnt but the support, and from it the probabilities of crisp rules. `matrix` has the formulas."""
-    if any(rule.is_fuzzy for rule in written.rules):
-        return _fuzzy_rules(written, n_classes).supported_by(matrix, y)
+    if written.heading or any(rule.is_fuzzy for rule in written.rules):
+        return _with_points(written, n_classes).supported_by(matrix, y)
     if written.threshold:
         raise UserError("PREDICT needs rules with points; remove that line, since a crisp rule names its class")
     nodes, labels = _nodes_and_labels(written.rules)

@@ -12,7 +12,7 @@ from suffrage.estimator.training import Training, positive_positions
 from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.formulas import with_formulas
 from suffrage.model.model import Model
-from suffrage.model.parsing import written_labels, written_text
+from suffrage.model.parsing import scorecard_label, written_labels, written_text
 from suffrage.model.plain_conditions import marked_if_binary
 from suffrage.model.purpose import Purpose
 from suffrage.model.sides import alarm_classes
@@ -31,7 +31,7 @@ def _named_by_alarm(labels: set[str], classes: Array) -> list[int]:
 
 
 class WrittenRulesClassifier(ReadableClassifier):
-    """Takes a rule list, a crisp tree or fuzzy rules exactly as they are written. Fitting only counts their support.
+    """Takes a rule list, a crisp tree, a scorecard or fuzzy rules exactly as written. Fitting only counts support.
 
     Parameters
     ----------
@@ -62,7 +62,12 @@ class WrittenRulesClassifier(ReadableClassifier):
 
     def _positive(self, classes: Array) -> list[int]:
         if self.positive_class is None:
-            return _named_by_alarm(set(written_labels(self.rules)), classes)
+            labels = set(written_labels(self.rules))
+            if len(classes) > 2 and (
+                label := scorecard_label(self.rules)
+            ):  # its points set that class against the rest
+                labels.add(f"not {label}")
+            return _named_by_alarm(labels, classes)
         return positive_positions(self.positive_class, classes)
 
     def predicted_classes(self, classes: Array) -> tuple[Array, Array]:
