@@ -78,6 +78,12 @@ def test_each_type_survives_the_round_trip(database, tmp_path):
             assert answers(database, CartClassifier().fit(exported(database, tmp_path), y)) == y, kind
 
 
+def test_a_row_with_no_label_is_left_out_of_the_round_trip(database, tmp_path):
+    y = create(database, "BIGINT", ["1", "2", "NULL"])
+    database.cursor.execute("INSERT INTO t VALUES (99, 1, NULL)")
+    assert len(exported(database, tmp_path)) == len(y)
+
+
 def test_decimal_codes_survive_the_round_trip(database, tmp_path):
     y = create(database, "DECIMAL(5,2)", ["1", "2.5", "10", "0"])
     assert answers(database, CartClassifier().fit(exported(database, tmp_path, categorical=["v"]), y)) == y

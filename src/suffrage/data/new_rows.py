@@ -23,7 +23,7 @@ from suffrage.data.dataset import Dataset
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
 from suffrage.data.readers.numbers import as_fraction
-from suffrage.data.readers.raw import RawTable
+from suffrage.data.readers.raw import GAP_MARKS, RawTable
 from suffrage.data.readers.spelling import match_names, one_width
 from suffrage.data.screening import as_labels
 from suffrage.errors import UserError, listed, naming
@@ -72,8 +72,8 @@ def read_new_rows(
         X = _with_percentages_settled(X, columns, stored, notes)
         X = parse_text_cells(X, columns, replace(conventions, separator=raw.separator, stored=stored))
         categories = {c.name: known_categories(X[c.name], c) for c in columns if c.nominal}
-        if raw.na_is_gap:
-            categories = {c.name: categories[c.name].where(is_value(X[c.name], c)) for c in columns if c.nominal}
+        if marks := raw.gap_marks:
+            categories = {c.name: categories[c.name].where(is_value(X[c.name], c, marks)) for c in columns if c.nominal}
         return NewRows(pd.DataFrame(dict(X.items()) | categories), frame, notes)
 
 
@@ -113,9 +113,9 @@ def known_categories(cells: pd.Series, column: Column) -> pd.Series:
     return texts.map(known | {value: value for value in unseen}).astype("str")
 
 
-def is_value(cells: pd.Series, column: Column) -> pd.Series:
-    """NA is a gap, as R writes it, unless training had it as a class or category."""
-    return cells.notna() & ((cells != "NA") | ("NA" in column.values))
+def is_value(cells: pd.Series, column: Column, marks: Sequence[str] = GAP_MARKS) -> pd.Series:
+    """Find the cells that are no gap. A mark such as NA is one, unless training had it as a class or category."""
+    return cells.notna() & ~cells.isin(set(marks) - set(column.values))
 
 
 def read_test_table(source: str | Path | pd.DataFrame, data: Dataset, encoding: str | None = None) -> Dataset:

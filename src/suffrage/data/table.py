@@ -18,7 +18,7 @@ from suffrage.data.notation import PLAIN, Notation, notations_of, with_notations
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
 from suffrage.data.readers.numbers import is_number
-from suffrage.data.readers.raw import RawTable
+from suffrage.data.readers.raw import GAP_MARKS, RawTable
 from suffrage.data.readers.spelling import match_names, one_spelling, one_width
 from suffrage.data.readers.times import is_time_of_day
 from suffrage.data.readers.unpacking import unpacked_name
@@ -102,7 +102,7 @@ def read_table(
 
         X = _input_columns(frame, raw, roles, notes)
         X, found = with_types(X, [*roles.categorical, *raw.nominal], conventions, notes)
-        X = _with_na_as_gaps(X, roles.categorical, notes) if raw.na_is_gap else X
+        X = _with_marks_as_gaps(X, raw.gap_marks, roles.categorical, notes)
         notations |= found
         y = frame[roles.target]
         if roles.target in roles.categorical:
@@ -237,17 +237,21 @@ def _clocks(
     return find_clocks(X, plan, daily, unused, kept)
 
 
-def _na_gaps(cells: pd.Series, among_words: bool) -> pd.Series:
-    """Find the cells where NA is a gap, as it always is among numbers."""
-    is_na = cells == "NA"
-    return is_na & bool(is_na.any() and (among_words or is_number(cells[~is_na].dropna()).all()))
+def _marked_gaps(cells: pd.Series, marks: Collection[str]) -> pd.Series:
+    """Find the cells that hold one of the file's `marks` for a gap. Among numbers, all GAP_MARKS count."""
+    is_mark = cells.isin(GAP_MARKS)
+    return is_mark if is_mark.any() and is_number(cells[~is_mark].dropna()).all() else cells.isin(marks)
 
 
-def _with_na_as_gaps(X: pd.DataFrame, spared: Collection[str], notes: list[str]) -> pd.DataFrame:
-    gaps = {name: _na_gaps(cells, name not in spared) for name, cells in X.select_dtypes("str").items()}
-    if changed := {name: X[name].mask(is_gap) for name, is_gap in gaps.items() if is_gap.any()}:
-        notes.append(f"NA is a gap in this file, even in {listed(map(repr, changed))}; --categorical COLUMN keeps it")
-    return replaced(X, changed)
+def _with_marks_as_gaps(X: pd.DataFrame, marks: Sequence[str], spared: Sequence[str], notes: list[str]) -> pd.DataFrame:
+    for mark in marks:
+        texts = X.select_dtypes("str").items()
+        gaps = {name: _marked_gaps(cells, () if name in spared else marks) & (cells == mark) for name, cells in texts}
+        if changed := {name: X[name].mask(is_gap) for name, is_gap in gaps.items() if is_gap.any()}:
+            names = listed(map(repr, changed))
+            notes.append(f"{mark} is a gap in this file, even in {names}; --categorical COLUMN keeps it")
+            X = replaced(X, changed)
+    return X
 
 
 def _labelled(frame: pd.DataFrame, roles: _Roles, raw: RawTable, notes: list[str]) -> pd.DataFrame:
@@ -255,12 +259,13 @@ def _labelled(frame: pd.DataFrame, roles: _Roles, raw: RawTable, notes: list[str
     target = roles.target
     known = frame[target].notna()
     if not raw.typed:
-        known &= ~_na_gaps(frame[target], raw.na_is_gap and target not in roles.categorical)
+        known &= ~_marked_gaps(frame[target], () if target in roles.categorical else raw.gap_marks)
     labelled = frame if known.all() else frame[known]
     if labelled.empty:
         raise UserError(f"it has no rows with a label in column {target!r}")
     if len(labelled) < len(frame):
-        why = " (NA is a gap in this file)" if frame[target][~known].notna().any() else ""
+        marks = frame[target][~known].dropna()
+        why = f" ({marks.iloc[0]} is a gap in this file)" if len(marks) else ""
         notes.append(f"left out {len(frame) - len(labelled)} of {len(frame)} rows, which have no label{why}")
     return labelled
 

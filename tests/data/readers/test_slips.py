@@ -1,4 +1,4 @@
-"""R's gaps, repeated columns, old encodings and full-width labels."""
+"""The gaps of R and of databases, repeated columns, old encodings and full-width labels."""
 
 from zipfile import ZipFile
 
@@ -36,6 +36,21 @@ def test_na_among_numbers_is_a_gap_everywhere(saved):
 @pytest.mark.parametrize("text", [READR.replace("NA,E", ",E"), READR.replace(",NA,", ',"NA",')])
 def test_elsewhere_na_is_a_category(saved, text):
     assert "NA" in set(read_table(saved(text)).X.wind)
+
+
+@pytest.mark.parametrize("mark", ["NULL", r"\N"])
+def test_a_databases_mark_is_a_gap_everywhere(saved, mark):
+    data = read_table(path := saved(READR.replace("NA", mark) + "5.5,NA,no\n"))
+    assert list(data.classes) == ["no", "yes"]
+    assert data.X.x.isna().sum() == 1
+    assert set(data.X.wind.dropna()) == {"E", "W", "NA"}
+    assert any(f"{mark} is a gap in this file, even in 'wind'" in note for note in data.notes)
+    assert read_test_table(path, data).X.reset_index(drop=True).equals(data.X)
+
+
+@pytest.mark.parametrize(("mark", "classes"), [("NULL", {"no", "yes", "NULL"}), (r"\N", {"no", "yes"})])
+def test_only_null_needs_numbers_to_show_that_it_is_a_gap(saved, mark, classes):
+    assert set(read_table(saved(READR.replace("NA,E", "1,E").replace("NA", mark))).classes) == classes
 
 
 def test_categorical_keeps_na(saved):

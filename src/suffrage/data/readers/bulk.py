@@ -22,7 +22,7 @@ from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.separators import SPACES
 
 HEAD_CHARACTERS, HEAD_LINES = 200_000, 30
-_GAP_WORDS = ["NA", "NaN", "nan", "null", "NULL", "N/A"]
+_GAP_WORDS = ["NA", "NaN", "nan", "null", "NULL", "N/A", r"\N"]
 
 
 def head_of(text: str) -> str:
@@ -55,7 +55,7 @@ def bulk_rows(
     is_plain = _holds(head, pc.match_substring_regex(head.texts, rf"^(?:{PLAIN_NUMBER}|\?)$"))
     numeric = (is_plain | is_word | ~head.filled).all(axis=0) & is_plain.any(axis=0)
     numeric &= np.array([name not in as_text for name in names]) & (separator != ";")
-    numbers, plain, worded, has_na = _numbers(_columns(table, numeric), len(table), [] if layout.gaps else _GAP_WORDS)
+    numbers, plain, worded, marks = _numbers(_columns(table, numeric), len(table), [] if layout.gaps else _GAP_WORDS)
     numeric[numeric] = plain
     words = _texts(_columns(table, ~numeric))
     may_hold_commas = separator != "," or quote in text
@@ -68,7 +68,7 @@ def bulk_rows(
     frame = pd.concat([pd.DataFrame(numbers.T, lines, labels[numeric], copy=False), pd.DataFrame(texts, lines)], axis=1)
     # With words for its gaps, a database holds a column as text.
     frame = with_notations(frame[names], dict.fromkeys(labels[numeric][worded], Notation(".")))
-    return replace(layout, cells=frame, na_is_gap=has_na)
+    return replace(layout, cells=frame, gap_marks=marks)
 
 
 def _has_odd_rows(table: pa.Table, names: list[str]) -> bool:
@@ -82,10 +82,10 @@ def _has_odd_rows(table: pa.Table, names: list[str]) -> bool:
     return True
 
 
-def _numbers(cells: pa.Array, n_rows: int, gap_words: list[str]) -> tuple[Array, Array, Array, bool]:
+def _numbers(cells: pa.Array, n_rows: int, gap_words: list[str]) -> tuple[Array, Array, Array, tuple[str, ...]]:
     """The values of the columns that are surely numbers, which columns those are, and which of them have a gap word.
 
-    Last comes whether one of them writes all its gaps as NA. The others stay text, for the general rules to judge.
+    Last come the words in which one of them writes all its gaps. The others stay text, for the general rules to judge.
     """
 
     def by_column(values: pa.Array) -> Array:
@@ -104,8 +104,9 @@ def _numbers(cells: pa.Array, n_rows: int, gap_words: list[str]) -> tuple[Array,
     except pa.ArrowInvalid:  # as for a lone dash
         numbers = np.full(gap.shape, np.inf)
     plain &= ~(np.abs(numbers) >= EXACT).any(axis=1)
-    only_na = (n_words > 0) & np.isin(gap, (-1, 2 + _GAP_WORDS.index("NA"))).all(axis=1)
-    return numbers[plain], plain, n_words[plain] > 0, bool(only_na[plain].any())
+    only_words = plain & (n_words > 0) & ~np.isin(gap, (0, 1)).any(axis=1)
+    marks = tuple(gap_words[at - 2] for at in np.unique(gap.max(axis=1)[only_words]))
+    return numbers[plain], plain, n_words[plain] > 0, marks
 
 
 def _parsed(text: str, head: CellGrid, separator: str, quote: str) -> pa.Table | None:

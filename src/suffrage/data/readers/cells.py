@@ -18,7 +18,7 @@ from suffrage.errors import UserError
 # Among numbers or dates these mean missing. Among categories they are categories.
 _NO_VALUE = {
     "", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".",
-    "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!",
+    "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", r"\n",
 }  # fmt: skip
 
 

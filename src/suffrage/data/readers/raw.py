@@ -13,6 +13,8 @@ from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.workbook_cells import UNCOMPUTED
 from suffrage.errors import UserError, listed
 
+GAP_MARKS = ("NA", "NULL", r"\N")  # what R and the tools of databases write for a gap in any column
+
 
 @dataclass(frozen=True)
 class RawTable:
@@ -20,7 +22,7 @@ class RawTable:
 
     A file may name its `target`, its `nominal` columns, and those that are `unused`, with the reason. `folds` are
     published training and test rows, by the index, which numbers the lines or rows for messages. `gaps` are the
-    format's own words for a missing value, by column, and `na_is_gap` says that the file writes NA for one, as R does.
+    format's own words for a missing value, by column, and `gap_marks` are the GAP_MARKS that this file writes for one.
     `had_copies` says that a repeated column was left out.
     """
 
@@ -29,7 +31,7 @@ class RawTable:
     notes: list[str] = field(default_factory=list)
     typed: bool = False
     separator: str = ""
-    na_is_gap: bool = False
+    gap_marks: tuple[str, ...] = ()
     had_copies: bool = False
     encoding_note: str = ""
     target: str | None = None

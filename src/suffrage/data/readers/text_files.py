@@ -11,7 +11,7 @@ from suffrage.data.readers.delimited import delimited_grid, in_one_form
 from suffrage.data.readers.layout import find_table
 from suffrage.data.readers.numbers import is_number
 from suffrage.data.readers.orange import orange_table, without_prefixes
-from suffrage.data.readers.raw import RawTable
+from suffrage.data.readers.raw import GAP_MARKS, RawTable
 from suffrage.data.readers.separators import find_quote, find_separator, first_lines, with_doubled_quotes
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError
@@ -39,16 +39,17 @@ def text_table(
     table = _in_bulk(text, read, separator, quote, as_text) or read(text)
     # R quotes every word, so its bare NA is no word.
     is_r = bool(lines) and all('"' in line for line in lines[:3]) and lines[0].rstrip()[-1] == '"'
-    has_bare_na = "NA" in text and '"NA"' not in text and not table.gaps
-    na_is_gap = has_bare_na and (is_r or table.na_is_gap or _has_na_among_numbers(table))
-    return replace(table, separator="," if one_column else separator, na_is_gap=na_is_gap)
+    sure = {*table.gap_marks, r"\N", *["NA"] * is_r}
+    bare = (mark for mark in GAP_MARKS if mark in text and f'"{mark}"' not in text and not table.gaps)
+    marks = tuple(mark for mark in bare if mark in sure or _is_among_numbers(mark, table))
+    return replace(table, separator="," if one_column else separator, gap_marks=marks)
 
 
-def _has_na_among_numbers(table: RawTable) -> bool:
-    """Say whether some column of numbers writes all its gaps as NA."""
+def _is_among_numbers(mark: str, table: RawTable) -> bool:
+    """Say whether some column of numbers writes all its gaps as `mark`."""
     for _, cells in table.frame().select_dtypes("str").items():
-        is_na = cells == "NA"
-        if 0 < is_na.sum() < len(cells) and cells.notna().all() and is_number(cells[~is_na]).all():
+        is_mark = cells == mark
+        if 0 < is_mark.sum() < len(cells) and cells.notna().all() and is_number(cells[~is_mark]).all():
             return True
     return False
 
