@@ -29,6 +29,8 @@ def written_competitor(path: Path, arguments: Mapping[str, Any]) -> Competitor:
     for name in filter(arguments.get, FOR_LEARNING):
         option = "set" if name == "settings" else name
         raise UserError(f"--rules takes the rules as they are written, so leave out --{option}")
+    if arguments.get("max_interactions") is not None:
+        raise UserError("--rules takes the rules as they are written, so leave out --max-interactions")
     return Competitor(METHOD, {"rules": rules_text(path)}, name=METHOD, learner=WrittenRulesClassifier)
 
 

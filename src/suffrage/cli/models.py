@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -12,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Exit, Option
 
 from suffrage.cli import options
-from suffrage.errors import DoubtWarning, UserError, listed, naming
+from suffrage.cli.default_method import FUZZY, default_method
+from suffrage.errors import DoubtWarning, UserError, listed
 from suffrage.model.exports import EXPORTS
 
 if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
-    from suffrage.data.dataset import Dataset
     from suffrage.experiments.evaluation.results import Result
     from suffrage.experiments.studies.fitting import Fitted
 
@@ -51,20 +50,6 @@ def _refuse_overwriting(path: Path | None, option: str, kind: str, beginning: by
         with path.open("rb") as file:
             if not re.match(beginning, file.read(1000), re.DOTALL):
                 raise UserError(f"{option} would overwrite {path}, which is not {kind}; name another file")
-
-
-def _default_method(data: str, params: dict[str, Any], read: Callable[[], "Dataset"], *, wants_scores: bool) -> str:
-    """A rule list, unless the task needs what only fuzzy rules have."""
-    from suffrage.data.readers.formats import is_sound
-    from suffrage.model.parsing import has_fuzzy_rules
-
-    if wants_scores or is_sound(data) or "monotonic_cst" in params:
-        return "fuzzy-rules"
-    if not isinstance(required := params.get("require"), str):
-        return "rule-list"
-    classes = read().classes.tolist()
-    with naming("the required rules"):
-        return "fuzzy-rules" if has_fuzzy_rules(required, classes) else "rule-list"
 
 
 def _print_alarm(fitted: "Fitted", result: "Result") -> None:
@@ -106,14 +91,17 @@ def fit(
     data: Annotated[str, Argument(help="A table file, a folder of recordings, or an embedded table such as iris.")],
     method: Annotated[
         str | None,
-        Option(help="A name or module:Class. Default: rule-list, or fuzzy-rules for recordings and --positive."),
+        Option(help="A name or module:Class. Default: fuzzy-rules, or rule-list for a table of more than two classes."),
     ] = None,
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
     page: Annotated[
         Path | None, Option(metavar="MODEL.html", help="Write one page about the model, for a reader with no Python.")
     ] = None,
     validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
-    front: Annotated[bool, Option("--front", help="For fuzzy-rules: print and plot accuracy against size.")] = False,
+    front: Annotated[bool, Option("--front", help="For fuzzy-rules: print and plot how each size does.")] = False,
+    max_interactions: Annotated[
+        int | None, Option(min=0, metavar="N", help="For fuzzy-rules: at most N rules on several columns.")
+    ] = None,
     target: options.Target = None,
     drop: options.Drop = None,
     group: options.Group = None,
@@ -142,6 +130,7 @@ def fit(
     ] = None,
     keep: options.Keep = None,
     categorical: options.Categorical = None,
+    ordered: options.Ordered = None,
     header: options.Header = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
@@ -184,15 +173,18 @@ def fit(
     if against and not rules:
         raise UserError("--against needs --rules; to compare two saved models, use `suffrage score --against`")
     written = editing.written_competitor(rules, context.params) if rules else None
-    params = options.parse_settings(settings, derive)
+    params = options.parse_settings(settings, derive) | options.given(max_interactions=max_interactions)
     params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
     read = cache(lambda: options.read_data(data, context.params))  # as late as can be, so that mistakes show at once
-    method = method or _default_method(data, params, read, wants_scores=bool(positive or front))
-    if method != "fuzzy-rules" and (increasing or decreasing):
-        raise UserError(f"{method} cannot keep a column monotonic; use --method fuzzy-rules")
+    if not (method := written.method if written else method):
+        method = default_method(params, read, wants_scores=bool(positive or front or is_sound(data)))
+    if method != FUZZY and (increasing or decreasing):
+        raise UserError(f"{method} cannot keep a column monotonic; use --method {FUZZY}")
+    if method != FUZZY and max_interactions is not None:
+        raise UserError(f"--max-interactions does not apply to {method}; use --method {FUZZY}")
     competitor = written or share_settings([competitor_for(method, Path(), params)], params)[0]
-    if front and (positive or not validate or not hasattr(competitor.new_estimator(), "max_size")):
-        raise UserError("--front needs --method fuzzy-rules and validation, and no --positive")
+    if front and (not validate or not hasattr(competitor.new_estimator(), "max_size")):
+        raise UserError("--front needs --method fuzzy-rules and validation")
 
     dataset = read()
     if agree is not None:

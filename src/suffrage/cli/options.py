@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import csv
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -27,6 +28,10 @@ Target = Annotated[str | None, Option(metavar="COLUMN", help="The column to pred
 Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")]
 Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Keep a column that looks like an identifier.")]
 Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as categories.")]
+Ordered = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=A,B,C", help='Put categories in order, as in "grade=low,mid,high". May be repeated.'),
+]
 Header = Annotated[
     bool | None, Option("--header/--no-header", help="Whether the first row holds names, if that is unclear.")
 ]
@@ -117,6 +122,20 @@ def _named_formulas(definitions: list[str]) -> dict[str, str]:
     return formulas
 
 
+def _orders(declarations: Sequence[str]) -> dict[str, list[str]]:
+    """Read each --ordered. As in a CSV file, a value that holds a comma stands in double quotes."""
+    orders: dict[str, list[str]] = {}
+    for declaration in declarations:
+        name, _, line = (part.strip() for part in declaration.partition("="))
+        values = [value.strip() for row in csv.reader(line.splitlines(), skipinitialspace=True) for value in row]
+        if not (name and values and all(values)):
+            raise UserError(f'--ordered takes COLUMN=VALUES, such as "grade=low,mid,high", not {declaration!r}')
+        if name in orders:
+            raise UserError(f"--ordered names column {name!r} twice; list all of its values once")
+        orders[name] = values
+    return orders
+
+
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user set."""
     if isinstance(channels := options.get("channel"), list | tuple):
@@ -129,6 +148,7 @@ def read_data(source: str, arguments: Mapping[str, Any]) -> "Dataset":
     from suffrage.experiments.studies.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
 
     chosen = given(**{name: arguments[name] for name in (*TABLE_OPTIONS, *SOUND_OPTIONS)})
+    chosen["ordered"] = _orders(chosen.get("ordered", ())) or None
     data = read_source(source, **{name: value for name, value in chosen.items() if value not in (None, ())})
     if data.recipe or "target" in chosen:
         return data

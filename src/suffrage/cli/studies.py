@@ -77,6 +77,7 @@ def compare(
     positive: options.Positive = None,
     keep: options.Keep = None,
     categorical: options.Categorical = None,
+    ordered: options.Ordered = None,
     header: options.Header = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,

@@ -13,14 +13,16 @@ _NINES = re.compile(r"-?9+[6-9](\.9*|\.0)?")
 
 
 def _codes_at_the_top(distinct: Array, counts: Array) -> list[float]:
-    """Find the run of repeated nines that lies further from the other values than those spread."""
+    """Find the longest run of repeated nines that lies further from the other values than half their spread."""
+    codes: list[float] = []
     for n in range(1, MOST_CODES + 1):
         rest, run = distinct[:-n], distinct[-n:]
         if len(rest) < FEWEST_VALUES or not _NINES.fullmatch(repr(float(run[0]))):
             break
-        if run[0] / 2 - rest[-1] / 2 > (rest[-1] / 2 - rest[0] / 2) / 2:
-            return list(run) if counts[-n:].sum() >= FEWEST_ROWS else []
-    return []
+        is_far = run[0] / 2 - rest[-1] / 2 > (rest[-1] / 2 - rest[0] / 2) / 2
+        if is_far and counts[-n:].sum() >= FEWEST_ROWS:
+            codes = list(run)
+    return codes
 
 
 def codes_in(values: Array) -> tuple[float, ...]:

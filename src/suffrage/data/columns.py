@@ -90,7 +90,15 @@ def _find_column(name: str, cells: pd.Series, notation: Notation) -> Column:
         return Column(name, "numeric", notation=notation, percent_as_shown=True)
     if content in ("datetime64", "datetime", "date"):
         return Column(name, "date", notation=notation)
-    return Column(name, "nominal", tuple(sorted(set(_categories(cells)[1]))))
+    seen = set(_categories(cells)[1])
+    if is_ordered(cells):
+        order = dict.fromkeys(map(category_text, cells.cat.categories))
+        return Column(name, "nominal", tuple(value for value in order if value in seen), ordered=True)
+    return Column(name, "nominal", tuple(sorted(seen)))
+
+
+def is_ordered(cells: pd.Series) -> bool:
+    return isinstance(cells.dtype, pd.CategoricalDtype) and bool(cells.dtype.ordered)
 
 
 def is_too_long(cells: pd.Series) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suffrage.data.columns import Array
+from suffrage.data.columns import Array, is_ordered
 from suffrage.data.dependence import Dependence, find_dependences
 from suffrage.data.splitting import SplitPlan
 from suffrage.errors import UserError
@@ -124,6 +124,7 @@ class Dataset:
             if (rows := getattr(self, name)) is not None
         }
         parts += map(pd.Series, [*structure.values(), *(np.append(rows, -1) for fold in self.folds for rows in fold)])
+        parts += [pd.Series(cells.cat.categories) for _, cells in self.X.items() if is_ordered(cells)]
         digest = hashlib.sha256(repr([(str(n), t.kind) for n, t in self.X.dtypes.items()] + list(structure)).encode())
         for part in parts:
             digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())

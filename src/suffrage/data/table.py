@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from suffrage.data.columns import Array, as_frame, as_text
+from suffrage.data.columns import Array, as_frame, as_text, is_ordered
 from suffrage.data.conversion import replaced, with_one_spelling, with_types
 from suffrage.data.dataset import Dataset
 from suffrage.data.duplicates import find_duplicates, row_patterns
 from suffrage.data.groups import find_groups
 from suffrage.data.identifiers import identifier_columns, subject_columns
 from suffrage.data.notation import PLAIN, Notation, notations_of, with_notations
+from suffrage.data.ordering import in_order
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
 from suffrage.data.readers.numbers import is_number
@@ -37,6 +38,7 @@ def read_table(
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    ordered: Mapping[str, Sequence[object]] | None = None,
     group: str | None = None,
     time: str | None = None,
     weight: str | None = None,
@@ -58,6 +60,9 @@ def read_table(
         Columns to leave out, and columns to keep although they look like identifiers or free text.
     categorical : list of str
         Columns that are categories, whatever they hold.
+    ordered : dict, optional
+        Columns of categories that have an order, as in {"grade": ["low", "mid", "high"]}. An ordered categorical
+        of pandas or Parquet keeps its order without this.
     group : str, optional
         The column whose rows must stay together in validation. By default, duplicates of a row are a group, and so
         are the rows of one subject. "none" means no groups, and "duplicates" groups all equal rows.
@@ -83,12 +88,18 @@ def read_table(
     in_memory = isinstance(source, pd.DataFrame)
     path = Path("table") if in_memory else locate(source)
     with naming(path if in_memory else source):
+        if not isinstance(ordered := ordered or {}, Mapping):
+            raise UserError('ordered takes a list of values for each column, as in {"grade": ["low", "mid", "high"]}')
+        categorical = _as_list(categorical) + _as_list(ordered)
         words = None if decimal else _as_list(target) + _as_list(group) + _as_list(categorical)
         raw = (
             RawTable.of_frame(source) if in_memory else read_raw(path, header, sheet, encoding=encoding, as_text=words)
         )
         notes = list(raw.notes)
         roles = _find_roles(raw, target, drop, keep, categorical, group, time, weight)
+        orders = dict(zip(_columns(raw, list(ordered)), ordered.values(), strict=True))
+        for name in orders.keys() & {roles.target, *roles.group, *roles.time, *roles.weight}:
+            raise UserError(f"only a column to learn from can be ordered, and {name!r} is not one")
         frame = _labelled(as_frame(raw.frame()), roles, raw, notes)
         notations = notations_of(frame)
         conventions = None
@@ -126,6 +137,7 @@ def read_table(
 
         X = _screened(X, clocks, unused, roles.kept, notes)
         X = _with_categories(X, raw, roles.categorical, notes)
+        X = replaced(X, {name: in_order(X[name], order) for name, order in orders.items() if name in X})
         group_keyword = None if roles.group else group
         duplicates = _duplicates(X, y, group_keyword, times, notes)
     refuses_time = bool(time) and not roles.time
@@ -211,7 +223,7 @@ def _input_columns(frame: pd.DataFrame, raw: RawTable, roles: _Roles, notes: lis
 
 def _with_categories(X: pd.DataFrame, raw: RawTable, categorical: Sequence[str], notes: list[str]) -> pd.DataFrame:
     """Make the `categorical` columns text, and give each category that was read from text one spelling."""
-    X = replaced(X, {name: as_text(X[name]) for name in categorical if name in X})
+    X = replaced(X, {name: as_text(X[name]) for name in categorical if name in X and not is_ordered(X[name])})
     return X if raw.typed else with_one_spelling(X, categorical, notes)
 
 

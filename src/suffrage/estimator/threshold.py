@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -15,7 +16,7 @@ from suffrage.estimator.found import Found, TradeOff
 from suffrage.estimator.training import Training
 from suffrage.model.formulas import with_formulas
 from suffrage.model.kinds import Structure
-from suffrage.model.purpose import Purpose
+from suffrage.model.purpose import Purpose, ShareOutOfReach
 
 INNER_FOLDS = 5
 RECALLS_SHOWN = (0.8, 0.9, 0.95, 0.99, 1.0)
@@ -132,6 +133,50 @@ def carried_over(threshold: float, inner: Sequence[OwnScores], final: OwnScores)
     return highest_threshold(*final, 1 - float(flagged)) if flagged > MANY_FLAGGED else threshold
 
 
+class InnerScores(NamedTuple):
+    """An inner model's scores on its `held_out` rows, by variant and row, and on its own `negatives`."""
+
+    held_out: Array
+    negatives: OwnScores
+
+
+@dataclass(frozen=True)
+class InnerFold:
+    """What the search `found` in the `training` rows of an inner fold, and the `rows` that were held out from it."""
+
+    found: Found
+    tuner: type[Tuner]
+    training: Training
+    rows: Array
+
+    def scores_of(self, structure: Structure) -> InnerScores:
+        tuner = self.tuner(structure, self.training)
+        held_out = tuner.scores(self.rows).reshape(self.training.n_variants, -1)
+        return InnerScores(held_out, OwnScores.of(tuner, self.training, positive=False))
+
+    def scores_at_size(self, size: int) -> InnerScores:
+        """Score with the front's largest structure of at most this many conditions, or else with its smallest."""
+        front = self.found.front or [self.found.structure]
+        return self.scores_of(next((one for one in reversed(front) if one.n_conditions <= size), front[0]))
+
+
+def _set_on_training_rows(tuner: Tuner, training: Training) -> Structure:
+    if training.purpose.share is None:
+        return tuner.on_training_rows()
+    rows = slice(training.n_originals)
+    scores = tuner.scores(training.matrix[rows])
+    return tuner.at(training.purpose.threshold_for_share(scores, training.row_weights[rows]))
+
+
+def _set_for_recall(tuner: Tuner, training: Training, threshold: float, inner: Sequence[InnerScores]) -> Structure:
+    """Carry over the `threshold` that kept the recall on the inner folds."""
+    assert training.purpose.recall is not None
+    negatives, positives = (OwnScores.of(tuner, training, positive=side) for side in (False, True))
+    threshold = carried_over(threshold, [own.negatives for own in inner], negatives)
+    # A model that misses too many of its own positives will not do better on new ones.
+    return tuner.at(min(threshold, highest_threshold(*positives, 1 - training.purpose.recall)))
+
+
 @dataclass(frozen=True)
 class Threshold:
     """The step that follows the search. It repeats the `search`, and that for `formulas`, on the inner folds."""
@@ -142,36 +187,42 @@ class Threshold:
     seed: int
 
     def set(self, found: Found, training: Training) -> Found:
-        """Give the structure its decision threshold. That belongs to one model, so an alarm keeps no front."""
+        """Give the structure its decision threshold, and each structure of the front its own."""
         purpose = training.purpose
         if not purpose.positive:
             return found
-        tuner = self.tuner(found.structure, training)
-        if purpose.share is not None:
-            rows = slice(training.n_originals)
-            scores = tuner.scores(training.matrix[rows])
-            return Found(tuner.at(purpose.threshold_for_share(scores, training.row_weights[rows])))
-        if purpose.recall is None:
-            return Found(tuner.on_training_rows())
-        plan = training.plan(training.is_positive)
-        splits = [] if purpose.on_training_rows else plan.inner_folds(INNER_FOLDS, self.seed)
-        tested = np.concatenate([test for _, test in splits]) if splits else np.arange(len(plan.y))
-        missed = _share_to_miss(purpose, plan, tested[plan.y[tested]], tuner.is_smooth)
-        if not splits:
-            return Found(tuner.on_training_rows())
-        by_fold, negatives = zip(*(self._inner_scores(training, split) for split in splits), strict=True)
-        held_out = HeldOut(np.hstack(by_fold), plan.y[tested], plan.weights_of(tested), tuner.is_smooth)
-        threshold = carried_over(held_out.threshold(missed), negatives, OwnScores.of(tuner, training, positive=False))
-        # A model that misses too many of its own positives will not do better on new ones.
-        threshold = min(threshold, highest_threshold(*OwnScores.of(tuner, training, positive=True), 1 - purpose.recall))
-        return Found(tuner.at(threshold), trade_off=held_out.trade_off())
+        folds, missed = [], 0.0
+        if purpose.recall is not None:
+            plan = training.plan(training.is_positive)
+            splits = [] if purpose.on_training_rows else plan.inner_folds(INNER_FOLDS, self.seed)
+            tested = np.concatenate([test for _, test in splits]) if splits else np.arange(len(plan.y))
+            missed = _share_to_miss(purpose, plan, tested[plan.y[tested]], self.tuner.is_smooth)
+            folds = [self._inner_fold(training, split) for split in splits]
 
-    def _inner_scores(self, training: Training, split: Split) -> tuple[Array, OwnScores]:
-        """Fit on an inner fold, and score its held-out rows and its own negative ones."""
+        def held_out_by(inner: Sequence[InnerScores]) -> HeldOut:
+            scores = np.hstack([own.held_out for own in inner])
+            return HeldOut(scores, plan.y[tested], plan.weights_of(tested), self.tuner.is_smooth)
+
+        def with_threshold(structure: Structure, inner: Sequence[InnerScores]) -> Structure:
+            tuner = self.tuner(structure, training)
+            if not inner:
+                return _set_on_training_rows(tuner, training)
+            return _set_for_recall(tuner, training, held_out_by(inner).threshold(missed), inner)
+
+        of_chosen = [fold.scores_of(fold.found.structure) for fold in folds]
+        chosen, front = with_threshold(found.structure, of_chosen), []
+        for one in found.front:
+            if one == found.structure:
+                front.append(chosen)
+                continue
+            with suppress(ShareOutOfReach):  # a very small model has too few different scores for some shares
+                front.append(with_threshold(one, [fold.scores_at_size(one.n_conditions) for fold in folds]))
+        return Found(chosen, front, held_out_by(of_chosen).trade_off() if folds else [])
+
+    def _inner_fold(self, training: Training, split: Split) -> InnerFold:
         inner, rows = training.subset(split[0]), training.matrix[training.with_variants_of(split[1])]
         # No held-out row may shape a formula. The values of signatures are held out already.
         if not training.has_spectrum:
             inner = self.formulas.added_to(inner.with_formulas(()))
             rows = with_formulas(rows[:, : inner.n_inputs], inner.formulas)
-        tuner = self.tuner(Found.of(self.search(inner)).structure, inner)
-        return tuner.scores(rows).reshape(training.n_variants, -1), OwnScores.of(tuner, inner, positive=False)
+        return InnerFold(Found.of(self.search(inner)), self.tuner, inner, rows)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from suffrage.data.codes import codes_in
 from suffrage.data.columns import UNSEEN, Array, Column
 from suffrage.errors import listed
 from suffrage.model.conditions import Position
@@ -22,7 +23,7 @@ class Seen:
     """What training held in a column. Its values ran from `low` to `high`, and those beyond `limits` are far out.
 
     `novelty` is the share of new rows that are expected to have a new category, by Good and Turing's estimate.
-    `small` is the lowest decile of its positive values.
+    `small` is the lowest decile of its positive values. Its `codes`, such as 99999999, are no part of its range.
     """
 
     column: Position
@@ -32,6 +33,7 @@ class Seen:
     limits: tuple[float, float] = (-np.inf, np.inf)
     novelty: float = 0.0
     small: float = 0.0
+    codes: tuple[float, ...] = ()
 
 
 def _upper_limit(values: Array) -> float:
@@ -51,10 +53,12 @@ def seen_in(matrix: Array, position: int, column: Column) -> Seen:
     if column.nominal or not len(known):
         counts = np.unique(known, return_counts=True)[1]
         return Seen(position, had_gaps, novelty=float(np.sum(counts == 1) / len(values)))
+    codes = codes_in(known) if column.kind == "numeric" else ()
+    known = known[~np.isin(known, codes)]
     with np.errstate(all="ignore"):
         limits = -_upper_limit(-known), _upper_limit(known)
     small = float(np.quantile(known[known > 0], 0.1)) if known.max() > 0 else 0.0
-    return Seen(position, had_gaps, float(known.min()), float(known.max()), limits, small=small)
+    return Seen(position, had_gaps, float(known.min()), float(known.max()), limits, small=small, codes=codes)
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,7 @@ class Doubt:
 
 
 def _far_out(values: Array, seen: Seen, column: Column) -> Array:
+    values = np.where(np.isin(values, seen.codes), np.nan, values)
     is_far: Array = (values < seen.limits[0]) | (values > seen.limits[1])
     # In another unit, each small value might pass by itself, but not all of them together.
     positive = values[values > 0]

@@ -333,7 +333,10 @@ class Model(AsFittedClassifier):
     def describe(self) -> str:
         """The whole model as text. Long sets have names in the rules, and are given in full at the end."""
         lists: dict[tuple[str, ...], str] = {}
-        columns = [ListingColumn(c.name, c.kind, c.values, lists=lists) if c.nominal else c for c in self.all_columns]
+        columns = [
+            ListingColumn(c.name, c.kind, c.values, ordered=c.ordered, lists=lists) if c.nominal else c
+            for c in self.all_columns
+        ]
         lines = [formula.text(self.columns) for formula in self.formulas]
         lines.append(self.structure.text(columns, self.class_names))
         binary = [quoted(columns[at].name) for at in sorted(self.tested) if columns[at].binary]

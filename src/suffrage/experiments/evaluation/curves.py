@@ -58,10 +58,18 @@ def _right(models: Sequence[Model], X: pd.DataFrame, y: pd.Series) -> Array:
     return np.array([np.sum(models[0].classes_[own.argmax(axis=1)] == labels) for own in shares])
 
 
-def right_by_size(front: list[Model], X: pd.DataFrame, y: pd.Series) -> list[float]:
-    """For each size from 0, how many of the rows the front's best model of at most that size gets right."""
-    right, sizes = _right(front, X, y), [m.n_conditions_ for m in front]
-    return list(right[np.searchsorted(sizes, np.arange(sizes[-1] + 1), side="right") - 1].tolist())
+def right_by_size(front: list[Model], X: pd.DataFrame, y: pd.Series) -> tuple[list[float], list[float]]:
+    """For each size from 0, count the rows that the front's best model of at most that size gets right.
+
+    The second count is of the positive rows among them. Under the front's smallest size, its smallest model answers.
+    """
+    first, sizes = front[0], [model.n_conditions_ for model in front]
+    matrix, actual = encode(as_frame(X), first.columns), first.as_predicted(y)
+    predicted = (model.decide(model.shares_in(with_formulas(matrix, model.formulas))) for model in front)
+    is_right = np.array([first.classes_[own] == actual for own in predicted])
+    is_positive = np.isin(actual, first.classes_[list(first.positive)])
+    at = (np.searchsorted(sizes, np.arange(max(sizes) + 1), side="right") - 1).clip(0)
+    return is_right.sum(axis=1)[at].tolist(), is_right[:, is_positive].sum(axis=1)[at].tolist()
 
 
 def right_by_generation(estimator: Any, stages: Stages, X: pd.DataFrame, y: pd.Series) -> dict[int, float]:

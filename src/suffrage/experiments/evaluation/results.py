@@ -46,6 +46,7 @@ class Result:
     positive_units: float = 0.0
     validation: str = ""
     front: list[float] = field(default_factory=list)  # held-out accuracy by the most conditions allowed, from 0
+    front_recall: list[float] = field(default_factory=list)  # likewise, the held-out recall of an alarm
     fixed_folds: bool = False  # the same under every seed
     class_units: list[float] = field(default_factory=list)  # `positive_units` for each class on its own
     staged: list[list[float]] = field(default_factory=list)  # pairs of a generation and its held-out accuracy

@@ -189,6 +189,7 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
     classes, names = pd.Index(scored), [category_text(label) for label in scored]
     y = positions[pd.Index(data.classes).get_indexer(data.y)]
     folds, parts, logbooks, fronts, stages, model_text, majority_right = [], [], [], [], [], "", 0
+    caught_by_fold = []
     trains = [train for train, _ in splits]
     fits = fit_folds(run, trains) if fit_folds else (fit_rows(run, train) for train in trains)
     for number, ((train, test), fit) in enumerate(zip(splits, fits, strict=True)):
@@ -205,7 +206,9 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
         logbooks.append(logbook_figures(fit.learner.logbook_) if hasattr(fit.learner, "logbook_") else {})
         last, front = {name: curve[-1] for name, curve in logbooks[-1].items()}, []
         if hasattr(fit.estimator, "front_"):
-            fronts.append(right := right_by_size(fit.estimator.front_, X, actual))
+            right, caught = right_by_size(fit.estimator.front_, X, actual)
+            fronts.append(right)
+            caught_by_fold.append(caught)
             front = [[model.n_conditions_, right[model.n_conditions_] / len(test)] for model in fit.estimator.front_]
         folds.append(Fold(confusion.tolist(), len(train), fit.seconds, n_rules, n_conditions, fit.tuned, last, front))
         majority_right += int(confusion[np.bincount(y[train]).argmax()].sum())
@@ -215,6 +218,7 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
             each(number, fit)
     predictions, positive = prediction_table(parts, names), np.unique(positions[run.positive_positions()]).tolist()
     tested, n_tested = np.unique(predictions["row"]), len(predictions)
+    n_positive = int(predictions["actual"].isin([names[at] for at in positive]).sum())
     has_all_stages = len(stages) == len(splits)
     staged = [[at, right / n_tested] for at, right in summed_stages(stages).items()] if has_all_stages else []
     return Result(
@@ -227,6 +231,9 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
         positive_units=data.plan.independent_rows(tested[np.isin(y[tested], positive)]),
         validation=run.protocol.describe(run.data, splits),
         front=[right * len(fronts) / n_tested for right in mean_curve(fronts)] if fronts else [],
+        front_recall=[n * len(fronts) / n_positive for n in mean_curve(caught_by_fold)]
+        if fronts and n_positive
+        else [],
         fixed_folds=run.protocol.fixed_folds(run.data),
         class_units=[data.plan.independent_rows(tested[y[tested] == label]) for label in range(len(names))],
         staged=staged,

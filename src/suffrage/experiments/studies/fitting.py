@@ -35,6 +35,7 @@ from suffrage.experiments.studies.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import write_whole
 from suffrage.model.model import Model
+from suffrage.model.thresholds import threshold_text
 from suffrage.progress import progress, say, say_notes, search_progress
 
 if TYPE_CHECKING:
@@ -107,6 +108,19 @@ def _weight_notes(data: Dataset) -> list[str]:
     return ["the weights are taken to say which rows matter more, and not for counts, so they add no evidence"]
 
 
+def _code_notes(model: Model, data: Dataset) -> list[str]:
+    """Name the numbers such as 99999999 in the columns that the model uses."""
+    notes = []
+    for seen in (seen for seen in model.seen if seen.codes):
+        column = model.columns[seen.column]
+        codes = " or ".join(threshold_text(code, column) for code in seen.codes)
+        n_rows = data.X[column.name].isin(seen.codes).sum()
+        notes.append(
+            f"column {column.name!r} holds {codes} in {n_rows} rows, which looks like a code and not an amount"
+        )
+    return notes
+
+
 def fit_all_rows(run: Run, *, out: Path | None = None, page: Path | None = None) -> Fitted:
     """A decision threshold is set on the same kind of folds as the first figure."""
     check_runs([run])
@@ -124,6 +138,7 @@ def fit_all_rows(run: Run, *, out: Path | None = None, page: Path | None = None)
     with search_progress():
         whole = fit_rows(figures[0].run, np.arange(len(run.data.y)))
     model = whole.model(run) if isinstance(whole.estimator, ReadableClassifier) else None
+    say_notes(_code_notes(model, run.data) if model else [])
     if model and out:
         model.save(out)
         say(f"Saved {out}")

@@ -22,6 +22,7 @@ TABLE_OPTIONS = (
     "drop",
     "keep",
     "categorical",
+    "ordered",
     "group",
     "time",
     "weight",
