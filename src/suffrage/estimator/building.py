@@ -36,7 +36,9 @@ class ModelBuilder:
             provenance=provenance,
         )
         tested = set[int]().union(*(replace(blank, structure=structure).tested for structure in structures))
-        blank = blank.trained_on(training.matrix, tested, is_alarm=bool(training.positive))
+        blank = blank.trained_on(
+            training.matrix, tested, is_alarm=bool(training.positive), n_originals=training.n_originals
+        )
         telling = list(map(telling_values, training.columns, training.matrix.T))
         return cls(blank, telling, len(training.required), own_names)
 

@@ -1,7 +1,7 @@
 """Finding the rows that are unlike any in training, whose predictions are guesses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from suffrage.data.codes import codes_in
 from suffrage.data.columns import UNSEEN, Array, Column
 from suffrage.errors import listed
 from suffrage.model.conditions import Position
+from suffrage.model.histograms import Histogram
 from suffrage.model.thresholds import threshold_text
 
 COMMON = 0.05  # the share of doubtful rows from which the answer as a whole cannot be trusted
@@ -24,6 +25,7 @@ class Seen:
 
     `novelty` is the share of new rows that are expected to have a new category, by Good and Turing's estimate.
     `small` is the lowest decile of its positive values. Its `codes`, such as 99999999, are no part of its range.
+    Files of earlier releases have no `histogram`.
     """
 
     column: Position
@@ -34,6 +36,7 @@ class Seen:
     novelty: float = 0.0
     small: float = 0.0
     codes: tuple[float, ...] = ()
+    histogram: Histogram | None = field(default=None, compare=False)
 
 
 def _upper_limit(values: Array) -> float:
@@ -59,6 +62,13 @@ def seen_in(matrix: Array, position: int, column: Column) -> Seen:
         limits = -_upper_limit(-known), _upper_limit(known)
     small = float(np.quantile(known[known > 0], 0.1)) if known.max() > 0 else 0.0
     return Seen(position, had_gaps, float(known.min()), float(known.max()), limits, small=small, codes=codes)
+
+
+def seen_in_formula(matrix: Array, position: int) -> Seen:
+    """Keep only a formula's range. It raises no doubts, since the columns that it is computed from do."""
+    known = matrix[np.isfinite(matrix[:, position]), position]
+    low, high = (known.min(), known.max()) if len(known) else (0, 0)
+    return Seen(position, had_gaps=True, low=float(low), high=float(high))
 
 
 @dataclass(frozen=True)

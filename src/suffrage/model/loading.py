@@ -54,6 +54,9 @@ def _rebuilt(content: dict[str, Any]) -> Model:
     model.describe()
     gaps = with_formulas(np.full((1, len(model.columns)), np.nan), model.formulas)
     model.doubts_in(gaps)
+    for seen in model.seen:
+        if seen.histogram and not seen.histogram.fits(model.all_columns[seen.column]):
+            raise ValueError("a histogram does not fit its column")
     model.classes_[[*model.positive, *(position for _, position in model.merged)]]
     shares = model.structure.shares(gaps)
     if shares.shape != (1, len(model.classes)) or not np.isclose(shares.sum(), 1):

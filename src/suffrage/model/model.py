@@ -16,11 +16,12 @@ from suffrage.data.columns import Array, Column, category_text
 from suffrage.errors import DoubtWarning, UserError, unknown
 from suffrage.files import write_whole
 from suffrage.model.conditions import DAY_LEGEND, HALF, ListingColumn, Position, class_names, quoted
-from suffrage.model.doubts import Doubt, Seen, doubt_notes, doubts_by_row, find_doubts, seen_in
+from suffrage.model.doubts import Doubt, Seen, doubt_notes, doubts_by_row, find_doubts, seen_in, seen_in_formula
 from suffrage.model.encoding import encode_like
 from suffrage.model.exports import EXPORTS
 from suffrage.model.expression import Definition, Program, with_formulas_first
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
+from suffrage.model.histograms import histogram_of
 from suffrage.model.kinds import KINDS, Structure
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.reasons import Reasons, values_text
@@ -59,7 +60,7 @@ class Model(AsFittedClassifier):
     merged : tuple of pairs
         For an alarm that predicts `not CLASS`: each training label, and the position of the class that it became.
     seen : tuple of Seen
-        The range that training had in each column that is used, and whether it had gaps.
+        The range and the histogram that training had in each column and formula that is used.
     worst_case : tuple of int
         The positions of the columns in which a gap counts as whatever is most alarming.
     formulas : tuple of Formula or Signature
@@ -146,12 +147,21 @@ class Model(AsFittedClassifier):
         structure: Any = self.structure
         return structure.for_worst_case(self.worst_case, self.positive) if self.worst_case else structure
 
-    def trained_on(self, matrix: Array, tested: Collection[int], *, is_alarm: bool = False) -> "Model":
-        """With what these rows held in the `tested` columns. For an alarm, a new gap is the worst case."""
-        seen = tuple(seen_in(matrix, at, self.all_columns[at]) for at in sorted(self.inputs_of(tested)))
+    def trained_on(
+        self, matrix: Array, tested: Collection[int], *, is_alarm: bool = False, n_originals: int | None = None
+    ) -> "Model":
+        """With what these rows held in the `tested` columns. For an alarm, a new gap is the worst case.
+
+        The histograms leave out the augmented rows, which follow the first `n_originals`.
+        """
+        seen = []
+        for at in sorted({*self.inputs_of(tested), *tested}):
+            column = self.all_columns[at]
+            one = seen_in(matrix, at, column) if at < len(self.columns) else seen_in_formula(matrix, at)
+            seen.append(replace(one, histogram=histogram_of(matrix[:n_originals, at], column)))
         is_cautious = is_alarm and hasattr(self.structure, "for_worst_case")
         worst_case = tuple(at for at in sorted(tested) if is_cautious and not np.isnan(matrix[:, at]).any())
-        return replace(self, seen=seen, worst_case=worst_case)
+        return replace(self, seen=tuple(seen), worst_case=worst_case)
 
     def without_unused(self, own_names: Collection[str] = ()) -> "Model":
         """Drop the formulas, ranges and categories of untested columns. Evolved formulas count from f1 again."""
@@ -170,7 +180,9 @@ class Model(AsFittedClassifier):
                 one if one.name in own_names or isinstance(one, Signature) else replace(one, name=next(names))
                 for one in formulas
             ),
-            seen=tuple(one for one in self.seen if one.column in self.used),
+            seen=tuple(
+                replace(one, column=positions[one.column]) for one in self.seen if one.column in {*self.used, *kept}
+            ),
             worst_case=tuple(positions[at] for at in self.worst_case if at in tested),
         )
 
@@ -394,7 +406,8 @@ class Model(AsFittedClassifier):
             draw_signatures(Path(path), f"{title}\n{self.describe()}".strip(), signatures, tested)
         else:
             heading = "\n".join([title, *(formula.text(self.columns) for formula in self.formulas)]).strip()
-            self.structure.draw(Path(path), self.all_columns, self.class_names, heading)
+            options = {"seen": self.seen} if isinstance(self.structure, Scorecard) else {}
+            self.structure.draw(Path(path), self.all_columns, self.class_names, heading, **options)
 
     def with_recipe(self, recipe: Any) -> "Model":
         if is_dataclass(recipe) and not isinstance(recipe, type):

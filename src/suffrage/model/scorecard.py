@@ -10,6 +10,8 @@ from rich.cells import cell_len
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Position, quoted
 from suffrage.model.deciding_rules import DecidingRule, deciding_lines
+from suffrage.model.doubts import Seen
+from suffrage.model.drawing import check_drawable
 from suffrage.model.expression import Definition, Expression, Name, Number, Program
 from suffrage.model.fuzzy_rules import (
     EQUALITY_LEGEND,
@@ -21,6 +23,7 @@ from suffrage.model.fuzzy_rules import (
     support_of,
 )
 from suffrage.model.rule_record import RuleRecord, deciding_records
+from suffrage.model.scorecard_drawing import draw_scorecard
 from suffrage.model.scorecard_lines import SPACE, Curve, Line, PointsRule, line_name, signed
 from suffrage.model.scorecard_records import LineUse, line_records, line_strength, line_uses
 from suffrage.model.wrapping import hanging_entries, wrapped
@@ -119,8 +122,13 @@ class Scorecard(AddsPoints):
         legend = " ".join([LOG_ODDS, *[STRAIGHT] * slopes, *[GAPS] * has_columns])
         return [legend, *[f"{RAMP_LEGEND}."] * (not all(equalities)), *[EQUALITY_LEGEND] * any(equalities)]
 
-    def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
-        raise NotImplementedError
+    def draw(
+        self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str, seen: Sequence[Seen] = ()
+    ) -> None:
+        """Draw each curve over its column's histogram, where `seen` has one."""
+        check_drawable(self.n_rules)
+        above = [*title.splitlines(), *deciding_lines(self.deciding, columns, classes), self.heading(classes)]
+        draw_scorecard(self.lines, path, columns, seen, above, [self.threshold.text(classes)] if self.threshold else [])
 
 
 def _line_text(line: Line, columns: Sequence[Column], width: int) -> str:
