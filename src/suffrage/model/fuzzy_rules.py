@@ -137,7 +137,7 @@ class DecisionThreshold:
 
 
 def support_of(strengths: Array) -> int:
-    return math.ceil(strengths.sum() - 1e-9)
+    return math.ceil(float(strengths.sum()) - 1e-9)
 
 
 def rounded_scores(scores: Array) -> Array:

@@ -36,7 +36,7 @@ class Histogram:
     @property
     def shares(self) -> Array:
         """The share of the rows in each bin, and then that of the gaps."""
-        return np.array([*self.counts, self.n_gaps]) / max(1, self.n_rows)
+        return np.asarray(np.divide([*self.counts, self.n_gaps], max(1, self.n_rows)))
 
     def fits(self, column: Column) -> bool:
         if self.edges is None:

@@ -214,7 +214,8 @@ def _scored_rule(statement: Statement, scope: Scope, classes: Sequence[object], 
     if not statement.text.lower().startswith("if"):
         raise UserError("the points of all lines add up, so leave out the ELSE before IF")
     tests = _rule(replace(statement, text=found[1]), scope, classes, target).conditions
-    return WrittenRule((), label, None, statement.line, PointsRule(tests, *map(points_of, (found[2], found[3] or "0"))))
+    scored = PointsRule(tests, points_of(found[2]), points_of(found[3] or "0"))
+    return WrittenRule((), label, None, statement.line, scored)
 
 
 def _with_equality_ramps(rule: WrittenRule, scope: Scope, has_legend: bool) -> WrittenRule:
