@@ -14,7 +14,7 @@ def plant(store):
 
 
 def test_fit_show_and_predict(cli, plant):
-    fitted = cli("fit", "plant.csv", "--out", "model.json")
+    fitted = cli("fit", "plant.csv", "--method", "rule-list", "--out", "model.json")
     assert fitted.status == 0 and fitted.out.startswith("IF ")
     for part in ("Held-out accuracy", "majority baseline", "recall %", "precision %"):
         assert part in fitted.out

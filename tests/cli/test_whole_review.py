@@ -12,7 +12,7 @@ WORN = f'IF "{WEAR}" > 235 THEN "Machine failure" = 1'
 
 def test_an_expert_edits_requires_and_constrains(cli):
     X = read_table("ai4i").X
-    assert cli("fit", "ai4i", "--no-validate", "--out", "first.json").status == 0
+    assert cli("fit", "ai4i", "--method", "rule-list", "--no-validate", "--out", "first.json").status == 0
     lines = cli("show", "first.json").out.splitlines()
     formulas = [line for line in lines if line.startswith("LET")]
     rules = [line for line in lines if line.startswith(("IF", "ELSE"))]

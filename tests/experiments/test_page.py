@@ -129,3 +129,21 @@ def test_a_condition_has_the_wording_of_the_models_text(cli, tmp_path):
     (rules := tmp_path / "rules.txt").write_text("IF petalwidth >= 1.8 THEN Iris-virginica\nELSE Iris-setosa")
     cli("fit", "iris", "--rules", rules, "--page", html := tmp_path / "model.html")
     assert "<b>If</b> petalwidth &gt;= 1.8</p>" in html.read_text()
+
+
+def test_the_page_adds_up_a_scorecards_lines(browser, cli, tmp_path):
+    orders().replace(f"late {MARKUP}", "late").to_csv(data := tmp_path / "orders.csv", index=False)
+    (rules := tmp_path / "rules.txt").write_text(
+        f'POINTS FOR late, starting from -0.5\n"size {MARKUP}"  2: -1  8: +2\nstreet  "Old Road": -0.4  any other: +0.2\n'
+        'IF street = "Old Road" AND hour is high (10:00 -> 20:00) THEN +1 ELSE -0.1'
+    )
+    cli("fit", data, "--rules", rules, "--page", html := tmp_path / "model.html")
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.goto(html.as_uri())
+    for name, value in {"size": "6", "street": "Old Road", "hour": "15:00:00"}.items():
+        page.get_by_label(name).fill(value)
+    working = page.inner_text("#working")
+    assert f"size {MARKUP}\t+1.00\nstreet\t-0.40\nLine 3\t+0.45\nStarting points\t-0.50\nTotal points\t+0.55" in working
+    assert page.inner_text("#answer") == "Prediction: late"
+    assert page.locator("#x").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -63,7 +63,7 @@ def test_predict_needs_and_reads_only_the_columns_that_are_used(cli):
     X, y = mixed_table()
     X.assign(y=y).to_csv("t.csv", index=False)
     X[["colour", "heat"]].assign(noise="broken").to_csv("new.csv", index=False)
-    cli("fit", "t.csv", "--no-validate", "--out", "m.json")
+    cli("fit", "t.csv", "--method", "rule-list", "--no-validate", "--out", "m.json")
     done = cli("predict", "m.json", "new.csv")
     assert (done.status, done.err) == (0, "")
     assert done.out.split()[1:] == list(y)

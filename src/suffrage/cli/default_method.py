@@ -26,7 +26,7 @@ def default_method(params: Mapping[str, Any], read: Callable[[], "Dataset"], *, 
     from suffrage.model.parsing import has_fuzzy_rules
     from suffrage.progress import say_notes
 
-    for_list, needs_fuzzy = _only_for(LIST, FUZZY, params), wants_scores or _only_for(FUZZY, LIST, params)
+    for_list, needs_fuzzy = _only_for(LIST, FUZZY, params), wants_scores or bool(_only_for(FUZZY, LIST, params))
     if not needs_fuzzy and isinstance(required := params.get("require"), str):
         classes = read().classes.tolist()
         with naming("the required rules"):

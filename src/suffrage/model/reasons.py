@@ -69,7 +69,7 @@ class Reasons:
             return rule.text
         rival = self._rival(strengths, winner)
         leads = self._leads(strengths, winner, rival)
-        rule, strength = self.rules[leads.argmax()], strengths[leads.argmax()]
+        rule, strength = self.rules[int(leads.argmax())], strengths[leads.argmax()]
         if leads.max() > 0 and rule.signed_for is None:
             return f"{head_text(rule.conditions, self.columns)} {points_text(rule.points, self.classes, strength)}"
         line = self._line_text(rule, row, strength) if leads.max() > 0 else ""

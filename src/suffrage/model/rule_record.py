@@ -114,4 +114,4 @@ def points_by_rule(rules: Sequence[RuleRecord], strengths: Array, contrast: Arra
         (rule.points_at(own)[:, counted] * contrast[counted]).sum(axis=1) * (1 if rule.decides else is_open)
         for rule, own in zip(rules, strengths.T, strict=True)
     ]
-    return np.column_stack(points) + 0.0
+    return np.asarray(np.column_stack(points) + 0.0)
