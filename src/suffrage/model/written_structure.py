@@ -23,7 +23,7 @@ MOST_OPEN_GROUPS = 200
 
 def _fuzzy_rules(written: Sequence[WrittenRule], n_classes: int) -> FuzzyRules:
     rules = (FuzzyRule(rule.conditions, rule.points or ()) for rule in written if rule.conditions)
-    base = np.sum([np.zeros(n_classes), *(rule.points or () for rule in written if not rule.conditions)], axis=0)
+    base = np.reshape([rule.points or () for rule in written if not rule.conditions], (-1, n_classes)).sum(axis=0)
     return FuzzyRules((*rules, FuzzyRule((), tuple(base.tolist()))))
 
 
