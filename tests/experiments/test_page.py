@@ -134,7 +134,8 @@ def test_a_condition_has_the_wording_of_the_models_text(cli, tmp_path):
 def test_the_page_adds_up_a_scorecards_lines(browser, cli, tmp_path):
     orders().replace(f"late {MARKUP}", "late").to_csv(data := tmp_path / "orders.csv", index=False)
     (rules := tmp_path / "rules.txt").write_text(
-        f'POINTS FOR late, starting from -0.5\n"size {MARKUP}"  2: -1  8: +2\nstreet  "Old Road": -0.4  any other: +0.2\n'
+        f'POINTS FOR late, starting from -0.5\n"size {MARKUP}"  2: -1  8: +2\n'
+        'street  "Old Road": -0.4  any other: +0.2\n'
         'IF street = "Old Road" AND hour is high (10:00 -> 20:00) THEN +1 ELSE -0.1'
     )
     cli("fit", data, "--rules", rules, "--page", html := tmp_path / "model.html")

@@ -64,7 +64,9 @@ def rule_scores_text(model: Model, data: Dataset) -> str:
         [rule, str(support), f"{precision:.1%}" if support else "no row reaches it"]
         for rule, support, precision in rule_scores(model, data.X, data.y).itertuples(index=False)
     ]
-    return Table("Each rule on these rows", ["rule", "support", "precision"], rows).text()
+    lines = [model.class_names[rule.label] for rule in model.records if rule.is_column_line]
+    note = f"A column's line counts the rows that it gives points above 0, and is right on {lines[0]}." if lines else ""
+    return Table("Each rule on these rows", ["rule", "support", "precision"], rows, note=note).text()
 
 
 def changes_text(old: Model, new: Model, data: Dataset, old_X: pd.DataFrame, *, with_rows: bool = False) -> str:
