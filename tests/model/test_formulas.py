@@ -10,11 +10,15 @@ from deap import gp
 from made_up import shops
 
 from exported import by_c, by_javascript, by_python
-from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, UserError, load_model
+from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, UserError, load_model, read_table
 from suffrage.data.columns import Column
+from suffrage.estimator.formulas.quantities import is_amount
+from suffrage.estimator.formulas.search import Settings, find_formulas
+from suffrage.estimator.training import Training
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.learners import METHODS
 from suffrage.model.formula_parser import parse_formula
+from suffrage.model.formulas import term_text
 from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, _slope
 
 
@@ -68,6 +72,62 @@ def test_only_one_quantity_is_subtracted_as_it_is(rng):
     assert (
         '" - "' not in RuleListClassifier(random_state=0).fit(X.set_axis(["in [K]", "out [rpm]"], axis=1), y).describe()
     )
+
+
+def found_in(X, y, seed=0):
+    training = Training.of(X, y)
+    return [
+        term_text(term, training.columns) for term in find_formulas(training, Settings(), np.random.default_rng(seed))
+    ]
+
+
+def test_the_three_true_formulas_of_ai4i_whatever_the_seed_or_the_order_of_rows():
+    data = read_table("ai4i")
+    true = {
+        '"Process temperature [K]" - "Air temperature [K]"',
+        '"Rotational speed [rpm]" * "Torque [Nm]"',
+        '"Torque [Nm]" * "Tool wear [min]"',
+    }
+    assert set(found_in(data.X, data.y)) == true
+    assert set(found_in(data.X[::-1], data.y[::-1], seed=1)) == true
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_formula_stands_where_one_curve_for_each_column_does_as_well(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.uniform(1, 10, (3000, 6)), columns=list("abcdef"))
+    assert found_in(X, 1.5 * np.log(X.a * X.b) - 0.3 * X.c + rng.logistic(size=3000) > 3) == []
+
+
+@pytest.mark.parametrize(
+    ("names", "is_summed"),
+    [
+        (["wear [min]", "torque [Nm]"], False),
+        (["wear", "torque"], False),
+        (["day_minutes", "night_minutes"], True),
+        (["a [kg]", "b [kg]"], True),
+    ],
+)
+def test_only_one_quantity_is_summed_even_with_weights(names, is_summed, rng):
+    first, second = rng.normal(200, 40, 3000), rng.normal(30, 5, 3000)
+    found = found_in(pd.DataFrame(dict(zip(names, [first, second], strict=True))), first + 6 * second > 380)
+    assert any("+" in text for text in found) == is_summed
+
+
+def test_numbered_categories_are_no_amounts(rng):
+    numbers = rng.integers(1, 11, 3000)
+    by_category, by_amount = (
+        rng.random(3000) < shares[numbers - 1] for shares in (np.tile([0.2, 0.7], 5), np.linspace(0.2, 0.7, 10))
+    )
+    assert not is_amount(Column("browser", "numeric"), numbers * 1.0, by_category)
+    assert not is_amount(Column("TrafficType", "numeric"), numbers * 1.0, by_amount)
+    assert is_amount(Column("visits", "numeric"), numbers * 1.0, by_amount)
+
+
+def test_a_column_with_a_code_enters_no_formula():
+    X, y = machines()
+    assert found_in(X, y)
+    assert not any("speed" in text for text in found_in(X.assign(speed=X.speed.mask(X.index < 20, 99999999)), y))
 
 
 def test_a_difference_of_dates_is_a_duration(rng):

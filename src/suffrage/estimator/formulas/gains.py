@@ -10,6 +10,7 @@ from suffrage.fitness.compiled import kernel
 from suffrage.model.formulas import Term, extra_size, values_of
 
 N_BINS = 32  # and one more for gaps
+ROWS_FOR_EDGES = 2000
 DAMPING = 3.0  # added to the curvature, so that a few rows cannot promise much
 # The quantiles that part the bins. They are closer in the tails, where limits tend to lie.
 _EDGES = (1 - np.cos(np.linspace(0, np.pi, N_BINS + 1)[1:-1])) / 2
@@ -51,15 +52,25 @@ def fill_gains(bins: Array, pulls: Array, totals: Array, sums: Array, gains: Arr
                 sums[at + 1, k] += sums[at, k]
 
 
+def binned(terms: Sequence[Term], matrix: Array) -> Array:
+    """Find each term's bin on each row."""
+    values = np.array([values_of(term, matrix) for term in terms]).reshape(-1, len(matrix))
+    sample = values[:, :: 1 + len(matrix) // ROWS_FOR_EDGES]
+    known = np.count_nonzero(~np.isnan(sample), axis=1)
+    edges = np.take_along_axis(np.sort(sample, axis=1), (known[:, None] * _EDGES).astype(int), axis=1)
+    fill_bins(values, edges, bins := np.empty(values.shape, dtype=np.uint8))
+    return bins
+
+
 class Residuals:
     """A small additive model of step functions on a sample of the rows, and what it leaves unexplained.
 
-    `price` is what each further column of a formula must gain, in nats. `evaluations` counts the terms computed.
+    `price` is what each further column of a formula must gain, in nats.
     """
 
     def __init__(self, matrix: Array, y: Array, weights: Array, price: float) -> None:
-        self.matrix, self.weights, self.price, self.evaluations = matrix, weights, price, 0
-        classes = np.unique(y)
+        self.matrix, self.weights, self.price = matrix, weights, price
+        self._classes = classes = np.unique(y)
         self._indicators = y[:, None] == classes
         self._scores = np.tile(logs(np.bincount(y, weights)[classes]), (len(y), 1))
         self._bins: dict[Term, Array] = {}
@@ -75,12 +86,7 @@ class Residuals:
 
     def _bins_of(self, terms: Sequence[Term]) -> Array:
         if new := [term for term in dict.fromkeys(terms) if term not in self._bins]:
-            values = np.array([values_of(term, self.matrix) for term in new])
-            known = np.count_nonzero(~np.isnan(values), axis=1)
-            edges = np.take_along_axis(np.sort(values, axis=1), (known[:, None] * _EDGES).astype(int), axis=1)
-            fill_bins(values, edges, bins := np.empty(values.shape, dtype=np.uint8))
-            self._bins.update(zip(new, bins, strict=True))
-            self.evaluations += len(new)
+            self._bins.update(zip(new, binned(new, self.matrix), strict=True))
         return np.array([self._bins[term] for term in terms])
 
     def net_gains(self, terms: Sequence[Term]) -> Array:
@@ -89,6 +95,12 @@ class Residuals:
         if len(terms):
             fill_gains(self._bins_of(terms), self._pulls, self._pulls.sum(axis=0), sums, gains)
         return np.asarray(gains - self.price * np.array(list(map(extra_size, terms))))
+
+    def class_served_by(self, term: Term) -> int:
+        """Find the class for which a step function of the term would gain most."""
+        bins, pulls = self._bins_of([term])[0] // 4, zip(self.gradient.T, self.curvature.T, strict=True)
+        gains = [(np.bincount(bins, g) ** 2 / (np.bincount(bins, h) + DAMPING)).sum() for g, h in pulls]
+        return int(self._classes[np.argmax(gains) - len(gains)])
 
     def take(self, term: Term) -> None:
         """Add a step function of the term to the model, by one damped Newton step."""

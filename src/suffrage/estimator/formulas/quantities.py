@@ -1,4 +1,4 @@
-"""Which formulas make sense. Only columns that look like one quantity may be added or subtracted as they are."""
+"""Which formulas make sense. Only amounts go into one, and only those of one quantity are added or subtracted."""
 
 import re
 from collections import Counter
@@ -6,37 +6,72 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from suffrage.data.codes import codes_in
 from suffrage.data.columns import Array, Column
-from suffrage.model.formulas import Operand, Operation, Term, operands_of
+from suffrage.model.formulas import Operand, Operation, Term, operands_of, parts_of
 
 _UNIT_IN_NAME = re.compile(r"[\[(]([^\[\]()]+)[\])]\s*$")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_UNIT_WORDS = {"seconds", "minutes", "hours", "days", "weeks", "months", "years", "kg", "km", "cm", "mm", "usd", "eur"}
+_CATEGORY_WORDS = {"id", "code", "zip", "zipcode", "postcode", "type", "category", "region"}
+FEWEST_VALUES, MOST_CATEGORIES = 5, 30
 MOST_SPREAD_RATIO, MOST_LEVEL_RATIO = 3.0, 1.5
 MOST_ZEROS = 0.02  # the share of a divisor's values
 
 Dimension = frozenset[tuple[int, int]]  # each quantity, by its first column, with its power
 
 
+def _words(column: Column) -> list[str]:
+    return [word.lower() for word in _WORD.findall(column.name)]
+
+
+def _zigzags(ranks: Array, y: Array) -> bool:
+    """Say whether neighbouring values differ in their classes about as much as any two values do."""
+    counts = np.column_stack([np.bincount(ranks, y == label) for label in np.unique(y)])
+    sizes = counts.sum(axis=1, keepdims=True)
+    shares = counts / sizes
+    between_neighbours = (np.diff(shares, axis=0) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])).sum()
+    return bool(between_neighbours > (sizes * (shares - counts.sum(axis=0) / len(y)) ** 2).sum() / 2)
+
+
+def is_amount(column: Column, values: Array, y: Array) -> bool:
+    """Rule out categories, also those that are numbered, and columns in which a number stands for something else."""
+    if column.nominal or _CATEGORY_WORDS.intersection(_words(column)[-1:]):
+        return False
+    distinct = np.unique(values[is_known := ~np.isnan(values)])
+    if len(distinct) < FEWEST_VALUES or codes_in(values):
+        return False
+    may_be_numbered = len(distinct) <= MOST_CATEGORIES and not (distinct % 1).any() and column.kind == "numeric"
+    return not (may_be_numbered and _zigzags(np.searchsorted(distinct, values[is_known]), y[is_known]))
+
+
 class Quantities:
     """Two columns are one quantity if they have one unit or, where neither has any, a like level and spread."""
 
     def __init__(self, matrix: Array, columns: Sequence[Column], positions: Sequence[int]) -> None:
-        self._matrix, self._columns = matrix, columns
+        self._columns = columns
         self._quantity: dict[int, int] = {}
-        self._level, self._spread, self._divides = {}, {}, {}
+        self._units = {at: self._unit(at) for at in positions}
+        self._level, self._spread, self._factors, self._divisors = {}, {}, set(), set()
         for at in positions:
             values = matrix[:, at][~np.isnan(matrix[:, at])]
             self._level[at], self._spread[at] = float(values.mean()), float(values.std())
-            self._divides[at] = values.min() >= 0 and np.mean(values == 0) <= MOST_ZEROS
+            if values.min() >= 0 and np.mean(values == 0) <= MOST_ZEROS:
+                self._divisors.add(at)
+            # A small count that is often 0 acts as a switch, and a rule on two columns says that better.
+            if at in self._divisors or (values.min() >= 0 and len(np.unique(values)) > MOST_CATEGORIES):
+                self._factors.add(at)
             self._quantity[at] = next((first for first in self._quantity.values() if self._are_alike(at, first)), at)
 
     def _unit(self, position: int) -> str:
         column = self._columns[position]
         in_name = _UNIT_IN_NAME.search(column.name)
-        return column.kind if column.kind != "numeric" else column.notation.unit or (in_name[1] if in_name else "")
+        named = in_name[1] if in_name else " ".join(word for word in _words(column) if word in _UNIT_WORDS)
+        return column.kind if column.kind != "numeric" else column.notation.unit or named
 
     def _are_alike(self, first: int, second: int) -> bool:
-        if self._unit(first) or self._unit(second):
-            return self._unit(first) == self._unit(second)
+        if self._units[first] or self._units[second]:
+            return self._units[first] == self._units[second]
         narrow, wide = sorted(self._spread[at] for at in (first, second))
         low, high = sorted(self._level[at] for at in (first, second))
         return wide <= MOST_SPREAD_RATIO * narrow and (high - low <= narrow or 0 < high <= MOST_LEVEL_RATIO * low)
@@ -61,17 +96,19 @@ class Quantities:
             return None
         if term.sign in "+-":
             return left if left == right else None
-        if term.sign == "/" and not self._may_divide(term.right):
+        is_relative = term.sign == "/" and left == right  # as is a margin, (price - cost) / price
+        if not (is_relative or self._may_scale(term.left)) or not self._may_scale(term.right, term.sign == "/"):
             return None
         powers = Counter(dict(left))
         powers.update({quantity: power if term.sign == "*" else -power for quantity, power in right})
         return frozenset((quantity, power) for quantity, power in powers.items() if power)
 
-    def _may_divide(self, term: Term) -> bool:
-        """A divisor that passes through zero would throw the ratio from one end to the other."""
-        if isinstance(term, Operation):
-            return term.sign != "-" and self._may_divide(term.left) and self._may_divide(term.right)
-        return not isinstance(term, Operand) or bool(self._divides[term.column])
+    def _may_scale(self, term: Term, is_divisor: bool = False) -> bool:
+        """Say whether the term may be a factor. One that changes its sign would throw a product from end to end."""
+        if isinstance(term, Operand):
+            return term.column in (self._divisors if is_divisor else self._factors)
+        is_difference = isinstance(term, Operation) and term.sign == "-"
+        return not is_difference and all(self._may_scale(part, is_divisor) for part in parts_of(term))
 
     def makes_sense(self, term: Term) -> bool:
         """A duration may be added to another, but a product of its seconds would be a number that no one can read."""

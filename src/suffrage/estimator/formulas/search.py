@@ -1,12 +1,12 @@
-"""The search for formulas. A small additive model grows step by step, and a formula that beats every column at some
-step is offered to the learner.
+"""The search for formulas. A small additive model grows step by step, and a formula that rivals the best column at
+some step goes on trial, on rows that the search has not seen.
 
 The model is kept small on purpose. A large one has already built a staircase along the diagonal that a formula would
-replace, and then the formula seems to gain nothing.
+replace, and then the search could not tell which formula that is.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import combinations
 from typing import Any
@@ -14,23 +14,25 @@ from typing import Any
 import numpy as np
 
 from suffrage.constraints import FLAG, number, whole
-from suffrage.data.columns import Array, Column
+from suffrage.data.columns import Array
 from suffrage.errors import unknown
 from suffrage.estimator.formulas.gains import Residuals
-from suffrage.estimator.formulas.quantities import Quantities
+from suffrage.estimator.formulas.quantities import Quantities, is_amount
 from suffrage.estimator.formulas.sums import WeightedSums
 from suffrage.estimator.formulas.trees import SIGNS, SLOTS, FormulaSpace, formula_toolbox
+from suffrage.estimator.formulas.trial import Trial, halves
 from suffrage.estimator.training import Training
 from suffrage.evolution import evolve
-from suffrage.model.formulas import Operand, Operation, Term, extra_size, values_of
+from suffrage.model.formulas import Operand, Operation, Term, extra_size, operands_of, values_of
 from suffrage.randomness import GLOBALS_IN_USE, seeded_globals
 
-FEWEST_ROWS, MOST_ROWS = 50, 6000
-FEWEST_VALUES = 5  # of a column in a formula
+FEWEST_ROWS = 50
 MOST_COLUMNS, MOST_PAIRED = 60, 12  # those that gain most by themselves go into sums, and into trees
 PRICE = 0.6  # nats for each further column, times the log of rows x columns
-ROWS_A_STEP, FEWEST_STEPS, MOST_STEPS = 250, 5, 20
-ROWS_A_GENERATION = 1000
+MOST_STEPS, PATIENCE = 10, 3  # steps without a find; twice as many once there is one, and more for more classes
+ROWS_A_GENERATION = 500
+
+Found = dict[Term, int]  # each formula, with the class that it tells of
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,6 @@ class Settings:
         return settings
 
 
-def _sample(training: Training, rng: np.random.Generator) -> Array:
-    """Up to MOST_ROWS, with rare classes whole."""
-    totals = np.bincount(training.y)
-    if len(training.y) <= MOST_ROWS:
-        return np.arange(len(training.y))
-    caps = np.arange(1, totals.max() + 1, 1 + totals.max() // 1000)
-    cap = caps[np.minimum(totals, caps[:, None]).sum(axis=1) <= MOST_ROWS].max(initial=1)
-    return np.flatnonzero(rng.random(len(training.y)) < cap / totals[training.y])
-
-
 def _pairs(positions: Sequence[int], quantities: Quantities) -> list[Term]:
     """One ratio of a pair is enough, since a condition on the other would part the rows alike."""
     pairs: list[Term] = []
@@ -86,64 +78,79 @@ def _best(terms: Sequence[Term], gains: Array, n: int) -> list[Term]:
     return [terms[at] for at in np.argsort(-gains, kind="stable")[:n]]
 
 
-def _varied(matrix: Array, columns: Sequence[Column]) -> list[int]:
-    """The positions of the columns that a formula may read."""
-    ordered = (at for at, column in enumerate(columns) if not column.nominal)
-    return [at for at in ordered if len(np.unique(matrix[:, at][~np.isnan(matrix[:, at])])) >= FEWEST_VALUES]
+class _Search:
+    """Proposes formulas from the `shaping` rows, and keeps those that the `held` rows confirm."""
 
+    def __init__(
+        self,
+        training: Training,
+        amounts: set[int],
+        shaping: Array,
+        held: Array,
+        settings: Settings,
+        rng: np.random.Generator,
+    ) -> None:
+        self.training, self.settings, self.rng = training, settings, rng
+        shaping, columns = training.with_variants_of(shaping), training.columns
+        matrix, weights = np.asfortranarray(training.matrix[shaping]), training.row_weights[shaping]
+        price = PRICE * math.log(len(shaping) * len(columns))
+        self.residuals = Residuals(matrix, training.y[shaping], weights / training.n_variants, price)
+        ranked = np.argsort(-self.residuals.net_gains(list(map(Operand, range(len(columns))))), kind="stable").tolist()
+        self.plain = list(map(Operand, ranked[:MOST_COLUMNS]))
+        self.trial = Trial(training, shaping, held, ranked[:MOST_COLUMNS])
+        varied = [at for at in ranked[:MOST_COLUMNS] if at in amounts and not np.isnan(matrix[:, at]).all()]
+        varied = [at for at in varied if np.nanstd(matrix[:, at]) > 0]
+        quantities, summed = Quantities(matrix, columns, varied), varied if settings.sums else []
+        self.pairs = _pairs(varied[:MOST_PAIRED], quantities)
+        self.space = FormulaSpace(varied[:MOST_PAIRED], quantities, self.residuals)
+        self.sums = WeightedSums(matrix, [at for at in summed if columns[at].kind == "numeric"], quantities)
 
-class _Trees:
-    """Every pair of the best columns, and the larger trees that evolve from the best pairs."""
-
-    def __init__(self, space: FormulaSpace, pairs: list[Term], settings: Settings, rng: np.random.Generator) -> None:
-        self.space, self.terms, self.settings, self.rng = space, pairs, settings, rng
-        self.toolbox = formula_toolbox(space, rng, vars(settings))
-
-    def proposals(self, to_beat: float) -> list[Term]:
-        """They evolve only if one of them is within a column's price of the gain `to_beat`."""
-        residuals, settings = self.space.residuals, self.settings
-        gains = residuals.net_gains(self.terms)
-        generations = (
-            len(residuals.matrix) // ROWS_A_GENERATION if settings.generations is None else settings.generations
-        )
-        if not generations or len(self.terms) < 2 or gains.max() < to_beat - residuals.price:
-            return _best(self.terms, gains, 1)
-        seeds = list(map(self.space.tree, _best(self.terms, gains, settings.population_size)))
+    def _evolved(self, to_beat: float, has_found: bool) -> list[Term]:
+        """Evolve larger trees from the best pairs. It takes longest, so by default it waits for a first find."""
+        settings, gains = self.settings, self.residuals.net_gains(self.pairs)
+        by_default = len(self.residuals.matrix) // ROWS_A_GENERATION if has_found else 0
+        generations = by_default if settings.generations is None else settings.generations
+        if not generations or len(self.pairs) < 2 or gains.max() < to_beat:
+            return []
+        seeds = list(map(self.space.tree, _best(self.pairs, gains, settings.population_size)))
         rates: dict[str, Any] = {"crossover_rate": settings.crossover_rate, "mutation_rate": settings.mutation_rate}
-        evolved, _ = evolve(self.toolbox, seeds, generations=generations, rng=self.rng, **rates)
-        fittest = [self.space.term(tree) for tree in evolved if tree.fitness.values[0] > 0 and len(tree) > 1][:3]
-        self.terms += [term for term in fittest if term not in self.terms]
-        return fittest
+        toolbox = formula_toolbox(self.space, self.rng, vars(settings))
+        evolved, _ = evolve(toolbox, seeds, generations=generations, rng=self.rng, **rates)
+        return [self.space.term(tree) for tree in evolved if tree.fitness.values[0] > 0 and len(tree) > 3]
 
+    def _proposals(self, tried: set[Term], has_found: bool) -> list[Term]:
+        """Pick the best untried term of each kind, if it gains nearly as much as the best column. Small ones lead."""
+        price, to_beat = self.residuals.price, self.residuals.net_gains(self.plain).max()
+        # A product of like columns resembles their sum, so the sum has the first turn.
+        plain_sums = [term for term in self.pairs if isinstance(term, Operation) and term.sign in "+-"]
+        best: list[Term] = []
+        for terms in (plain_sums, self.pairs, *self.sums.proposals(self.residuals), self._evolved(to_beat, has_found)):
+            gains = self.residuals.net_gains(untried := [term for term in terms if term not in tried])
+            if gains.max(initial=0) > max(to_beat - 2 * price, price / 2):
+                best += _best(untried, gains, 1)
+        return sorted(dict.fromkeys(best), key=extra_size)
 
-def _winners(training: Training, settings: Settings, rng: np.random.Generator) -> Iterator[Term]:
-    rows, columns = _sample(training, rng), training.columns
-    matrix, weights = np.asfortranarray(training.matrix[rows]), training.row_weights[rows] / training.n_variants
-    varied = _varied(matrix, columns)
-    if training.positive:  # an alarm takes a formula's gap for the worst case, so training must give it none
-        varied = [at for at in varied if not np.isnan(training.matrix[:, at]).any()]
-    if len(varied) < 2 or len(set(training.y[rows])) < 2:
-        return
-    residuals = Residuals(matrix, training.y[rows], weights, PRICE * math.log(len(rows) * len(columns)))
-    plain: list[Term] = [Operand(at) for at in range(len(columns))]
-    alone = residuals.net_gains(plain)
-    plain, varied = _best(plain, alone, MOST_COLUMNS), sorted(varied, key=lambda at: -alone[at])[:MOST_COLUMNS]
-    quantities, paired = Quantities(matrix, columns, varied), varied[:MOST_PAIRED]
-    trees = _Trees(FormulaSpace(paired, quantities, residuals), _pairs(paired, quantities), settings, rng)
-    sums = WeightedSums(matrix, [at for at in varied if columns[at].kind == "numeric" and settings.sums], quantities)
-    for _ in range(int(np.clip(len(rows) // ROWS_A_STEP, FEWEST_STEPS, MOST_STEPS))):
-        plain_gains = residuals.net_gains(plain)
-        rivals = _best(plain, plain_gains, 1)
-        for proposed in (trees.proposals(plain_gains.max()), sums.proposals(residuals)):
-            rivals += _best(proposed, residuals.net_gains(proposed), 1)
-        gains = residuals.net_gains(rivals)
-        if gains.max() < residuals.price:
-            return
-        if training.positive:
-            gains[1:][[np.isnan(values_of(term, training.matrix)).any() for term in rivals[1:]]] = 0
-        least = max(gains[0], residuals.price)
-        yield from (_mostly_positive(term, matrix) for term, gain in zip(rivals, gains, strict=True) if gain > least)
-        residuals.take(rivals[int(gains.argmax())])
+    def _passes(self, term: Term, label: int, found: Found) -> bool:
+        if self.training.positive and np.isnan(values_of(term, self.training.matrix)).any():
+            return False  # An alarm takes a formula's gap for the worst case, so training must give it none.
+        return self.trial.is_passed_by(term, label, [one for one in found if found[one] == label and one != term])
+
+    def added_to(self, earlier: Found) -> Found:
+        found, tried, last_find = dict(earlier), set(earlier), 0
+        for step in range(1, MOST_STEPS + 1):
+            for term in self._proposals(tried, bool(found)):
+                tried.add(term)
+                if self._passes(term, label := self.residuals.class_served_by(term), found):
+                    found[term], last_find = label, step
+            if step - last_find >= PATIENCE * (2 if found else 1) + self.training.n_classes // 2:
+                break
+            rivals = [*self.plain, *found]
+            self.residuals.take(rivals[self.residuals.net_gains(rivals).argmax()])
+        for term in sorted(found, key=extra_size, reverse=True):  # A find on the same columns may have replaced it.
+            overlaps = (len({*operands_of(term)} & {*operands_of(other)}) > 1 for other in found if other != term)
+            if any(overlaps) and not self._passes(term, found[term], found):
+                del found[term]
+        return found
 
 
 def _mostly_positive(term: Term, matrix: Array) -> Term:
@@ -155,8 +162,18 @@ def _mostly_positive(term: Term, matrix: Array) -> Term:
 
 def find_formulas(training: Training, settings: Settings, rng: np.random.Generator) -> list[Term]:
     """The terms that are worth offering to a learner, which takes only those that repay their price."""
-    if training.n_originals < FEWEST_ROWS:
+    cells = zip(training.columns, training.matrix[: training.n_originals].T, strict=True)
+    amounts = {at for at, (column, values) in enumerate(cells) if is_amount(column, values, training.y[: len(values)])}
+    if training.positive:
+        amounts = {at for at in amounts if not np.isnan(training.matrix[:, at]).any()}
+    if training.n_originals < FEWEST_ROWS or len(amounts) < 2:
+        return []
+    first, second = halves(training)
+    if len(set(training.y[first])) < 2 or len(set(training.y[second])) < 2:
         return []
     # DEAP's operators on trees draw from the global generator.
     with GLOBALS_IN_USE, seeded_globals(int(rng.integers(2**32))), np.errstate(all="ignore"):
-        return list(dict.fromkeys(_winners(training, settings, rng)))
+        found = _Search(training, amounts, first, second, settings, rng).added_to({})
+        if found:  # A table with one formula may well have more, so the halves change places.
+            found = _Search(training, amounts, second, first, settings, rng).added_to(found)
+    return [_mostly_positive(term, training.matrix) for term in found]

@@ -1,4 +1,4 @@
-"""Weighted sums of a few columns, found by forward selection on the residuals."""
+"""Weighted sums of a few columns of one quantity, found by forward selection on the residuals."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,24 +8,28 @@ from suffrage.data.columns import Array
 from suffrage.estimator.formulas.gains import Residuals
 from suffrage.estimator.formulas.quantities import Quantities
 from suffrage.fitness.arithmetic import inner, inverse, product
-from suffrage.model.formulas import Operand, Operation, Term
+from suffrage.model.formulas import Operand, Operation, Term, extra_size
 
 MOST_COLUMNS, CLASSES_TRIED = 5, 2
-RIDGE = 1e-3
+RIDGE, NEARLY_ONE = 1e-3, 0.15
 
 
 class WeightedSums:
     def __init__(self, matrix: Array, positions: Sequence[int], quantities: Quantities) -> None:
-        self.positions, self.quantities = positions, quantities
+        self.positions = positions = [at for at in positions if sum(quantities.is_one(at, b) for b in positions) > 1]
+        self.are_one = np.array([[quantities.is_one(first, second) for second in positions] for first in positions])
         values = matrix[:, np.array(positions, dtype=int)]
         self.scales = np.nanstd(values, axis=0)
         self.standard = np.nan_to_num((values - np.nanmean(values, axis=0)) / self.scales).T.astype(np.float32, "C")
 
-    def proposals(self, residuals: Residuals) -> list[Term]:
-        """Sums of two columns, three and so on, for the classes that are fitted worst."""
+    def proposals(self, residuals: Residuals) -> list[list[Term]]:
+        """Propose sums of two columns, and then those of any length, for the classes that are fitted worst."""
+        if not self.positions:
+            return []
         worst = np.argsort(-(residuals.gradient**2).sum(axis=0), kind="stable")[:CLASSES_TRIED]
         sums = (self._growing_sums(residuals.gradient[:, k], residuals.curvature[:, k]) for k in worst)
-        return [term for terms in sums for term in terms]
+        terms = [term for terms in sums for term in terms]
+        return [[term for term in terms if extra_size(term) == 1], terms]
 
     def _growing_sums(self, gradient: Array, curvature: Array) -> Iterator[Term]:
         curvature = curvature.astype(np.float32) + np.float32(1e-6)
@@ -34,28 +38,28 @@ class WeightedSums:
         gram[np.diag_indices_from(gram)] += RIDGE * curvature.sum()
         chosen: list[int] = []
         left_pull, left_stiffness = pull, gram.diagonal()
-        for _ in range(min(MOST_COLUMNS, len(pull))):
-            gains = left_pull**2 / np.maximum(left_stiffness, 1e-9)
+        for _ in range(MOST_COLUMNS):
+            gains = np.where(self.are_one[chosen].all(axis=0), left_pull**2 / np.maximum(left_stiffness, 1e-9), -1)
             gains[chosen] = -1
+            if gains.max() < 0:
+                return
             chosen.append(int(gains.argmax()))
             inverted = inverse(gram[np.ix_(chosen, chosen)])
             explained = product(inverted, gram[chosen])
             left_pull = pull - product(pull[chosen], explained)
             left_stiffness = gram.diagonal() - (gram[chosen] * explained).sum(axis=0)
             weights = product(pull[chosen], inverted)
-            if len(chosen) > 1 and weights.all() and (term := self._term(chosen, weights)):
-                yield term
+            if len(chosen) > 1 and weights.all():
+                yield self._term(chosen, weights)
 
-    def _term(self, chosen: Sequence[int], weights: Array) -> Term | None:
+    def _term(self, chosen: Sequence[int], weights: Array) -> Term:
         """The column that weighs most comes first and has no weight. The others' have two digits."""
         order = np.argsort(-np.abs(weights), kind="stable")
         first, *others = (self.positions[chosen[at]] for at in order)
         raw = (weights / self.scales[chosen])[order]
         term: Term = Operand(first)
         for position, weight in zip(others, raw[1:] / raw[0], strict=True):
-            size = float(f"{abs(weight):.2g}")
-            if size == 1 and not self.quantities.is_one(first, position):
-                return None
+            size = 1 if abs(abs(weight) - 1) < NEARLY_ONE else float(f"{abs(weight):.2g}")
             part = Operand(position) if size == 1 else Operation("*", size, Operand(position))
             term = Operation("+" if weight > 0 else "-", term, part)
         return term
