@@ -84,6 +84,10 @@ def test_fit_takes_formulas(cli, rng):
     )
     assert "does not use the formula 'd'" in unused.err
     assert "'power'" not in unused.err
+    assert "--require" in unused.err
+    by_cart = cli("fit", "t.csv", "--derive", "none = 0 * torque", "--method", "cart", "--no-validate")
+    assert "does not use the formula 'none'" in by_cart.err
+    assert "--require" not in by_cart.err
     assert "NAME = FORMULA" in cli("fit", "t.csv", "--derive", "torque * speed").err
 
 

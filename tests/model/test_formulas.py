@@ -1,6 +1,7 @@
 """Formulas: a user's own, evolved ones, their price, and their way through files and exports."""
 
 import sqlite3
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,10 @@ from made_up import shops
 from exported import by_c, by_javascript, by_python
 from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, UserError, load_model, read_table
 from suffrage.data.columns import Column
+from suffrage.estimator.formulas.finder import FormulaFinder
 from suffrage.estimator.formulas.quantities import is_amount
-from suffrage.estimator.formulas.search import Settings, find_formulas
+from suffrage.estimator.formulas.search import Settings
+from suffrage.estimator.formulas.trees import tidied
 from suffrage.estimator.training import Training
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.learners import METHODS
@@ -75,10 +78,8 @@ def test_only_one_quantity_is_subtracted_as_it_is(rng):
 
 
 def found_in(X, y, seed=0):
-    training = Training.of(X, y)
-    return [
-        term_text(term, training.columns) for term in find_formulas(training, Settings(), np.random.default_rng(seed))
-    ]
+    training = FormulaFinder(settings=Settings(), random_state=seed).added_to(Training.of(X, y))
+    return [term_text(formula.term, training.columns) for formula in training.formulas]
 
 
 def test_the_three_true_formulas_of_ai4i_whatever_the_seed_or_the_order_of_rows():
@@ -112,6 +113,60 @@ def test_only_one_quantity_is_summed_even_with_weights(names, is_summed, rng):
     first, second = rng.normal(200, 40, 3000), rng.normal(30, 5, 3000)
     found = found_in(pd.DataFrame(dict(zip(names, [first, second], strict=True))), first + 6 * second > 380)
     assert any("+" in text for text in found) == is_summed
+
+
+def test_evolved_formulas_are_the_same_whatever_the_seed(rng):
+    X = pd.DataFrame(rng.lognormal(0, 0.6, (1500, 8)) * 10.0 ** np.arange(8), columns=list("abcdefgh"))
+    y = (X.a * X.b / X.c > 0.1) + 2 * (X.d * X.e / (X.f * X.g) > 1e-4)
+    assert "a * b / c" in found_in(X, y)
+    assert found_in(X, y, seed=1) == found_in(X, y, seed=2) == found_in(X, y)
+
+
+def test_the_law_of_the_lever_is_found_on_a_small_table_of_three_classes():
+    X = pd.DataFrame(product(range(1, 6), repeat=4), columns=["left", "left_arm", "right", "right_arm"])
+    y = np.sign(X.left * X.left_arm - X.right * X.right_arm)
+    model = RuleListClassifier(random_state=0).fit(X, y)
+    assert model.score(X, y) == 1
+    assert model.n_conditions_ == 5
+
+
+def test_no_formula_is_offered_where_almost_no_loss_is_left():
+    data = read_table("iris")
+    assert found_in(data.X, data.y) == []
+
+
+def test_a_column_joins_no_sum_only_to_break_ties(rng):
+    X = pd.DataFrame(rng.normal(50, 10, (3000, 2)), columns=list("ab"))
+    assert found_in(X, X.a > 52) == []
+    assert found_in(X, X.a + 0.5 * X.b > 75)
+
+
+@pytest.mark.parametrize(
+    ("evolved", "tidy"),
+    [
+        ("a / (b / c) / d", "a * c / (b * d)"),
+        ("c * (b * a)", "a * b * c"),
+        ("d - c / (b / a)", "d - a * c / b"),
+        ("c - (b - a)", "a + c - b"),
+    ],
+)
+def test_an_evolved_tree_is_written_plainly(evolved, tidy):
+    columns = [Column(name, "numeric") for name in "abcd"]
+    assert term_text(tidied(parse_formula("f", evolved, columns).term), columns) == tidy
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("speed * Torque [Nm]", ["mine"]),
+        ("0.10472 * speed * Torque [Nm]", ["mine"]),
+        ("-log(speed * Torque [Nm])", ["mine"]),
+        ("speed / Torque [Nm]", ["mine", "f1"]),
+    ],
+)
+def test_a_users_formula_is_not_found_again_in_another_spelling(text, names):
+    training = FormulaFinder({"mine": text}, settings=Settings()).added_to(Training.of(*machines()))
+    assert [formula.name for formula in training.formulas] == names
 
 
 def test_numbered_categories_are_no_amounts(rng):

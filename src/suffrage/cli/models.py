@@ -201,7 +201,7 @@ def fit(
         print(warning, end="\n\n" if warning else "")
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
     if fitted.model:
-        say_notes(options.unused_formula_notes(fitted.model, params))
+        say_notes(options.unused_formula_notes(fitted.model, params, hasattr(fitted.whole.estimator, "require")))
     if fitted.model and (increasing or decreasing):
         print(options.monotonic_text(fitted.model, increasing or (), decreasing or ()), end="\n\n")
 

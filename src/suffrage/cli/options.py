@@ -99,14 +99,16 @@ def parse_settings(settings: list[str] | None, derive: list[str] | None = None) 
     return {key: resolve_setting(key.rpartition(".")[2], value, Path()) for key, value in parsed.items()}
 
 
-def unused_formula_notes(model: Any, params: dict[str, Any]) -> list[str]:
+def unused_formula_notes(model: Any, params: dict[str, Any], can_require: bool) -> list[str]:
     """Name each of the user's formulas that the model does without, unless it is a part of one that is used."""
     derive = next((value for key, value in params.items() if key.rpartition(".")[2] == "derive"), None) or {}
     used = {formula.name for formula in model.formulas} & derive.keys()
     for name in reversed(derive):
         if any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", derive[later], re.IGNORECASE) for later in used):
             used.add(name)
-    why = "it did not improve the model enough. To keep it, give a rule on it with --require."
+    why = "it did not improve the model enough."
+    if can_require:
+        why += " To keep it, move it to a file for --require, as a LET line with a rule on it."
     return [f"the model does not use the formula {name!r}: {why}" for name in derive if name not in used]
 
 

@@ -5,17 +5,28 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from suffrage.data.columns import Column
+from suffrage.data.columns import Array, Column
 from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.formulas.search import Settings, find_formulas
 from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_bands
 from suffrage.estimator.training import Training
 from suffrage.model.formula_parser import parse_formula
-from suffrage.model.formulas import Formula, fresh_names
+from suffrage.model.formulas import Formula, Term, fresh_names, operands_of, values_of
 from suffrage.model.parsing import written_formulas
-from suffrage.randomness import make_generator, seed_from
+from suffrage.randomness import seed_from
+
+LEAST_CORRELATION = 0.999  # between the ranks of two formulas that say the same
+
+
+def _say_the_same(first: Term, second: Term, matrix: Array) -> bool:
+    """Say whether two terms read the same columns and order the rows alike, as do `a * b` and `0.1 * b * a`."""
+    if {*operands_of(first)} != {*operands_of(second)}:
+        return False
+    values = pd.DataFrame({"first": values_of(first, matrix), "second": values_of(second, matrix)})
+    return bool(abs(values.corr("spearman").to_numpy()[0, 1]) > LEAST_CORRELATION)
 
 
 @dataclass(frozen=True)
@@ -42,9 +53,10 @@ class FormulaFinder:
             with threadpool_limits(1):  # the number of threads would change the sums, and so the seeded result
                 signatures, scores = learn_signatures(training, bands, seed_from(self.random_state))
             return training.with_signatures(list(bands), signatures, scores)
-        found = []
-        if self.settings:
-            found = find_formulas(weighed_by_evidence(training), self.settings, make_generator(self.random_state))
-        new = [term for term in found if term not in [formula.term for formula in given]]
+        own = [formula.term for formula in given]
+        new: list[Term] = []
+        for term in find_formulas(weighed_by_evidence(training), self.settings) if self.settings else ():
+            if not any(_say_the_same(term, known, training.matrix) for known in own + new):
+                new.append(term)
         taken = {column.name for column in training.columns} | {formula.name for formula in given}
         return training.with_formulas([*given, *map(Formula, fresh_names(taken), new)])

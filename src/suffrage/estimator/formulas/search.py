@@ -19,7 +19,7 @@ from suffrage.errors import unknown
 from suffrage.estimator.formulas.gains import Residuals
 from suffrage.estimator.formulas.quantities import Quantities, is_amount
 from suffrage.estimator.formulas.sums import WeightedSums
-from suffrage.estimator.formulas.trees import SIGNS, SLOTS, FormulaSpace, formula_toolbox
+from suffrage.estimator.formulas.trees import SIGNS, SLOTS, FormulaSpace, formula_toolbox, tidied
 from suffrage.estimator.formulas.trial import Trial, halves
 from suffrage.estimator.training import Training
 from suffrage.evolution import evolve
@@ -30,14 +30,15 @@ FEWEST_ROWS = 50
 MOST_COLUMNS, MOST_PAIRED = 60, 12  # those that gain most by themselves go into sums, and into trees
 PRICE = 0.6  # nats for each further column, times the log of rows x columns
 MOST_STEPS, PATIENCE = 10, 3  # steps without a find; twice as many once there is one, and more for more classes
-ROWS_A_GENERATION = 500
+GENERATIONS = 8
+SEED = 0  # A formula is a claim about the table, so the learner's seed has no say in it.
 
 Found = dict[Term, int]  # each formula, with the class that it tells of
 
 
 @dataclass(frozen=True)
 class Settings:
-    """What `formulas={...}` may set. By default a longer table gets more `generations`. 0 only screens pairs."""
+    """What `formulas={...}` may set. By default trees evolve only after a first find. 0 `generations` never do."""
 
     population_size: int = 24
     generations: int | None = None
@@ -108,7 +109,7 @@ class _Search:
     def _evolved(self, to_beat: float, has_found: bool) -> list[Term]:
         """Evolve larger trees from the best pairs. It takes longest, so by default it waits for a first find."""
         settings, gains = self.settings, self.residuals.net_gains(self.pairs)
-        by_default = len(self.residuals.matrix) // ROWS_A_GENERATION if has_found else 0
+        by_default = GENERATIONS if has_found else 0
         generations = by_default if settings.generations is None else settings.generations
         if not generations or len(self.pairs) < 2 or gains.max() < to_beat:
             return []
@@ -116,7 +117,7 @@ class _Search:
         rates: dict[str, Any] = {"crossover_rate": settings.crossover_rate, "mutation_rate": settings.mutation_rate}
         toolbox = formula_toolbox(self.space, self.rng, vars(settings))
         evolved, _ = evolve(toolbox, seeds, generations=generations, rng=self.rng, **rates)
-        return [self.space.term(tree) for tree in evolved if tree.fitness.values[0] > 0 and len(tree) > 3]
+        return [tidied(self.space.term(tree)) for tree in evolved if tree.fitness.values[0] > 0 and len(tree) > 3]
 
     def _proposals(self, tried: set[Term], has_found: bool) -> list[Term]:
         """Pick the best untried term of each kind, if it gains nearly as much as the best column. Small ones lead."""
@@ -133,7 +134,9 @@ class _Search:
     def _passes(self, term: Term, label: int, found: Found) -> bool:
         if self.training.positive and np.isnan(values_of(term, self.training.matrix)).any():
             return False  # An alarm takes a formula's gap for the worst case, so training must give it none.
-        return self.trial.is_passed_by(term, label, [one for one in found if found[one] == label and one != term])
+        # One on the same columns is a rival whatever its class, or else each class would get its own spelling of it.
+        rivals = [one for one in found if found[one] == label or {*operands_of(one)} == {*operands_of(term)}]
+        return self.trial.is_passed_by(term, label, [one for one in rivals if one != term])
 
     def added_to(self, earlier: Found) -> Found:
         found, tried, last_find = dict(earlier), set(earlier), 0
@@ -160,7 +163,7 @@ def _mostly_positive(term: Term, matrix: Array) -> Term:
     return term
 
 
-def find_formulas(training: Training, settings: Settings, rng: np.random.Generator) -> list[Term]:
+def find_formulas(training: Training, settings: Settings) -> list[Term]:
     """The terms that are worth offering to a learner, which takes only those that repay their price."""
     cells = zip(training.columns, training.matrix[: training.n_originals].T, strict=True)
     amounts = {at for at, (column, values) in enumerate(cells) if is_amount(column, values, training.y[: len(values)])}
@@ -171,8 +174,9 @@ def find_formulas(training: Training, settings: Settings, rng: np.random.Generat
     first, second = halves(training)
     if len(set(training.y[first])) < 2 or len(set(training.y[second])) < 2:
         return []
+    rng = np.random.default_rng(SEED)
     # DEAP's operators on trees draw from the global generator.
-    with GLOBALS_IN_USE, seeded_globals(int(rng.integers(2**32))), np.errstate(all="ignore"):
+    with GLOBALS_IN_USE, seeded_globals(SEED), np.errstate(all="ignore"):
         found = _Search(training, amounts, first, second, settings, rng).added_to({})
         if found:  # A table with one formula may well have more, so the halves change places.
             found = _Search(training, amounts, second, first, settings, rng).added_to(found)

@@ -12,6 +12,7 @@ from suffrage.model.formulas import Operand, Operation, Term, extra_size
 
 MOST_COLUMNS, CLASSES_TRIED = 5, 2
 RIDGE, NEARLY_ONE = 1e-3, 0.15
+LEAST_PART = 0.15  # of the heaviest column's part in a sum. With less, a column only breaks that one's ties.
 
 
 class WeightedSums:
@@ -49,7 +50,7 @@ class WeightedSums:
             left_pull = pull - product(pull[chosen], explained)
             left_stiffness = gram.diagonal() - (gram[chosen] * explained).sum(axis=0)
             weights = product(pull[chosen], inverted)
-            if len(chosen) > 1 and weights.all():
+            if len(chosen) > 1 and np.abs(weights).min() > LEAST_PART * np.abs(weights).max():
                 yield self._term(chosen, weights)
 
     def _term(self, chosen: Sequence[int], weights: Array) -> Term:

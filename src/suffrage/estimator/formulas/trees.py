@@ -1,7 +1,7 @@
 """Genetic programming on small trees of + - * /, with DEAP's `gp`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from deap import gp
 from suffrage.estimator.formulas.gains import Residuals
 from suffrage.estimator.formulas.quantities import Quantities
 from suffrage.evolution import new_toolbox
-from suffrage.model.formulas import Operand, Operation, Sign, Term
+from suffrage.model.formulas import Operand, Operation, Sign, Term, operands_of
 from suffrage.operators.individuals import Fitness, Population
 from suffrage.operators.slots import SELECTIONS, Slots
 
@@ -65,6 +65,28 @@ class FormulaSpace:
     def fault(self, tree: Any) -> str:
         sound = isinstance(tree, FormulaTree) and sum(node.arity for node in tree) == len(tree) - 1
         return "" if sound else "is not a whole tree of DEAP's gp"
+
+
+def _sides(term: Term, signs: str) -> tuple[list[Term], list[Term]]:
+    """List what a sum adds and what it subtracts or, with the `signs` "*/", a product's factors and its divisors."""
+    if not (isinstance(term, Operation) and term.sign in signs):
+        return [term], []
+    left, right = _sides(term.left, signs), _sides(term.right, signs)
+    if term.sign != signs[0]:
+        right = right[1], right[0]
+    return left[0] + right[0], left[1] + right[1]
+
+
+def tidied(term: Term) -> Term:
+    """Write a tree as a person would: `a / (b / c) / d` as `a * c / (b * d)`, and `c - (b - a)` as `a + c - b`."""
+    if not isinstance(term, Operation):
+        return term
+    sides = _sides(term, "+-" if term.sign in "+-" else "*/")
+    first, second = (sorted(map(tidied, side), key=lambda part: min(operands_of(part))) for side in sides)
+    if term.sign in "+-":
+        return reduce(partial(Operation, "-"), second, reduce(partial(Operation, "+"), first))
+    products = [reduce(partial(Operation, "*"), side) for side in (first, second) if side]
+    return reduce(partial(Operation, "/"), products)
 
 
 def extend_or_replace(tree: FormulaTree, *, space: FormulaSpace, rng: np.random.Generator) -> tuple[FormulaTree]:

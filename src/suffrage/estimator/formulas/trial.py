@@ -14,7 +14,9 @@ from suffrage.model.formulas import Operand, Term, extra_size
 
 PASSES = 6
 STEP_COST, SMALL_STEP = 5.0, 0.1  # nats for each point that a curve rises or falls, and where that cost levels out
-LEAST_SHARE, LEAST_ERRORS = 0.025, 1.65  # the loss to save for each further column, and in standard errors
+# The loss to save for each further column. The share alone would let anything in where almost no loss is left.
+LEAST_SHARE, LEAST_NATS = 0.025, 3.0
+LEAST_ERRORS = 1.65  # the loss to save, in standard errors
 FEWEST_GROUPS, MOST_ROWS, MOST_HASHED = 20, 6000, 30
 
 
@@ -100,4 +102,5 @@ class Trial:
         before = self._losses(label, tuple(others))
         saved = before - self._losses(label, (*others, term))
         error = saved.std() * np.sqrt(len(saved))
-        return bool(saved.sum() > max(LEAST_SHARE * extra_size(term) * before.sum(), LEAST_ERRORS * error))
+        price = extra_size(term) * max(LEAST_SHARE * before.sum(), LEAST_NATS)
+        return bool(saved.sum() > max(price, LEAST_ERRORS * error))
