@@ -124,8 +124,9 @@ class _Search:
         price, to_beat = self.residuals.price, self.residuals.net_gains(self.plain).max()
         # A product of like columns resembles their sum, so the sum has the first turn.
         plain_sums = [term for term in self.pairs if isinstance(term, Operation) and term.sign in "+-"]
+        kinds: list[Sequence[Term]] = [plain_sums, self.pairs, *self.sums.proposals(self.residuals)]
         best: list[Term] = []
-        for terms in (plain_sums, self.pairs, *self.sums.proposals(self.residuals), self._evolved(to_beat, has_found)):
+        for terms in (*kinds, self._evolved(to_beat, has_found)):
             gains = self.residuals.net_gains(untried := [term for term in terms if term not in tried])
             if gains.max(initial=0) > max(to_beat - 2 * price, price / 2):
                 best += _best(untried, gains, 1)
