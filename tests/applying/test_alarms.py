@@ -87,7 +87,7 @@ def test_scan_prints_events_unless_overridden(cli, plant):
     rows = table(cli(*arguments, "--labels", "take.txt").out).set_index("prediction")
     assert float(rows.time["event starts: steel"]) == pytest.approx(2, abs=0.02)
     assert float(rows.time["event ends: steel"]) == pytest.approx(6, abs=0.02)
-    assert rows.rule["steel"].str.count("IF ").max() == 1
+    assert rows.rule["steel"].str.fullmatch(r'"sounds like steel" is \S+ \(\+\S+\)').all()
     assert "event" not in Path("take.txt").read_text()
     assert "event" not in cli(*arguments, "--agree", "1/1").out
     assert "agree must be K/N" in cli(*arguments, "--agree", "4/3").err

@@ -208,7 +208,7 @@ def test_fit_prints_the_rules_and_then_whether_the_target_was_met(cli, rng):
         "fit", "t.csv", "--positive", "bad", "--set", "min_recall=0.9", "--set", "generations=0", "--out", "m.json"
     )
     assert "\nThe target of 90% recall was " in done.out and "at the price of false alarms" in done.out
-    assert done.out.startswith(("IF ", "LET ")) and "recall %  false alarms %" in done.out
+    assert done.out.startswith("POINTS FOR bad") and "recall %  false alarms %" in done.out
     scored = cli("score", "m.json", "t.csv").out
     recall = np.mean(load_model("m.json").predict(X[y == "bad"]) == "bad")
     assert scored.startswith(f"Recall of bad: {recall:.1%}") and "on 300 labelled rows" in scored

@@ -118,8 +118,8 @@ def test_required_fuzzy_rules_keep_their_conditions_and_any_points_given():
     rules = "LET load = age * fee\nIF load > 500 THEN Yes +0.7\nIF calls is high (0 -> 10) THEN Churn = Yes"
     model = FuzzyRulesClassifier(require=rules, **QUICK).fit(X, Y)
     given, fitted = model.rules_.iloc[0], model.rules_.iloc[1]
-    assert given["rule"] == "IF load > 500 THEN Churn = Yes +0.7"
-    assert fitted["rule"].startswith("IF calls is high (0 -> 10) THEN Churn = Yes +")
+    assert given["rule"] == "IF load > 500 THEN +0.7"
+    assert fitted["rule"].startswith("IF calls is high (0 -> 10) THEN +")
     assert fitted["points(Yes)"] == approx(5, abs=2.5)
     assert model.score(NEW_X, NEW_Y) > 0.77
 
@@ -146,8 +146,7 @@ def test_an_explanation_leads_with_a_reason_for_the_decision_and_quotes_the_row(
     row = pd.DataFrame({"calls": [9.5], "age": [45.0], "fee": [2.0]})
     first = by_cost.explain(row)[0].split("; ")[0]
     assert by_cost.predict(row) == ["Yes"]
-    assert "THEN Churn = Yes +" in first
-    assert "calls = 9.5" in first or "age = 45" in first
+    assert first.startswith("calls is 9.5 (+")
 
 
 def test_a_loaded_model_works_with_scikit_learns_tools(by_cost, tmp_path):
@@ -168,7 +167,7 @@ def test_a_loaded_model_works_with_scikit_learns_tools(by_cost, tmp_path):
 
 def test_a_required_rule_that_the_data_contradicts_keeps_its_class_and_harms_nothing():
     model = FuzzyRulesClassifier(require="IF calls is high (0 -> 10) THEN No", **QUICK).fit(X, Y)
-    assert model.rules_["rule"][1] == "IF calls is high (0 -> 10) THEN Churn = No +0.01"
+    assert model.rules_["rule"][1] == "IF calls is high (0 -> 10) THEN -0.01"  # the points are for Yes
     assert model.score(NEW_X, NEW_Y) > 0.77
 
 

@@ -295,8 +295,11 @@ def test_a_category_with_hundreds_of_values(learner):
     known, new = shops(), shops(1)
     assert learner(random_state=0).fit(known[["shop", "b"]], known.y).score(new, new.y) > 0.92
     noise = known.shop.sample(frac=1, random_state=0).to_numpy()
-    rules = learner(random_state=0).fit(known[["b"]].assign(shop=noise), known.y).model_.structure.rules
-    sets = [test.values for rule in rules for test in getattr(rule, "conditions", rule) if test.column == 1]
+    structure = learner(random_state=0).fit(known[["b"]].assign(shop=noise), known.y).model_.structure
+    if learner is FuzzyRulesClassifier:
+        assert structure.columns_used() <= {0}
+        return
+    sets = [test.values for rule in structure.rules for test in getattr(rule, "conditions", rule) if test.column == 1]
     assert [values for values in sets if 10 < len(values) < 190] == []  # which could only have been picked by chance
 
 

@@ -22,7 +22,7 @@ def test_a_column_of_0_and_1_prints_as_an_equality(method, rng, tmp_path):
     X = pd.DataFrame({"x": rng.integers(2, size=200)})
     learner = Competitor(method).build(0).fit(X, np.where(X.x, "on", "off"))
     learner.save(tmp_path / "model.json")
-    assert re.search("IF x = [01] THEN", learner.describe())
+    assert re.search(r"\nx   0: \S+   1: " if method == "fuzzy-rules" else "IF x = [01] THEN", learner.describe())
     assert load_model(tmp_path / "model.json").describe() == learner.describe()
     assert list(learner.predict(pd.DataFrame({"x": [0, 1]}))) == ["off", "on"]
 
@@ -66,10 +66,10 @@ def test_a_long_set_is_named_in_the_rule_and_listed_at_the_end(method):
     X = pd.DataFrame({"shop": [f"shop {number}" for number in shops]})
     learner = Competitor(method).build(0).fit(X, shops % 2)
     rules, first_list = learner.describe().split("\nWHERE ")[:2]
-    assert "shop in list1" in rules
+    assert re.search("shop +in list1", rules)
     assert {int(number) for number in re.findall(r'"shop (\d+)"', first_list)} in (set(shops[::2]), set(shops[1::2]))
     assert max(map(len, first_list.splitlines())) <= 80
-    assert "and 27 more}" in "".join(learner.explain(X[:2]))
+    assert ('shop is "shop 0"' if method == "fuzzy-rules" else "and 27 more}") in "".join(learner.explain(X[:2]))
 
 
 def test_a_set_that_is_used_twice_is_listed_once():

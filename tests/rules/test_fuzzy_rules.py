@@ -17,6 +17,7 @@ from suffrage.estimator import Training
 from suffrage.rules.fuzzy_rules import scan
 from suffrage.rules.fuzzy_rules.axes import find_axes
 from suffrage.rules.fuzzy_rules.points import Regression
+from suffrage.rules.fuzzy_rules.prices import Prices
 from suffrage.rules.fuzzy_rules.space import RuleSetSpace
 
 SEGMENT = read_table("segment-test")
@@ -31,8 +32,9 @@ def test_the_points_are_scikit_learns_logistic_regression(n_classes, rng):
     strengths, weights = rng.random((5, 600)), rng.uniform(0.5, 2, 600)
     y = (strengths.T @ rng.normal(0, 3, (5, n_classes)) + rng.gumbel(size=(600, n_classes))).argmax(axis=1)
     regression, design = Regression(y, weights, n_classes), np.vstack([np.ones(600), strengths]).astype(np.float32)
-    ours = regression.fit(design, regression.fit(design, np.zeros((6, regression.width))).points)
-    theirs = LogisticRegression(C=1 / regression.problem.ridge, tol=1e-8, max_iter=999).fit(strengths.T, y, weights)
+    ridges = np.array([0.0] + [0.3] * 5)
+    ours = regression.fit(design, ridges, regression.fit(design, ridges, np.zeros((6, regression.width))).points)
+    theirs = LogisticRegression(C=1 / 0.3, tol=1e-8, max_iter=999).fit(strengths.T, y, weights)
     assert pytest.approx(theirs.predict_proba(strengths.T)[:, -regression.width :], abs=2e-3) == ours.shares.T
     expected = log_loss(y, theirs.predict_proba(strengths.T), sample_weight=weights, normalize=False)
     assert regression.loss(design, ours.points) == pytest.approx(expected, abs=0.1)
@@ -47,6 +49,7 @@ def test_the_scan_finds_the_gain_that_numpy_does():
         training.matrix,
         regression,
         training.columns,
+        Prices(1.0),
     )
     residuals, stem = space.residuals(space.empty), ((2, 0, 8),)
     for axis in (0, 1):
@@ -105,7 +108,7 @@ def test_it_finds_rules_that_matter_only_together():
 
 def test_sets_and_missing_values(rng):
     X = pd.DataFrame({"part": rng.choice(list("abcdefghijkl"), 600), "load": rng.random(600)})
-    assert fit(X, X.part.isin(list("bdfhk"))).describe().count("part in {") == 1
+    assert "\npart   b, d, f, h, k: +" in fit(X, X.part.isin(list("bdfhk"))).describe()
     gaps = X[["load"]].mask(X.part < "e")
     assert fit(gaps, X.part < "e").score(gaps, X.part < "e") == 1
 
@@ -155,3 +158,10 @@ def test_the_command_prints_plots_and_logs_the_front(cli, client):
     assert curve[0].value < 0.4 < 0.9 < curve[3].value
     assert cli("show", "m.json", "--plot", "m.svg").status == 0 and "petal" in Path("m.svg").read_text()
     assert "--front needs" in cli("fit", "iris", "--method", "cart", "--front").err
+
+
+def test_with_more_classes_the_rules_on_one_column_stand_together():
+    rules = fit(SEGMENT.X, SEGMENT.y).model_.structure.rules
+    columns = [rule.conditions[0].column for rule in rules if len({test.column for test in rule.conditions}) == 1]
+    assert len(columns) > len(set(columns))
+    assert columns == sorted(columns)

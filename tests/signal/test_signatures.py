@@ -33,7 +33,7 @@ def test_signatures_tell_what_no_band_does_and_survive_saving_and_export(rng, tm
 def test_the_text_names_where_a_class_rings(rng, tmp_path):
     model = FuzzyRulesClassifier(positive_class="screw", random_state=0).fit(*spectra(rng, 300))
     assert model.describe().startswith('LET "sounds like screw" = SIGNATURE (loud at 2.')
-    assert 'IF "sounds like screw" is high' in model.describe()
+    assert '\n"sounds like screw"   ' in model.describe()
     model.model_.draw(tmp_path / "m.svg")
     assert ">sphere<" in (tmp_path / "m.svg").read_text()
 
@@ -63,7 +63,7 @@ def test_a_stored_recipe_keeps_its_features(rng):
 
 def test_recordings_default_to_fuzzy_rules(cli, tmp_path):
     cli("fit", write_sounds(tmp_path / "sounds"), "--no-validate", "--out", "m.json")
-    assert type(load_model("m.json").structure).__name__ == "FuzzyRules"
+    assert type(load_model("m.json").structure).__name__ == "Scorecard"
 
 
 @needs_shared

@@ -58,6 +58,19 @@ class Scorecard(AddsPoints):
     def n_conditions(self) -> int:
         return sum(len(rule.conditions) for rule in self.deciding) + sum(line.size for line in self.lines)
 
+    @property
+    def n_points(self) -> int:
+        """Count the printed points that are not zero."""
+        points = [self.start]
+        for line in self.lines:
+            if isinstance(line, Curve):
+                points += [line.missing, *(own for _, own in (*line.knots, *line.codes))]
+            elif isinstance(line, PointsRule):
+                points += [line.points, line.otherwise]
+            else:
+                points += [line.other, *(group.points for group in line.groups)]
+        return int(np.count_nonzero(points))
+
     def columns_used(self) -> set[int]:
         deciding = {condition.column for rule in self.deciding for condition in rule.conditions}
         return deciding | {column for line in self.lines for column in line.tested}

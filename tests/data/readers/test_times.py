@@ -74,7 +74,7 @@ def test_typed_times_and_durations(cli, suffix):
         == list(load_model("m.json").predict(frame))
     )
     assert re.search(
-        r"at is high \(13:", FuzzyRulesClassifier(random_state=0).fit(frame[["at"]], minutes > 20).describe()
+        r"\nat +13:\d\d:00: ", FuzzyRulesClassifier(random_state=0).fit(frame[["at"]], minutes > 20).describe()
     )
 
 

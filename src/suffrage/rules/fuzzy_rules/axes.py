@@ -3,18 +3,22 @@
 import math
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from suffrage.data.codes import codes_in
 from suffrage.data.columns import Array, Column
 from suffrage.data.readers.times import DAY
 from suffrage.fitness.intervals import Bins, category_bins, leans_to_classes, supervised_cuts
-from suffrage.model.conditions import Condition
+from suffrage.model.conditions import Condition, OneOf
 from suffrage.model.fuzzy_rules import Ramp
+from suffrage.model.thresholds import threshold_between
 
 # (axis, start, end) is a ramp between two knots, and (axis, SET, mask) holds on the bins whose bits are set.
 Gene = tuple[int, int, int]
+Rule = tuple[Gene, ...]
 SET = -1
 FEWEST_KNOTS, MOST_KNOTS, MOST_BINS = 13, 160, 62
 ROWS_FOR_EDGES = 2000  # from here on, there are knots on both sides of each sharp change of class too
@@ -29,7 +33,8 @@ class BinnedColumns(NamedTuple):
 
     A numeric axis's bin b holds the `values` above knot b - 1 and up to knot b, whose mean is `centres[b]`; all
     three are scaled. Row i is in the bins `entries[row_starts[i] : row_starts[i + 1]]`, and on every other axis in
-    its `commonest` bin, which spares most of the work on a sparse table.
+    its `commonest` bin, which spares most of the work on a sparse table. `bins` has the same by axis and row.
+    A ramp spans at most `widest` bins. `filled` has a bit for each of a nominal axis's bins that holds a row.
     """
 
     values: Array
@@ -41,12 +46,17 @@ class BinnedColumns(NamedTuple):
     entries: Array
     row_starts: Array
     surcharges: Array
+    bins: Array
+    widest: Array
+    filled: Array
+    is_filled_category: Array
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A numeric column has `knots` and a `usual` value. A nominal one has `bins`, and so do a number's gaps.
+    """A numeric column has `knots` and a `usual` value. A nominal one has `bins`, as do a number's gaps and `codes`.
 
+    Ordered categories have their positions as knots, and their ramps are single steps.
     With a `direction` of 1, the second class's points may only rise with the column, and with -1 only fall.
     """
 
@@ -56,15 +66,33 @@ class Axis:
     bins: Bins | None = None
     surcharge: float = 0.0
     direction: int = 0
+    codes: tuple[float, ...] = ()
+    is_ordered: bool = False
+
+    @property
+    def categories(self) -> list[int]:
+        """The positions of a nominal column's values that training had."""
+        if self.bins:
+            return sorted(value for group in self.bins.groups for value in group)
+        return list(range(len(self.knots)))
 
     def condition(self, start: int, end: int) -> Ramp | Condition:
-        if self.bins is None:
-            return Ramp(self.column, self.knots[start], self.knots[end], self.usual)
-        return self.bins.condition(np.array([end >> bit & 1 for bit in range(self.bins.size)], dtype=bool))
+        if self.bins:
+            return self.bins.condition(np.array([end >> bit & 1 for bit in range(self.bins.size)], dtype=bool))
+        if self.is_ordered:
+            values = range(end, len(self.knots)) if end > start else range(end + 1)
+            return OneOf(self.column, tuple(values), missing=self.usual in values)
+        return Ramp(self.column, self.knots[start], self.knots[end], self.usual)
+
+    def follow(self, heights: Array, values: Array) -> Array:
+        """Read these values off a curve that has `heights` at the axis's knots or bins."""
+        if self.bins:
+            return np.asarray(heights[self.bins.bin_of(values)])
+        return np.asarray(np.interp(np.nan_to_num(values, nan=self.usual) / 2, np.array(self.knots) / 2, heights))
 
 
-def _shortened(values: Array, slack: Array, column: Column) -> Array:
-    """Each value moved, by at most its slack, to a number that is short to print."""
+def shortened(values: Array, slack: Array, column: Column) -> Array:
+    """Move each value, by at most its slack, to a number that is short to print."""
     if column.kind in ("date", "time"):
         steps = np.array([1e-3, 1, 60, 3600, DAY])
         step = steps[np.maximum(np.searchsorted(steps, 2 * slack, side="right") - 1, 0)]
@@ -94,7 +122,7 @@ def _numeric_axis(index: int, column: Column, known: Array, n_knots: int, y: Arr
     knots = knots[np.append(True, np.diff(knots / 4) > CLOSEST_KNOTS * np.median(np.diff(knots / 4)))]
     gaps = np.diff(knots / 4)
     slack = np.maximum(np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps)) * 1.2, 1e-320)
-    knots = np.unique(_shortened(knots, slack, column))
+    knots = np.unique(shortened(knots, slack, column))
     usual = knots[np.abs(knots / 2 - ordered[len(ordered) // 2] / 2).argmin()]
     return Axis(index, tuple(knots.tolist()), float(usual)) if len(knots) > 1 else None
 
@@ -120,25 +148,40 @@ def _nominal_axis(index: int, values: Array, y: Array, weights: Array) -> Axis:
     return Axis(index, bins=Bins(index, groups=groups), surcharge=POOLING_PRICE * len(counts) * math.log2(n_classes))
 
 
+def _special_axis(index: int, column: Column, ordinary: Array, codes: tuple[float, ...]) -> Axis:
+    """Make a bin for a number's ordinary values, one for each of its codes, and one for its gaps."""
+    low, high = float(ordinary.min()), float(ordinary.max())
+    neighbours = (pair for pair in pairwise(sorted({low, high, *codes})) if pair != (low, high))
+    cuts = tuple(threshold_between(below, above, column) for below, above in neighbours)
+    return Axis(index, usual=low, bins=Bins(index, cuts), codes=codes)
+
+
 def find_axes(matrix: Array, columns: tuple[Column, ...], y: Array, weights: Array) -> list[Axis]:
     n_knots, axes = int(np.clip(math.sqrt(len(matrix)) / 2, FEWEST_KNOTS, MOST_KNOTS)), []
     for index, column in enumerate(columns):
-        missing = np.isnan(matrix[:, index])
+        values = matrix[:, index]
+        missing = np.isnan(values)
         if missing.all():
             continue
-        if column.nominal:
-            axes.append(_nominal_axis(index, matrix[:, index], y, weights))
-            continue
-        if axis := _numeric_axis(index, column, matrix[~missing, index], n_knots, y[~missing]):
-            axes.append(axis)
-        if missing.any():
-            axes.append(Axis(index, bins=Bins(index)))
+        if column.ordered and 1 < len(column.values) <= MOST_KNOTS:
+            usual = float(np.sort(values[~missing])[np.count_nonzero(~missing) // 2])
+            axes.append(Axis(index, tuple(map(float, range(len(column.values)))), usual, is_ordered=True))
+            axes += [Axis(index, bins=Bins(index, groups=(tuple(axes[-1].categories),)))] * bool(missing.any())
+        elif column.nominal:
+            axes.append(_nominal_axis(index, values, y, weights))
+        else:
+            codes = codes_in(values) if column.kind == "numeric" else ()
+            ordinary = ~missing & ~np.isin(values, codes)
+            if axis := _numeric_axis(index, column, values[ordinary], n_knots, y[ordinary]):
+                axes.append(axis)
+            if not ordinary.all():
+                axes.append(_special_axis(index, column, values[ordinary], codes))
     return axes
 
 
 def make_grid(axes: list[Axis], matrix: Array) -> BinnedColumns:
     values, bins = (np.empty((len(axes), len(matrix)), dtype=kind) for kind in (np.float32, np.int32))
-    knots, centres, commonest, firsts = [], [], [], [0]
+    knots, centres, commonest, filled, firsts = [], [], [], [], [0]
     for position, axis in enumerate(axes):
         cells = matrix[:, axis.column]
         if axis.bins:
@@ -152,6 +195,7 @@ def make_grid(axes: list[Axis], matrix: Array) -> BinnedColumns:
             values[position], scaled = (((x / 2 - axis.usual / 2) / scale).clip(-1e15, 1e15) for x in (cells, ends))
         counts = np.bincount(own, minlength=len(scaled))
         knots.append(scaled)
+        filled.append((counts > 0) & (axis.bins is not None))
         centres.append(
             np.where(counts, np.bincount(own, values[position], len(scaled)) / np.maximum(counts, 1), scaled)
         )
@@ -169,4 +213,8 @@ def make_grid(axes: list[Axis], matrix: Array) -> BinnedColumns:
         commonest=np.array(commonest),
         entries=bins.T[listed].astype(np.uint32),
         row_starts=np.append(0, np.cumsum(listed.sum(axis=1))).astype(np.uint64),
+        bins=(bins - np.array(firsts[:-1], dtype=np.int32)[:, None]).astype(np.uint16),
+        widest=np.where([axis.is_ordered for axis in axes], 1, np.diff(firsts) - 1),
+        filled=np.array([sum(1 << bit for bit in np.flatnonzero(own).tolist()) for own in filled]),
+        is_filled_category=np.concatenate(filled),
     )

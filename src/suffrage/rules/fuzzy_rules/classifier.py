@@ -20,25 +20,28 @@ from suffrage.estimator.parameters import Formulas, Operator, Patience, Penalty,
 from suffrage.estimator.pricing import share_of_errors
 from suffrage.estimator.training import Training, class_weights
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
+from suffrage.model.kinds import Structure
+from suffrage.model.scorecard import Scorecard
 from suffrage.model.signatures import Signature
 from suffrage.operators.individuals import Population
 from suffrage.randomness import make_generator
 from suffrage.rules.fuzzy_rules.axes import find_axes
-from suffrage.rules.fuzzy_rules.finishing import finish_front, finished
+from suffrage.rules.fuzzy_rules.finishing import Finished, View, finish_front, finished
 from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, MONOTONIC, constrained_columns, directions_of
-from suffrage.rules.fuzzy_rules.points import ACCURACY, CALIBRATION, RANKING, Aim, Regression
+from suffrage.rules.fuzzy_rules.points import CALIBRATION, MANY_CLASSES, RANKING, TWO_CLASSES, Aim, Regression
+from suffrage.rules.fuzzy_rules.prices import Prices
 from suffrage.rules.fuzzy_rules.required import Required
 from suffrage.rules.fuzzy_rules.sampling import distinct_rows
+from suffrage.rules.fuzzy_rules.scorecard_space import ScorecardSpace
 from suffrage.rules.fuzzy_rules.space import RuleSetSpace
 from suffrage.rules.fuzzy_rules.toolbox import SLOTS, fuzzy_toolbox, priced
 from suffrage.rules.fuzzy_rules.tuner import PointsTuner
 
-PRICE = 0.24  # nats a condition, times the log of rows x columns
-SHORT_TABLE, PRICE_GROWTH = 3000, 0.15  # a longer table gets a longer search, which finds more by chance
 FEW_ROWS = 30  # fewer rows than this could not repay even one condition at the full price
 LEAST_PROGRESS = 1e-4  # the share of the loss that `patience` generations must gain
 # The default budget, in sets of rules fitted: a few for any table, and one more for every so many rows of a long one.
 FEWEST_FITS, LONG_TABLE, ROWS_A_FIT = 130, 5000, 3
+SCORECARD_FITS = 40  # a scorecard's seeding leaves little to find
 MOST_WORK = 1.2e8  # fits x rows x classes
 # Nats. A signature's scores are held out, but a plain feature's may fit only the takes that training had.
 FEATURE_SURCHARGE = 6.0
@@ -49,7 +52,8 @@ def _weights_and_aim(training: Training) -> tuple[Array, Aim]:
     weights = weighed_by_evidence(training).row_weights / training.n_variants
     if not training.positive:
         share = round(share_of_errors(class_weights(training)), 2)
-        return weights, replace(ACCURACY, error_price=ACCURACY.error_price * share)
+        aim = TWO_CLASSES if training.n_classes == 2 else MANY_CLASSES
+        return weights, replace(aim, error_price=aim.error_price * share)
     if training.purpose.recall is None:
         return weights, CALIBRATION
     if training.class_weight is not None:
@@ -60,9 +64,17 @@ def _weights_and_aim(training: Training) -> tuple[Array, Aim]:
     return evened * (weights.sum() / evened.sum()), RANKING
 
 
+def _constant(points: list[float], label: int) -> FuzzyRules | Scorecard:
+    if len(points) == 2:
+        return Scorecard(label, points[label] - points[1 - label])
+    return FuzzyRules((FuzzyRule((), tuple(points)),))
+
+
 @with_parameters
 class FuzzyRulesClassifier(AimingClassifier):
     """Evolve a few rules whose conditions fade in across a range, and whose points add up.
+
+    With two classes they form a scorecard, which has one curve for each column that it uses.
 
     Attributes
     ----------
@@ -96,6 +108,9 @@ class FuzzyRulesClassifier(AimingClassifier):
     max_size: Annotated[
         int | None, whole(0, 1000).or_none(), "Pick the best model with at most this many conditions instead."
     ] = None
+    max_interactions: Annotated[
+        int | None, whole(0).or_none(), "The most rules on several columns. With 0, each column has one curve at most."
+    ] = None
     require: Require = None
     monotonic_cst: Annotated[
         Mapping[str, int] | Sequence[int] | None,
@@ -125,10 +140,10 @@ class FuzzyRulesClassifier(AimingClassifier):
         weights, aim = _weights_and_aim(training)
         required = Required.of(training.required, directions_of(self.monotonic_cst, training), training.n_classes)
         while True:
-            found = self._search(required, training, weights, aim)
+            chosen, front = self._search(required, training, weights, aim)
             # A contradicted rule did the work of others during the search, so those must be found afresh.
-            if (settled := required.without_contradictions(found.structure)) == required:
-                return found
+            if (settled := required.without_contradictions(chosen.has_points, training.n_classes)) == required:
+                return Found(chosen.rules, [one.rules for one in front])
             required = settled
 
     def _stop(self, regression: Regression) -> Callable[[Any], bool]:
@@ -136,6 +151,8 @@ class FuzzyRulesClassifier(AimingClassifier):
         evidence = float(regression.weights.sum()) * math.sqrt(regression.width)
         work = len(regression.y) * regression.width
         beyond_seeding = min(FEWEST_FITS + max(0.0, evidence - LONG_TABLE) / ROWS_A_FIT, MOST_WORK / work)
+        if regression.width == 1:
+            beyond_seeding = SCORECARD_FITS
         has_stalled = stalled(self.patience, self.max_evaluations or math.inf, LEAST_PROGRESS)
 
         def stop(logbook: Any) -> bool:
@@ -144,42 +161,52 @@ class FuzzyRulesClassifier(AimingClassifier):
 
         return stop
 
-    def _search(self, required: Required, training: Training, weights: Array, aim: Aim) -> Found:
+    def _search(
+        self, required: Required, training: Training, weights: Array, aim: Aim
+    ) -> tuple[Finished, list[Finished]]:
         rng = make_generator(self.random_state)
         directions = directions_of(self.monotonic_cst, training)
         matrix, regression = distinct_rows(training, weights, rng, aim, required)
+        view = View.of(training, regression)
         axes = find_axes(matrix, training.columns, regression.y, regression.weights)
-        axes = [replace(a, direction=directions[a.column]) for a in axes if directions[a.column] != EITHER_WAY]
+        axes = [
+            replace(a, direction=0 if a.bins else directions[a.column])
+            for a in axes
+            if directions[a.column] != EITHER_WAY
+        ]
         if not axes and training.required:
             raise UserError("no column varies, so there is nothing to learn round the required rules")
         if not axes:
             totals = np.bincount(regression.y, regression.weights, training.n_classes) + 0.01
             points = np.log(totals / totals.min()).round(1)
-            constant = FuzzyRules((FuzzyRule((), tuple(points.tolist())),))
-            return Found(constant, [constant])
+            constant = Finished(_constant(points.tolist(), view.label), 0.0, 0.0, 0)
+            return constant, [constant]
         discount = min(1.0, max(regression.weights.sum(), len(regression.y) / training.n_variants) / FEW_ROWS)
         if any(isinstance(formula, Signature) for formula in training.formulas):
             surcharge = FEATURE_SURCHARGE * discount**2
             axes = [replace(a, surcharge=surcharge) if a.column < training.n_inputs else a for a in axes]
-        price = discount * self.penalty * PRICE * math.log(len(axes) * max(2, regression.weights.sum()))
-        price *= max(1.0, regression.weights.sum() / SHORT_TABLE) ** PRICE_GROWTH
-        space = RuleSetSpace(axes, matrix, regression, training.columns, training.extra_sizes, price, required)
-        toolbox = fuzzy_toolbox(space, rng, price=price, max_size=self.max_size, **self._choices())
+        is_scorecard, evidence = training.n_classes == 2, float(regression.weights.sum())
+        prices = Prices.of(
+            len(axes), evidence, discount * self.penalty, is_scorecard=is_scorecard, for_ranking=aim is RANKING
+        )
+        space = (ScorecardSpace if is_scorecard else RuleSetSpace)(
+            axes, matrix, regression, training.columns, prices, training.extra_sizes, required, self.max_interactions
+        )
+        toolbox = fuzzy_toolbox(space, rng, max_size=self.max_size, **self._choices())
+        price = prices.condition
 
-        def finish(population: Population) -> FuzzyRules:
+        def finish(population: Population) -> Structure:
             sets = [one.scored for one in population]
             if self.max_size is None:
-                return finished(priced(sets, aim.price_share * price), space).rules
+                return finished(priced(sets, price), space, view).rules
             small_enough = [one for one in (space.front()[0], *sets) if one.size <= self.max_size]
-            return finished(priced(small_enough, 0), space).rules
+            return finished(priced(small_enough, 0), space, view).rules
 
         _, self.logbook_ = self._evolve(toolbox, rng, self._stop(regression), finish=finish)
-        front = finish_front(space)
+        front = finish_front(space, view)
         if self.max_size is None:
-            chosen = min(front, key=lambda one: one.loss + aim.price_share * price * one.size)
-        else:
-            chosen = next((one for one in reversed(front) if one.size <= self.max_size), front[0])
-        return Found(chosen.rules, [one.rules for one in front])
+            return min(front, key=lambda one: one.loss + price * one.size), front
+        return next((one for one in reversed(front) if one.size <= self.max_size), front[0]), front
 
     def _fit(self, training: Training) -> None:
         super()._fit(training)

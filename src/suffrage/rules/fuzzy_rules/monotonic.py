@@ -35,8 +35,10 @@ def constrained_columns(monotonic_cst: Any, columns: Sequence[Column]) -> dict[i
         directions = {at: int(way) for at, way in enumerate(monotonic_cst) if way}
     else:
         raise UserError(f"monotonic_cst needs an entry for each of the {len(columns)} columns, or their names as keys")
-    for at in (at for at in directions if columns[at].nominal):
-        raise UserError(f"column {names[at]!r} holds categories, which have no order to increase in")
+    for at in (at for at in directions if columns[at].nominal and not columns[at].ordered):
+        raise UserError(
+            f"column {names[at]!r} holds categories, which have no order to increase in; give one with --ordered"
+        )
     return directions
 
 

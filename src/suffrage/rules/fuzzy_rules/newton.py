@@ -20,14 +20,14 @@ F = np.float32
 
 
 class Problem(NamedTuple):
-    """`indicators` by class and row, the rows' `weights`, and `ridge` for every rule but the base.
+    """`indicators` by class and row, the rows' `weights`, and the `ridges` by rule, of which the base's is 0.
 
     `offsets` are points by class and row that are given, and not fitted.
     """
 
     indicators: Array
     weights: Array
-    ridge: float
+    ridges: Array
     offsets: Array
 
 
@@ -75,7 +75,7 @@ def score(problem: Problem, design: Array, points: Array, shares: Array, work: W
         for rule in range(1, len(design)):
             if points[rule, label]:
                 amount, strength = F(points[rule, label]), design[rule]
-                loss += 0.5 * problem.ridge * points[rule, label] ** 2
+                loss += 0.5 * problem.ridges[rule] * points[rule, label] ** 2
                 for row in range(n):
                     own[row] += amount * strength[row]
         for row in range(n):
@@ -145,7 +145,7 @@ def fill_hessian(problem: Problem, design: Array, shares: Array, places: Array, 
     for rule in range(len(design)):
         for i in places[rule]:
             if i >= 0:  # a little more than the ridge, which keeps it positive definite in spite of rounding
-                matrix[i, i] = matrix[i, i] * (1 + 1e-5) + (problem.ridge if rule else 0.02)
+                matrix[i, i] = matrix[i, i] * (1 + 1e-5) + (problem.ridges[rule] if rule else 0.02)
 
 
 @helper
@@ -191,7 +191,7 @@ def descend(
             for rule in range(len(design)):
                 place = places[rule, label]
                 if place >= 0:
-                    shrinkage = problem.ridge * points[rule, label] if rule else 0.0
+                    shrinkage = problem.ridges[rule] * points[rule, label]
                     pull[place] = step[place] = dot(design[rule], errors, n) - shrinkage
         fill_hessian(problem, design, shares, places, size, work)
         _solve(work.matrix, step, size)

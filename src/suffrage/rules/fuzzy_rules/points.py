@@ -20,12 +20,12 @@ class Aim:
     ridge: float
     error_price: float
     luck: float
-    price_share: float  # of the usual price of a condition, when the model is picked from the front
 
 
+MANY_CLASSES, TWO_CLASSES = Aim(0.3, 0.3, 2.0), Aim(0.3, 0.3, 0.5)
+CALIBRATION = Aim(0.3, 0.0, 0.5)  # for a threshold that is not at one half, errors there say nothing
 # An alarm is set far out in the tail of the scores, where a smoother and larger model ranks rows better.
-ACCURACY, RANKING = Aim(0.3, 0.3, 2.0, 1.0), Aim(1.2, 0.0, 2.0, 0.1)
-CALIBRATION = Aim(0.3, 0.0, 2.0, 1.0)  # for a threshold that is not at one half, errors there say nothing
+RANKING = Aim(1.2, 0.0, 2.0)
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,13 @@ class Regression:
     """Weighted log loss on given rows. Of two classes only the second has points, so `width` is then 1."""
 
     def __init__(
-        self, y: Array, weights: Array, n_classes: int, aim: Aim = ACCURACY, offsets: Array | None = None
+        self, y: Array, weights: Array, n_classes: int, aim: Aim = MANY_CLASSES, offsets: Array | None = None
     ) -> None:
         self.aim = aim
         self.y, self.weights, self.width = y, weights.astype(np.float32), 1 if n_classes == 2 else n_classes
         indicators = (y == np.arange(n_classes)[-self.width :, None]).astype(np.float32)
-        # One number stands for two classes' points, each of half its size.
-        ridge = aim.ridge / 2 if n_classes == 2 else aim.ridge
         given = np.zeros_like(indicators) if offsets is None else np.ascontiguousarray(offsets, dtype=np.float32)
-        self.problem = newton.Problem(indicators, self.weights, ridge, given)
+        self.problem = newton.Problem(indicators, self.weights, np.zeros(0), given)
         self._work = self._new_workspace(32, 128)
 
     def _new_workspace(self, rules: int, size: int) -> newton.Workspace:
@@ -79,22 +77,24 @@ class Regression:
     def loss(self, design: Array, points: Array) -> float:
         """The log loss alone."""
         shares = np.empty_like(self.problem.indicators)
-        return newton.score(self.problem._replace(ridge=0.0), design, points, shares, self._work)
+        return newton.score(self.problem._replace(ridges=np.zeros(len(design))), design, points, shares, self._work)
 
-    def fit(self, design: Array, start: Array, steps: int = MOST_STEPS, free: Array | None = None) -> PointsFit:
+    def fit(
+        self, design: Array, ridges: Array, start: Array, steps: int = MOST_STEPS, free: Array | None = None
+    ) -> PointsFit:
         """From `start`, which is used up. Points that are not `free` are 0."""
-        shares = np.empty_like(self.problem.indicators)
+        problem, shares = self.problem._replace(ridges=ridges), np.empty_like(self.problem.indicators)
         if free is None and self.width > MOST_CLASSES_DENSE:
-            free = self._worth_fitting(design, start, shares)
+            free = self._worth_fitting(problem, design, start, shares)
         places, size = np.arange(start.size).reshape(start.shape), start.size
         if free is not None:
             places, size, start = _places(free), int(free.sum()), start * free
         work = self._room_for(len(design), size)
-        return PointsFit(start, shares, newton.descend(self.problem, design, start, shares, places, size, steps, work))
+        return PointsFit(start, shares, newton.descend(problem, design, start, shares, places, size, steps, work))
 
-    def _worth_fitting(self, design: Array, points: Array, shares: Array) -> Array:
+    def _worth_fitting(self, problem: newton.Problem, design: Array, points: Array, shares: Array) -> Array:
         """Among many classes, a rule moves only a few."""
-        newton.score(self.problem, design, points, shares, self._work)
+        newton.score(problem, design, points, shares, self._work)
         pull, stiffness = (
             inner(design, self.gradient(shares)),
             inner(design**2, self.curvature(shares)) + self.aim.ridge,
@@ -103,16 +103,16 @@ class Regression:
         free[0] = True
         return np.asarray(free)
 
-    def with_few_points(self, design: Array, fit: PointsFit) -> Array:
+    def with_few_points(self, design: Array, ridges: Array, fit: PointsFit) -> Array:
         """The points, without those that save less than POINT_PRICE."""
         free, points = fit.points != 0, np.zeros_like(fit.points)
         if self.width == 1 or not (size := int(free.sum())):
             return fit.points
         work, kept = self._room_for(len(design), size), fit.points[free]
-        newton.fill_hessian(self.problem, design, fit.shares, _places(free), size, work)
+        newton.fill_hessian(self.problem._replace(ridges=ridges), design, fit.shares, _places(free), size, work)
         newton.drop_points(inverse(work.matrix[:size, :size]), kept, POINT_PRICE, work.vectors[0])
         points[free] = kept
-        return self.fit(design, points, free=points != 0).points
+        return self.fit(design, ridges, points, free=points != 0).points
 
 
 def _places(free: Array) -> Array:

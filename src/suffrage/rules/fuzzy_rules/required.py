@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
+from suffrage.model.conditions import Condition
 from suffrage.model.fuzzy_rules import FuzzyRule, Ramp
 from suffrage.model.parsing import WrittenRule
+from suffrage.model.scorecard_lines import Curve, Line, PointsRule, for_other_class
 from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, agreed, sign_of_points
 
 LEAST_POINTS = 0.01
@@ -19,54 +20,80 @@ LEAST_POINTS = 0.01
 class Required:
     """`given` rules have their points. The points of `open` ones are fitted.
 
-    Each open rule speaks for the class at its position in `labels`.
+    Each open rule speaks for the class at its position in `labels`. A scorecard's `lines` have their points for the
+    second class.
     """
 
     given: tuple[FuzzyRule, ...] = ()
     open: tuple[FuzzyRule, ...] = ()
     labels: tuple[int, ...] = ()
+    lines: tuple[Line, ...] = ()
+
+    @property
+    def columns_with_lines(self) -> list[int]:
+        return [line.column for line in self.lines if not isinstance(line, PointsRule)]
 
     @classmethod
     def of(cls, written: Sequence[WrittenRule], directions: Sequence[int], n_classes: int) -> "Required":
         given, unfitted, labels = [], [], []
+        lines = []
         for rule in written:
+            if rule.scored:
+                lines.append(rule.scored if rule.label else for_other_class(rule.scored))
+                if _breaks_constraint(lines[-1], directions):
+                    raise UserError(f"the required line {rule.line} breaks a monotonic constraint; drop one")
+                continue
             points = rule.points or tuple(np.eye(n_classes)[rule.label or 0].tolist())
             sign = int(np.sign(points[-1] - points[0]))
-            if sign and agreed(sign, _allowed_sign(rule, directions)) == EITHER_WAY:
+            if sign and agreed(sign, _allowed_sign(rule.conditions, directions)) == EITHER_WAY:
                 raise UserError(f"the required rule on line {rule.line} breaks a monotonic constraint; drop one")
             if rule.points is None:
                 unfitted.append(FuzzyRule(rule.conditions, ()))
                 labels.append(rule.label or 0)
             else:
                 given.append(FuzzyRule(rule.conditions, points))
-        return cls(tuple(given), tuple(unfitted), tuple(labels))
+        return cls(tuple(given), tuple(unfitted), tuple(labels), tuple(lines))
 
-    def without_contradictions(self, fitted: Any) -> "Required":
+    def without_contradictions(self, has_points: Sequence[bool], n_classes: int) -> "Required":
         """Each open rule that the data left without points for its class is given the least that prints."""
         given, unfitted, labels = list(self.given), [], []
-        for rule, label, result in zip(self.open, self.labels, fitted.rules[len(self.given) :], strict=False):
-            if any(result.points):
+        for rule, label, is_supported in zip(self.open, self.labels, has_points, strict=True):
+            if is_supported:
                 unfitted.append(rule)
                 labels.append(label)
             else:
-                points = LEAST_POINTS * np.eye(len(result.points))[label]
+                points = LEAST_POINTS * np.eye(n_classes)[label]
                 given.append(FuzzyRule(rule.conditions, tuple(points.tolist())))
-        return Required(tuple(given), tuple(unfitted), tuple(labels))
+        return Required(tuple(given), tuple(unfitted), tuple(labels), self.lines)
 
     def offsets(self, matrix: Array, n_classes: int) -> Array:
         """The given rules' points, by class and row. Of two classes, there is only the second's lead."""
         points = np.zeros((n_classes, len(matrix)))
         for rule in self.given:
             points += np.outer(rule.points, rule.strength(matrix))
+        for line in self.lines:
+            points[1] += line.points_on(matrix)
         return np.diff(points, axis=0) if n_classes == 2 else points
 
 
 NONE_REQUIRED = Required()
 
 
-def _allowed_sign(rule: WrittenRule, directions: Sequence[int]) -> int:
+def _breaks_constraint(line: Line, directions: Sequence[int]) -> bool:
+    if isinstance(line, PointsRule):
+        sign = int(np.sign(line.points - line.otherwise))
+        return bool(sign) and agreed(sign, _allowed_sign(line.conditions, directions)) == EITHER_WAY
+    if isinstance(line, Curve):
+        points = [own for _, own in line.knots]
+    else:
+        points = [own for _, own in sorted((value, group.points) for group in line.groups for value in group.values)]
+    direction = directions[line.column]
+    return direction == EITHER_WAY or bool((direction * np.diff(points) < 0).any())
+
+
+def _allowed_sign(conditions: Sequence[Ramp | Condition], directions: Sequence[int]) -> int:
     ramps = []
-    for condition in rule.conditions:
+    for condition in conditions:
         direction, spans = directions[condition.column], getattr(condition, "spans", ())
         if isinstance(condition, Ramp):
             ramps.append((direction, condition.end > condition.start))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from suffrage.data.columns import Array
 from suffrage.estimator.training import Training
-from suffrage.rules.fuzzy_rules.points import ACCURACY, Aim, Regression
+from suffrage.rules.fuzzy_rules.points import MANY_CLASSES, Aim, Regression
 from suffrage.rules.fuzzy_rules.required import NONE_REQUIRED, Required
 
 MOST_ROWS = 50_000
@@ -15,7 +15,7 @@ def distinct_rows(
     training: Training,
     weights: Array,
     rng: np.random.Generator,
-    aim: Aim = ACCURACY,
+    aim: Aim = MANY_CLASSES,
     required: Required = NONE_REQUIRED,
 ) -> tuple[Array, Regression]:
     """Equal rows as one heavier row, in an order of their own. Of a long table, a sample that keeps rare classes."""

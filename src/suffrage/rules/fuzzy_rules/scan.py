@@ -38,7 +38,7 @@ def surcharge(grid: BinnedColumns, axis: int, start: int, end: int) -> float:
     """In nats. A sharp ramp or a set of many values has more ways to fit the training rows by chance."""
     size = grid.firsts[axis + 1] - grid.firsts[axis]
     if start != SET:
-        return float(SHARPNESS_PRICE * log((size - 1) / abs(end - start)) + grid.surcharges[axis])
+        return float(SHARPNESS_PRICE * log(grid.widest[axis] / abs(end - start)) + grid.surcharges[axis])
     chosen, ways = popcount(np.uint64(end)), 1.0
     for i in range(min(chosen, size - chosen)):
         ways *= (size - 1 - i) / (i + 1)
@@ -101,7 +101,7 @@ def _best_ramps(
             for kind in range(7):
                 below[b, label, kind] = terms[kind] + (below[b - 1, label, kind] if b else 0.0)
     width = 1
-    while width < size:
+    while width <= grid.widest[axis]:
         price, stride, low = surcharge(grid, axis, 0, width), 1 + width // 4, 0
         while True:
             high = low + width

@@ -14,12 +14,12 @@ from suffrage.data.columns import Array, Column
 from suffrage.fitness import arithmetic
 from suffrage.model.fuzzy_rules import FuzzyRule
 from suffrage.rules.fuzzy_rules import scan
-from suffrage.rules.fuzzy_rules.axes import SET, Axis, Gene, make_grid
+from suffrage.rules.fuzzy_rules.axes import SET, Axis, Gene, Rule, make_grid
 from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, agreed, sign_of_points
 from suffrage.rules.fuzzy_rules.points import MOST_STEPS, PointsFit, Regression
+from suffrage.rules.fuzzy_rules.prices import Prices
 from suffrage.rules.fuzzy_rules.required import NONE_REQUIRED, Required
 
-Rule = tuple[Gene, ...]
 LONGEST = 5
 CHECKED = 20  # conditions whose gain is worked out allowing for the present rules
 NOVELTY_ROWS = 6000  # that it is worked out on
@@ -58,6 +58,7 @@ class Residuals:
     """What a model leaves unexplained. `basis` spans its rules, and is orthonormal under the `mean_curvature`.
 
     `unpaid` is the size that each axis would add to the model, if it is a formula that the model lacks.
+    A further rule may have up to `longest` conditions.
     """
 
     gradient: Array
@@ -66,14 +67,17 @@ class Residuals:
     basis: Array
     totals: Array
     unpaid: Array
+    longest: int
 
 
 class RuleSetSpace:
     """`best` keeps the best rules of each size that were ever fitted, and `evaluations` counts the fits.
 
-    A column that is a formula adds its `extra_sizes` to a set that uses it, at `price` each. Every design begins
-    with the `standing` rows: the base, and then each required rule whose points are to be fitted.
+    A column that is a formula adds its `extra_sizes` to a set that uses it. Every design begins with the `standing`
+    rows: the base, and then each required rule whose points are to be fitted.
     """
+
+    shortest = 1  # of the rules that the built-in operators make
 
     def __init__(
         self,
@@ -81,17 +85,20 @@ class RuleSetSpace:
         matrix: Array,
         regression: Regression,
         columns: tuple[Column, ...],
+        prices: Prices,
         extra_sizes: Array | None = None,
-        price: float = 0.0,
         required: Required = NONE_REQUIRED,
+        max_interactions: int | None = None,
     ) -> None:
         self.required, self._is_constrained = required, any(axis.direction for axis in axes)
         strengths = [rule.strength(matrix) for rule in required.open]
         self.standing = list(np.array([np.ones(len(matrix)), *strengths], dtype=np.float32))
         self.extra_sizes = np.zeros(len(columns), dtype=np.int64) if extra_sizes is None else extra_sizes
-        self._axis_columns = np.array([axis.column for axis in axes])
+        self.axis_columns = np.array([axis.column for axis in axes])
         self._formula_axes = {at: axis.column for at, axis in enumerate(axes) if self.extra_sizes[axis.column]}
-        self.price = price
+        self.prices, self.max_interactions = prices, np.inf if max_interactions is None else max_interactions
+        self.has_gaps, self.n_columns = np.asarray(np.isnan(matrix).any(axis=0)), len(set(self.axis_columns))
+        self.may_curve = ~np.isin(self.axis_columns, required.columns_with_lines)
         self.axes, self.regression, self.columns, self.grid = axes, regression, columns, make_grid(axes, matrix)
         self.best: dict[int, Scored] = {}
         self.evaluations = 0
@@ -101,6 +108,7 @@ class RuleSetSpace:
         self.surcharge = lru_cache(None)(lambda rule: sum(scan.surcharge(weak.grid, *gene) for gene in rule))
         self._scratch = np.empty((np.diff(self.grid.firsts).max(), regression.width, 7))
         self._genes = np.repeat(np.arange(len(axes)), 6).reshape(-1, 3)
+        self._rooted: tuple[Scored | None, Array] = None, np.empty(0)
         self.empty = self.fitted((), None)
 
     def _strength(self, rule: Rule) -> Array:
@@ -113,25 +121,53 @@ class RuleSetSpace:
     def design(self, rules: Sequence[Rule]) -> Array:
         return np.array([*self.standing, *map(self.strength, rules)])
 
+    def ridges(self, rules: Sequence[Rule]) -> Array:
+        """Return how hard the points of each row of the design are drawn towards zero."""
+        return np.array([0.0] + [self.regression.aim.ridge] * (len(self.standing) - 1 + len(rules)))
+
     def forbids(self, rule: Rule, points: float) -> bool:
         """Whether these points for the second class would break a monotonic constraint."""
         ramps = [(self.axes[axis].direction, end > start) for axis, start, end in rule if start != SET]
         return agreed(sign_of_points(ramps), int(np.sign(points))) == EITHER_WAY
 
+    def is_interaction(self, rule: Rule) -> bool:
+        return len(rule) > 1 and len({self.axes[gene[0]].column for gene in rule}) > 1
+
+    def varied(self, rules: Sequence[Rule]) -> Sequence[Rule]:
+        """Pick out the rules that the built-in operators may change."""
+        return rules
+
+    def tidied(self, rules: Iterable[Rule], like: Scored | None) -> tuple[Rule, ...]:
+        """Sort the rules. Of too many on several columns, keep those that `like` has."""
+        kept = sorted({rule for rule in rules if rule})
+        if len(kept) > self.max_interactions:
+            older_first = sorted(filter(self.is_interaction, kept), key=lambda rule: not like or rule not in like.rules)
+            kept = sorted(set(kept) - set(older_first[int(self.max_interactions) :]))
+        return tuple(kept)
+
+    def start(self, rules: Sequence[Rule], like: Scored, heir: Rule) -> Array:
+        """Give each rule the points that it has in `like`, and a new one those of `heir`."""
+        first = len(self.standing)
+        known = dict(zip(like.rules, like.fit.points[first:], strict=True))
+        new = known.get(heir, np.zeros(self.regression.width))
+        return np.array([*like.fit.points[:first], *(known.get(rule, new) for rule in rules)])
+
+    def surcharges(self, rules: Sequence[Rule], points: Array) -> float:
+        return float(sum(map(self.surcharge, rules)))
+
+    def merit(self, scored: Scored) -> float:
+        """Add the price of a set's size to its loss. Less is better."""
+        return scored.loss + self.prices.condition * scored.size
+
     def fitted(self, rules: Iterable[Rule], like: Scored | None, steps: int = MOST_STEPS, heir: Rule = ()) -> Scored:
         """Fit the points, starting from those that `like` gives the same rules, and any new one from `heir`'s."""
-        rules = tuple(sorted({rule for rule in rules if rule}))
+        rules = self.tidied(rules, like)
         if known_fit := self._recent.get(rules):
             return known_fit
         first = len(self.standing)
-        start = np.zeros((first + len(rules), self.regression.width))
-        if like:
-            start[:first] = like.fit.points[:first]
-            known = dict(zip(like.rules, like.fit.points[first:], strict=True))
-            for position, rule in enumerate(rules, first):
-                start[position] = known[rule] if rule in known else known.get(heir, 0)
+        start = self.start(rules, like, heir) if like else np.zeros((first + len(rules), self.regression.width))
         self.evaluations += 1
-        fit = self.regression.fit(self.design(rules), start, steps)
+        fit = self.regression.fit(self.design(rules), self.ridges(rules), start, steps)
         if self._is_constrained:
             pairs = zip(rules, fit.points[first:, 0], strict=True)
             if len(allowed := [rule for rule, points in pairs if not self.forbids(rule, points)]) < len(rules):
@@ -141,7 +177,7 @@ class RuleSetSpace:
             fit,
             fit.loss
             + self.regression.aim.error_price * self.regression.errors(fit.shares)
-            + sum(map(self.surcharge, rules)),
+            + self.surcharges(rules, fit.points[first:]),
             sum(map(len, rules)) + int(self.extra_sizes[list(self._formulas_in(rules))].sum()),
         )
         if steps == MOST_STEPS:
@@ -185,16 +221,30 @@ class RuleSetSpace:
         basis = arithmetic.product(_inverse_root(weighted, design).astype(np.float32), weighted)
         totals = np.empty((len(curvature), 5))
         totals[:, scan.ALL_H], totals[:, scan.SIGN] = curvature.sum(axis=1) + 1e-6, sign
-        unpaid = self.extra_sizes.copy()
-        unpaid[list(self._formulas_in(scored.rules))] = 0
-        return Residuals(
-            self.regression.gradient(scored.fit.shares), curvature, mean, basis, totals, unpaid[self._axis_columns]
-        )
+        longest = LONGEST if sum(map(self.is_interaction, scored.rules)) < self.max_interactions else 1
+        gradient = self.regression.gradient(scored.fit.shares)
+        return Residuals(gradient, curvature, mean, basis, totals, self.unpaid(scored.rules), longest)
+
+    def unpaid(self, rules: Iterable[Rule]) -> Array:
+        """Return the size that each axis would add to these rules, if it is a formula that they lack."""
+        sizes = self.extra_sizes.copy()
+        sizes[list(self._formulas_in(rules))] = 0
+        return np.asarray(sizes[self.axis_columns])
+
+    def inverse_root(self, scored: Scored) -> Array:
+        """Invert the Cholesky factor of the loss's curvature in the rules' points, as a mean over the classes."""
+        if self._rooted[0] is not scored:
+            design = self.design(scored.rules)
+            weighted = design * self.regression.curvature(scored.fit.shares).mean(axis=0)
+            self._rooted = (
+                scored,
+                _inverse_root(weighted, design, self.ridges(scored.rules) * (self.regression.width == 1)),
+            )
+        return self._rooted[1]
 
     def saliencies(self, scored: Scored) -> Array:
         """Roughly, the loss that each rule saves for each of its conditions."""
-        design = self.design(scored.rules)
-        root = _inverse_root(design * self.regression.curvature(scored.fit.shares).mean(axis=0), design)
+        root = self.inverse_root(scored)
         savings = (scored.fit.points**2).sum(axis=1) / (2 * (root**2).sum(axis=0))
         return np.asarray(savings[len(self.standing) :] / [len(rule) for rule in scored.rules])
 
@@ -204,11 +254,17 @@ class RuleSetSpace:
         sums, totals = np.zeros((width, grid.firsts[-1], 3), dtype=np.float32), residuals.totals
         scan.fill_histograms(grid, strength, residuals.gradient, residuals.curvature, sums, totals)
         gains = np.full(len(self._genes), -np.inf)
+        if 0 < len(rule) < self.shortest:  # a second condition on the same column would only redraw its curve
+            axes = axes[self.axis_columns[axes] != self.axis_columns[rule[0][0]]]
         scan.best_conditions(grid, axes, sums, totals, example, self._scratch, gains, self._genes)
+        for axis, start, end in rule if self.shortest > 1 else ():  # no one says "is high AND is high" of one column
+            slots = slice(2 * axis, 2 * axis + 2)
+            if start != SET:
+                gains[slots][(self._genes[slots, 2] > self._genes[slots, 1]) == (end > start)] = -np.inf
         if self._formula_axes:
             dues = residuals.unpaid.copy()
             dues[[gene[0] for gene in rule]] = 0
-            gains = (gains - self.price * dues.repeat(2)) / (1 + FORMULA_DISCOUNT * dues.repeat(2))
+            gains = (gains - self.prices.condition * dues.repeat(2)) / (1 + FORMULA_DISCOUNT * dues.repeat(2))
         if self._is_constrained:
             self._rule_out(rule, gains, residuals.gradient[0])
         tried, product = np.argsort(-gains, kind="stable")[:CHECKED], np.empty_like(residuals.mean_curvature)
@@ -228,8 +284,10 @@ class RuleSetSpace:
     def grow(self, rule: Rule, residuals: Residuals, axes: Array, example: int = -1, overhead: float = 0.7) -> Rule:
         """Add conditions, and keep the length that gains most for each condition and the rule's `overhead`."""
         best, most, newest = rule, -np.inf, set[Gene]()
-        for _ in range(len(rule), LONGEST):
+        for _ in range(len(rule), residuals.longest):
             rule, gain = self.extend(rule, residuals, axes, example)
+            if len(rule) < self.shortest:
+                continue
             if (value := gain / (len(rule) + overhead)) > most:
                 best, most, newest = rule, value, set(rule) - set(best)
             elif value < 0.6 * most or value <= 0:
@@ -257,7 +315,11 @@ class RuleSetSpace:
                 return False
             if bins := self.axes[axis].bins:
                 return bool(start == SET and 0 < end < 2**bins.size)
-            return bool(start != end and min(start, end) >= 0 and max(start, end) < len(self.axes[axis].knots))
+            return bool(
+                0 < abs(end - start) <= self.grid.widest[axis]
+                and min(start, end) >= 0
+                and max(start, end) < len(self.axes[axis].knots)
+            )
 
         sound = all(isinstance(rule, tuple) and all(map(is_gene, rule)) for rule in rules)
         return "" if sound else "is not a list of rules, each a tuple of (axis, start, end)"
@@ -271,8 +333,8 @@ def _with_condition(rule: Rule, new: Gene) -> Rule:
     return tuple(sorted({*rule, new}))
 
 
-def _inverse_root(weighted: Array, design: Array) -> Array:
+def _inverse_root(weighted: Array, design: Array, ridges: Array | float = 0.0) -> Array:
     """Invert the Cholesky factor of the rules' weighted products with each other."""
     gram = arithmetic.inner(weighted, design, is_symmetric=True)
-    gram.flat[:: len(gram) + 1] += 0.02 + 1e-5 * gram.diagonal().max()
+    gram.flat[:: len(gram) + 1] += ridges + 0.02 + 1e-5 * gram.diagonal().max()
     return arithmetic.inverse_root(gram)

@@ -9,8 +9,9 @@ from deap import tools
 from suffrage.evolution import new_toolbox
 from suffrage.operators.individuals import Population
 from suffrage.operators.slots import SELECTIONS, Slots, is_custom, mate_if_long_enough
+from suffrage.rules.fuzzy_rules.seeding import seed_front
 from suffrage.rules.fuzzy_rules.space import RuleSet, RuleSetSpace, Scored
-from suffrage.rules.fuzzy_rules.variation import exchange_rules, seed_front, vary_rules
+from suffrage.rules.fuzzy_rules.variation import exchange_rules, vary_rules
 
 SHORTEST_FRONT, LONGEST_FRONT = 20, 200  # conditions
 FOCUS = 0.6  # the share of the population that is kept for being nearly the chosen model
@@ -27,14 +28,13 @@ def fuzzy_toolbox(
     space: RuleSetSpace,
     rng: np.random.Generator,
     *,
-    price: float = 3.0,
     max_size: int | None = None,
     select: Any = "random",
     mate: Any = "exchange-rules",
     mutate: Any = "vary-rules",
 ) -> Any:
-    """The search aims at the best set within a large `max_size`, or else at the size that `price` picks."""
-    toolbox = new_toolbox()
+    """The search aims at the best set within a large `max_size`, or else at the size that the prices pick."""
+    toolbox, price = new_toolbox(), space.prices.condition
     bind = partial(SLOTS.bind, context={"rng": rng, "space": space, "toolbox": toolbox}, fault=space.fault)
 
     def merit(scored: Scored) -> tuple[bool, float]:

@@ -1,52 +1,22 @@
-"""Seeding, crossover and mutation for sets of fuzzy rules. Each refits the points of what it makes."""
+"""Crossover and mutation for sets of fuzzy rules. Each refits the points of what it makes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.progress import count_step
-from suffrage.rules.fuzzy_rules.axes import SET
-from suffrage.rules.fuzzy_rules.space import LONGEST, Rule, RuleSet, RuleSetSpace, Scored
+from suffrage.rules.fuzzy_rules.axes import SET, Rule
+from suffrage.rules.fuzzy_rules.space import LONGEST, RuleSet, RuleSetSpace, Scored
 
-RETRIES = 3
 Move = Callable[[Scored, RuleSetSpace, np.random.Generator], Scored]
-
-
-def grow_greedily(space: RuleSetSpace, enough: Callable[[int], bool], sign: int = 0, overhead: float = 0.0) -> None:
-    """Add the best rule on the gradient again and again, until `enough(size)`, and then drop them one by one."""
-    scored, axes, retries = space.empty, np.arange(len(space.axes)), 0
-    while len(axes) and not enough(scored.size):
-        rule = space.grow((), space.residuals(scored, sign), axes, overhead=overhead)
-        grown = space.fitted([*scored.rules, rule], scored)
-        count_step("starting rules")
-        if grown.size > scored.size and grown.fit.loss < scored.fit.loss - 0.05:
-            scored, axes, retries = grown, np.arange(len(space.axes)), 0
-        elif rule and retries < RETRIES and space.regression.width > 1:
-            # Among many classes, a rule that the set has already can still seem to gain most.
-            axes, retries = np.setdiff1d(axes, [gene[0] for gene in rule]), retries + 1
-        else:
-            break
-    while scored.rules:
-        scored = space.fitted(_others(scored, scored.rules[space.saliencies(scored).argmin()]), scored)
-
-
-def seed_front(space: RuleSetSpace, enough: Callable[[int], bool]) -> None:
-    """Grow short rules and, of two classes, also long rules for each class alone.
-
-    Greedy growth mixes rules for both classes, and so misses a set that describes one of them exactly.
-    """
-    for sign in (1, -1) if space.regression.width == 1 else ():
-        grow_greedily(space, enough, sign, overhead=20)
-    grow_greedily(space, enough)
 
 
 def _some_axes(space: RuleSetSpace, rng: np.random.Generator) -> Array:
     return rng.permutation(len(space.axes))[: max(2, round(rng.uniform(0.5, 1.1) * len(space.axes)))]
 
 
-def _one_of(rules: tuple[Rule, ...], rng: np.random.Generator) -> Rule:
-    return rules[rng.integers(len(rules))]
+def _one_of(rules: Sequence[Rule], rng: np.random.Generator) -> Rule:
+    return rules[int(rng.integers(len(rules)))]
 
 
 def _others(scored: Scored, rule: Rule) -> list[Rule]:
@@ -70,12 +40,13 @@ def add_rule(scored: Scored, space: RuleSetSpace, rng: np.random.Generator) -> S
         stem = _one_of(scored.rules, rng)
         stem = _less_one(stem, rng) if len(stem) > 1 else stem
     rule = space.grow(stem, residuals, _some_axes(space, rng), example, rng.exponential(3))
-    return space.fitted([*scored.rules, rule], scored)
+    return space.fitted([*scored.rules, rule], scored) if len(rule) >= space.shortest else scored
 
 
 def drop_rule(scored: Scored, space: RuleSetSpace, rng: np.random.Generator) -> Scored:
     """Mostly the least useful."""
-    weakest = np.argmin(space.saliencies(scored) * rng.lognormal(0, 0.4, len(scored.rules)))
+    saliencies = space.saliencies(scored) * rng.lognormal(0, 0.4, len(scored.rules))
+    weakest = np.argmin(np.where([len(rule) < space.shortest for rule in scored.rules], np.inf, saliencies))
     return space.fitted(_others(scored, scored.rules[weakest]), scored)
 
 
@@ -84,14 +55,14 @@ def swap_rule(scored: Scored, space: RuleSetSpace, rng: np.random.Generator) -> 
 
 
 def _shrunk(scored: Scored, size: int, space: RuleSetSpace, rng: np.random.Generator) -> Scored:
-    while scored.size > size + 1:
+    while scored.size > size + 1 and space.varied(scored.rules):
         scored = drop_rule(scored, space, rng)
     return scored
 
 
 def regrow_rule(scored: Scored, space: RuleSetSpace, rng: np.random.Generator) -> Scored:
     """Take a rule out, and put it back with one condition replaced or added."""
-    rule = _one_of(scored.rules, rng)
+    rule = _one_of(space.varied(scored.rules), rng)
     rest = space.fitted(_others(scored, rule), scored, steps=3)
     stem = rule if len(rule) < LONGEST and rng.random() < 0.35 else _less_one(rule, rng)
     grown, _ = space.extend(stem, space.residuals(rest), _some_axes(space, rng))
@@ -99,13 +70,13 @@ def regrow_rule(scored: Scored, space: RuleSetSpace, rng: np.random.Generator) -
 
 
 def drop_condition(scored: Scored, space: RuleSetSpace, rng: np.random.Generator) -> Scored:
-    rule = _one_of(scored.rules, rng)
+    rule = _one_of(space.varied(scored.rules), rng)
     return space.fitted([*_others(scored, rule), _less_one(rule, rng)], scored, heir=rule)
 
 
 def reshape_condition(scored: Scored, space: RuleSetSpace, rng: np.random.Generator) -> Scored:
     """Shift, widen or narrow a ramp, or let a value into a set or out of it."""
-    rule = _one_of(scored.rules, rng)
+    rule = _one_of(space.varied(scored.rules), rng)
     at = rng.integers(len(rule))
     axis, start, end = rule[at]
     size = int(np.diff(space.grid.firsts[axis : axis + 2])[0])
@@ -114,7 +85,7 @@ def reshape_condition(scored: Scored, space: RuleSetSpace, rng: np.random.Genera
     else:
         reach = 1 + size // 8
         start, end = (np.array([start, end]) + rng.integers(-reach, reach + 1, 2)).clip(0, size - 1).tolist()
-    if start == end or (start == SET and not end):
+    if not end if start == SET else not 0 < abs(end - start) <= space.grid.widest[axis]:
         return scored
     return space.fitted(
         [*_others(scored, rule), tuple(sorted({*rule[:at], (axis, start, end), *rule[at + 1 :]}))], scored, heir=rule
@@ -134,9 +105,9 @@ MOVES: dict[Move, float] = {
 def vary_rules(individual: RuleSet, *, space: RuleSetSpace, rng: np.random.Generator) -> tuple[RuleSet]:
     """One of MOVES."""
     scored = space.current(individual)
-    move = (
-        list(MOVES)[np.searchsorted(np.cumsum(list(MOVES.values()))[:-1], rng.random())] if scored.rules else add_rule
-    )
+    move: Move = add_rule
+    if space.varied(scored.rules):
+        move = list(MOVES)[np.searchsorted(np.cumsum(list(MOVES.values()))[:-1], rng.random())]
     return (individual.become(move(scored, space, rng)),)
 
 
@@ -146,7 +117,7 @@ def exchange_rules(
     """Each takes in up to three of the other's rules, and drops its weakest until it is about as small as it was."""
     parents = space.current(first), space.current(second)
     for child, own, other in ((first, *parents), (second, *parents[::-1])):
-        offered = [rule for rule in other.rules if rule not in own.rules]
+        offered = [rule for rule in space.varied(other.rules) if rule not in own.rules]
         taken = [offered[i] for i in rng.permutation(len(offered))[: rng.integers(1, 4)]]
         child.become(_shrunk(space.fitted([*own.rules, *taken], own), own.size, space, rng))
     return first, second

@@ -1,0 +1,87 @@
+"""From a set of rules with its points to the lines of a scorecard, each centred on zero and rounded."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.model.fuzzy_rules import Ramp
+from suffrage.model.scorecard_lines import Curve, Group, Groups, Line, PointsRule
+from suffrage.rules.fuzzy_rules.axes import Axis, Gene, shortened
+from suffrage.rules.fuzzy_rules.curves import heights
+from suffrage.rules.fuzzy_rules.space import RuleSetSpace
+
+MOST_NAMED = 8  # categories in the largest group; more are printed as any other
+SLACK = 0.04  # how far a knot may move to a rounder number, as a share of the distance to its nearest neighbour
+
+
+def _rounded(points: float) -> float:
+    return round(float(points), 1) + 0.0
+
+
+def _rounder(values: Sequence[float], column: Column) -> list[float]:
+    if len(values) < 2:
+        return list(values)
+    gaps = np.abs(np.diff(np.array(values) / 4))
+    nearest = np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps))
+    return list(shortened(np.array(values), np.maximum(4 * SLACK * nearest, 1e-320), column).tolist())
+
+
+def _without_needless_knots(knots: list[tuple[float, float]]) -> tuple[tuple[float, float], ...]:
+    """Drop each knot that rounding left level with both of its neighbours. A curve is flat beyond its ends."""
+    points = [knots[0][1], *(own for _, own in knots), knots[-1][1]]
+    kept = [knot for at, knot in enumerate(knots) if len(set(points[at : at + 3])) > 1]
+    return tuple(kept or knots[:1])
+
+
+def _groups(column: int, points: Array, missing: float | None, *, is_ordered: bool) -> Groups:
+    """Put the categories with equal points together. Ordered ones keep their order, and others go by their points."""
+    if is_ordered:
+        parts = np.split(np.arange(len(points)), np.flatnonzero(np.diff(points)) + 1)
+    else:
+        parts = [np.flatnonzero(points == own) for own in np.unique(points[~np.isnan(points)])[::-1]]
+    groups = [Group(tuple(part.tolist()), float(points[part[0]])) for part in parts]
+    if missing is not None:
+        alike = [at for at, group in enumerate(groups) if group.points == missing]
+        if alike:
+            groups[alike[0]] = replace(groups[alike[0]], missing=True)
+        else:
+            groups.append(Group((), missing, missing=True))
+    largest = max(groups, key=lambda group: len(group.values))
+    if is_ordered or len(largest.values) <= MOST_NAMED:
+        return Groups(column, tuple(groups))
+    return Groups(column, tuple(group for group in groups if group is not largest), largest.points)
+
+
+def line_of_column(column: int, points: dict[Gene, float], mean: float, space: RuleSetSpace) -> Curve | Groups:
+    """Add up the conditions on a column, whose `points` average `mean`. Its gaps and codes have their own axis."""
+    curves: list[tuple[Axis, Array]] = []
+    for at in np.flatnonzero(space.axis_columns == column).tolist():
+        genes = [gene for gene in points if gene[0] == at]
+        curves.append((space.axes[at], heights(at, genes, map(points.__getitem__, genes), space.grid)))
+
+    def points_at(values: Sequence[float]) -> list[float]:
+        total = sum(axis.follow(height, np.array(values, dtype=float)) for axis, height in curves)
+        return list(map(_rounded, np.asarray(total - mean)))
+
+    missing = points_at([np.nan])[0] if space.has_gaps[column] else None
+    axis, kind = curves[0][0], space.columns[column]
+    if kind.nominal:
+        own = np.full(len(kind.values), np.nan)
+        own[axis.categories] = points_at(axis.categories)
+        return _groups(column, own, missing, is_ordered=kind.ordered)
+    ends = sorted({axis.knots[end] for gene in points if not space.axes[gene[0]].bins for end in gene[1:]})
+    ends, codes = ends or [axis.usual], curves[-1][0].codes
+    knots = _without_needless_knots(list(zip(ends, points_at(ends), strict=True)))
+    knots = tuple(zip(_rounder([value for value, _ in knots], kind), (own for _, own in knots), strict=True))
+    return Curve(column, knots, tuple(zip(codes, points_at(codes), strict=True)), missing or 0.0)
+
+
+def line_of_rule(rule: Sequence[Gene], points: float, mean: float, space: RuleSetSpace) -> Line:
+    conditions = [space.axes[axis].condition(start, end) for axis, start, end in rule]
+    for at, ramp in enumerate(conditions):
+        if isinstance(ramp, Ramp):
+            start, end = _rounder([ramp.start, ramp.end], space.columns[ramp.column])
+            conditions[at] = replace(ramp, start=start, end=end)
+    return PointsRule(tuple(conditions), _rounded(points - mean), _rounded(-mean))

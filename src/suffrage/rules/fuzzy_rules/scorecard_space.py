@@ -1,0 +1,99 @@
+"""Sets of rules for two classes, in which the rules of one condition on a column always form one curve."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.rules.fuzzy_rules.axes import SET, Gene, Rule
+from suffrage.rules.fuzzy_rules.curves import as_curve, curves_in, groups_of, heights, log_choices, rise
+from suffrage.rules.fuzzy_rules.prices import INTERACTIONS_POWER, TURNS_POWER
+from suffrage.rules.fuzzy_rules.space import RuleSetSpace, Scored
+
+RULE_RIDGE = 0.5  # as a share of a curve's
+FEWEST_CHOICES = 3  # even the last column of a table must beat chance
+
+
+class ScorecardSpace(RuleSetSpace):
+    """The built-in operators vary only the rules on several columns. The curves have a search of their own."""
+
+    shortest = 2
+    _margin = 0.0
+
+    def end_seeding(self) -> None:
+        """Let a later set win only by a clear margin, so that a seed's lucky finds do not change the model."""
+        self._margin = self.prices.interaction
+
+    def varied(self, rules: Sequence[Rule]) -> Sequence[Rule]:
+        return [rule for rule in rules if len(rule) > 1]
+
+    def tidied(self, rules: Iterable[Rule], like: Scored | None) -> tuple[Rule, ...]:
+        rules = super().tidied(rules, like)
+        interactions = [rule for rule in rules if self.is_interaction(rule)]
+        singles = curves_in((gene,) for rule in rules if rule not in interactions for gene in rule)
+        curves = (as_curve(axis, genes, self.grid) for axis, genes in singles.items() if self.may_curve[axis])
+        return tuple(sorted([*interactions, *((gene,) for curve in curves for gene in curve)]))
+
+    def ridges(self, rules: Sequence[Rule]) -> Array:
+        """A rule on several columns had to save much to be chosen, so its points may be large."""
+        ridges = super().ridges(rules)
+        ridges[len(self.standing) :] *= [RULE_RIDGE if len(rule) > 1 else 1.0 for rule in rules]
+        return ridges
+
+    def start(self, rules: Sequence[Rule], like: Scored, heir: Rule) -> Array:
+        """A new stretch or group starts where the old curve ran."""
+        start, old = super().start(rules, like, heir), curves_in(like.rules)
+        points = self.points_of(like)
+        for position, rule in enumerate(rules, len(self.standing)):
+            if len(rule) == 1 and rule not in points:
+                genes = old.get(axis := rule[0][0], [])
+                start[position] = rise(rule[0], heights(axis, genes, (points[gene,] for gene in genes), self.grid))
+        return start
+
+    def points_of(self, scored: Scored) -> dict[Rule, float]:
+        return dict(zip(scored.rules, scored.fit.points[len(self.standing) :, 0].tolist(), strict=True))
+
+    def curve_surcharge(self, axis: int, genes: Sequence[Gene]) -> float:
+        """Narrow stretches and groups of many categories have more ways to fit the training rows by chance."""
+        if not genes:
+            return 0.0
+        if genes[0][1] == SET:
+            counts = [group.bit_count() for group in groups_of(axis, genes, self.grid)]
+            ways = self.prices.choice * (log_choices(counts) - len(genes) * math.log(2))
+        else:
+            ways = self.prices.sharpness * sum(math.log(self.grid.widest[axis] / (b - a)) for _, a, b in genes)
+        return ways + self.axes[axis].surcharge
+
+    def lines_surcharge(self, n_lines: int) -> float:
+        """The more columns there are to choose from, the likelier it is that one fits by chance."""
+        choices = (max(FEWEST_CHOICES, self.n_columns / (taken + 1)) for taken in range(n_lines))
+        return self.prices.column * sum(map(math.log, choices))
+
+    def interactions_surcharge(self, n_rules: int) -> float:
+        """A table that has one interaction is likely to have more, so the first is the dearest."""
+        return float(self.prices.interaction * max(n_rules, 0) ** INTERACTIONS_POWER)
+
+    def rule_surcharge(self, rule: Rule) -> float:
+        """A set of several categories pays for its choice, as a curve's group does. A single category is free."""
+        total = self.prices.rule_condition * len(rule) + self.surcharge(rule)
+        for axis, start, mask in rule:
+            if start == SET:
+                filled = int(self.grid.filled[axis])
+                counts = [(filled & part).bit_count() for part in (mask, ~mask)]
+                total += self.prices.choice * max(0.0, log_choices(counts) - math.log(sum(counts)))
+        return total
+
+    def surcharges(self, rules: Sequence[Rule], points: Array) -> float:
+        curves = curves_in(rules)
+        total = self._margin + self.lines_surcharge(len({self.axes[axis].column for axis in curves}))
+        total += sum(self.curve_surcharge(axis, genes) for axis, genes in curves.items())
+        total += self.interactions_surcharge(len(self.varied(rules))) + sum(
+            map(self.rule_surcharge, self.varied(rules))
+        )
+        is_stretch = [len(rule) == 1 and rule[0][1] != SET for rule in rules]
+        slopes = [(rules[at][0][0], points[at, 0] > 0) for at in np.flatnonzero(is_stretch).tolist()]
+        turns = Counter(one[0] for one, other in pairwise(slopes) if one[0] == other[0] and one[1] != other[1])
+        return total + self.prices.turn * sum(n**TURNS_POWER for n in turns.values())
