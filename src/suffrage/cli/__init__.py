@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from suffrage.cli import models, sounds, studies
+from suffrage.cli import fit, predict, score, show, sounds, studies
 from suffrage.cli.help import GroupedCommand
 from suffrage.errors import UserError
 
@@ -20,11 +20,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(models.fit, models.predict, models.score, models.show),
+    *(fit.fit, predict.predict, score.score, show.show),
     *(sounds.simulate, sounds.features, sounds.scan),
     *(studies.compare, studies.grid, studies.report, studies.reproduce, studies.ui),
 ):
-    app.command(cls=GroupedCommand if command in (models.fit, studies.compare) else None)(command)
+    app.command(cls=GroupedCommand if command in (fit.fit, studies.compare) else None)(command)
 
 
 def _print_version(asked: bool) -> None:

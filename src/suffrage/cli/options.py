@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from suffrage.errors import UserError
 
@@ -24,6 +24,12 @@ def _one_channel(channels: list[int] | None) -> list[int] | None:
     return channels
 
 
+ModelFile = Annotated[Path, Argument(metavar="MODEL.json", help="A model that `fit --out` saved.")]
+Agree = Annotated[
+    str | None,
+    Option(metavar="K/N", help="For recordings: an alarm needs K of the last N impacts. Default: the model's, or 1/1."),
+]
+Against = Annotated[Path | None, Option(metavar="OLD.json", help="Compare the predictions with this model's.")]
 Target = Annotated[str | None, Option(metavar="COLUMN", help="The column to predict. Default: the last.")]
 Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")]
 Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Keep a column that looks like an identifier.")]

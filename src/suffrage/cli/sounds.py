@@ -11,7 +11,7 @@ from typing import Annotated, Any, TextIO
 from typer import Argument, Exit, Option
 
 from suffrage.cli import options
-from suffrage.cli.models import Agree, ModelFile
+from suffrage.cli.options import Agree, ModelFile
 from suffrage.cli.output import print_csv
 from suffrage.errors import UserError
 from suffrage.files import check_picture_path

@@ -1,0 +1,38 @@
+"""What several commands check before they start, and after they have answered."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from typer import Exit
+
+from suffrage.cli import options
+from suffrage.errors import UserError
+
+if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
+    pass
+
+
+def report_doubts(doubts: Any) -> None:
+    from suffrage.model.doubts import are_common, doubt_notes
+    from suffrage.progress import say_notes
+
+    say_notes(doubt_notes(doubts))
+    if are_common(doubts):
+        say_notes(["too many rows are unlike training's to trust these answers; `predict --explain` marks them"])
+        raise Exit(options.CANNOT_JUDGE)
+
+
+def check_for_recordings(data: str, **settings: Any) -> None:
+    from suffrage.data.readers.formats import is_sound
+
+    if (given := options.given(**settings)) and not is_sound(data):
+        raise UserError(f"--{next(iter(given))} does not apply to a table; leave it out")
+
+
+def refuse_overwriting(path: Path | None, option: str, kind: str, beginning: bytes) -> None:
+    """Let an output replace only an empty file or its own kind, which is known by the pattern of its `beginning`."""
+    if path and path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not re.match(beginning, file.read(1000), re.DOTALL):
+                raise UserError(f"{option} would overwrite {path}, which is not {kind}; name another file")

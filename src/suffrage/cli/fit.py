@@ -1,0 +1,191 @@
+"""The command that learns one model."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option
+
+from suffrage.cli import options
+from suffrage.cli.checks import check_for_recordings, refuse_overwriting
+from suffrage.cli.default_method import FUZZY, default_method
+from suffrage.cli.options import Against, Agree
+from suffrage.errors import UserError
+
+if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
+    from suffrage.experiments.evaluation.results import Result
+    from suffrage.experiments.studies.fitting import Fitted
+
+
+def _print_alarm(fitted: "Fitted", result: "Result") -> None:
+    from suffrage.experiments.reporting.summaries import alarm_text, trade_off_table
+    from suffrage.model.purpose import ACCURACY
+
+    print(alarm_text(result, fitted.model.purpose if fitted.model else ACCURACY), end="\n\n")
+    if trade_off := getattr(fitted.whole.estimator, "trade_off_", None):
+        print(trade_off_table(trade_off).text(), end="\n\n")
+
+
+def _print_held_out(fitted: "Fitted", results: list["Result"], *, of_recordings: bool) -> None:
+    from suffrage.experiments.reporting.summaries import held_out_events_text, held_out_text
+    from suffrage.experiments.studies.fitting import held_out_events
+
+    main = results[0]
+    if main.positive:
+        _print_alarm(fitted, main)
+    print(held_out_text(results, [figure.true_for for figure in fitted.figures]), flush=True)
+    if of_recordings and (events := held_out_events_text(held_out_events(fitted.run, main))):
+        print(f"\n{events}", flush=True)
+
+
+def _show_front(fitted: "Fitted", result: "Result") -> None:
+    from suffrage.experiments.reporting.front import front_table, plot_front
+    from suffrage.progress import say
+
+    if not fitted.model:
+        return
+    front, name = fitted.whole.estimator.front_, fitted.run.data.name
+    print(f"\n{front_table(front, fitted.model, result).text()}", flush=True)
+    picture = Path("results", f"{name}-front.png")
+    plot_front(front, fitted.model, result, picture, name)
+    say(f"Drew {picture}")
+
+
+def fit(
+    context: Context,
+    data: Annotated[str, Argument(help="A table file, a folder of recordings, or an embedded table such as iris.")],
+    method: Annotated[
+        str | None,
+        Option(help="A name or module:Class. Default: fuzzy-rules, or rule-list for a table of more than two classes."),
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
+    page: Annotated[
+        Path | None, Option(metavar="MODEL.html", help="Write one page about the model, for a reader with no Python.")
+    ] = None,
+    validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
+    front: Annotated[bool, Option("--front", help="For fuzzy-rules: print and plot how each size does.")] = False,
+    max_interactions: Annotated[
+        int | None, Option(min=0, metavar="N", help="For fuzzy-rules: at most N rules on several columns.")
+    ] = None,
+    target: options.Target = None,
+    drop: options.Drop = None,
+    group: options.Group = None,
+    time: options.Time = None,
+    weight: options.Weight = None,
+    derive: options.Derive = None,
+    positive: options.Positive = None,
+    cost: Annotated[
+        float | None, Option(metavar="N", help="With --positive: a miss costs as much as N false alarms.")
+    ] = None,
+    flag: Annotated[
+        str | None, Option(metavar="SHARE", help="With --positive: flag this share of rows, as in 10%.")
+    ] = None,
+    rules: Annotated[
+        Path | None, Option(metavar="RULES.txt", help="Take these rules exactly as written, and learn nothing.")
+    ] = None,
+    against: Against = None,
+    require: Annotated[
+        Path | None, Option(metavar="RULES.txt", help="Keep these rules, and learn the rest round them.")
+    ] = None,
+    increasing: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="More of it never lowers the positive class's probability.")
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="More of it never raises the positive class's probability.")
+    ] = None,
+    keep: options.Keep = None,
+    categorical: options.Categorical = None,
+    ordered: options.Ordered = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
+    features: options.Features = None,
+    channel: options.Channel = None,
+    window: options.Window = None,
+    sensitivity: options.Sensitivity = None,
+    dead_time: options.DeadTime = None,
+    gain_range: options.GainRange = None,
+    copies: options.Copies = None,
+    agree: Agree = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    store: options.StorePlace = None,
+    jobs: Annotated[int | None, Option(min=1, help="How many folds at a time. Default: one on each core.")] = None,
+) -> None:
+    """Learn a model, print it, and say how it does on held-out rows.
+
+    Example: suffrage fit iris --out model.json
+    """
+    from suffrage.applying.review import unreached_notes
+    from suffrage.cli import editing
+    from suffrage.data.readers.formats import is_sound
+    from suffrage.experiments.evaluation.runs import Run
+    from suffrage.experiments.methods.competitors import share_settings
+    from suffrage.experiments.methods.user_code import competitor_for
+    from suffrage.experiments.protocols import find_protocol
+    from suffrage.experiments.reporting.summaries import dear_recall_text, rare_class_notes
+    from suffrage.experiments.studies import fitting
+    from suffrage.experiments.tracking.store import Store
+    from suffrage.progress import say, say_notes
+
+    refuse_overwriting(out, "--out", "a model", rb'\W*\{\s*"format":\s*"suffrage-model"')
+    refuse_overwriting(page, "--page", "a model's page", rb"\s*<!doctype html>.*default-src 'none'; style-src")
+    check_for_recordings(data, agree=agree)
+    place = Store.find(store)
+    place.check_reachable()
+    if against and not rules:
+        raise UserError("--against needs --rules; to compare two saved models, use `suffrage score --against`")
+    written = editing.written_competitor(rules, context.params) if rules else None
+    params = options.parse_settings(settings, derive) | options.given(max_interactions=max_interactions)
+    params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
+    read = cache(lambda: options.read_data(data, context.params))  # as late as can be, so that mistakes show at once
+    if not (method := written.method if written else method):
+        method = default_method(params, read, wants_scores=bool(positive or front or is_sound(data)))
+    if method != FUZZY and (increasing or decreasing):
+        raise UserError(f"{method} cannot keep a column monotonic; use --method {FUZZY}")
+    if method != FUZZY and max_interactions is not None:
+        raise UserError(f"--max-interactions does not apply to {method}; use --method {FUZZY}")
+    competitor = written or share_settings([competitor_for(method, Path(), params)], params)[0]
+    if front and (not validate or not hasattr(competitor.new_estimator(), "max_size")):
+        raise UserError("--front needs --method fuzzy-rules and validation")
+
+    dataset = read()
+    if agree is not None:
+        from suffrage.signal.recipe import parse_agreement
+
+        dataset = replace(dataset, recipe=replace(dataset.recipe, agree=parse_agreement(agree)))
+    before = editing.earlier_model(against, out, dataset) if rules else None
+    positive, validate = positive or editing.positive_labels(before, dataset), validate and not rules
+    run = Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ()))
+
+    fitted = fitting.fit_all_rows(run, page=page, out=out)
+    if fitted.model and fitted.model.purpose.recall:
+        warning = dear_recall_text(fitted.model, fitted.false_alarm_rate(), fitted.whole.estimator.trade_off_)
+        print(warning, end="\n\n" if warning else "")
+    print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
+    if fitted.model:
+        say_notes(options.unused_formula_notes(fitted.model, params, hasattr(fitted.whole.estimator, "require")))
+    if fitted.model and (increasing or decreasing):
+        print(options.monotonic_text(fitted.model, increasing or (), decreasing or ()), end="\n\n")
+
+    results = fitting.validate(fitted, jobs)
+    result = results[0]
+    if validate:
+        _print_held_out(fitted, results, of_recordings=is_sound(data))
+    else:
+        if result.positive and not rules:
+            say("note: the alarm was not tested on held-out rows; drop --no-validate to see whether it holds.")
+        print(f"Accuracy on the training rows, not held out: {result.metrics()['accuracy']:.1%}", flush=True)
+    if rules and fitted.model:
+        print(f"{editing.changes_text(before, fitted.model, dataset, dataset.X)}\n" if before else "", end="")
+        print(editing.NOT_HELD_OUT, flush=True)
+        say_notes(unreached_notes(fitted.model))
+    if front:
+        _show_front(fitted, result)
+    say_notes(rare_class_notes(result, fitted.never_predicted()))
+
+    result = fitting.with_page(fitted, results, page)
+    say(f"Logged run {fitting.log_fit(fitted, result, place)} in {place.shown}")

@@ -1,0 +1,39 @@
+"""The command that applies a saved model."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from suffrage.cli import options
+from suffrage.cli.checks import report_doubts
+from suffrage.cli.options import ModelFile
+
+if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
+    pass
+
+
+def predict(
+    model: ModelFile,
+    data: Annotated[str, Argument(help="A table with the model's columns, a recording, or a folder of them.")],
+    explain: Annotated[bool, Option("--explain", help="Add the rule that fired, and any doubt.")] = False,
+    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
+    keep: Annotated[list[str] | None, Option(metavar="COLUMN", help="Copy an input column. May be repeated.")] = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Print a CSV with a prediction for each row, in the rows' order. The exit status is 3 if many rows are unlike
+    any in training.
+
+    Example: suffrage predict model.json iris --explain > predictions.csv
+    """
+    from suffrage.applying.predict import predict_source
+    from suffrage.cli.output import print_csv
+    from suffrage.model.loading import load_model
+
+    reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order, encoding=encoding)
+    table, doubts = predict_source(load_model(model), data, keep=keep or (), explain=explain, proba=proba, **reading)
+    print_csv(table.columns, table.itertuples(index=False))
+    report_doubts(doubts)
