@@ -2,15 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from typer import Exit
 
 from suffrage.cli import options
 from suffrage.errors import UserError
-
-if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
-    pass
 
 
 def report_doubts(doubts: Any) -> None:

@@ -1,15 +1,12 @@
 """The command that applies a saved model."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from suffrage.cli import options
 from suffrage.cli.checks import report_doubts
 from suffrage.cli.options import ModelFile
-
-if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
-    pass
 
 
 def predict(

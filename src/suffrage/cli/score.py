@@ -3,7 +3,7 @@
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -11,9 +11,6 @@ from suffrage.cli import options
 from suffrage.cli.checks import check_for_recordings, report_doubts
 from suffrage.cli.options import Against, Agree, ModelFile
 from suffrage.errors import DoubtWarning, UserError, listed
-
-if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
-    pass
 
 
 def score(

@@ -1,7 +1,7 @@
 """The command that prints, draws and exports a saved model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -9,9 +9,6 @@ from suffrage.cli import options
 from suffrage.cli.options import ModelFile
 from suffrage.errors import UserError, listed
 from suffrage.model.exports import EXPORTS
-
-if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
-    pass
 
 
 def show(
