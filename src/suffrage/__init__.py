@@ -24,6 +24,7 @@ _EXPORTS = {
         "suffrage.experiments.reporting.report:write_report",
         "suffrage.model.model:Model",
         "suffrage.model.loading:load_model",
+        "suffrage.rules.refitted_rules:RefittedRulesClassifier",
         "suffrage.rules.written_rules:WrittenRulesClassifier",
     )
 }

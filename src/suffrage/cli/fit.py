@@ -84,6 +84,9 @@ def fit(
     rules: Annotated[
         Path | None, Option(metavar="RULES.txt", help="Take these rules exactly as written, and learn nothing.")
     ] = None,
+    refit: Annotated[
+        bool, Option("--refit", help="With --rules: keep the conditions, and fit the points and the threshold again.")
+    ] = False,
     against: Against = None,
     require: Annotated[
         Path | None, Option(metavar="RULES.txt", help="Keep these rules, and learn the rest round them.")
@@ -120,7 +123,7 @@ def fit(
     Example: suffrage fit iris --out model.json
     """
     from suffrage.applying.review import unreached_notes
-    from suffrage.cli import editing
+    from suffrage.cli import editing, refitting
     from suffrage.data.readers.formats import is_sound
     from suffrage.experiments.evaluation.runs import Run
     from suffrage.experiments.methods.competitors import share_settings
@@ -138,13 +141,14 @@ def fit(
     place.check_reachable()
     if against and not rules:
         raise UserError("--against needs --rules; to compare two saved models, use `suffrage score --against`")
-    written = editing.written_competitor(rules, context.params) if rules else None
+    written = editing.written_competitor(rules, context.params) if rules and not refit else None
     params = options.parse_settings(settings, derive) | options.given(max_interactions=max_interactions)
     params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
+    written = refitting.refitting_competitor(rules, context.params, params) if refit else written
     read = cache(lambda: options.read_data(data, context.params))  # as late as can be, so that mistakes show at once
     if not (method := written.method if written else method):
         method = default_method(params, read, wants_scores=bool(positive or front or is_sound(data)))
-    if method != FUZZY and (increasing or decreasing):
+    if method != FUZZY and not refit and (increasing or decreasing):
         raise UserError(f"{method} cannot keep a column monotonic; use --method {FUZZY}")
     if method != FUZZY and max_interactions is not None:
         raise UserError(f"--max-interactions does not apply to {method}; use --method {FUZZY}")
@@ -158,6 +162,8 @@ def fit(
 
         dataset = replace(dataset, recipe=replace(dataset.recipe, agree=parse_agreement(agree)))
     before = editing.earlier_model(against, out, dataset) if rules else None
+    if refit:
+        competitor = refitting.with_target_of(before, competitor, has_positive=bool(positive))
     positive, validate = positive or editing.positive_labels(before, dataset), validate and not rules
     run = Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ()))
 

@@ -12,7 +12,7 @@ PURPOSES = {
     "Saving the results": ("out", "page", "experiment", "store", "as_json"),
     "Testing on held-out rows": ("validate", "protocol", "share", "group", "time", "jobs"),
     "Catching a class that must not be missed": ("positive", "cost", "flag"),
-    "Adding what you know": ("rules", "against", "require", "increasing", "decreasing"),
+    "Adding what you know": ("rules", "refit", "against", "require", "increasing", "decreasing"),
     "Reading a table file": ("header", "sheet", "decimal", "date_order", "encoding"),
     "Reading recordings": (
         "features",

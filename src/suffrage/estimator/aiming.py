@@ -10,6 +10,7 @@ import numpy as np
 from suffrage.constraints import CLASS_WEIGHT, POSITIVE, SHARE, Limit, number
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
+from suffrage.estimator.base import ReadableClassifier
 from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.estimator.parameters import with_parameters
 from suffrage.estimator.training import Training, check_class_weight, positive_positions
@@ -21,7 +22,7 @@ DEFAULT_RECALL = 0.95
 
 
 @with_parameters
-class AimingClassifier(EvolvingClassifier):
+class PurposeClassifier(ReadableClassifier):
     """A learner that can aim at a positive class. Where there are several others, it predicts `not CLASS` for them."""
 
     _tells_positives_apart: ClassVar[bool] = True
@@ -111,3 +112,8 @@ class AimingClassifier(EvolvingClassifier):
             return Purpose(positive, share=float(self.flag))
         confidence = None if self.confidence is None else float(self.confidence)
         return Purpose(positive, float(self.min_recall), confidence, self.recall_on == "training")
+
+
+@with_parameters
+class AimingClassifier(PurposeClassifier, EvolvingClassifier):
+    """An evolutionary learner that can aim at a positive class."""

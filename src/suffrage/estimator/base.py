@@ -26,6 +26,7 @@ from suffrage.estimator.training import Training
 from suffrage.model.encoding import encode_like
 from suffrage.model.kinds import Structure
 from suffrage.model.model import Model
+from suffrage.model.parsing import WrittenRule
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.randomness import seed_from
 
@@ -138,7 +139,7 @@ class ReadableClassifier(TableClassifier):
 
         formulas = self._formula_finder()
         training = formulas.added_to(training)
-        training = replace(training, required=required_rules(formulas.require, training))
+        training = replace(training, required=self._required_rules(training))
 
         # The inner folds search with a copy, so that what the real search left, such as `logbook_`, stays.
         threshold = Threshold(self._tuner, copy(self)._learn, formulas, seed_from(self.random_state))
@@ -154,6 +155,9 @@ class ReadableClassifier(TableClassifier):
 
     def _learn(self, training: Training) -> Structure | Found:
         raise NotImplementedError
+
+    def _required_rules(self, training: Training) -> tuple[WrittenRule, ...]:
+        return required_rules(self._formula_finder().require, training)
 
     def _purpose(self, classes: Array) -> Purpose:
         return ACCURACY

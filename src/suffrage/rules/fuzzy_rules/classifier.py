@@ -1,7 +1,7 @@
 """Fuzzy rules that add points, evolved by NSGA-II on loss and size."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -27,7 +27,7 @@ from suffrage.operators.individuals import Population
 from suffrage.randomness import make_generator
 from suffrage.rules.fuzzy_rules.axes import find_axes
 from suffrage.rules.fuzzy_rules.finishing import Finished, View, finish_front, finished
-from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, MONOTONIC, constrained_columns, directions_of
+from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, Monotonic, constrained_columns, directions_of
 from suffrage.rules.fuzzy_rules.points import CALIBRATION, MANY_CLASSES, RANKING, TWO_CLASSES, Aim, Regression
 from suffrage.rules.fuzzy_rules.prices import Prices
 from suffrage.rules.fuzzy_rules.required import Required
@@ -112,12 +112,7 @@ class FuzzyRulesClassifier(AimingClassifier):
         int | None, whole(0).or_none(), "The most rules on several columns. With 0, each column has one curve at most."
     ] = None
     require: Require = None
-    monotonic_cst: Annotated[
-        Mapping[str, int] | Sequence[int] | None,
-        MONOTONIC.or_none(),
-        "By column: 1 if more of it may never lower the positive class's probability, and -1 if it may never raise it. "
-        "It needs two classes. Without a `positive_class`, the second counts as positive, as in scikit-learn.",
-    ] = None
+    monotonic_cst: Monotonic = None
     formulas: Formulas = True
     patience: Patience = 25
     population_size: int = 10

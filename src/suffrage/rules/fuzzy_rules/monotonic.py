@@ -1,7 +1,7 @@
 """Monotonic constraints: which way the second class's points may move as each column or formula grows."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 import numpy as np
 
@@ -21,6 +21,12 @@ def _are_directions(value: Any) -> bool:
 
 
 MONOTONIC = Limit(_are_directions, '1, 0 or -1 for each column, as in {"wear": 1}')
+Monotonic = Annotated[
+    Mapping[str, int] | Sequence[int] | None,
+    MONOTONIC.or_none(),
+    "By column: 1 if more of it may never lower the positive class's probability, and -1 if it may never raise it. "
+    "It needs two classes. Without a `positive_class`, the second counts as positive, as in scikit-learn.",
+]
 
 
 def constrained_columns(monotonic_cst: Any, columns: Sequence[Column]) -> dict[int, int]:

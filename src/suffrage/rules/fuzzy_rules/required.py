@@ -45,7 +45,7 @@ class Required:
                 continue
             points = rule.points or tuple(np.eye(n_classes)[rule.label or 0].tolist())
             sign = int(np.sign(points[-1] - points[0]))
-            if sign and agreed(sign, _allowed_sign(rule.conditions, directions)) == EITHER_WAY:
+            if sign and agreed(sign, allowed_sign(rule.conditions, directions)) == EITHER_WAY:
                 raise UserError(f"the required rule on line {rule.line} breaks a monotonic constraint; drop one")
             if rule.points is None:
                 unfitted.append(FuzzyRule(rule.conditions, ()))
@@ -82,7 +82,7 @@ NONE_REQUIRED = Required()
 def _breaks_constraint(line: Line, directions: Sequence[int]) -> bool:
     if isinstance(line, PointsRule):
         sign = int(np.sign(line.points - line.otherwise))
-        return bool(sign) and agreed(sign, _allowed_sign(line.conditions, directions)) == EITHER_WAY
+        return bool(sign) and agreed(sign, allowed_sign(line.conditions, directions)) == EITHER_WAY
     if isinstance(line, Curve):
         points = [own for _, own in line.knots]
     else:
@@ -91,7 +91,7 @@ def _breaks_constraint(line: Line, directions: Sequence[int]) -> bool:
     return direction == EITHER_WAY or bool((direction * np.diff(points) < 0).any())
 
 
-def _allowed_sign(conditions: Sequence[Ramp | Condition], directions: Sequence[int]) -> int:
+def allowed_sign(conditions: Sequence[Ramp | Condition], directions: Sequence[int]) -> int:
     ramps = []
     for condition in conditions:
         direction, spans = directions[condition.column], getattr(condition, "spans", ())
