@@ -12,11 +12,11 @@ from suffrage.data.columns import category_text
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError
 from suffrage.experiments.methods.competitors import Competitor
-from suffrage.experiments.reporting.tables import Table
 from suffrage.model.loading import load_model
 from suffrage.model.model import Model
 from suffrage.progress import say_notes
 from suffrage.rules.written_rules import WrittenRulesClassifier
+from suffrage.tables import Table
 
 METHOD = "written-rules"
 FOR_LEARNING = "method", "front", "settings", "derive", "weight", "cost", "flag", "require", "increasing", "decreasing"

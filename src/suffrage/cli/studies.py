@@ -12,8 +12,8 @@ from suffrage.errors import UserError, listed
 
 if TYPE_CHECKING:
     from suffrage.experiments.execution.verification import Difference
-    from suffrage.experiments.reporting.tables import Table
     from suffrage.experiments.tracking.records import Record
+    from suffrage.tables import Table
 
 
 def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> None:

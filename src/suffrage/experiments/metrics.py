@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv
 
 from suffrage.experiments.evaluation import scores
 from suffrage.experiments.evaluation.scores import Scorable
+from suffrage.model.labelled import exact_interval
 
 REFERENCE_SIZE = 50  # the conditions at the hypervolume's reference point
 
@@ -56,13 +56,6 @@ def recall(result: Scorable) -> float | None:
 
 def false_alarm_rate(result: Scorable) -> float | None:
     return _alarm_rate(result, of_positives=False)
-
-
-def exact_interval(share: float, n: float) -> tuple[float, float]:
-    """Clopper and Pearson's 95% interval for a share of n independent cases."""
-    hits, misses = share * n, (1 - share) * n
-    low = betaincinv(hits, misses + 1, 0.025) if hits else 0.0
-    return float(low), float(betaincinv(hits + 1, misses, 0.975) if misses else 1.0)
 
 
 def _recall_bound(title: str, heading: str, end: int) -> Metric:

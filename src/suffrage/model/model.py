@@ -23,6 +23,7 @@ from suffrage.model.expression import Definition, Program, with_formulas_first
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
 from suffrage.model.histograms import histogram_of
 from suffrage.model.kinds import KINDS, Structure
+from suffrage.model.labelled import NEW, TRAINING, UNKNOWN, Labelled
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.reasons import Reasons, values_text
 from suffrage.model.renumbering import renumbered
@@ -97,6 +98,12 @@ class Model(AsFittedClassifier):
     def class_names(self) -> Sequence[object]:
         """The classes as its rules print them."""
         return class_names(self.classes, self.target)
+
+    @property
+    def class_words(self) -> list[str]:
+        """The classes as sentences name them: with the target's name where a bare label is unclear."""
+        prefix = "" if self.class_names is self.classes else f"{self.target} = "
+        return [prefix + category_text(label) for label in self.classes]
 
     @property
     def classes_(self) -> Array:
@@ -280,6 +287,27 @@ class Model(AsFittedClassifier):
         """
         matrix = self.encode(X)
         return doubts_by_row(self.doubts_in(matrix), len(matrix))
+
+    def _origin_of(self, matrix: Array) -> str:
+        """Recognise the training rows, by their having the very histograms that the model keeps."""
+        kept = {one.column: one.histogram for one in self.seen if one.histogram}
+        if not kept:
+            return UNKNOWN
+        is_same = all(histogram_of(matrix[:, at], self.all_columns[at]) == own for at, own in kept.items())
+        return TRAINING if is_same else NEW
+
+    def labelled(self, X: Any, y: Any) -> Labelled:
+        """Predict the rows X, and keep the answers beside the labels y. Classes that it lacks follow its own."""
+        matrix, labels = self.encode(X), np.asarray(y, dtype=object).ravel()
+        if len(labels) != len(matrix) or not len(labels) or pd.isna(labels).any():
+            raise UserError(
+                f"each row needs a label, but there are {len(matrix)} rows and {pd.notna(labels).sum()} labels"
+            )
+        actual, own = list(map(category_text, self.as_predicted(labels))), list(map(category_text, self.classes))
+        classes, shares = own + sorted(set(actual) - set(own)), self.shares_in(matrix)
+        scores = np.pad(shares, [(0, 0), (0, len(classes) - len(own))])
+        positions = pd.Index(classes).get_indexer(pd.Index(actual))
+        return Labelled(classes, positions, self.decide(shares), scores, self._origin_of(matrix))
 
     def explain(self, X: Any) -> Array:
         """For each row, give the rule that decided, or else what gave it points, with the strongest reason first."""

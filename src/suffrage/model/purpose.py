@@ -27,6 +27,11 @@ class Tally:
     false_alarms: int
     cleared: int
 
+    @classmethod
+    def of(cls, is_positive: Array, is_flagged: Array) -> "Tally":
+        sides = (is_positive, ~is_positive)
+        return cls(*(int((actual & flagged).sum()) for actual in sides for flagged in (is_flagged, ~is_flagged)))
+
     @property
     def positives(self) -> int:
         return self.caught + self.missed
@@ -38,6 +43,26 @@ class Tally:
     @property
     def n_rows(self) -> int:
         return self.positives + self.negatives
+
+    @property
+    def flagged(self) -> int:
+        return self.caught + self.false_alarms
+
+    @property
+    def recall(self) -> float:
+        return self.caught / max(1, self.positives)
+
+    @property
+    def precision(self) -> float:
+        return self.caught / max(1, self.flagged)
+
+    @property
+    def false_alarm_rate(self) -> float:
+        return self.false_alarms / max(1, self.negatives)
+
+    def cost(self, of_miss: float) -> float:
+        """Return the mean cost of a row, where a false alarm costs 1."""
+        return (of_miss * self.missed + self.false_alarms) / self.n_rows
 
 
 @dataclass(frozen=True)
@@ -55,6 +80,10 @@ class Purpose:
     cost: float | None = None
     share: float | None = None
 
+    @property
+    def has_target(self) -> bool:
+        return (self.recall, self.cost, self.share) != (None, None, None)
+
     def text(self, classes: Sequence[object]) -> str:
         """Say what the model is for, in words that follow "The model is meant to"."""
         names = " or ".join(str(classes[position]) for position in self.positive)
@@ -66,7 +95,7 @@ class Purpose:
             how_many = "every case" if self.recall == 1 else f"{100 * self.recall:g}%"
             sure = f", with {100 * self.confidence:g}% confidence," if self.confidence else ""
             return f"catch {how_many} of {names}{sure} with as few false alarms as possible"
-        return "name the right class as often as possible"
+        return f"flag {names}" if names else "name the right class as often as possible"
 
     def threshold_for_cost(self) -> float:
         """Return the calibrated probability from which flagging has the least expected cost (Elkan 2001)."""

@@ -15,7 +15,7 @@ from suffrage.experiments.reporting.comparison import natural
 from suffrage.experiments.reporting.plots import front_of, numeric_axes
 from suffrage.experiments.reporting.significance import ranking_table
 from suffrage.experiments.reporting.statistics import corrected_t_test, holm, rank_competitors, wilcoxon
-from suffrage.experiments.reporting.tables import Table
+from suffrage.tables import Table
 
 ODD = r"<b>&_%"
 

@@ -8,7 +8,7 @@ from pytest import approx
 from suffrage import Grid, load_curves, load_runs, write_report
 from suffrage.experiments.evaluation.curves import logbook_figures
 from suffrage.experiments.evaluation.results import Fold, Result
-from suffrage.experiments.reporting.tables import Table, best_cells
+from suffrage.tables import Table, best_cells
 
 
 def test_a_users_statistics_become_numbers_with_safe_names():

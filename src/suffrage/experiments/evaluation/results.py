@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array
+from suffrage.experiments.evaluation.scores import PROBA, class_scores
 from suffrage.experiments.metrics import METRICS, Metric, logbook_metric
+from suffrage.model.labelled import HELD_OUT, TRAINING, Labelled
 
 RESULT_VERSION = 3
 
@@ -98,6 +100,26 @@ class Result:
     def _figures(self, metrics: dict[str, Metric]) -> dict[str, float]:
         self._known.update({name: metric.compute(self) for name, metric in metrics.items() if name not in self._known})
         return {name: float(value) for name in metrics if (value := self._known[name]) is not None}
+
+    def labelled(self, true_for: str = "", *, held_out: bool = True) -> Labelled:
+        """Give the predictions as a report takes them."""
+        assert self.predictions is not None
+        actual, predicted = (
+            pd.Index(self.classes).get_indexer(self.predictions[at]) for at in ("actual", "prediction")
+        )
+        return Labelled(
+            self.classes,
+            actual,
+            predicted,
+            class_scores(self),
+            HELD_OUT if held_out else TRAINING,
+            are_probabilities=class_scores(self, (PROBA,)) is not None,
+            validation=self.validation if held_out else "",
+            true_for=true_for,
+            units=self.units,
+            positive_units=self.positive_units,
+            baseline=self.baseline,
+        )
 
     def bare(self) -> "Result":
         return replace(self, predictions=None, files={})

@@ -1,8 +1,9 @@
 """scikit-learn's scores of a result. Those of one class are of the positive one, or else of the rarer of two
-classes, or else the mean over the classes."""
+classes, or else the mean over the classes of more than two rows."""
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from sklearn import config_context, metrics
 
 from suffrage.data.columns import Array
+from suffrage.model.labelled import area_under_roc, ranking_figure
 
 PROBA, SCORE = "proba_", "score_"  # prefixes of the columns of predictions
 
@@ -99,18 +101,11 @@ def _actual(result: Scorable) -> Array:
 def _ranking(score: Callable[..., Any], result: Scorable) -> float | None:
     if (scores := class_scores(result)) is None:
         return None
-    actual, values = _actual(result), []
-    for classes in [result.scored] if result.scored else [[position] for position in range(len(result.classes))]:
-        if 0 < (inside := np.isin(actual, classes)).sum() < len(actual):
-            values.append(_quietly(score, inside, scores[:, classes].sum(axis=1)))
-    return float(np.mean(np.array(values, dtype=float))) if values else None
+    return ranking_figure(partial(_quietly, score), _actual(result), scores, result.scored)
 
 
 def roc_auc(result: Scorable) -> float | None:
-    def area(actual: Array, scores: Array) -> float:  # what roc_auc_score does, without its slow checks
-        return float(metrics.auc(*metrics.roc_curve(actual, scores)[:2]))
-
-    return _ranking(area, result)
+    return _ranking(area_under_roc, result)
 
 
 def average_precision(result: Scorable) -> float | None:

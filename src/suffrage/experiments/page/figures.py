@@ -7,7 +7,7 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.scores import PROBA
-from suffrage.experiments.metrics import exact_interval
+from suffrage.model.labelled import exact_interval
 
 THRESHOLDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 CALIBRATION_EDGES = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)

@@ -13,11 +13,11 @@ from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.reporting.report import describe_experiment
-from suffrage.experiments.reporting.tables import Table, percent
 from suffrage.experiments.tracking.records import Record
 from suffrage.experiments.tracking.store import Store
 from suffrage.plotting import new_figure, plain_log_ticks, write_paper_forms
 from suffrage.signal.simulation import PAPER_COUNTS, simulate_impacts
+from suffrage.tables import Table, percent
 
 POSITIVE = ("steel",)
 PAPER_ERRORS = {"steel": 0, "magnetite": 5, "pebble": 0, "other": 2}

@@ -13,9 +13,9 @@ from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import find_protocol
 from suffrage.experiments.reporting.panels import style_of
 from suffrage.experiments.reporting.plots import across_seeds
-from suffrage.experiments.reporting.tables import Table
 from suffrage.experiments.tracking.records import Record
 from suffrage.plotting import new_figure, write_paper_forms
+from suffrage.tables import Table
 
 BUDGET, N_SEEDS, N_FOLDS = 5000, 3, 3
 # An elite for each class, and mating within a class, are niching too. Only the budget stops a search.

@@ -15,10 +15,10 @@ from suffrage.experiments.papers import niches
 from suffrage.experiments.protocols import find_protocol, title_of
 from suffrage.experiments.reporting.overview import dataset_table
 from suffrage.experiments.reporting.report import describe_experiment, write_report
-from suffrage.experiments.reporting.tables import Table, best_cells, percent
 from suffrage.experiments.tracking.records import Record
 from suffrage.experiments.tracking.store import Store
 from suffrage.plotting import new_figure, write_paper_forms
+from suffrage.tables import Table, best_cells, percent
 
 PROTOCOLS = ("train", "cv", "split")
 THESIS_METHODS = ("suffrage-ga", "rule-list", "fuzzy-rules", "evolved-tree", "soft-tree", "fuzzy-id3", "cart", "forest")

@@ -11,8 +11,8 @@ from suffrage.experiments.methods.competitors import AIM, aiming_label
 from suffrage.experiments.metrics import REFERENCE_SIZE
 from suffrage.experiments.protocols import PROTOCOLS, Protocol
 from suffrage.experiments.reporting.scoring import Scoring
-from suffrage.experiments.reporting.tables import Table, best_cells
 from suffrage.experiments.tracking.records import Record, choices, table_names, validation_notes
+from suffrage.tables import Table, best_cells
 
 NUMBER = r"(?:(?<==)-)?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from suffrage.experiments.evaluation.results import Result
-from suffrage.experiments.reporting.tables import Table, percent
 from suffrage.model.model import Model
+from suffrage.tables import Table, percent
 
 
 def _held_out(front: list[Model], result: Result) -> dict[str, list[float]]:

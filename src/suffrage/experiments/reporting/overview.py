@@ -7,8 +7,8 @@ from suffrage.data.dataset import Dataset
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import title_of
 from suffrage.experiments.reporting.summaries import BARELY, is_near_chance
-from suffrage.experiments.reporting.tables import Table, percent
 from suffrage.experiments.tracking.records import Record, table_names, validation_notes
+from suffrage.tables import Table, percent
 
 
 def dataset_table(datasets: Sequence[Dataset]) -> Table:

@@ -18,12 +18,12 @@ from suffrage.experiments.reporting import plots, significance
 from suffrage.experiments.reporting.comparison import Comparison, natural, shared_labels
 from suffrage.experiments.reporting.panels import Gallery, Plot
 from suffrage.experiments.reporting.scoring import Scoring
-from suffrage.experiments.reporting.tables import Table
 from suffrage.experiments.tracking.records import Record, current_records
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import file_stem, write_whole
 from suffrage.model.wrapping import wrapped
 from suffrage.progress import say_notes
+from suffrage.tables import Table
 
 WRITTEN = ".tables"  # lists the last report's files, so that none outlives it
 DESCRIPTION = "mlflow.note.content"  # the tag of an experiment that the dashboard shows as its description

@@ -18,7 +18,7 @@ from suffrage.experiments.reporting.statistics import (
     rank_competitors,
     wilcoxon,
 )
-from suffrage.experiments.reporting.tables import Table
+from suffrage.tables import Table
 
 UNEQUAL_BUDGET = 1.1  # a search stops at the end of a generation, so equal budgets still differ a little
 

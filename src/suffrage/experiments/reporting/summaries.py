@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from suffrage.errors import listed
 from suffrage.experiments.evaluation.results import Result
-from suffrage.experiments.metrics import exact_interval
-from suffrage.experiments.reporting.tables import Table, percent
+from suffrage.model.labelled import exact_interval
 from suffrage.model.model import Model
 from suffrage.model.purpose import Purpose
+from suffrage.tables import Table, percent
 
 if TYPE_CHECKING:
     from suffrage.applying.events import EventTally

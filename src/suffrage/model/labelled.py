@@ -1,0 +1,97 @@
+"""Predictions beside the labels that were right, which is all that a report needs to know of the rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import betaincinv
+
+from suffrage.data.columns import Array
+from suffrage.model.outcomes import count_classes
+
+HELD_OUT, NEW, TRAINING, UNKNOWN = "held-out", "new", "training", "labelled"  # each goes before the word "rows"
+MOST_STRAY_ROWS = 2  # a class of so few rows has no ranking to speak of, and may be a typing slip
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """`actual` and `predicted` are positions in `classes`, and `scores` are by row and class.
+
+    `origin` says whether the rows were held out, new, or those of training. Held-out ones have their `validation` in
+    words, and what their figures are `true_for` if there are two ways to hold rows out. The rows are worth `units`
+    independent ones, and the positive rows `positive_units`; 0 means that all are independent.
+    `baseline` is the accuracy of training's commonest class, where that is known.
+    """
+
+    classes: Sequence[str]
+    actual: Array
+    predicted: Array
+    scores: Array | None
+    origin: str
+    are_probabilities: bool = True
+    validation: str = ""
+    true_for: str = ""
+    units: float = 0.0
+    positive_units: float = 0.0
+    baseline: float = 0.0
+
+    @cached_property
+    def confusion(self) -> Array:
+        return count_classes(self.actual, self.predicted, len(self.classes), len(self.classes))
+
+    @property
+    def support(self) -> Array:
+        return np.asarray(self.confusion.sum(axis=1))
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.mean(self.actual == self.predicted))
+
+    @property
+    def majority_accuracy(self) -> float:
+        """Holding out a group can make its class the rarer one in training, which must not lower the baseline."""
+        return max(self.baseline, float(self.support.max() / len(self.actual)))
+
+    @property
+    def n_independent(self) -> float:
+        return self.units or len(self.actual)
+
+    @property
+    def rows_text(self) -> str:
+        return f"{len(self.actual):,} {self.origin} row{'s' * (len(self.actual) != 1)}"
+
+    @property
+    def stray_classes(self) -> list[int]:
+        """The classes of a row or two, where at least two others have ten times as many."""
+        if np.count_nonzero(self.support >= 10 * MOST_STRAY_ROWS) < 2:
+            return []
+        return [at for at, n_rows in enumerate(self.support) if 0 < n_rows <= MOST_STRAY_ROWS]
+
+
+def exact_interval(share: float, n: float) -> tuple[float, float]:
+    """Return Clopper and Pearson's 95% interval for a share of n independent cases."""
+    hits, misses = share * n, (1 - share) * n
+    low = betaincinv(hits, misses + 1, 0.025) if hits else 0.0
+    return float(low), float(betaincinv(hits + 1, misses, 0.975) if misses else 1.0)
+
+
+def area_under_roc(is_inside: Array, scores: Array) -> float:
+    """Do what roc_auc_score does, without its slow checks."""
+    from sklearn import metrics  # late, since a saved model predicts without it
+
+    return float(metrics.auc(*metrics.roc_curve(is_inside, scores)[:2]))
+
+
+def ranking_figure(
+    figure: Callable[[Array, Array], float | None], actual: Array, scores: Array, scored: Sequence[int]
+) -> float | None:
+    """Measure how the `scored` classes rank above the rest. With none, take the mean over all but stray classes."""
+    support = np.bincount(actual)
+    large = np.flatnonzero(support > MOST_STRAY_ROWS)
+    each = [[at] for at in (large if len(large) > 1 else np.flatnonzero(support))]
+    values = []
+    for classes in [list(scored)] if scored else each:
+        if 0 < (is_inside := np.isin(actual, classes)).sum() < len(actual):
+            values.append(figure(is_inside, scores[:, classes].sum(axis=1)))
+    return float(np.mean(np.array(values, dtype=float))) if values else None

@@ -1,0 +1,101 @@
+"""One report about a model, made from labelled predictions. The terminal and the page both print it.
+
+`report_of(model, labelled)` gives a `Report`. The `Labelled` predictions come from `Result.labelled()` for a run, or
+from `Model.labelled(X, y)`. A report is plain text in `Section`s and `Table`s, none of it escaped:
+
+    for section in report.sections:      # the first is the opening, which a manager must understand
+        section.title, section.sentences
+        for table in section.tables + section.details:
+            table.title, table.header, table.rows, table.n_labels, table.note
+
+The opening's first sentence says what the model is for, and its second whether it does that. `report.works` is that
+verdict, `report.notes` are warnings, `report.settings` belong in a closed block, and `report.origin` is "held-out",
+"new", "training" or "labelled" (not known).
+"""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from suffrage.model.labelled import Labelled
+from suffrage.model.purpose import ACCURACY, Purpose
+from suffrage.model.report import changes, figures, opening, settings
+from suffrage.tables import Table
+
+if TYPE_CHECKING:
+    from suffrage.model.model import Model
+
+
+@dataclass(frozen=True)
+class Section:
+    """Sentences and then tables. The terminal leaves out the title and the `details`."""
+
+    title: str
+    sentences: list[str]
+    tables: list[Table] = field(default_factory=list)
+    details: list[Table] = field(default_factory=list)
+
+    def text(self) -> str:
+        return "\n\n".join(filter(None, ["\n".join(self.sentences), *(table.text() for table in self.tables)]))
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """What a model is for, whether it does that, and the evidence. Print it, or read its `sections`.
+
+    `works` says whether the model clearly beats having none, and meets its target if it has one.
+    `settings` are the names and values of the search's parameters that were in force.
+    """
+
+    sections: list[Section]
+    works: bool
+    origin: str
+    notes: list[str]
+    settings: list[tuple[str, str]]
+
+    def text(self) -> str:
+        """Write the sections as the terminal shows them."""
+        return "\n\n".join(filter(None, (section.text() for section in self.sections)))
+
+    def __repr__(self) -> str:
+        return "\n".join([self.text(), *(f"note: {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+
+def report_of(
+    model: "Model | None",
+    labelled: Labelled,
+    others: Sequence[Labelled] = (),
+    *,
+    purpose: Purpose | None = None,
+    before: Labelled | None = None,
+) -> Report:
+    """Report on a model, or on a black box if that is None.
+
+    `others` hold the same rows out in other ways. `purpose` stands in for the model's own.
+    `before` has an earlier model's predictions for the same rows.
+    """
+    purpose = purpose or (model.purpose if model else ACCURACY)
+    names = [*(model.class_words if model else ()), *labelled.classes[len(model.classes) if model else 0 :]]
+    sentences, works = opening.opening(purpose, labelled, names)
+    sections = [Section("What it is for, and whether it does that", sentences)]
+    if before:
+        sections.append(Section("Against the earlier model", changes.sentences(purpose, before, labelled)))
+    if model:
+        sections.append(Section("How it decides", settings.guarantees(model)))
+
+    ranking = figures.alarm_rates(purpose, labelled, names) + figures.auc(purpose, labelled, names)
+    sections.append(Section("How well it tells the classes apart", ranking))
+    sentences, tables = figures.calibration(purpose, labelled, names)
+    sections.append(Section("Whether its probabilities can be believed", sentences, details=tables))
+    tables = figures.thresholds(purpose, labelled, names)
+    shown, details = (tables, []) if purpose.positive else ([], tables)
+    sections.append(Section("What other thresholds would do", [], shown, details))
+    sections.append(Section("Accuracy", figures.accuracies([labelled, *others]), [figures.class_table(labelled)]))
+
+    sections = [section for section in sections if section.sentences or section.tables or section.details]
+    in_force = settings.in_force(model) if model else []
+    return Report(sections, works, labelled.origin, opening.notes(purpose, labelled, works=works), in_force)

@@ -1,0 +1,51 @@
+"""Two models on the same rows, compared by what they are for."""
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.model.labelled import Labelled
+from suffrage.model.purpose import Purpose, Tally
+
+
+def predicted_names(labelled: Labelled) -> Array:
+    return np.array(labelled.classes, dtype=object)[labelled.predicted]
+
+
+def _change(what: str, before: float, after: float, form: str) -> str:
+    old, new = format(before, form), format(after, form)
+    if old == new:
+        return f"{what} stayed at {new}."
+    return f"{what} {'rose' if after > before else 'fell'} from {old} to {new}."
+
+
+def _of_alarm(purpose: Purpose, before: Labelled, after: Labelled) -> list[str]:
+    positive = [after.classes[at] for at in purpose.positive]
+    is_positive = np.isin(after.actual, purpose.positive)
+    old, new = (Tally.of(is_positive, np.isin(predicted_names(one), positive)) for one in (before, after))
+    if purpose.cost is not None:
+        lines = [_change("the cost a row", old.cost(purpose.cost), new.cost(purpose.cost), ".3f")]
+    elif purpose.share is not None:
+        lines = [_change("the share of flags that were right", old.precision, new.precision, ".1%")]
+        lines.append(_change("The share of rows flagged", old.flagged / old.n_rows, new.flagged / new.n_rows, ".1%"))
+    else:
+        lines = [_change("the recall", old.recall, new.recall, ".1%")]
+    misses = _change("The misses", old.missed, new.missed, ",")
+    return [*lines, f"{misses} {_change('The false alarms', old.false_alarms, new.false_alarms, ',')}"]
+
+
+def sentences(purpose: Purpose, before: Labelled, after: Labelled) -> list[str]:
+    """Say what changed, with the figure that the purpose cares for first."""
+    changed = predicted_names(before) != predicted_names(after)
+    if not changed.any():
+        return ["Against the earlier model, no prediction changed."]
+    if purpose.positive:
+        first, *rest = _of_alarm(purpose, before, after)
+    else:
+        first, rest = _change("the accuracy", before.accuracy, after.accuracy, ".1%"), []
+    was_right, is_right = ((one.actual == one.predicted)[changed] for one in (before, after))
+    return [
+        f"Against the earlier model, {first}",
+        *rest,
+        f"The prediction changed in {changed.sum():,} of {len(changed):,} rows: "
+        f"{(is_right > was_right).sum():,} became right, and {(is_right < was_right).sum():,} became wrong.",
+    ]

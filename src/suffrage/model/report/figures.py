@@ -1,0 +1,136 @@
+"""The figures that follow a report's opening: rates, AUC, calibration, other thresholds and accuracy."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.model.labelled import Labelled, area_under_roc, exact_interval, ranking_figure
+from suffrage.model.purpose import Purpose, Tally
+from suffrage.model.report.opening import beside_target
+from suffrage.tables import Table, percent
+
+MOST_CLASSES_IN_MATRIX = 10
+THRESHOLDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+CALIBRATION_EDGES = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
+
+
+def _scored(purpose: Purpose, labelled: Labelled) -> list[int]:
+    """Return the positive classes, or else the rarer of two, or the later if they tie. Among more there is none."""
+    real = [at for at in range(len(labelled.classes)) if at not in labelled.stray_classes]
+    if purpose.positive or len(real) != 2:
+        return list(purpose.positive)
+    return [min(reversed(real), key=lambda at: labelled.support[at])]
+
+
+def _either(positions: Sequence[int], names: Sequence[str]) -> str:
+    return " or ".join(names[at] for at in positions)
+
+
+def _interval_text(share: float, units: float, n_rows: int) -> str:
+    low, high = exact_interval(share, units)
+    resting = f", resting on {units:.0f} independent rows" if round(units) < n_rows else ""
+    return f"95% interval {low:.1%} to {high:.1%}{resting}"
+
+
+def alarm_rates(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> list[str]:
+    tally, lines = purpose.tally(labelled.confusion), []
+    if tally.positives:
+        interval = _interval_text(tally.recall, labelled.positive_units or tally.positives, tally.positives)
+        recall = beside_target(tally.recall, purpose.recall)
+        lines.append(f"Recall of {_either(purpose.positive, names)}: {recall} ({interval}).")
+    if purpose.positive and tally.negatives:
+        lines.append(f"False alarms: {tally.false_alarm_rate:.1%} of the other rows.")
+    return lines
+
+
+def auc(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> list[str]:
+    scored = _scored(purpose, labelled)
+    if labelled.scores is None:
+        return []
+    if (area := ranking_figure(area_under_roc, labelled.actual, labelled.scores, scored)) is None:
+        return []
+    what = _either(scored, names) or "each class"
+    return [f"AUC {area:.3f}, where 1 ranks every row of {what} above the rest, and 0.5 is chance."]
+
+
+def _probabilities(scored: list[int], labelled: Labelled) -> tuple[Array, Array]:
+    """Return each row's probability of the scored classes, or else of its likeliest, and whether that came true."""
+    assert labelled.scores is not None
+    if scored:
+        return labelled.scores[:, scored].sum(axis=1), np.isin(labelled.actual, scored)
+    return labelled.scores.max(axis=1), labelled.actual == labelled.scores.argmax(axis=1)
+
+
+def bias(purpose: Purpose, labelled: Labelled) -> str:
+    """Say "too high" or "too low" if the mean probability is off by more than chance, and by enough to matter."""
+    shares, came_true = _probabilities(_scored(purpose, labelled), labelled)
+    mean, rate = shares.mean(), came_true.mean()
+    variance = max(np.mean(shares * (1 - shares)), np.mean((shares - came_true) ** 2))
+    if abs(mean - rate) <= max(2 * np.sqrt(variance / labelled.n_independent), min(0.02, rate / 10)):
+        return ""
+    return "too high" if mean > rate else "too low"
+
+
+def calibration(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> tuple[list[str], list[Table]]:
+    if labelled.scores is None or not labelled.are_probabilities:
+        return [], []
+    scored = _scored(purpose, labelled)
+    shares, came_true = _probabilities(scored, labelled)
+    what = _either(scored, names) or "the likeliest class"
+    sentence = f"The probability that it gives {what} averages {shares.mean():.1%}, "
+    sentence += f"and that came true in {came_true.mean():.1%} of the rows"
+    sentence += f", so the probabilities are {off}." if (off := bias(purpose, labelled)) else "."
+    bins = np.digitize(shares, CALIBRATION_EDGES)
+    members = (bins == at for at in np.unique(bins))
+    rows = [[percent(shares[own].mean()), percent(came_true[own].mean()), str(own.sum())] for own in members]
+    note = "Rows are grouped by their probability. It can be believed where the first two columns agree."
+    return [sentence], [Table("", ["probability %", "came true %", "rows"], rows, n_labels=0, note=note)]
+
+
+def thresholds(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> list[Table]:
+    """Tabulate the model's own decisions, and then those of each threshold that decides otherwise than the last."""
+    scored = _scored(purpose, labelled)
+    if not scored or labelled.scores is None or not labelled.are_probabilities:
+        return []
+    shares, is_positive = _probabilities(scored, labelled)
+    tallies = {"as it does": Tally.of(is_positive, np.isin(labelled.predicted, scored))}
+    for threshold in THRESHOLDS:
+        if (tally := Tally.of(is_positive, shares >= threshold)) not in tallies.values():
+            tallies[f"from {threshold:.0%}"] = tally
+    rows = [
+        [name, percent(one.flagged / one.n_rows), str(one.caught), str(one.missed), str(one.false_alarms)]
+        + ([f"{one.cost(purpose.cost):.3f}"] if purpose.cost else [])
+        for name, one in tallies.items()
+    ]
+    header = ["flagging", "flagged %", "caught", "missed", "false alarms", *["cost a row"] * bool(purpose.cost)]
+    return [Table(f"Flagging from other probabilities of {_either(scored, names)}", header, rows)]
+
+
+def accuracies(all_labelled: Sequence[Labelled]) -> list[str]:
+    """Give the accuracy of each way of holding rows out, with what it is true for."""
+    lines = []
+    for one in all_labelled:
+        interval = _interval_text(one.accuracy, one.n_independent, len(one.actual))
+        if one.validation:
+            lines.append(f"Held-out accuracy {one.accuracy:.1%} {one.true_for}".strip() + f" by {one.validation}")
+            lines[-1] += f"\n  ({interval})."
+        else:
+            lines.append(f"Accuracy {one.accuracy:.1%} on {one.rows_text} ({interval}).")
+    if len(lines) > 1:
+        lines.append("The two differ because rows depend on each other. All other figures are for the first.")
+    return lines
+
+
+def class_table(labelled: Labelled) -> Table:
+    """Tabulate each class's recall and precision and, among few classes, the confusion matrix."""
+    confusion = labelled.confusion
+    right, support, predicted = confusion.diagonal(), labelled.support, confusion.sum(axis=0)
+    shown = labelled.classes if len(labelled.classes) <= MOST_CLASSES_IN_MATRIX else []
+    rows = []
+    for i, label in enumerate(labelled.classes):
+        rates = [percent(right[i] / total[i]) if total[i] else "-" for total in (support, predicted)]
+        rows.append([label, str(support[i]), *rates, *map(str, confusion[i, : len(shown)])])
+    note = "The last columns are the confusion matrix: how many of a class's rows were predicted as each class."
+    header = ["class", "rows", "recall %", "precision %", *(f"as {label}" for label in shown)]
+    return Table("", header, rows, note=note if shown else "")

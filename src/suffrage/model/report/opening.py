@@ -1,0 +1,141 @@
+"""What a model is for, and whether it does that, beside the best that can be done with no model."""
+
+import shlex
+from collections.abc import Sequence
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.model.labelled import TRAINING, Labelled, exact_interval
+from suffrage.model.purpose import Purpose, Tally
+
+CLEAR_LEAD = 1.96  # in standard errors
+LARGE_GAIN = 0.25  # the share of the baseline's errors that a model must spare, to look better on too few rows
+BARELY = "is little better than raising the alarm at random"
+NEAR_CHANCE = 0.25  # the recall less the false-alarm rate, which is 0 for an alarm that is raised at random
+
+
+def beside_target(share: float, target: float | None) -> str:
+    """Write a percentage with as many decimals as it takes for a shortfall to show."""
+    digits = 1
+    while target is not None and share < target <= round(share, digits + 2) and digits < 10:
+        digits += 1
+    return f"{share:.{digits}%}"
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def _is_clear(leads: Array, labelled: Labelled) -> bool:
+    """Say whether the rows' leads over the baseline add up to more than chance gives, as in McNemar's test."""
+    return bool(leads.mean() > CLEAR_LEAD * np.sqrt(np.mean(leads**2.0) / labelled.n_independent))
+
+
+def _verdict(gain: float, *, is_clear: bool) -> str:
+    """`gain` is the share of the baseline's errors, or of their cost, that the model spares."""
+    if is_clear:
+        return "It does better than the baseline."
+    if gain >= LARGE_GAIN:
+        return "It looks better than the baseline, but there are too few independent rows to be sure."
+    return f"It is no better than the baseline{': so small a lead may be chance' * (gain > 1e-9)}."
+
+
+def _for_accuracy(labelled: Labelled, names: Sequence[str]) -> tuple[list[str], bool]:
+    commonest, baseline = int(labelled.support.argmax()), labelled.majority_accuracy
+    leads = (labelled.actual == labelled.predicted).astype(float) - (labelled.actual == commonest)
+    is_clear = labelled.accuracy > baseline and _is_clear(leads, labelled)
+    gain = (labelled.accuracy - baseline) / (1 - baseline) if baseline < 1 else 0.0
+    return [
+        _verdict(gain, is_clear=is_clear),
+        f"On {labelled.rows_text} it was right {labelled.accuracy:.1%} of the time.",
+        f"With no model, the baseline is to name the commonest class, which is right {baseline:.1%} of the time.",
+    ], is_clear
+
+
+def _for_cost(cost: float, tally: Tally, labelled: Labelled, sides: tuple[Array, Array]) -> tuple[list[str], bool]:
+    is_positive, is_flagged = sides
+    never, always = cost * is_positive, 1.0 * ~is_positive
+    baseline, cheaper = (never, "no row") if never.sum() <= always.sum() else (always, "every row")
+    spent = np.where(is_flagged, always, never)
+    is_clear = _is_clear(baseline - spent, labelled)
+    return [
+        _verdict(1 - spent.sum() / baseline.sum(), is_clear=is_clear),
+        f"On {labelled.rows_text} its cost was {spent.mean():.3f} a row, from {counted(tally.missed, 'miss')} at "
+        f"{cost:g} each and {counted(tally.false_alarms, 'false alarm')} at 1 each.",
+        f"With no model, the baseline is to flag {cheaper}, which costs {baseline.mean():.3f} a row.",
+    ], is_clear
+
+
+def _recall_target(purpose: Purpose, tally: Tally, labelled: Labelled) -> tuple[str, bool]:
+    """Say whether the target was met, and whether it may hold for all that."""
+    assert purpose.recall is not None
+    aim = "The target of no misses" if purpose.recall == 1 else f"The target of {100 * purpose.recall:g}% recall"
+    if tally.recall >= purpose.recall:
+        return f"{aim} was met.", True
+    if exact_interval(tally.recall, labelled.positive_units or tally.positives)[1] >= purpose.recall:
+        return f"{aim} was not met. So small a shortfall may be chance.", True
+    return f"{aim} was not met.", False
+
+
+def _for_alarm(purpose: Purpose, labelled: Labelled, what: str) -> tuple[list[str], bool]:
+    tally = purpose.tally(labelled.confusion)
+    is_positive, is_flagged = np.isin(labelled.actual, purpose.positive), np.isin(labelled.predicted, purpose.positive)
+    if not (tally.positives and tally.negatives):
+        return [
+            f"That could not be tested, since {'all' if tally.positives else 'none'} of the rows are {what}.",
+            f"It flagged {tally.flagged:,} of {labelled.rows_text}.",
+        ], False
+    if purpose.cost is not None:
+        return _for_cost(purpose.cost, tally, labelled, (is_positive, is_flagged))
+
+    # Flags that fall at random have no correlation with the labels.
+    is_clear = tally.recall > tally.false_alarm_rate and bool(
+        np.corrcoef(is_positive, is_flagged)[0, 1] * np.sqrt(labelled.n_independent) > CLEAR_LEAD
+    )
+    verdict = _verdict(1 - tally.false_alarm_rate / tally.recall if tally.caught else 0.0, is_clear=is_clear)
+    flagged = f"On {labelled.rows_text} it flagged {tally.flagged / tally.n_rows:.1%}"
+    caught = f"caught {tally.caught:,} of {tally.positives:,} cases of {what}"
+    if purpose.share is not None:
+        return [
+            verdict,
+            f"{flagged}, and {tally.precision:.1%} of those were {what}. That {caught}.",
+            f"With no model, the baseline is to pick rows at random, of which {is_positive.mean():.1%} are {what}.",
+        ], is_clear
+    if is_clear and tally.recall - tally.false_alarm_rate < NEAR_CHANCE:
+        verdict = f"It {BARELY}."
+    target, may_hold = _recall_target(purpose, tally, labelled) if purpose.recall else ("", True)
+    return [
+        f"{target} {verdict}".strip(),
+        f"{flagged}, which {caught} ({beside_target(tally.recall, purpose.recall)}), "
+        f"with {counted(tally.false_alarms, 'false alarm')}.",
+        f"With no model, the baseline is to flag rows at random, and it takes "
+        f"{tally.recall:.1%} of the rows to catch as many.",
+    ], is_clear and may_hold
+
+
+def opening(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> tuple[list[str], bool]:
+    """Return the first sentences of a report, and whether the model does what it is for."""
+    if purpose.positive:
+        sentences, works = _for_alarm(purpose, labelled, " or ".join(names[at] for at in purpose.positive))
+    else:
+        sentences, works = _for_accuracy(labelled, names)
+    if labelled.origin == TRAINING:
+        sentences.append("These rows were not held out, so the figures may flatter it.")
+    return [f"The model is meant to {purpose.text(names)}.", *sentences], works
+
+
+def notes(purpose: Purpose, labelled: Labelled, *, works: bool) -> list[str]:
+    """Name the labels that may be slips, and point to --positive if accuracy hides that a rare class is missed."""
+    support, strays = labelled.support, labelled.stray_classes
+    found = [
+        f"the class {labelled.classes[at]!r} has only {counted(support[at], 'row')}, so it may be a typing slip"
+        for at in strays
+        if at not in purpose.positive
+    ]
+    real = [at for at in np.flatnonzero(support) if at not in strays]
+    rarest = min(real, key=lambda at: support[at])
+    if not (works or purpose.positive) and support[rarest] < support.max() / 3:
+        label = shlex.quote(labelled.classes[rarest])
+        found.append(f"to catch a rare class at the price of false alarms, use --positive {label}")
+    return found

@@ -1,0 +1,36 @@
+"""What a model was asked to keep to, in words, and the settings of its search."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from suffrage.model.model import Model
+
+# The report says these in words where they were in force, and the rules show the last two.
+SAID_ELSEWHERE = (
+    *("positive_class", "min_recall", "recall_on", "confidence", "cost", "flag", "monotonic_cst"),
+    *("rules", "require"),
+)
+
+
+def _parameters(model: "Model") -> dict[str, Any]:
+    return dict((model.provenance or {}).get("parameters", {}))
+
+
+def guarantees(model: "Model") -> list[str]:
+    """Say which columns can move the probability only one way."""
+    signs = _parameters(model).get("monotonic_cst") or {}
+    if not isinstance(signs, Mapping):
+        signs = {column.name: sign for column, sign in zip(model.columns, signs, strict=False)}
+    label = model.class_words[model.positive[0] if model.positive else -1]
+    return [
+        f"More {column} never {'lowers' if sign > 0 else 'raises'} the probability of {label}."
+        for column, sign in signs.items()
+        if sign
+    ]
+
+
+def in_force(model: "Model") -> list[tuple[str, str]]:
+    """List the parameters that had a value and that the report's sentences do not cover."""
+    parameters = _parameters(model).items()
+    return [(name, str(value)) for name, value in parameters if name not in SAID_ELSEWHERE and value is not None]
