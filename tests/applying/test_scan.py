@@ -107,7 +107,7 @@ def test_listen_correct_score_and_retrain(cli, model, rng):
     Path("take.txt").write_text("\r\n".join([*lines, "\\\t100\t900", "21.5\t21.5\tsteel"]))
     scored, alarms = cli("score", model, "take.wav").out, int((rows.prediction[1::2] == "steel").sum()) + 1
     assert scored.startswith("End-to-end recall of steel: 90.0% (9 of 10)") and "take.wav at 21.500 s" in scored
-    assert f"False alarms an hour: {alarms * 3600 / 22:.1f}" in scored and "on 21 labelled rows" in scored
+    assert f"False alarms an hour: {alarms * 3600 / 22:.1f}" in scored and "on 21 new rows" in scored
     assert "each group kept together" in cli("fit", "take.wav", "--method", "cart").out
     Path("take.txt").write_text("")
     assert cli("score", model, "take.wav").out.startswith("False alarms an hour")

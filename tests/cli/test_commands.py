@@ -16,7 +16,7 @@ def plant(store):
 def test_fit_show_and_predict(cli, plant):
     fitted = cli("fit", "plant.csv", "--method", "rule-list", "--out", "model.json")
     assert fitted.status == 0 and fitted.out.startswith("IF ")
-    for part in ("Held-out accuracy", "majority baseline", "recall %", "precision %"):
+    for part in ("Held-out accuracy", "name the commonest class", "recall %", "precision %"):
         assert part in fitted.out
     assert json.loads(Path("model.json").read_text())["format_version"] == 4
     assert fitted.out.startswith(cli("show", "model.json").out)

@@ -14,8 +14,9 @@ def test_edited_rules_are_compared_and_never_called_held_out(cli, client, tmp_pa
 
     fitted = cli("fit", "plant.csv", "--rules", "new.txt", "--out", "new.json", "--against", "old.json")
     assert "IF wear > 240 THEN fail  [support 4, precision 100.0%]" in fitted.out
-    assert "Accuracy on the training rows, not held out: 85.7%" in fitted.out
-    assert "100.0% before, 85.7% after" in fitted.out
+    assert "Accuracy 85.7% on 28 training rows" in fitted.out
+    assert "not held out" in fitted.out
+    assert "the accuracy fell from 100.0% to 85.7%" in fitted.out
     assert "no row reaches rule 2: IF wear > 900 THEN fail" in fitted.err
     runs = client.search_runs([client.get_experiment_by_name("fit").experiment_id])
     assert {run.data.params["protocol"] for run in runs} == {"train"}

@@ -16,10 +16,10 @@ from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, U
 from suffrage.estimator import Training
 from suffrage.estimator.crisp_tuner import CrispTuner
 from suffrage.estimator.threshold import HeldOut, OwnScores, carried_over, positives_needed
-from suffrage.experiments.evaluation.results import Fold, Result
 from suffrage.experiments.methods.competitors import Competitor
-from suffrage.experiments.reporting.summaries import alarm_text
+from suffrage.model.labelled import Labelled
 from suffrage.model.purpose import Purpose
+from suffrage.model.report import report_of
 
 AIMING = pytest.mark.parametrize("method", ["fuzzy-rules", "rule-list", "evolved-tree", "threshold-tree"])
 
@@ -188,9 +188,10 @@ def test_altered_follows_the_folds_and_is_refused_after_a_transformer():
 
 
 def test_a_shortfall_is_never_rounded_away():
-    result = Result(["bad", "ok"], [Fold([[2249, 251], [10, 90]], 0, 0)], 0.5, positive=[0], positive_units=2500)
-    assert "recall of bad: 89.96%" in alarm_text(result, Purpose((0,), 0.9))
-    assert "recall of bad: 90.0%" in alarm_text(result, Purpose((0,), 0.8))
+    counts = [2249, 251, 10, 90]
+    rows = Labelled(["bad", "ok"], np.repeat([0, 0, 1, 1], counts), np.repeat([0, 1, 0, 1], counts), None, "new")
+    assert "Recall of bad: 89.96%" in report_of(None, rows, purpose=Purpose((0,), 0.9)).text()
+    assert "Recall of bad: 90.0%" in report_of(None, rows, purpose=Purpose((0,), 0.8)).text()
 
 
 @pytest.mark.parametrize("method", ["rule-list", "cart", "soft-tree"])
@@ -207,11 +208,12 @@ def test_fit_prints_the_rules_and_then_whether_the_target_was_met(cli, rng):
     done = cli(
         "fit", "t.csv", "--positive", "bad", "--set", "min_recall=0.9", "--set", "generations=0", "--out", "m.json"
     )
-    assert "\nThe target of 90% recall was " in done.out and "at the price of false alarms" in done.out
+    assert "\nThe target of 90% recall was " in done.out and "False alarms: " in done.out
     assert done.out.startswith("POINTS FOR bad") and "recall %  false alarms %" in done.out
     scored = cli("score", "m.json", "t.csv").out
     recall = np.mean(load_model("m.json").predict(X[y == "bad"]) == "bad")
-    assert scored.startswith(f"Recall of bad: {recall:.1%}") and "on 300 labelled rows" in scored
+    assert f"Recall of bad: {recall:.1%}" in scored
+    assert "on 300 training rows" in scored
 
 
 def test_a_threshold_among_flat_scores_carries_over_as_a_share():

@@ -51,4 +51,5 @@ def test_the_version_of_a_rivals_package_is_recorded():
 def test_an_estimator_that_fails_on_text_in_its_own_words_gets_encoded_columns(cli):
     Path("colours.csv").write_text("colour,size,kind\n" + "red,big,a\nblue,small,b\nred,small,a\nblue,big,b\n" * 5)
     done = cli("fit", "colours.csv", "--method", "sklearn.naive_bayes:CategoricalNB", "--no-validate")
-    assert "not held out: 100.0%" in done.out
+    assert "Accuracy 100.0% on " in done.out
+    assert "not held out" in done.out

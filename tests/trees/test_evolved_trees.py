@@ -9,11 +9,11 @@ from suffrage.estimator.training import Training
 from suffrage.experiments.evaluation.runs import Run, execute
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.protocols import find_protocol
-from suffrage.experiments.reporting.summaries import alarm_text
 from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.leaf_scores import branch_purity
 from suffrage.fitness.objective import make_objective
 from suffrage.model.purpose import Purpose
+from suffrage.model.report import report_of
 from suffrage.model.tree import leaf_of_rows
 from suffrage.operators.individuals import Genes
 from suffrage.signal.simulation import simulate_impacts
@@ -111,5 +111,7 @@ def test_the_interval_rests_on_rows_or_on_groups():
 
 def test_says_when_a_model_is_little_better_than_chance(rng):
     y = np.repeat(["fine", "bad"], 100)
-    assert "at random" in alarm_text(cross_validated(rng.random(200), y), Purpose())
-    assert "at random" not in alarm_text(cross_validated(rng.random(200) + (y == "bad"), y), Purpose())
+    noise, signal = cross_validated(rng.random(200), y), cross_validated(rng.random(200) + (y == "bad"), y)
+    purpose = Purpose(tuple(noise.positive))
+    assert "no better than the baseline" in report_of(None, noise.labelled(), purpose=purpose).text()
+    assert "It does better than the baseline" in report_of(None, signal.labelled(), purpose=purpose).text()

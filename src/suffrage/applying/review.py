@@ -1,6 +1,5 @@
-"""How each rule does on labelled rows, and which rows an edit changed."""
+"""How each rule does on labelled rows."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,15 +32,3 @@ def unreached_notes(model: Model) -> list[str]:
     """A note for each rule that has no support."""
     unreached = ((n, rule) for n, rule in enumerate(model.records, 1) if rule.support == 0 and not rule.is_column_line)
     return [f"no row reaches rule {number}: {rule.text}" for number, rule in unreached]
-
-
-def _predictions(model: Model, X: Any) -> Array:
-    return _texts(model.classes)[model.decide(model.shares_in(model.encode(X)))]
-
-
-def compared(old: Model, new: Model, X: Any, y: Sequence[Any], old_X: Any) -> pd.DataFrame:
-    """For each row, its label, both predictions, and whether each is right. `old_X` has the old model's columns."""
-    before, after = _predictions(old, old_X), _predictions(new, X)
-    table = {"actual": _texts(y), "before": before, "after": after}
-    table |= {"was right": before == _texts(old.as_predicted(y)), "is right": after == _texts(new.as_predicted(y))}
-    return pd.DataFrame(table, index=X.index)

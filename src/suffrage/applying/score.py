@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from suffrage.applying.events import EventTally
@@ -16,6 +17,7 @@ from suffrage.data.new_rows import is_value, known_categories
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.spelling import match_names, one_width
 from suffrage.errors import UserError, unknown
+from suffrage.model.labelled import Labelled
 from suffrage.model.model import Model
 from suffrage.signal import Recipe, read_recordings
 from suffrage.signal.audio import Recording
@@ -52,6 +54,12 @@ def labelled_table(model: Model, source: str, target: str | None, conventions: C
 def labelled_sounds(model: Model, source: Path) -> Dataset:
     data = read_recordings(source, copies=0, recipe=Recipe.of_model(model.recipe))
     return Dataset(data.name, data.X, _as_classes(data.y, model), data.plan.groups, data.notes)
+
+
+def with_independent_rows(labelled: Labelled, data: Dataset, positive: Sequence[int]) -> Labelled:
+    """Count what the rows are worth, since the impacts of one recording depend on each other."""
+    rows, count = np.arange(len(labelled.actual)), data.plan.independent_rows
+    return replace(labelled, units=count(rows), positive_units=count(rows[np.isin(labelled.actual, positive)]))
 
 
 def _named_recordings(source: Path) -> dict[str, Path]:

@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from suffrage.applying.review import compared, rule_scores
+from suffrage.applying.review import rule_scores
 from suffrage.cli.options import rules_text
 from suffrage.data.columns import category_text
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError
 from suffrage.experiments.methods.competitors import Competitor
+from suffrage.model.labelled import Labelled
 from suffrage.model.loading import load_model
 from suffrage.model.model import Model
+from suffrage.model.report.changes import predicted_names
+from suffrage.model.report.figures import bias
 from suffrage.progress import say_notes
 from suffrage.rules.written_rules import WrittenRulesClassifier
 from suffrage.tables import Table
@@ -69,26 +72,19 @@ def rule_scores_text(model: Model, data: Dataset) -> str:
     return Table("Each rule on these rows", ["rule", "support", "precision"], rows, note=note).text()
 
 
-def changes_text(old: Model, new: Model, data: Dataset, old_X: pd.DataFrame, *, with_rows: bool = False) -> str:
-    table = compared(old, new, data.X, data.y, old_X)
-    changed = table[table["before"] != table["after"]]
-    accuracy = f"Accuracy on these rows: {table['was right'].mean():.1%} before, {table['is right'].mean():.1%} after."
-    if changed.empty:
-        return f"{accuracy} No prediction changed."
-    better, worse = (
-        (changed["is right"] > changed["was right"]).sum(),
-        (changed["is right"] < changed["was right"]).sum(),
-    )
-    summary = f"{accuracy} The prediction changed in {len(changed)} of {len(table)} rows: "
-    summary += f"{better} became right, and {worse} became wrong."
-    return f"{summary}\n\n{_changed_rows_text(changed)}" if with_rows else summary
-
-
-def _changed_rows_text(changed: pd.DataFrame) -> str:
-    shown = changed[["actual", "before", "after"]].head(ROWS_SHOWN)
-    rows = [[str(row), *labels] for row, *labels in shown.itertuples()]
-    more = len(changed) - len(shown)
+def changed_rows_text(before: Labelled, after: Labelled, data: Dataset) -> str:
+    """Tabulate the first rows whose prediction changed. It is empty if none did."""
+    old, new = predicted_names(before), predicted_names(after)
+    changed = np.flatnonzero(old != new)
+    rows = [[str(data.X.index[at]), category_text(data.y.iloc[at]), old[at], new[at]] for at in changed[:ROWS_SHOWN]]
+    more = len(changed) - len(rows)
     note = f"... and {more} more. `suffrage predict` gives each model's answer for every row." if more else ""
-    return Table(
-        "Rows that changed, by their place in the file", ["row", *shown.columns], rows, n_labels=4, note=note
-    ).text()
+    title, header = "Rows that changed, by their place in the file", ["row", "actual", "before", "after"]
+    return Table(title, header, rows, n_labels=4, note=note).text() if rows else ""
+
+
+def refit_notes(model: Model, labelled: Labelled) -> list[str]:
+    """Point to --refit if written points give probabilities that are off. Crisp rules count theirs from the rows."""
+    if model.is_crisp or not (off := bias(model.purpose, labelled)):
+        return []
+    return [f"as written, the rules give probabilities that are {off}; add --refit to fit their points again"]

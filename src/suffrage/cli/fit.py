@@ -18,24 +18,13 @@ if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
     from suffrage.experiments.studies.fitting import Fitted
 
 
-def _print_alarm(fitted: "Fitted", result: "Result") -> None:
-    from suffrage.experiments.reporting.summaries import alarm_text, trade_off_table
-    from suffrage.model.purpose import ACCURACY
-
-    print(alarm_text(result, fitted.model.purpose if fitted.model else ACCURACY), end="\n\n")
-    if trade_off := getattr(fitted.whole.estimator, "trade_off_", None):
-        print(trade_off_table(trade_off).text(), end="\n\n")
-
-
-def _print_held_out(fitted: "Fitted", results: list["Result"], *, of_recordings: bool) -> None:
-    from suffrage.experiments.reporting.summaries import held_out_events_text, held_out_text
+def _print_beside_report(fitted: "Fitted", result: "Result", *, of_recordings: bool) -> None:
+    from suffrage.experiments.reporting.summaries import held_out_events_text, trade_off_table
     from suffrage.experiments.studies.fitting import held_out_events
 
-    main = results[0]
-    if main.positive:
-        _print_alarm(fitted, main)
-    print(held_out_text(results, [figure.true_for for figure in fitted.figures]), flush=True)
-    if of_recordings and (events := held_out_events_text(held_out_events(fitted.run, main))):
+    if trade_off := getattr(fitted.whole.estimator, "trade_off_", None):
+        print(f"\n{trade_off_table(trade_off).text()}", flush=True)
+    if of_recordings and (events := held_out_events_text(held_out_events(fitted.run, result))):
         print(f"\n{events}", flush=True)
 
 
@@ -60,9 +49,7 @@ def fit(
         Option(help="A name or module:Class. Default: fuzzy-rules, or rule-list for a table of more than two classes."),
     ] = None,
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
-    page: Annotated[
-        Path | None, Option(metavar="MODEL.html", help="Write one page about the model, for a reader with no Python.")
-    ] = None,
+    page: options.Page = None,
     validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
     front: Annotated[bool, Option("--front", help="For fuzzy-rules: print and plot how each size does.")] = False,
     max_interactions: Annotated[
@@ -129,7 +116,7 @@ def fit(
     from suffrage.experiments.methods.competitors import share_settings
     from suffrage.experiments.methods.user_code import competitor_for
     from suffrage.experiments.protocols import find_protocol
-    from suffrage.experiments.reporting.summaries import dear_recall_text, rare_class_notes
+    from suffrage.experiments.reporting.summaries import dear_recall_text
     from suffrage.experiments.studies import fitting
     from suffrage.experiments.tracking.store import Store
     from suffrage.progress import say, say_notes
@@ -167,31 +154,32 @@ def fit(
     positive, validate = positive or editing.positive_labels(before, dataset), validate and not rules
     run = Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ()))
 
-    fitted = fitting.fit_all_rows(run, page=page, out=out)
+    fitted = fitting.fit_all_rows(run, page=page, out=out, earlier=before)
     if fitted.model and fitted.model.purpose.recall:
-        warning = dear_recall_text(fitted.model, fitted.false_alarm_rate(), fitted.whole.estimator.trade_off_)
+        trade_off = getattr(fitted.whole.estimator, "trade_off_", ())
+        warning = dear_recall_text(fitted.model, fitted.false_alarm_rate(), trade_off)
         print(warning, end="\n\n" if warning else "")
     print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
     if fitted.model:
         say_notes(options.unused_formula_notes(fitted.model, params, hasattr(fitted.whole.estimator, "require")))
-    if fitted.model and (increasing or decreasing):
-        print(options.monotonic_text(fitted.model, increasing or (), decreasing or ()), end="\n\n")
+    if fitted.model and (increasing or decreasing) and not fitted.model.positive:
+        label = fitted.model.class_words[-1]
+        say_notes([f"--increasing and --decreasing speak of {label}; for the other class, swap them or use --positive"])
 
     results = fitting.validate(fitted, jobs)
-    result = results[0]
+    result, report = results[0], fitted.report(results, before)
+    print(report.text(), flush=True)
     if validate:
-        _print_held_out(fitted, results, of_recordings=is_sound(data))
-    else:
-        if result.positive and not rules:
-            say("note: the alarm was not tested on held-out rows; drop --no-validate to see whether it holds.")
-        print(f"Accuracy on the training rows, not held out: {result.metrics()['accuracy']:.1%}", flush=True)
+        _print_beside_report(fitted, result, of_recordings=is_sound(data))
+    elif result.positive and not rules:
+        say("note: the alarm was not tested on held-out rows; drop --no-validate to see whether it holds.")
     if rules and fitted.model:
-        print(f"{editing.changes_text(before, fitted.model, dataset, dataset.X)}\n" if before else "", end="")
-        print(editing.NOT_HELD_OUT, flush=True)
+        print(f"\n{editing.NOT_HELD_OUT}", flush=True)
         say_notes(unreached_notes(fitted.model))
+        say_notes([] if refit else editing.refit_notes(fitted.model, result.labelled(held_out=False)))
     if front:
         _show_front(fitted, result)
-    say_notes(rare_class_notes(result, fitted.never_predicted()))
+    say_notes(report.notes)
 
     result = fitting.with_page(fitted, results, page)
     say(f"Logged run {fitting.log_fit(fitted, result, place)} in {place.shown}")

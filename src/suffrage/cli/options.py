@@ -29,6 +29,9 @@ Agree = Annotated[
     str | None,
     Option(metavar="K/N", help="For recordings: an alarm needs K of the last N impacts. Default: the model's, or 1/1."),
 ]
+Page = Annotated[
+    Path | None, Option(metavar="MODEL.html", help="Write one page about the model, for a reader with no Python.")
+]
 Against = Annotated[Path | None, Option(metavar="OLD.json", help="Compare the predictions with this model's.")]
 Target = Annotated[str | None, Option(metavar="COLUMN", help="The column to predict. Default: the last.")]
 Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. May be repeated.")]
@@ -191,13 +194,3 @@ def review_settings(
     if increasing or decreasing:
         settings["monotonic_cst"] = dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
     return settings
-
-
-def monotonic_text(model: Any, increasing: Sequence[str], decreasing: Sequence[str]) -> str:
-    """What was guaranteed, and for which class."""
-    label = model.class_names[model.positive[0] if model.positive else 1]
-    lines = [f"More {column} never lowers the probability of {label}." for column in increasing]
-    lines += [f"More {column} never raises the probability of {label}." for column in decreasing]
-    if not model.positive:
-        lines.append("If you meant the other class, swap --increasing and --decreasing, or name it with --positive.")
-    return "\n".join(lines)

@@ -1,7 +1,7 @@
 """The command that tests a saved model on labelled data."""
 
-import warnings
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 from suffrage.cli import options
 from suffrage.cli.checks import check_for_recordings, report_doubts
 from suffrage.cli.options import Against, Agree, ModelFile
-from suffrage.errors import DoubtWarning, UserError, listed
+from suffrage.errors import UserError, listed
 
 
 def score(
@@ -20,6 +20,7 @@ def score(
     positive: Annotated[list[str] | None, Option(metavar="CLASS", help="Default: the model's own.")] = None,
     agree: Agree = None,
     against: Against = None,
+    page: options.Page = None,
     misses: Annotated[Path | None, Option(metavar="DIR", help="For recordings: write the wrong clips here.")] = None,
     header: options.Header = None,
     sheet: options.Sheet = None,
@@ -33,16 +34,24 @@ def score(
     """
     from suffrage.applying.misses import check_misses_folder, find_misses, write_misses
     from suffrage.applying.predict import read_for
-    from suffrage.applying.score import labelled_sounds, labelled_table, scan_against_labels, trained_on
-    from suffrage.cli.editing import changes_text, rule_scores_text
+    from suffrage.applying.score import (
+        labelled_sounds,
+        labelled_table,
+        scan_against_labels,
+        trained_on,
+        with_independent_rows,
+    )
+    from suffrage.cli.editing import changed_rows_text, rule_scores_text
     from suffrage.data.columns import category_text
     from suffrage.data.readers.cells import Conventions
     from suffrage.data.readers.formats import is_sound
     from suffrage.estimator.training import positive_positions
-    from suffrage.experiments.evaluation.runs import score_model
-    from suffrage.experiments.reporting.summaries import end_to_end_text, score_text
+    from suffrage.experiments.reporting.summaries import end_to_end_text
     from suffrage.model.doubts import with_examples
+    from suffrage.model.labelled import UNKNOWN
     from suffrage.model.loading import load_model
+    from suffrage.model.purpose import Purpose
+    from suffrage.model.report import report_of
     from suffrage.progress import say, say_notes
     from suffrage.signal import Recipe
     from suffrage.signal.labels import NoLabels
@@ -51,6 +60,7 @@ def score(
     if misses:
         check_misses_folder(misses, Path(data))
     loaded, parts, doubts = load_model(model), [], []
+    known = trained_on(loaded, Path(data)) if is_sound(data) else []
     dataset, deaf = None, list[Any]()
     layout = options.given(header=header, sheet=sheet, encoding=encoding)
     positions = positive_positions(positive, loaded.classes_) if positive else loaded.positive
@@ -68,22 +78,31 @@ def score(
             dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), **layout)
         say_notes(dataset.notes)
         doubts = with_examples(loaded.doubts_in(loaded.encode(dataset.X)), dataset.X)
-        with warnings.catch_warnings(action="ignore", category=DoubtWarning):
-            parts.append(score_text(score_model(loaded, dataset, names)))
-        if loaded.has_rules:
-            parts.append(rule_scores_text(loaded, dataset))
-        if against:
-            old = load_model(against)
+        old, before = load_model(against) if against else None, None
+        if old:  # it may need other columns
             if is_sound(data):
                 old_X = labelled_sounds(old, Path(data)).X
-            else:  # it may need other columns
+            else:
                 old_X = read_for(old, data, Conventions(decimal, date_order), **layout).X
             if not dataset.X.index.isin(old_X.index).all():
                 raise UserError(f"{against} finds other rows in {data}, so the two cannot be compared")
-            parts.append(changes_text(old, loaded, dataset, old_X.loc[dataset.X.index], with_rows=True))
-    if is_sound(data) and (known := trained_on(loaded, Path(data))):
+            before = old.labelled(old_X.loc[dataset.X.index], dataset.y)
+        purpose, labelled = loaded.purpose_after(old), loaded.labelled(dataset.X, dataset.y)
+        if positive and set(positions) != set(purpose.positive):
+            purpose = Purpose(tuple(positions))
+        labelled = with_independent_rows(labelled, dataset, purpose.positive)
+        if known:
+            labelled = replace(labelled, origin=UNKNOWN)
+        report = report_of(loaded, labelled, purpose=purpose, before=before)
+        parts.append(report.text())
+        say_notes(report.notes)
+        if loaded.has_rules:
+            parts.append(rule_scores_text(loaded, dataset))
+        if before:
+            parts.append(changed_rows_text(before, labelled, dataset))
+    if known:
         parts.insert(0, f"The model was trained on {listed(known, 3)}, so these figures flatter it.")
-    print("\n\n".join(parts))
+    print("\n\n".join(filter(None, parts)))
     if misses:
         wrong = find_misses(loaded, dataset, tally)
         write_misses(wrong, Path(data), Recipe.of_model(loaded.recipe).channel, misses)

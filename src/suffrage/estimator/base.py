@@ -28,6 +28,7 @@ from suffrage.model.kinds import Structure
 from suffrage.model.model import Model
 from suffrage.model.parsing import WrittenRule
 from suffrage.model.purpose import ACCURACY, Purpose
+from suffrage.model.report import Report
 from suffrage.randomness import seed_from
 
 
@@ -228,6 +229,10 @@ class ReadableClassifier(TableClassifier):
     def explain(self, X: Any) -> Array:
         """The text of the rule that fired, for each row."""
         return self._fitted_model().explain(X)
+
+    def report(self, X: Any, y: Any, against: Model | None = None) -> Report:
+        """Say what the model is for, and whether it does that on these labelled rows. See `Model.report`."""
+        return self._fitted_model().report(X, y, against)
 
     def to_sql(self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = ()) -> str:
         """SQL that decides as the model does: a whole query on `table`, or else one expression."""

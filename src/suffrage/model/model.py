@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,9 @@ from suffrage.model.signatures import Signature
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, name_of_kind, to_plain
 from suffrage.model.thresholds import threshold_text
 from suffrage.model.wrapping import list_definition
+
+if TYPE_CHECKING:
+    from suffrage.model.report import Report
 
 Label = str | bool | int | float
 
@@ -308,6 +311,27 @@ class Model(AsFittedClassifier):
         scores = np.pad(shares, [(0, 0), (0, len(classes) - len(own))])
         positions = pd.Index(classes).get_indexer(pd.Index(actual))
         return Labelled(classes, positions, self.decide(shares), scores, self._origin_of(matrix))
+
+    def purpose_after(self, earlier: "Model | None") -> Purpose:
+        """Return its purpose. If that has no target, as with edited rules, take the one of the model it replaces."""
+        if earlier is None or self.purpose.has_target:
+            return self.purpose
+        names = list(map(category_text, self.classes))
+        flagged = [category_text(earlier.classes[at]) for at in earlier.positive]
+        positive = tuple(at for at, name in enumerate(names) if name in flagged)
+        if not positive or self.positive not in ((), positive):
+            return self.purpose
+        return replace(earlier.purpose, positive=positive)
+
+    def report(self, X: Any, y: Any, against: "Model | None" = None) -> "Report":
+        """Say what it is for and whether it does that on the rows X with the labels y, as `suffrage score` does.
+
+        With `against`, the report also compares it with that earlier model. Print the result to read it.
+        """
+        from suffrage.model.report import report_of  # late, since predicting needs none of it
+
+        before = against.labelled(X, y) if against else None
+        return report_of(self, self.labelled(X, y), purpose=self.purpose_after(against), before=before)
 
     def explain(self, X: Any) -> Array:
         """For each row, give the rule that decided, or else what gave it points, with the strongest reason first."""

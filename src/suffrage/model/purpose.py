@@ -133,30 +133,5 @@ class Purpose:
         sides = (is_positive, ~is_positive)
         return Tally(*(int(confusion[actual][:, predicted].sum()) for actual in sides for predicted in sides))
 
-    def verdict(self, confusion: Array) -> str:
-        """Say how predictions on held-out rows did against the target. Without a target there is nothing to say."""
-        tally = self.tally(confusion)
-        if self.share is not None:
-            flagged = (tally.caught + tally.false_alarms) / tally.n_rows
-            return f"It flagged {flagged:.1%} of the held-out rows; the target was {self.share:.1%}."
-        if self.cost is not None:
-            spent = (self.cost * tally.missed + tally.false_alarms) / tally.n_rows
-            never, always = self.cost * tally.positives / tally.n_rows, tally.negatives / tally.n_rows
-            return (
-                f"Held-out cost {spent:.3f} a row, from {tally.missed} misses at {self.cost:g} each and "
-                f"{tally.false_alarms} false alarms.\n"
-                f"Flagging no row would cost {never:.3f}, and flagging every row {always:.3f}."
-            )
-        if self.recall is None:
-            return ""
-        if not (tally.positives and tally.negatives):
-            return "The target could not be tested: the held-out rows lack the positive class, or the others."
-        aim = "The target of no misses" if self.recall == 1 else f"The target of {100 * self.recall:g}% recall"
-        outcome = "was met" if tally.caught / tally.positives >= self.recall else "was not met"
-        return (
-            f"{aim} {outcome} on held-out rows: {tally.caught} of {tally.positives} were caught, "
-            f"at the price of false alarms on {tally.false_alarms / tally.negatives:.0%} of the rest."
-        )
-
 
 ACCURACY = Purpose()

@@ -1,7 +1,7 @@
 """A run: a pure function of data, method, parameters, protocol and seed."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -35,7 +35,6 @@ from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import CrossValidation, Protocol
 from suffrage.experiments.pyfunc import model_files
 from suffrage.learners import METHODS
-from suffrage.model.model import Model
 from suffrage.model.outcomes import count_classes
 from suffrage.randomness import seeded_globals
 
@@ -264,14 +263,3 @@ def execute(run: Run, whole: Fit | None = None, fit_folds: FitFolds | None = Non
         final = whole or fit_rows(run, np.arange(len(run.data.y)))
         files |= model_files(final.model(run), run.data.X, run.data.y)
     return replace(result, files=files | {MODELS: archive.close()}, seconds=time.perf_counter() - started)
-
-
-def score_model(model: Model, data: Dataset, positive: Sequence[str]) -> Result:
-    """A saved model's result on rows whose labels are text. The baseline is their own commonest class."""
-    names = [category_text(label) for label in model.classes]
-    classes = pd.Index(names + sorted(set(data.y) - set(names)))
-    y, positions = classes.get_indexer(data.y), classes.get_indexer(positive).tolist()
-    confusion = count_classes(y, model.decide(model.predict_proba(data.X)), len(classes), len(classes))
-    units = data.plan.independent_rows(np.flatnonzero(np.isin(y, positions)))
-    fold = Fold(confusion.tolist(), 0, 0.0, model.n_rules_, model.n_conditions_)
-    return Result(list(classes), [fold], np.bincount(y).max() / len(y), positive=positions, positive_units=units)

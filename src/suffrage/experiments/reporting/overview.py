@@ -6,9 +6,13 @@ from suffrage.data.columns import find_columns
 from suffrage.data.dataset import Dataset
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import title_of
-from suffrage.experiments.reporting.summaries import BARELY, is_near_chance
 from suffrage.experiments.tracking.records import Record, table_names, validation_notes
+from suffrage.model.report.opening import BARELY, NEAR_CHANCE
 from suffrage.tables import Table, percent
+
+
+def _is_near_chance(metrics: dict[str, float]) -> bool:
+    return "false_alarm_rate" in metrics and metrics.get("recall", 2) - metrics["false_alarm_rate"] < NEAR_CHANCE
 
 
 def dataset_table(datasets: Sequence[Dataset]) -> Table:
@@ -42,7 +46,7 @@ def run_tables(records: Sequence[Record]) -> list[Table]:
                 + [
                     f"On {table}, {method} {BARELY}."
                     for (table, method), runs in rows.items()
-                    if all(is_near_chance(run.metrics) for run in runs)
+                    if all(_is_near_chance(run.metrics) for run in runs)
                 ]
             ),
         )

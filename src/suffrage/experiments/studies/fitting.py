@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import pickle
+import re
+import shlex
 import signal
 import sys
 import threading
@@ -17,12 +19,13 @@ from typing import TYPE_CHECKING
 import cloudpickle
 import joblib
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from suffrage.data.columns import Array
+from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
 from suffrage.data.splitting import TooFewRows
-from suffrage.errors import UserError, naming
+from suffrage.errors import UserError, listed, naming
 from suffrage.estimator.base import ReadableClassifier
 from suffrage.estimator.evidence import are_counts
 from suffrage.estimator.training import Training
@@ -35,6 +38,9 @@ from suffrage.experiments.studies.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import write_whole
 from suffrage.model.model import Model
+from suffrage.model.purpose import Purpose
+from suffrage.model.report import Report, report_of
+from suffrage.model.report.opening import rare_class_advice
 from suffrage.model.thresholds import threshold_text
 from suffrage.progress import progress, say, say_notes, search_progress
 
@@ -42,6 +48,8 @@ if TYPE_CHECKING:
     from suffrage.applying.events import EventTally
 
 PAGE = "model.html"
+YEARS, MOST_UNNAMED_YEARS = range(1900, 2101), 30
+YEAR_IN_NAME = re.compile("year|yr", re.IGNORECASE)
 SECONDS_WORTH_WORKERS = 0.1  # of one fit; starting the workers takes longer than ten quicker ones
 
 
@@ -72,11 +80,26 @@ class Fitted:
         is_negative = ~np.isin(self.model.as_predicted(data.y), alarms)
         return float(np.isin(self.model.predict(data.X[is_negative]), alarms).mean())
 
-    def never_predicted(self) -> list[str]:
-        estimator = self.whole.estimator
-        predicted = set(estimator.predict(self.run.data.X))
-        labels = getattr(estimator, "classes_", self.run.data.classes)
-        return [str(label) for label in labels if label not in predicted]
+    def report(self, results: list[Result], earlier: Model | None = None) -> Report:
+        """Report on the results of `validate`, and compare the model with an `earlier` one on the same rows."""
+        data, held_out = self.run.data, self.run.protocol.held_out
+        first, *others = (
+            result.labelled(figure.true_for, held_out=held_out)
+            for result, figure in zip(results, self.figures, strict=True)
+        )
+        purpose = self.model.purpose if self.model else Purpose(tuple(results[0].positive))
+        before = earlier.labelled(data.X, data.y) if earlier else None
+        report = report_of(self.model, first, others, purpose=purpose, before=before)
+        predicted = set(map(category_text, self.whole.estimator.predict(data.X)))
+        never = [
+            name for at, name in enumerate(first.classes) if name not in predicted and at not in first.stray_classes
+        ]
+        if not never:
+            return report
+        note = f"the model never predicts {listed(never)}"
+        if not purpose.positive and not any("--positive" in other for other in report.notes):
+            note += f"; {rare_class_advice(never[0])}"
+        return replace(report, notes=[note, *report.notes])
 
 
 def _plural(column: str) -> str:
@@ -121,8 +144,27 @@ def _code_notes(model: Model, data: Dataset) -> list[str]:
     return notes
 
 
-def fit_all_rows(run: Run, *, out: Path | None = None, page: Path | None = None) -> Fitted:
-    """A decision threshold is set on the same kind of folds as the first figure."""
+def _year_notes(model: Model, data: Dataset) -> list[str]:
+    """Name the columns that the model uses and that hold calendar years, by their values and their name or fewness."""
+    notes = []
+    for column in (model.columns[at] for at in model.used if model.columns[at].kind in ("numeric", "nominal")):
+        values = pd.to_numeric(data.X[column.name].dropna().astype(object), errors="coerce").unique()
+        is_likely = YEAR_IN_NAME.search(column.name) or len(values) <= MOST_UNNAMED_YEARS
+        if len(values) and is_likely and np.isin(values, YEARS).all():
+            notes.append(
+                f"the model tests {column.name!r}, which looks like a calendar year, and it knows none after "
+                f"{values.max():.0f}; if new rows will have later years, use --drop {shlex.quote(column.name)}"
+            )
+    return notes
+
+
+def fit_all_rows(
+    run: Run, *, out: Path | None = None, page: Path | None = None, earlier: Model | None = None
+) -> Fitted:
+    """Fit on every row. A decision threshold is set on the same kind of folds as the first figure.
+
+    Written rules keep the purpose of the `earlier` model, since their text does not hold it.
+    """
     check_runs([run])
     for option, path in (("--out", out), ("--page", page)):
         if path and not isinstance(run.estimator(), ReadableClassifier):
@@ -137,8 +179,10 @@ def fit_all_rows(run: Run, *, out: Path | None = None, page: Path | None = None)
     figures = _figures(run) if run.protocol.held_out or run.positive_names else [Figure(run)]
     with search_progress():
         whole = fit_rows(figures[0].run, np.arange(len(run.data.y)))
+    if earlier:
+        whole.estimator.model_ = replace(whole.estimator.model_, purpose=whole.model(run).purpose_after(earlier))
     model = whole.model(run) if isinstance(whole.estimator, ReadableClassifier) else None
-    say_notes(_code_notes(model, run.data) if model else [])
+    say_notes(_code_notes(model, run.data) + _year_notes(model, run.data) if model else [])
     if model and out:
         model.save(out)
         say(f"Saved {out}")

@@ -19,8 +19,10 @@ def _change(what: str, before: float, after: float, form: str) -> str:
 
 
 def _of_alarm(purpose: Purpose, before: Labelled, after: Labelled) -> list[str]:
-    positive = [after.classes[at] for at in purpose.positive]
     is_positive = np.isin(after.actual, purpose.positive)
+    # The earlier model may group the positive classes otherwise, under another name.
+    positive = [after.classes[at] for at in purpose.positive]
+    positive += [before.classes[at] for at in np.setdiff1d(before.actual, before.actual[~is_positive])]
     old, new = (Tally.of(is_positive, np.isin(predicted_names(one), positive)) for one in (before, after))
     if purpose.cost is not None:
         lines = [_change("the cost a row", old.cost(purpose.cost), new.cost(purpose.cost), ".3f")]

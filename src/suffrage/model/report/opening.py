@@ -125,6 +125,10 @@ def opening(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> tuple
     return [f"The model is meant to {purpose.text(names)}.", *sentences], works
 
 
+def rare_class_advice(label: str) -> str:
+    return f"to catch a rare class at the price of false alarms, use --positive {shlex.quote(label)}"
+
+
 def notes(purpose: Purpose, labelled: Labelled, *, works: bool) -> list[str]:
     """Name the labels that may be slips, and point to --positive if accuracy hides that a rare class is missed."""
     support, strays = labelled.support, labelled.stray_classes
@@ -136,6 +140,5 @@ def notes(purpose: Purpose, labelled: Labelled, *, works: bool) -> list[str]:
     real = [at for at in np.flatnonzero(support) if at not in strays]
     rarest = min(real, key=lambda at: support[at])
     if not (works or purpose.positive) and support[rarest] < support.max() / 3:
-        label = shlex.quote(labelled.classes[rarest])
-        found.append(f"to catch a rare class at the price of false alarms, use --positive {label}")
+        found.append(rare_class_advice(labelled.classes[rarest]))
     return found
