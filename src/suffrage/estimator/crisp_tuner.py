@@ -19,6 +19,7 @@ from suffrage.model.thresholds import threshold_between
 
 # How far each threshold moves, as a share of the training rows. The last level raises the alarm on every row.
 MARGINS = np.concatenate([-np.geomspace(0.2, 0.004, 10), [0], np.geomspace(0.003, 1, 120)])
+IDLE_ROWS = (1, 2)  # so few that dropping their alarm hardly changes the recall on new rows
 DOUBT = 1.2  # a rule raises the alarm once the margin times this reaches its odds of being negative
 
 
@@ -81,11 +82,20 @@ class CrispTuner:
         structure: Structure = self.structure
         return structure
 
-    def at(self, threshold: float) -> Structure:
-        moved, alarms = self._at_level(int(-threshold))
+    def _simplified(self, structure: Any, alarms: Array) -> tuple[Any, Array, Array]:
+        """Simplify the structure, and return it with its alarms and its rows by outcome and class.
+
+        Moving the thresholds can leave an alarm with a negative row or two and nothing else. That alarm is dropped.
+        """
         training = self.training
-        structure, alarms = moved.simplified(alarms, training.matrix)
+        structure, alarms = structure.simplified(alarms, training.matrix)
         counts = count_classes(structure.fire(training.matrix), training.y, len(alarms), training.n_classes)
+        is_idle = alarms & ~counts[:, self.is_positive].any(axis=1) & np.isin(counts.sum(axis=1), IDLE_ROWS)
+        return self._simplified(structure, alarms & ~is_idle) if is_idle.any() else (structure, alarms, counts)
+
+    def at(self, threshold: float) -> Structure:
+        training = self.training
+        structure, alarms, counts = self._simplified(*self._at_level(int(-threshold)))
         merit = counts + 1e-6 * np.bincount(training.y, minlength=training.n_classes) / len(training.y)
         labels = np.where(self.is_positive == alarms[:, None], merit, -1).argmax(axis=1)
         finished: Structure = replace(structure, outcomes=tuple(map(make_outcome, labels, counts)))

@@ -7,7 +7,7 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.model.labelled import Labelled, area_under_roc, exact_interval, ranking_figure
 from suffrage.model.purpose import Purpose, Tally
-from suffrage.model.report.opening import beside_target
+from suffrage.model.report.opening import beside_target, counted
 from suffrage.tables import Table, percent
 
 MOST_CLASSES_IN_MATRIX = 10
@@ -29,7 +29,7 @@ def _either(positions: Sequence[int], names: Sequence[str]) -> str:
 
 def _interval_text(share: float, units: float, n_rows: int) -> str:
     low, high = exact_interval(share, units)
-    resting = f", resting on {units:.0f} independent rows" if round(units) < n_rows else ""
+    resting = f", resting on {counted(round(units), 'independent row')}" if round(units) < n_rows else ""
     return f"95% interval {low:.1%} to {high:.1%}{resting}"
 
 

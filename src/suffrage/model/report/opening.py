@@ -38,7 +38,9 @@ def _verdict(gain: float, *, is_clear: bool) -> str:
         return "It does better than the baseline."
     if gain >= LARGE_GAIN:
         return "It looks better than the baseline, but there are too few independent rows to be sure."
-    return f"It is no better than the baseline{': so small a lead may be chance' * (gain > 1e-9)}."
+    if gain > 1e-9:
+        return "It is no better than the baseline: so small a lead may be chance."
+    return "It is no better than the baseline."
 
 
 def _for_accuracy(labelled: Labelled, names: Sequence[str]) -> tuple[list[str], bool]:
