@@ -14,6 +14,7 @@ _EXPORTS = {
         "suffrage.data.dataset:Dataset",
         "suffrage.data.table:read_table",
         "suffrage.errors:DoubtWarning",
+        "suffrage.errors:DriftWarning",
         "suffrage.errors:UserError",
         "suffrage.evolution:evolve",
         "suffrage.experiments.studies.grid:Grid",

@@ -13,6 +13,10 @@ class DoubtWarning(UserWarning):
     """Some rows are unlike any in training, so their predictions are guesses. `model.doubts(X)` says which."""
 
 
+class DriftWarning(DoubtWarning):
+    """A batch of rows is spread otherwise than training's were. `model.drift(X)` says what moved."""
+
+
 def listed(items: Iterable[object], most: int = 12) -> str:
     names = [str(item) for item in items]
     rest = f" and {len(names) - most} more" if len(names) > most else ""

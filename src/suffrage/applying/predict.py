@@ -32,6 +32,7 @@ def predict_source(
     source: str,
     *,
     keep: Sequence[str] = (),
+    reasons: int | None = None,
     explain: bool = False,
     proba: bool = False,
     header: bool | None = None,
@@ -39,8 +40,8 @@ def predict_source(
     decimal: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
-) -> tuple[pd.DataFrame, list[Doubt]]:
-    """A row for each of the source's rows or impacts, in order, and the doubts about them."""
+) -> tuple[pd.DataFrame, list[Doubt], str]:
+    """A row for each of the source's rows or impacts, in order, the doubts about them, and any note on drift."""
     if is_sound(source):
         X, notes = _measure(model, Path(source))
         shown, keep = X, ["file", "time", *keep]
@@ -60,11 +61,13 @@ def predict_source(
             results["values"] = model.values_in(matrix)
     if proba:
         results |= {f"p({label})": own for label, own in zip(model.classes, shares.T, strict=True)}
+    if reasons is not None:
+        results |= model.short_reasons_in(matrix, reasons)
     say_notes(notes)
     kept = {
         f"input {name}" if name in results else name: shown[name].astype(object).fillna("").to_numpy() for name in keep
     }
-    return pd.DataFrame(kept | results), with_examples(doubts, X)
+    return pd.DataFrame(kept | results), with_examples(doubts, X), model.drift_in(matrix, shares)
 
 
 def _measure(model: Model, source: Path) -> tuple[pd.DataFrame, list[str]]:

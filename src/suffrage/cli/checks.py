@@ -10,11 +10,11 @@ from suffrage.cli import options
 from suffrage.errors import UserError
 
 
-def report_doubts(doubts: Any) -> None:
+def report_doubts(doubts: Any, drift: str = "") -> None:
     from suffrage.model.doubts import are_common, doubt_notes
     from suffrage.progress import say_notes
 
-    say_notes(doubt_notes(doubts))
+    say_notes(filter(None, [*doubt_notes(doubts), drift]))
     if are_common(doubts):
         say_notes(["too many rows are unlike training's to trust these answers; `predict --explain` marks them"])
         raise Exit(options.CANNOT_JUDGE)

@@ -12,6 +12,7 @@ from suffrage.cli.options import ModelFile
 def predict(
     model: ModelFile,
     data: Annotated[str, Argument(help="A table with the model's columns, a recording, or a folder of them.")],
+    reasons: Annotated[int | None, Option(metavar="N", help="Add the N strongest reasons, as short phrases.")] = None,
     explain: Annotated[bool, Option("--explain", help="Add the rule that fired, and any doubt.")] = False,
     proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
     keep: Annotated[list[str] | None, Option(metavar="COLUMN", help="Copy an input column. May be repeated.")] = None,
@@ -24,13 +25,15 @@ def predict(
     """Print a CSV with a prediction for each row, in the rows' order. The exit status is 3 if many rows are unlike
     any in training.
 
-    Example: suffrage predict model.json iris --explain > predictions.csv
+    Example: suffrage predict model.json iris --reasons 3 > predictions.csv
     """
     from suffrage.applying.predict import predict_source
     from suffrage.cli.output import print_csv
     from suffrage.model.loading import load_model
 
     reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order, encoding=encoding)
-    table, doubts = predict_source(load_model(model), data, keep=keep or (), explain=explain, proba=proba, **reading)
+    table, doubts, drift = predict_source(
+        load_model(model), data, keep=keep or (), reasons=reasons, explain=explain, proba=proba, **reading
+    )
     print_csv(table.columns, table.itertuples(index=False))
-    report_doubts(doubts)
+    report_doubts(doubts, drift)

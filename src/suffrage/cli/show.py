@@ -17,6 +17,7 @@ def show(
     dialect: Annotated[str | None, Option(help="For SQL: sqlite, the default, postgresql, duckdb or mysql.")] = None,
     table: Annotated[str | None, Option(metavar="NAME", help="For SQL: write a whole query on this table.")] = None,
     keep: Annotated[list[str] | None, Option(metavar="COLUMN", help="For a query: also return this column.")] = None,
+    reasons: Annotated[int | None, Option(metavar="N", help="For a query: add the N strongest reasons.")] = None,
     name: Annotated[str | None, Option(help="For C: what the header's names start with. Default: model.")] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw it, to a .png, .svg or .pdf file.")] = None,
 ) -> None:
@@ -27,7 +28,8 @@ def show(
     from suffrage.model.loading import load_model
 
     loaded = load_model(model)
-    settings = {"sql": options.given(dialect=dialect, table=table, keep=keep or None), "c": options.given(name=name)}
+    for_sql = options.given(dialect=dialect, table=table, keep=keep or None, reasons=reasons)
+    settings = {"sql": for_sql, "c": options.given(name=name)}
     form = form or next((language for language, given in settings.items() if given), "text")
     for language, given in settings.items():
         if given and language != form:

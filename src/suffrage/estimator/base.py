@@ -218,6 +218,10 @@ class ReadableClassifier(TableClassifier):
         """For each row, why its prediction is a guess, or an empty text."""
         return self._fitted_model().doubts(X)
 
+    def drift(self, X: Any) -> str:
+        """Say in one line what has moved in this batch since training, or give an empty text."""
+        return self._fitted_model().drift(X)
+
     def _fitted_model(self) -> Model:
         check_is_fitted(self, "model_")
         return self.model_
@@ -234,9 +238,15 @@ class ReadableClassifier(TableClassifier):
         """Say what the model is for, and whether it does that on these labelled rows. See `Model.report`."""
         return self._fitted_model().report(X, y, against)
 
-    def to_sql(self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = ()) -> str:
+    def reasons(self, X: Any, count: int = 3) -> pd.DataFrame:
+        """Give the strongest reasons for each row's class, each a short phrase. See `Model.reasons`."""
+        return self._fitted_model().reasons(X, count)
+
+    def to_sql(
+        self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = (), reasons: int | None = None
+    ) -> str:
         """SQL that decides as the model does: a whole query on `table`, or else one expression."""
-        return self._fitted_model().to_sql(dialect, table, keep)
+        return self._fitted_model().to_sql(dialect, table, keep, reasons)
 
     def export(self, form: str, **options: Any) -> str:
         """Write the model as text, sql, python, c or javascript. See `Model.export`."""

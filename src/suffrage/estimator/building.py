@@ -54,4 +54,7 @@ class ModelBuilder:
         if training is not None and hasattr(structure, "supported_by"):
             originals = slice(training.n_originals)
             structure = structure.supported_by(training.matrix[originals], training.y[originals])
-        return replace(self.blank, structure=structure).without_unused(self.own_names)
+        model = replace(self.blank, structure=structure)
+        if training is not None:
+            model = model.with_answers(training.matrix[: training.n_originals])
+        return model.without_unused(self.own_names)

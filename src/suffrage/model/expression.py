@@ -118,7 +118,11 @@ class Program:
     probabilities: tuple[Expression, ...]
 
     def inputs(self) -> list[Input]:
-        return sorted({node for node in _walk(self) if isinstance(node, Input)}, key=lambda i: (i.column, i.form))
+        return inputs_in(self)
+
+
+def inputs_in(tree: Any) -> list[Input]:
+    return sorted({node for node in _walk(tree) if isinstance(node, Input)}, key=lambda i: (i.column, i.form))
 
 
 def _walk(node: Any) -> Iterator[Any]:
@@ -139,23 +143,22 @@ def apply(operator: Operator, *operands: Expression) -> Expression:
     return Apply(operator, operands)
 
 
+def reading_formulas(node: Any, n_columns: int, names: Sequence[str]) -> Any:
+    """Read the definitions with these `names` in place of the columns from `n_columns` on."""
+    if isinstance(node, Input):
+        return node if node.column < n_columns else Name(names[node.column - n_columns])
+    if isinstance(node, tuple):
+        return tuple(reading_formulas(part, n_columns, names) for part in node)
+    if not hasattr(node, "__dataclass_fields__"):
+        return node
+    return replace(node, **{name: reading_formulas(part, n_columns, names) for name, part in vars(node).items()})
+
+
 def with_formulas_first(program: Program, n_columns: int, formulas: Sequence[Definition]) -> Program:
     """The program reads its formulas as the columns from `n_columns` on. They become its first stage."""
-
-    def rewritten(node: Any) -> Any:
-        if isinstance(node, Input):
-            return node if node.column < n_columns else Name(formulas[node.column - n_columns].name)
-        if isinstance(node, tuple):
-            return tuple(map(rewritten, node))
-        return (
-            replace(node, **{name: rewritten(part) for name, part in vars(node).items()})
-            if hasattr(node, "__dataclass_fields__")
-            else node
-        )
-
     if not formulas:
         return program
-    rest: Program = rewritten(program)
+    rest: Program = reading_formulas(program, n_columns, [formula.name for formula in formulas])
     return replace(rest, stages=(tuple(formulas), *rest.stages))
 
 

@@ -153,6 +153,17 @@ class FuzzyTree:
     def rule_texts(self, columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
         return [node.rule(path, classes) for node, path in self._walk(columns) if isinstance(node, FuzzyLeaf)]
 
+    def paths(self, columns: Sequence[Column]) -> list[dict[int, str]]:
+        """For each leaf, give the last branch on the way to it for each column."""
+        found, tested = [], list[int]()
+        for node, path in self._walk(columns):
+            del tested[len(path) :]
+            if isinstance(node, FuzzySplit):
+                tested.append(node.column)
+            else:
+                found.append(dict(zip(tested, path, strict=True)))
+        return found
+
     def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
         return np.asarray(np.array(self.rule_texts(columns, classes), dtype=object)[self.fire(matrix)])
 

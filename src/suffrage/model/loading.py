@@ -57,6 +57,8 @@ def _rebuilt(content: dict[str, Any]) -> Model:
     for seen in model.seen:
         if seen.histogram and not seen.histogram.fits(model.all_columns[seen.column]):
             raise ValueError("a histogram does not fit its column")
+    if model.answers and (model.answers.scores.edges is None or len(model.answers.predicted) != len(model.classes)):
+        raise ValueError("its counts of training's answers do not fit its classes")
     model.classes_[[*model.positive, *(position for _, position in model.merged)]]
     shares = model.structure.shares(gaps)
     if shares.shape != (1, len(model.classes)) or not np.isclose(shares.sum(), 1):

@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
@@ -13,23 +14,26 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array, Column, category_text
-from suffrage.errors import DoubtWarning, UserError, unknown
+from suffrage.errors import DoubtWarning, DriftWarning, UserError, unknown
 from suffrage.files import write_whole
 from suffrage.model.conditions import DAY_LEGEND, HALF, ListingColumn, Position, class_names, quoted
 from suffrage.model.doubts import Doubt, Seen, doubt_notes, doubts_by_row, find_doubts, seen_in, seen_in_formula
+from suffrage.model.drift import Answers, answers_of, drift_note
 from suffrage.model.encoding import encode_like
 from suffrage.model.exports import EXPORTS
 from suffrage.model.expression import Definition, Program, with_formulas_first
-from suffrage.model.formulas import Formula, fresh_names, with_formulas
+from suffrage.model.formulas import Formula, fresh_names, term_text, with_formulas
 from suffrage.model.histograms import histogram_of
 from suffrage.model.kinds import KINDS, Structure
 from suffrage.model.labelled import NEW, TRAINING, UNKNOWN, Labelled
+from suffrage.model.phrases import values_text
 from suffrage.model.purpose import ACCURACY, Purpose
-from suffrage.model.reasons import Reasons, values_text
+from suffrage.model.reasons import Reasons
 from suffrage.model.renumbering import renumbered
 from suffrage.model.rule_record import RuleRecord, points_by_rule
 from suffrage.model.scikit_learn import AsFittedClassifier
 from suffrage.model.scorecard import Scorecard
+from suffrage.model.short_reasons import ShortReasons, path_reasons, reason_titles, sharp_reasons
 from suffrage.model.signature_drawing import draw_signatures
 from suffrage.model.signatures import Signature
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, name_of_kind, to_plain
@@ -71,6 +75,8 @@ class Model(AsFittedClassifier):
         Further columns that it computes. Their positions follow those of `columns`.
     provenance : dict, optional
         Where it came from: the data's digest, the method, its parameters, the seed and the version.
+    answers : Answers, optional
+        A histogram of its scores on the training rows, and how many of those it gave each class.
     """
 
     columns: tuple[Column, ...]
@@ -85,6 +91,7 @@ class Model(AsFittedClassifier):
     worst_case: tuple[Position, ...] = ()
     formulas: tuple[Formula | Signature, ...] = ()
     provenance: dict[str, Any] | None = field(default=None, compare=False)
+    answers: Answers | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return self.describe()
@@ -173,6 +180,11 @@ class Model(AsFittedClassifier):
         worst_case = tuple(at for at in sorted(tested) if is_cautious and not np.isnan(matrix[:, at]).any())
         return replace(self, seen=tuple(seen), worst_case=worst_case)
 
+    def with_answers(self, matrix: Array) -> "Model":
+        """Keep what it says of these encoded training rows, to compare new batches with."""
+        shares = self.shares_in(matrix)
+        return replace(self, answers=answers_of(shares, self.decide(shares), self.positive))
+
     def without_unused(self, own_names: Collection[str] = ()) -> "Model":
         """Drop the formulas, ranges and categories of untested columns. Evolved formulas count from f1 again."""
         n, tested = len(self.columns), self.tested
@@ -230,7 +242,30 @@ class Model(AsFittedClassifier):
 
     @cached_property
     def _reasons(self) -> Reasons:
-        return Reasons(self._records_of(self._decider), self.all_columns, self.class_names)
+        names = [quoted(column.name) for column in self.all_columns]
+        for at, formula in enumerate(self.formulas, len(self.columns)):
+            if isinstance(formula, Formula) and re.fullmatch(r"f\d+", formula.name):  # which tells a reader nothing
+                names[at] = term_text(formula.term, self.columns)
+        rules = self._records_of(self._decider) if self.has_rules else []
+        return Reasons(rules, self.all_columns, self.class_names, names)
+
+    @cached_property
+    def short_reasons(self) -> ShortReasons:
+        if hasattr(self.structure, "paths"):
+            return ShortReasons(self._reasons, path_reasons(self.structure.paths(self.all_columns), self.all_columns))
+        return ShortReasons(self._reasons, sharp_reasons(self._reasons))
+
+    def short_reasons_in(self, matrix: Array, count: int) -> dict[str, Array]:
+        """Give each encoded row's strongest reasons, as columns by their titles."""
+        titles = reason_titles(count)
+        if self.has_rules:
+            strengths = self._decider.strengths(matrix)
+        elif hasattr(self.structure, "paths"):
+            strengths = self._decider.fire(matrix)[:, None] == np.arange(self.n_rules_)
+        else:
+            return dict.fromkeys(titles, np.full(len(matrix), "", dtype=object)) | {titles[0]: self.reasons_in(matrix)}
+        texts = self.short_reasons.of(matrix, strengths, self.decide(self.shares_in(matrix)), count)
+        return dict(zip(titles, texts.T, strict=True))
 
     @cached_property
     def rule_order(self) -> list[int]:
@@ -273,12 +308,34 @@ class Model(AsFittedClassifier):
         # A model of format 1 or 2 knows only its categories.
         return find_doubts(matrix, self.all_columns, self.seen or [Seen(at, had_gaps=True) for at in self.used])
 
+    def drift_in(self, matrix: Array, shares: Array) -> str:
+        if self.recipe:  # the impacts of one recording are alike, and are no sample of training's source
+            return ""
+        histograms = [
+            (self.columns[seen.column], seen.histogram, seen.histogram.of(matrix[:, seen.column]))
+            for seen in self.seen
+            if seen.histogram and seen.column < len(self.columns)
+        ]
+        answers = self.answers and (self.answers, answers_of(shares, self.decide(shares), self.positive, self.answers))
+        return drift_note(histograms, answers, self.positive, self.class_names)
+
+    def drift(self, X: Any) -> str:
+        """Say in one line what has moved in this batch since training, and what that did to the share flagged.
+
+        The text is empty if the rows could well come from training's source.
+        """
+        matrix = self.encode(X)
+        return self.drift_in(matrix, self.shares_in(matrix))
+
     def predict_proba(self, X: Any, *, owner: str = "the model") -> Array:
-        """Each class's probability for each row. A DoubtWarning says if some rows are unlike any in training."""
+        """Each class's probability for each row. A DoubtWarning says if the rows are unlike training's."""
         matrix = self.encode(X, owner)
         if notes := doubt_notes(self.doubts_in(matrix)):
             warnings.warn(f"{'; '.join(notes)}. See model.doubts(X).", DoubtWarning, stacklevel=2)
-        return self.shares_in(matrix)
+        shares = self.shares_in(matrix)
+        if note := self.drift_in(matrix, shares):
+            warnings.warn(note, DriftWarning, stacklevel=2)
+        return shares
 
     def predict(self, X: Any) -> Array:
         return np.asarray(self.classes_[self.decide(self.predict_proba(X))])
@@ -336,6 +393,14 @@ class Model(AsFittedClassifier):
     def explain(self, X: Any) -> Array:
         """For each row, give the rule that decided, or else what gave it points, with the strongest reason first."""
         return self.reasons_in(self.encode(X))
+
+    def reasons(self, X: Any, count: int = 3) -> pd.DataFrame:
+        """Give the strongest reasons for each row's class, each a short phrase such as `Income is 45 (+1.2)`.
+
+        The columns are `reason_1` and so on, up to `count`. A row that has fewer reasons ends in empty texts.
+        """
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(self.short_reasons_in(self.encode(X), count), index)
 
     def contributions(self, X: Any, label: Label | None = None) -> pd.DataFrame:
         """Each rule's points for each row. They add up to the row's score.
@@ -434,13 +499,15 @@ class Model(AsFittedClassifier):
             [Definition(f"formula_{one.name}", one.lower(), one.text(self.columns)) for one in self.formulas],
         )
 
-    def to_sql(self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = ()) -> str:
+    def to_sql(
+        self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = (), reasons: int | None = None
+    ) -> str:
         """SQL for sqlite, postgresql, duckdb or mysql that decides as the model does.
 
-        With a `table` it is a whole query, which returns the columns to `keep`, the prediction and each class's
-        probability. Otherwise it is one expression for the prediction.
+        With a `table` it is a whole query, which returns the columns to `keep`, the prediction, each class's
+        probability and so many `reasons`. Otherwise it is one expression for the prediction.
         """
-        return self.export("sql", dialect=dialect, table=table, keep=keep)
+        return self.export("sql", dialect=dialect, table=table, keep=keep, reasons=reasons)
 
     def export(self, form: str, **options: Any) -> str:
         """Write the model as text, sql, python, c or javascript.

@@ -105,4 +105,4 @@ class WrittenRulesClassifier(ReadableClassifier):
             formulas=written.formulas,
         )
         model = replace(model.trained_on(matrix, model.tested), worst_case=written.worst_case)
-        self.model_ = model.without_unused([formula.name for formula in written.formulas])
+        self.model_ = model.with_answers(matrix).without_unused([formula.name for formula in written.formulas])

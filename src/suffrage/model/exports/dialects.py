@@ -21,16 +21,20 @@ class Dialect:
     An engine that would take any text for a number also has `refusals`: tests for a cell that it cannot read as the
     model does. The others raise an error by themselves.
 
+    `writes` turns a number into text with at most nine decimals, and whole seconds into a date with its time.
+
     `step` makes the engine compute a step of a query once. It would otherwise do so at every use of a result.
     """
 
     names: str
     strings: str
     reads: Mapping[str, str]
+    writes: Mapping[str, str]
     operators: Mapping[str, str]
     refusals: Mapping[str, str] = field(default_factory=dict)
     exported: Mapping[str, str] = field(default_factory=dict)
     step: str = "MATERIALIZED ({0})"
+    has_only_concat: bool = False  # where || means OR
 
     def name(self, name: str) -> str:
         from sqlglot import exp
@@ -48,6 +52,7 @@ _SQLITE_GAP, _MYSQL_GAP = "TRIM({0}) IN ('', '?')", "TRIM(CAST({0} AS CHAR)) IN 
 _MYSQL_IS_BIT = "CONV(HEX(CAST({0} AS BINARY)), 16, 10) = {0}"  # only a BIT equals the number that its bytes spell
 _ZERO_OR_ONE = "CASE {0}::TEXT WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE NULLIF({0}::TEXT::FLOAT8, 'NaN') END"
 _UNPADDED = "AND {1} LIKE '%.%' THEN RTRIM(RTRIM({1}, '0'), '.') ELSE {1} END"
+_PRINTED = "PRINTF('%.15g', CAST({0} AS DOUBLE))"
 
 DIALECTS = {
     "sqlite": Dialect(
@@ -62,6 +67,7 @@ DIALECTS = {
             "unstopped": "RTRIM(REPLACE({0} || CHAR(1), '.' || CHAR(1), ''), CHAR(1))",
             "spaced": "REPLACE(REPLACE(REPLACE(REPLACE({0}, '_', ' '), CHAR(160), ' '), '   ', ' '), '  ', ' ')",
         },
+        writes={"number": _PRINTED, "date": "DATETIME({0}, 'unixepoch')"},
         operators={
             "/": " * 1.0 / ",  # or it would divide whole numbers
             "max": "MAX({all})",
@@ -94,6 +100,10 @@ DIALECTS = {
             "trimmed": r"BTRIM({0}, E' \t\r\n\u00a0')",
             "spaced": r"REGEXP_REPLACE({0}, E'[ _\u00a0]+', ' ', 'g')",
         },
+        writes={
+            "number": "RTRIM(RTRIM(({0})::NUMERIC(30, 9)::TEXT, '0'), '.')",
+            "date": "TO_CHAR(TO_TIMESTAMP({0}) AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS')",
+        },
         operators={"is_beyond_ascii": "{0} ~ '[^ -~]'"},
     ),
     "duckdb": Dialect(
@@ -109,6 +119,7 @@ DIALECTS = {
             "trimmed": "TRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))",
             "spaced": r"REGEXP_REPLACE({0}, '[ _\xa0]+', ' ', 'g')",
         },
+        writes={"number": _PRINTED, "date": "STRFTIME(MAKE_TIMESTAMP({0}::BIGINT * 1000000), '%Y-%m-%d %H:%M:%S')"},
         operators={"is_beyond_ascii": "REGEXP_MATCHES({0}, '[^ -~]')"},
     ),
     "mysql": Dialect(
@@ -126,6 +137,11 @@ DIALECTS = {
             "spaced": "REGEXP_REPLACE({0}, '[ _\u00a0]+', ' ')",
             "compared": "CAST({0} AS BINARY)",  # its collations ignore case, accents and trailing spaces
         },
+        writes={
+            "number": "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST({0} AS DECIMAL(30, 9)) AS CHAR)))",
+            "date": "DATE_FORMAT(TIMESTAMPADD(SECOND, {0}, '1970-01-01 00:00:00'), '%Y-%m-%d %H:%i:%s')",
+        },
+        has_only_concat=True,
         operators={"is_beyond_ascii": "HEX({0}) REGEXP '^(..)*[89A-F]'"},
         refusals={
             "numeric": f"{{0}} NOT REGEXP {_PLAIN_NUMBER} AND NOT {_MYSQL_IS_BIT}",

@@ -9,7 +9,8 @@ from suffrage.data.readers.spelling import spellings_of
 from suffrage.errors import UserError
 from suffrage.model.exports.dialects import find_dialect
 from suffrage.model.exports.printer import Printer
-from suffrage.model.expression import Expression, FirstMatch, Input, Largest, Lookup, Name, Number
+from suffrage.model.exports.sql_reasons import ReasonSteps
+from suffrage.model.expression import Expression, FirstMatch, Input, Largest, Lookup, Name, Number, inputs_in
 
 _OPERATORS = {
     **{sign: f" {sign} " for sign in ("+", "-", "*", "/", ">", "<=")},
@@ -138,21 +139,27 @@ def _select(items: Sequence[str], source: str) -> str:
     return "SELECT\n  " + ",\n  ".join(items) + f"\nFROM {source}"
 
 
-def _query(model: Any, dialect: str, table: str, keep: Sequence[str]) -> str:
+def _query(model: Any, dialect: str, table: str, keep: Sequence[str], reasons: int | None) -> str:
     printer = SqlPrinter(model, dialect)
     program, name = printer.program, printer.dialect.name
     kept = {printer.identifier(("kept", column), f"kept_{column}"): name(column) for column in keep}
     inputs = [f"{column} AS {alias}" for alias, column in kept.items()]
-    inputs += [f"{printer.read(cell)} AS {printer.variable(cell)}" for cell in program.inputs()]
     results = {"prediction": printer.show(program.prediction)}
     for label, share in zip(model.classes, program.probabilities, strict=True):
         results[f"p({category_text(label)})"] = printer.show(share)
+    cells, later_steps = program.inputs(), []
+    if reasons is not None:
+        why = ReasonSteps(printer, reasons)
+        cells, later_steps = inputs_in((*cells, *why.inputs)), why.steps
+        results |= why.results
+    inputs += [f"{printer.read(cell)} AS {printer.variable(cell)}" for cell in cells]
     if refusals := list(InlineSqlPrinter(model, dialect).refusals()):
         inputs.append(printer.case([(test, "0") for test in refusals], "1") + " AS is_readable")
         results = {title: f"CASE WHEN is_readable = 1 THEN {value} END" for title, value in results.items()}
     selections = [inputs or ["1 AS one"]]
     for stage in program.stages:
         selections.append(["*", *(f"{printer.value(d.value)} AS {printer.variable(Name(d.name))}" for d in stage)])
+    selections += [["*", *step] for step in later_steps]
     source, steps = ".".join(map(name, table.split("."))), []
     prefix = "stage" if table.lower().startswith("step") else "step"
     for number, items in enumerate(selections, 1):
@@ -163,9 +170,14 @@ def _query(model: Any, dialect: str, table: str, keep: Sequence[str]) -> str:
     return "WITH " + ",\n".join(steps) + "\n" + _select(outputs, source)
 
 
-def to_sql(model: Any, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = ()) -> str:
+def to_sql(
+    model: Any, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = (), reasons: int | None = None
+) -> str:
     if table is not None and not all(table.split(".")):
         raise UserError(f"{table!r} is no table's name; write it as in plant or analytics.plant")
-    if table is None and keep:
-        raise UserError("keeping columns needs a whole query; name its table with --table")
-    return InlineSqlPrinter(model, dialect).expression() if table is None else _query(model, dialect, table, keep)
+    if table is None and (keep or reasons is not None):
+        wish = "keeping columns" if keep else "giving reasons"
+        raise UserError(f"{wish} needs a whole query; name its table with --table")
+    return (
+        InlineSqlPrinter(model, dialect).expression() if table is None else _query(model, dialect, table, keep, reasons)
+    )

@@ -1,0 +1,138 @@
+"""Whether a batch of rows, taken as a whole, is spread as the training rows were."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtr, ndtr
+
+from suffrage.data.columns import Array, Column
+from suffrage.errors import listed
+from suffrage.model.conditions import Position, quoted
+from suffrage.model.histograms import LEAST_SHARE, Histogram, histogram_of
+from suffrage.model.thresholds import threshold_text
+
+LEAST_INDEX = 0.1  # by custom, a population stability index under this is no change worth a look
+FALSE_NOTES = 0.01  # the most that a batch from training's own source should risk a note, over all columns
+LEAST_ROWS = 5  # a category with fewer training rows says too little about its own share
+MOST_SKEW = 0.1  # of a mean rank, for it to count as normally distributed
+MOST_NAMED = 3
+SCORE = Column("the score", "numeric")
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What a model said of its training rows: a histogram of its `scores`, and the rows `predicted` for each class."""
+
+    scores: Histogram
+    predicted: tuple[Position, ...]
+
+
+def scores_of(shares: Array, positive: Sequence[int]) -> Array:
+    """Give the probability of the positive classes, or else of the second of two, or else of the likeliest."""
+    if positive or shares.shape[1] == 2:
+        return np.asarray(shares[:, list(positive or [1])].sum(axis=1).round(6))
+    return np.asarray(shares.max(axis=1).round(6))  # rounded, since its last digits differ between processors
+
+
+def answers_of(shares: Array, decided: Array, positive: Sequence[int], like: Answers | None = None) -> Answers:
+    """Count the answers for some rows, in the bins of other answers if those are given."""
+    scores = scores_of(shares, positive)
+    histogram = like.scores.of(scores) if like else histogram_of(scores, SCORE)
+    return Answers(histogram, tuple(np.bincount(decided, minlength=shares.shape[1]).tolist()))
+
+
+def stability_index(before: Array, after: Array) -> float:
+    """Return the population stability index of two counts by bin. An empty bin counts as half a row."""
+    is_used = before + after > 0
+    old, new = (np.maximum(counts[is_used], 0.5) / counts.sum() for counts in (before, after))
+    return float(np.sum((new - old) * np.log(new / old)))
+
+
+def _chance_of_counts(counts: Array, n: int, shares: Array) -> Array:
+    """Give each count's two-sided binomial p-value."""
+    return np.asarray(2 * np.minimum(bdtr(counts, n, shares), bdtr(n - counts, n, 1 - shares)))
+
+
+def _chance_of_trend(sample: Array, pooled: Array) -> float:
+    """Give the p-value of Wilcoxon's rank test on ordered bins, or 1 where its approximation would not hold."""
+    n, total = sample.sum(), pooled.sum()
+    if not 0 < n < total or np.count_nonzero(pooled) < 3:
+        return 1.0
+    ranks = (np.cumsum(pooled) - pooled / 2) / total - 0.5
+    variance, third = (np.average(ranks**power, weights=pooled) for power in (2, 3))
+    if abs(third) > MOST_SKEW * variance**1.5 * np.sqrt(min(n, total - n)):
+        return 1.0
+    spread = np.sqrt(variance * n * (total - n) / (total - 1))
+    return float(2 * ndtr(-abs(np.sum(sample * ranks)) / spread))
+
+
+def _parts(histogram: Histogram, is_rare: Array) -> Array:
+    """Count the rows in each part that is tested: each bin, the rare ones together, and the gaps."""
+    counts = np.array(histogram.counts)
+    return np.append(np.where(is_rare, 0, counts), [counts[is_rare].sum(), histogram.n_gaps])
+
+
+def _chance(before: Array, after: Array, is_ordered: bool) -> float:
+    """Bound how often two samples from one source differ so much, in any part or else in their mean rank."""
+    sample, pooled = min(before, after, key=np.sum), before + after
+    counts, totals = sample[pooled > 0], pooled[pooled > 0]
+    if is_ordered:  # a shift shows best in all the rows up to an edge
+        counts, totals = np.append(counts, sample[:-2].cumsum()[1:-1]), np.append(totals, pooled[:-2].cumsum()[1:-1])
+    chances = _chance_of_counts(counts, int(sample.sum()), totals / pooled.sum())
+    by_part = float(chances.min()) * (len(chances) if len(chances) > 2 else 1)
+    return 2 * min(by_part, _chance_of_trend(sample[:-2], pooled[:-2])) if is_ordered else by_part
+
+
+def _largest_move(before: Array, after: Array, edges: Sequence[float] | None, column: Column) -> str:
+    """Say which share of the rows changed most."""
+    moves = np.column_stack([before / before.sum(), after / after.sum()])
+    if edges is None:
+        names = [*map(quoted, column.values), "unseen", "rare or unseen", "missing"]
+    else:
+        above = moves[-3:0:-1].cumsum(axis=0)[::-1]
+        names = ["missing", *("1" if column.binary else f"above {threshold_text(edge, column)}" for edge in edges)]
+        moves = np.vstack([moves[-1], above])
+    at = int(np.abs(moves[:, 1] - moves[:, 0]).round(9).argmax())
+    return f"{names[at]} went from {moves[at, 0]:.0%} to {moves[at, 1]:.0%}"
+
+
+def _move(old: Histogram, new: Histogram, column: Column, n_tests: int) -> tuple[float, str] | None:
+    """Give the index and the words for a change that is large enough to matter, and too large to be chance."""
+    is_rare = np.less(old.counts, max(LEAST_ROWS, LEAST_SHARE * old.n_rows)) & (old.edges is None)
+    before, after = _parts(old, is_rare), _parts(new, is_rare)
+    if not (old.n_rows and new.n_rows) or (index := stability_index(before, after)) < LEAST_INDEX:
+        return None
+    if _chance(before, after, is_ordered=len(old.edges or ()) > 1) * n_tests > FALSE_NOTES:
+        return None
+    if column is SCORE:
+        return index, f"{SCORE.name} (PSI {index:.2f})"
+    return index, f"{column.name!r} ({_largest_move(before, after, old.edges, column)}, PSI {index:.2f})"
+
+
+def _effect(old: Answers, new: Answers, positive: Sequence[int], classes: Sequence[object]) -> str:
+    """Say how the share of flagged rows changed. With no positive class, take the class that gained most."""
+    before, after = (np.divide(one.predicted, sum(one.predicted)) for one in (old, new))
+    watched = list(positive) or [int(before.argmin() if len(classes) == 2 else (after - before).argmax())]
+    name = "flagged" if positive else f"predicted as {quoted(classes[watched[0]])}"
+    start, end = (f"{shares[watched].sum():.0%}" for shares in (before, after))
+    return f"the share {name} " + (f"stayed at {end}" if start == end else f"went from {start} to {end}")
+
+
+def drift_note(
+    histograms: Sequence[tuple[Column, Histogram, Histogram]],
+    answers: tuple[Answers, Answers] | None,
+    positive: Sequence[int],
+    classes: Sequence[object],
+) -> str:
+    """Name in one line what moved, or give an empty text. Each pair has training's counts, and then the batch's."""
+    n_tests = len(histograms) + 1
+    moves = filter(None, (_move(old, new, column, n_tests) for column, old, new in histograms))
+    names = [text for _, text in sorted(moves, reverse=True)]
+    moved = [listed(names, MOST_NAMED)] if names else []
+    if answers and (of_score := _move(answers[0].scores, answers[1].scores, SCORE, n_tests)):
+        moved.append(of_score[1])
+    if not moved:
+        return ""
+    effect = f"; {_effect(*answers, positive, classes)}" if answers else ""
+    return f"these rows have drifted from training's in {', and in '.join(moved)}{effect}"

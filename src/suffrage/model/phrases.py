@@ -1,0 +1,67 @@
+"""The wording of a row's own values and points. `exports/sql_phrases.py` takes the same steps in SQL."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from suffrage.data.columns import UNSEEN, Array, Column
+from suffrage.data.readers.times import UNITS, time_text
+from suffrage.model.conditions import quoted
+from suffrage.model.thresholds import threshold_text
+
+SHORT, PRECISE = 4, 6  # significant digits; a value that stands beside a sharp threshold needs more
+PLAIN_EXPONENTS = (-4, 14)  # a number beyond these powers of ten is written as 4.7e-12
+TINY, NUDGE = 1e-300, 1e-9  # keep a logarithm defined, and that of 1000 from falling just short of 3
+GRAIN = 1e9  # points are counted in billionths, so that a tie is a tie in SQL too
+MISSING, NEW = "missing", "(unseen)"
+
+
+def number_text(value: float, digits: int) -> str:
+    """Round to so many significant digits, but keep the whole part."""
+    if not value or math.isinf(value):
+        return f"{value + 0.0:g}"
+    exponent = math.floor(math.log10(max(abs(value), TINY)) + NUDGE)
+    shift = 0 if PLAIN_EXPONENTS[0] <= exponent <= PLAIN_EXPONENTS[1] else exponent
+    scale = 10.0 ** max(0, digits - 1 - exponent + shift)
+    rounded = math.floor(abs(value) / 10.0**shift * scale + 0.5) / scale
+    return "-" * bool(value < 0) + f"{rounded:.9f}".rstrip("0").rstrip(".") + f"e{shift}" * bool(shift)
+
+
+def is_duration(column: Column) -> bool:
+    return column.notation.time == UNITS or "days" in column.notation.time
+
+
+def cell_text(value: float, column: Column, digits: int = SHORT) -> str:
+    if np.isnan(value):
+        return MISSING
+    if column.nominal:
+        return NEW if value == UNSEEN else quoted(column.values[int(value)])
+    if column.kind == "date":
+        return threshold_text(math.floor(value), column)
+    if column.kind == "time":
+        seconds = math.copysign(math.floor(abs(value) * 1000 + 0.5) / 1000, value)
+        return time_text(seconds, UNITS if is_duration(column) else "hh:mm:ss")
+    return number_text(value, digits)
+
+
+def values_text(row: Array, tested: Sequence[int], columns: Sequence[Column]) -> str:
+    """Quote a row's own values in the `tested` columns, as a rule would write them."""
+    return ", ".join(
+        f"{quoted(columns[at].name)} {'is' if np.isnan(row[at]) else '='} {cell_text(row[at], columns[at], PRECISE)}"
+        for at in dict.fromkeys(tested)
+    )
+
+
+def in_grains(points: Array | float) -> Array:
+    return np.asarray(np.floor(points * GRAIN + 0.5))
+
+
+def in_tenths(grains: Array) -> Array:
+    return np.asarray(np.floor((grains + GRAIN / 20) / (GRAIN / 10)))
+
+
+def points_note(points: float) -> str:
+    """Write points as ` (+1.2)`, or as nothing if they round to zero."""
+    tenths = in_tenths(in_grains(abs(points)))
+    return f" ({'-' if points < 0 else '+'}{tenths / 10:.1f})" if tenths else ""
