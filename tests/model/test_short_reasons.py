@@ -1,5 +1,6 @@
 """Each row's few strongest reasons, from Python and from SQL."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -186,3 +187,12 @@ def test_sql_words_dates_times_and_quotes_alike(engine):
     model = written(f"LET f1 = end - start\nIF {tests} THEN a\nELSE b", X, ["a", "b"] * 2)
     assert model.reasons(X).reason_1[2].startswith("end - start is -57d 30m")
     check_sql(engine, model, X, 4)
+
+
+def test_the_commands_give_the_same_reasons(cli, engine):
+    written(FUZZY).save("model.json")
+    printed = pd.read_csv(io.StringIO(cli("predict", "model.json", "iris", "--reasons", 2).out), keep_default_na=False)
+    options = ["--dialect", engine.dialect, "--table", "t", "--keep", "position", "--reasons", 2]
+    rows = engine(cli("show", "model.json", *options).out, IRIS.X)
+    assert list(printed) == ["prediction", "reason_1", "reason_2"]
+    assert [[row[0], *row[-2:]] for row in rows] == printed.to_numpy().tolist()

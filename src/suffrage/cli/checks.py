@@ -10,7 +10,7 @@ from suffrage.cli import options
 from suffrage.errors import UserError
 
 
-def report_doubts(doubts: Any, drift: str = "") -> None:
+def report_doubts(doubts: Any, drift: str) -> None:
     from suffrage.model.doubts import are_common, doubt_notes
     from suffrage.progress import say_notes
 

@@ -107,6 +107,6 @@ def score(
         wrong = find_misses(loaded, dataset, tally)
         write_misses(wrong, Path(data), Recipe.of_model(loaded.recipe).channel, misses)
         say(f"Wrote the wrong clips, {len(wrong)} in all, to {misses}")
-    report_doubts(doubts)
+    report_doubts(doubts, loaded.drift(dataset.X) if dataset is not None else "")
     if deaf:
         raise Exit(options.CANNOT_JUDGE)

@@ -1,7 +1,8 @@
 """Whether a batch of rows, taken as a whole, is spread as the training rows were."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import bdtr, ndtr
@@ -9,6 +10,7 @@ from scipy.special import bdtr, ndtr
 from suffrage.data.columns import Array, Column
 from suffrage.errors import listed
 from suffrage.model.conditions import Position, quoted
+from suffrage.model.doubts import Seen
 from suffrage.model.histograms import LEAST_SHARE, Histogram, histogram_of
 from suffrage.model.thresholds import threshold_text
 
@@ -28,18 +30,29 @@ class Answers:
     predicted: tuple[Position, ...]
 
 
-def scores_of(shares: Array, positive: Sequence[int]) -> Array:
-    """Give the probability of the positive classes, or else of the second of two, or else of the likeliest."""
-    if positive or shares.shape[1] == 2:
-        return np.asarray(shares[:, list(positive or [1])].sum(axis=1).round(6))
-    return np.asarray(shares.max(axis=1).round(6))  # rounded, since its last digits differ between processors
+def answers_of(shares: Array, decided: Array, like: Answers | None = None) -> Answers:
+    """Count the answers for some rows, in the bins of other answers if those are given.
 
-
-def answers_of(shares: Array, decided: Array, positive: Sequence[int], like: Answers | None = None) -> Answers:
-    """Count the answers for some rows, in the bins of other answers if those are given."""
-    scores = scores_of(shares, positive)
+    The score is the probability of the second of two classes, or else of the likeliest. It is rounded, since its last
+    digits differ between processors.
+    """
+    scores = (shares[:, 1] if shares.shape[1] == 2 else shares.max(axis=1)).round(6)
     histogram = like.scores.of(scores) if like else histogram_of(scores, SCORE)
     return Answers(histogram, tuple(np.bincount(decided, minlength=shares.shape[1]).tolist()))
+
+
+def _with_outer_bins(seen: Seen, column: Column) -> Histogram:
+    """Add an empty bin on each side of training's range, or a column of mostly zeros could never be seen to fall."""
+    assert seen.histogram is not None
+    edges, counts = seen.histogram.edges, seen.histogram.counts
+    if edges is None or column.binary or not sum(counts):
+        return seen.histogram
+    low, high = min((seen.low, *seen.codes)), max((seen.high, *seen.codes))
+    if not edges or edges[0] >= low:
+        edges, counts = (math.nextafter(low, -math.inf), *edges), (0, *counts)
+    if edges[-1] < high:
+        edges, counts = (*edges, high), (*counts, 0)
+    return replace(seen.histogram, edges=edges, counts=counts)
 
 
 def stability_index(before: Array, after: Array) -> float:
@@ -90,11 +103,13 @@ def _largest_move(before: Array, after: Array, edges: Sequence[float] | None, co
     if edges is None:
         names = [*map(quoted, column.values), "unseen", "rare or unseen", "missing"]
     else:
-        above = moves[-3:0:-1].cumsum(axis=0)[::-1]
-        names = ["missing", *("1" if column.binary else f"above {threshold_text(edge, column)}" for edge in edges)]
+        names, above = ["missing"], moves[-3:0:-1].cumsum(axis=0)[::-1]
+        names += ["1" if column.binary else f"above {threshold_text(edge, column)}" for edge in edges]
+        if edges and not before[0]:
+            names[1], above[0] = f"below {threshold_text(math.nextafter(edges[0], math.inf) + 0.0, column)}", moves[0]
         moves = np.vstack([moves[-1], above])
     at = int(np.abs(moves[:, 1] - moves[:, 0]).round(9).argmax())
-    return f"{names[at]} went from {moves[at, 0]:.0%} to {moves[at, 1]:.0%}"
+    return f"the share that is {names[at]} went from {moves[at, 0]:.0%} to {moves[at, 1]:.0%}"
 
 
 def _move(old: Histogram, new: Histogram, column: Column, n_tests: int) -> tuple[float, str] | None:
@@ -120,14 +135,23 @@ def _effect(old: Answers, new: Answers, positive: Sequence[int], classes: Sequen
 
 
 def drift_note(
-    histograms: Sequence[tuple[Column, Histogram, Histogram]],
+    matrix: Array,
+    columns: Sequence[Column],
+    seen_by_column: Sequence[Seen],
     answers: tuple[Answers, Answers] | None,
     positive: Sequence[int],
     classes: Sequence[object],
 ) -> str:
-    """Name in one line what moved, or give an empty text. Each pair has training's counts, and then the batch's."""
-    n_tests = len(histograms) + 1
-    moves = filter(None, (_move(old, new, column, n_tests) for column, old, new in histograms))
+    """Name in one line what moved in the `columns` and the score, or give an empty text.
+
+    `answers` has those for training's rows, and then those for the batch.
+    """
+    compared = [seen for seen in seen_by_column if seen.histogram and seen.column < len(columns)]
+    n_tests, moves = len(compared) + 1, []
+    for seen in compared:
+        old = _with_outer_bins(seen, columns[seen.column])
+        if move := _move(old, old.of(matrix[:, seen.column]), columns[seen.column], n_tests):
+            moves.append(move)
     names = [text for _, text in sorted(moves, reverse=True)]
     moved = [listed(names, MOST_NAMED)] if names else []
     if answers and (of_score := _move(answers[0].scores, answers[1].scores, SCORE, n_tests)):

@@ -183,7 +183,7 @@ class Model(AsFittedClassifier):
     def with_answers(self, matrix: Array) -> "Model":
         """Keep what it says of these encoded training rows, to compare new batches with."""
         shares = self.shares_in(matrix)
-        return replace(self, answers=answers_of(shares, self.decide(shares), self.positive))
+        return replace(self, answers=answers_of(shares, self.decide(shares)))
 
     def without_unused(self, own_names: Collection[str] = ()) -> "Model":
         """Drop the formulas, ranges and categories of untested columns. Evolved formulas count from f1 again."""
@@ -311,13 +311,8 @@ class Model(AsFittedClassifier):
     def drift_in(self, matrix: Array, shares: Array) -> str:
         if self.recipe:  # the impacts of one recording are alike, and are no sample of training's source
             return ""
-        histograms = [
-            (self.columns[seen.column], seen.histogram, seen.histogram.of(matrix[:, seen.column]))
-            for seen in self.seen
-            if seen.histogram and seen.column < len(self.columns)
-        ]
-        answers = self.answers and (self.answers, answers_of(shares, self.decide(shares), self.positive, self.answers))
-        return drift_note(histograms, answers, self.positive, self.class_names)
+        answers = self.answers and (self.answers, answers_of(shares, self.decide(shares), self.answers))
+        return drift_note(matrix, self.columns, self.seen, answers, self.positive, self.class_names)
 
     def drift(self, X: Any) -> str:
         """Say in one line what has moved in this batch since training, and what that did to the share flagged.

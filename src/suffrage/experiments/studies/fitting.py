@@ -78,7 +78,7 @@ class Fitted:
         assert self.model is not None
         data, alarms = self.run.data, self.model.classes_[list(self.model.positive)]
         is_negative = ~np.isin(self.model.as_predicted(data.y), alarms)
-        return float(np.isin(self.model.predict(data.X[is_negative]), alarms).mean())
+        return float(np.isin(self.model.predict(data.X)[is_negative], alarms).mean())
 
     def report(self, results: list[Result], earlier: Model | None = None) -> Report:
         """Report on the results of `validate`, and compare the model with an `earlier` one on the same rows."""
