@@ -38,10 +38,10 @@ def predict_all(
 
     with warnings.catch_warnings(action="ignore", category=DoubtWarning):  # held-out rows are scored as they come
         shares = estimator.predict_proba(X) if hasattr(estimator, "predict_proba") else None
-    if shares is not None and type(estimator).predict is TableClassifier.predict:
-        predicted = known[estimator.decide(shares)]  # which spares encoding the rows again
-    else:
-        predicted = classes.get_indexer(np.ravel(estimator.predict(X)))
+        if shares is not None and type(estimator).predict is TableClassifier.predict:
+            predicted = known[estimator.decide(shares)]  # which spares encoding the rows again
+        else:
+            predicted = classes.get_indexer(np.ravel(estimator.predict(X)))
     if shares is not None:
         return predicted, columns(PROBA, shares, 0)
     found = columns(PROBA, np.nan, np.nan)
