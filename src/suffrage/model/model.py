@@ -311,7 +311,7 @@ class Model(AsFittedClassifier):
     def drift_in(self, matrix: Array, shares: Array) -> str:
         if self.recipe:  # the impacts of one recording are alike, and are no sample of training's source
             return ""
-        answers = self.answers and (self.answers, answers_of(shares, self.decide(shares), self.answers))
+        answers = (self.answers, answers_of(shares, self.decide(shares), self.answers)) if self.answers else None
         return drift_note(matrix, self.columns, self.seen, answers, self.positive, self.class_names)
 
     def drift(self, X: Any) -> str:
