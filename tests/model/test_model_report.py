@@ -40,14 +40,14 @@ def loans(n, seed=0):
         (ACCURACY, "right 85.0% of the time", "commonest class, which is right 80.0%"),
         (Purpose((0,), cost=5), "cost was 0.230 a row", "flag every row, which costs 0.800"),
         (Purpose((0,), cost=2), "cost was 0.170 a row", "flag no row, which costs 0.400"),
-        (Purpose((0,), recall=0.9), "flagged 31.0%, which caught 180 of 200", "takes 90.0% of the rows"),
+        (Purpose((0,), recall=0.9), "flagged 31.0%, which caught 180 of 200", "would have to flag 90.0%"),
         (Purpose((0,), share=0.3), "58.1% of those were bad", "at random, of which 20.0% are bad"),
     ],
 )
 def test_the_opening_sets_the_result_beside_the_best_with_no_model(purpose, result, baseline):
     text = opening(purpose, 180, 20, 130, 670)
     assert text.startswith("The model is meant to ")
-    assert "It does better than the baseline." in text
+    assert "It does better than the baseline" in text
     assert result in text
     assert baseline in text
 

@@ -35,12 +35,12 @@ def _is_clear(leads: Array, labelled: Labelled) -> bool:
 def _verdict(gain: float, *, is_clear: bool) -> str:
     """`gain` is the share of the baseline's errors, or of their cost, that the model spares."""
     if is_clear:
-        return "It does better than the baseline."
+        return "It does better than the baseline of having no model."
     if gain >= LARGE_GAIN:
-        return "It looks better than the baseline, but there are too few independent rows to be sure."
+        return "It looks better than having no model, but there are too few independent rows to be sure."
     if gain > 1e-9:
-        return "It is no better than the baseline: so small a lead may be chance."
-    return "It is no better than the baseline."
+        return "It is no better than the baseline of having no model: so small a lead may be chance."
+    return "It is no better than the baseline of having no model."
 
 
 def _for_accuracy(labelled: Labelled, names: Sequence[str]) -> tuple[list[str], bool]:
@@ -51,7 +51,7 @@ def _for_accuracy(labelled: Labelled, names: Sequence[str]) -> tuple[list[str], 
     return [
         _verdict(gain, is_clear=is_clear),
         f"On {labelled.rows_text} it was right {labelled.accuracy:.1%} of the time.",
-        f"With no model, the baseline is to name the commonest class, which is right {baseline:.1%} of the time.",
+        f"The baseline is to name the commonest class, which is right {baseline:.1%} of the time.",
     ], is_clear
 
 
@@ -65,7 +65,7 @@ def _for_cost(cost: float, tally: Tally, labelled: Labelled, sides: tuple[Array,
         _verdict(1 - spent.sum() / baseline.sum(), is_clear=is_clear),
         f"On {labelled.rows_text} its cost was {spent.mean():.3f} a row, from {counted(tally.missed, 'miss')} at "
         f"{cost:g} each and {counted(tally.false_alarms, 'false alarm')} at 1 each.",
-        f"With no model, the baseline is to flag {cheaper}, which costs {baseline.mean():.3f} a row.",
+        f"The baseline is to flag {cheaper}, which costs {baseline.mean():.3f} a row.",
     ], is_clear
 
 
@@ -102,7 +102,7 @@ def _for_alarm(purpose: Purpose, labelled: Labelled, what: str) -> tuple[list[st
         return [
             verdict,
             f"{flagged}, and {tally.precision:.1%} of those were {what}. That {caught}.",
-            f"With no model, the baseline is to pick rows at random, of which {is_positive.mean():.1%} are {what}.",
+            f"The baseline is to pick rows at random, of which {is_positive.mean():.1%} are {what}.",
         ], is_clear
     if is_clear and tally.recall - tally.false_alarm_rate < NEAR_CHANCE:
         verdict = f"It {BARELY}."
@@ -111,8 +111,7 @@ def _for_alarm(purpose: Purpose, labelled: Labelled, what: str) -> tuple[list[st
         f"{target} {verdict}".strip(),
         f"{flagged}, which {caught} ({beside_target(tally.recall, purpose.recall)}), "
         f"with {counted(tally.false_alarms, 'false alarm')}.",
-        f"With no model, the baseline is to flag rows at random, and it takes "
-        f"{tally.recall:.1%} of the rows to catch as many.",
+        f"The baseline is to flag rows at random, which would have to flag {tally.recall:.1%} to catch as many.",
     ], is_clear and may_hold
 
 
