@@ -94,6 +94,12 @@ def test_columns_that_say_nothing_are_seldom_used():
     assert sum(columns == {0, 1, 2} for columns in used) >= 10
 
 
+def test_the_search_ends_when_conditions_cost_nothing():
+    X, y = loans(200)
+    X = X[["age", "job"]]
+    assert fit(X, y, penalty=0).n_conditions_ > fit(X, y).n_conditions_
+
+
 def test_a_gap_and_a_code_get_their_own_points():
     X, y = loans()
     X.loc[:399, "income"], y[:360] = 99999999, "bad"
@@ -114,6 +120,54 @@ def test_ordered_categories_keep_their_order_and_may_be_held_monotonic(rng):
     risks = [risk(held, X, grade=value) for value in GRADES]
     assert risks == sorted(risks, reverse=True)
     assert risks[0] > risks[-1] + 0.4
+
+
+def graded(rng, levels, n_rows=2000):
+    """The risk falls from the first level to the last."""
+    grade = rng.integers(len(levels), size=n_rows)
+    X = pd.DataFrame({"grade": pd.Categorical.from_codes(grade, levels, ordered=True)})
+    return X, np.where(rng.random(n_rows) < 0.9 - 0.8 * grade / len(levels), "bad", "good")
+
+
+@pytest.mark.parametrize("monotonic_cst", [None, {"grade": 1}])
+def test_hundreds_of_ordered_categories_keep_their_order(rng, monotonic_cst):
+    X, y = graded(rng, [f"g{number}" for number in range(300)])
+    model = fit(X, y, monotonic_cst=monotonic_cst)
+    risks = model.predict_proba(X.sort_values("grade"))[:, 0]
+    assert len(lines(model)[0].groups) < 10
+    assert (np.diff(risks) <= 0).all()
+    assert risks[0] > risks[-1] + 0.5
+
+
+def test_hundreds_of_ordered_categories_that_say_nothing_are_seldom_used(rng):
+    X, y = loans(1500)
+    tables = (X.assign(noise=pd.Categorical(rng.integers(500, size=1500), ordered=True)) for _ in range(10))
+    assert sum(3 in fit(table, y).model_.tested for table in tables) <= 1
+
+
+@pytest.mark.parametrize(
+    "required",
+    [
+        "IF grade = best THEN bad +1",
+        "IF grade = fair THEN good +1",
+        "IF grade in {low, fair} THEN good +1",
+        "POINTS FOR bad, starting from 0\ngrade   best: +1",
+        "POINTS FOR bad, starting from 0\ngrade   low: +1   fair: +0.5   any other: +2",
+        "POINTS FOR bad, starting from 0\nIF grade = best THEN +1",
+    ],
+)
+def test_a_required_line_may_not_go_against_the_order_of_a_monotonic_column(rng, required):
+    with pytest.raises(UserError, match="breaks a monotonic constraint"):
+        fit(*graded(rng, GRADES), require=required, monotonic_cst={"grade": 1})
+
+
+@pytest.mark.parametrize(
+    "required", ["IF grade in {good, best} THEN good +1", "POINTS FOR bad, starting from 0\ngrade   low: +1"]
+)
+def test_a_required_line_may_follow_the_order_of_a_monotonic_column(rng, required):
+    X, y = graded(rng, GRADES)
+    model = fit(X, y, require=required, monotonic_cst={"grade": 1})
+    assert (np.diff([risk(model, X, grade=value) for value in GRADES]) <= 0).all()
 
 
 def test_a_required_line_is_kept_and_the_others_are_learnt_round_it():

@@ -21,6 +21,7 @@ Gene = tuple[int, int, int]
 Rule = tuple[Gene, ...]
 SET = -1
 FEWEST_KNOTS, MOST_KNOTS, MOST_BINS = 13, 160, 62
+MOST_LEVELS = 2**16  # of an ordered column, since a row's bin is kept in 16 bits
 ROWS_FOR_EDGES = 2000  # from here on, there are knots on both sides of each sharp change of class too
 POOLING_PRICE = 0.45  # nats a category, which is a little more than pooling them by class gains by chance
 CLOSEST_KNOTS = 1e-3  # as a share of the usual distance
@@ -163,9 +164,12 @@ def find_axes(matrix: Array, columns: tuple[Column, ...], y: Array, weights: Arr
         missing = np.isnan(values)
         if missing.all():
             continue
-        if column.ordered and 1 < len(column.values) <= MOST_KNOTS:
+        if column.ordered and 1 < len(column.values) <= MOST_LEVELS:
             usual = float(np.sort(values[~missing])[np.count_nonzero(~missing) // 2])
-            axes.append(Axis(index, tuple(map(float, range(len(column.values)))), usual, is_ordered=True))
+            levels = tuple(map(float, range(len(column.values))))
+            # A step pays nothing for its sharpness, yet among very many places one fits by chance.
+            surcharge = math.log(max(1.0, len(levels) / FEWEST_KNOTS))
+            axes.append(Axis(index, levels, usual, surcharge=surcharge, is_ordered=True))
             axes += [Axis(index, bins=Bins(index, groups=(tuple(axes[-1].categories),)))] * bool(missing.any())
         elif column.nominal:
             axes.append(_nominal_axis(index, values, y, weights))

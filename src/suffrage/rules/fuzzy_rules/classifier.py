@@ -133,7 +133,7 @@ class FuzzyRulesClassifier(AimingClassifier):
 
     def _learn(self, training: Training) -> Found:
         weights, aim = _weights_and_aim(training)
-        required = Required.of(training.required, directions_of(self.monotonic_cst, training), training.n_classes)
+        required = Required.of(training, directions_of(self.monotonic_cst, training))
         while True:
             chosen, front = self._search(required, training, weights, aim)
             # A contradicted rule did the work of others during the search, so those must be found afresh.

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from suffrage.data.columns import Array
+from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError
-from suffrage.model.conditions import Condition
+from suffrage.estimator.training import Training
+from suffrage.model.conditions import Condition, OneOf
 from suffrage.model.fuzzy_rules import FuzzyRule, Ramp
-from suffrage.model.parsing import WrittenRule
 from suffrage.model.scorecard_lines import Curve, Line, PointsRule, for_other_class
 from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, agreed, sign_of_points
 
@@ -34,18 +34,18 @@ class Required:
         return [line.column for line in self.lines if not isinstance(line, PointsRule)]
 
     @classmethod
-    def of(cls, written: Sequence[WrittenRule], directions: Sequence[int], n_classes: int) -> "Required":
+    def of(cls, training: Training, directions: Sequence[int]) -> "Required":
         given, unfitted, labels = [], [], []
         lines = []
-        for rule in written:
+        for rule in training.required:
             if rule.scored:
                 lines.append(rule.scored if rule.label else for_other_class(rule.scored))
-                if _breaks_constraint(lines[-1], directions):
+                if _breaks_constraint(lines[-1], directions, training.columns):
                     raise UserError(f"the required line {rule.line} breaks a monotonic constraint; drop one")
                 continue
-            points = rule.points or tuple(np.eye(n_classes)[rule.label or 0].tolist())
-            sign = int(np.sign(points[-1] - points[0]))
-            if sign and agreed(sign, allowed_sign(rule.conditions, directions)) == EITHER_WAY:
+            points = rule.points or tuple(np.eye(training.n_classes)[rule.label or 0].tolist())
+            lead = points[-1] - points[0]
+            if rule.conditions and _breaks_constraint(PointsRule(rule.conditions, lead), directions, training.columns):
                 raise UserError(f"the required rule on line {rule.line} breaks a monotonic constraint; drop one")
             if rule.points is None:
                 unfitted.append(FuzzyRule(rule.conditions, ()))
@@ -79,19 +79,8 @@ class Required:
 NONE_REQUIRED = Required()
 
 
-def _breaks_constraint(line: Line, directions: Sequence[int]) -> bool:
-    if isinstance(line, PointsRule):
-        sign = int(np.sign(line.points - line.otherwise))
-        return bool(sign) and agreed(sign, allowed_sign(line.conditions, directions)) == EITHER_WAY
-    if isinstance(line, Curve):
-        points = [own for _, own in line.knots]
-    else:
-        points = [own for _, own in sorted((value, group.points) for group in line.groups for value in group.values)]
-    direction = directions[line.column]
-    return direction == EITHER_WAY or bool((direction * np.diff(points) < 0).any())
-
-
 def allowed_sign(conditions: Sequence[Ramp | Condition], directions: Sequence[int]) -> int:
+    """Return the sign that a rule's tests of numbers allow its points, or 0 if they leave it free."""
     ramps = []
     for condition in conditions:
         direction, spans = directions[condition.column], getattr(condition, "spans", ())
@@ -100,3 +89,24 @@ def allowed_sign(conditions: Sequence[Ramp | Condition], directions: Sequence[in
         for low, high in spans:  # a crisp bound is a ramp with no width
             ramps += [(direction, True)] * bool(np.isfinite(low)) + [(direction, False)] * bool(np.isfinite(high))
     return sign_of_points(ramps)
+
+
+def _sign_for_set(test: OneOf, direction: int, column: Column) -> int:
+    """Return the sign that a set of ordered categories allows, since it is a step up or down at each of its ends."""
+    steps = np.diff(test.holds(np.arange(len(column.values))).astype(int)).tolist()
+    return sign_of_points([(direction, step > 0) for step in steps if step])
+
+
+def _breaks_constraint(line: Line, directions: Sequence[int], columns: Sequence[Column]) -> bool:
+    if isinstance(line, PointsRule):
+        sign = int(np.sign(line.points - line.otherwise))
+        sets = [test for test in line.conditions if isinstance(test, OneOf)]
+        signs = [_sign_for_set(test, directions[test.column], columns[test.column]) for test in sets]
+        return bool(sign) and agreed(sign, allowed_sign(line.conditions, directions), *signs) == EITHER_WAY
+    if isinstance(line, Curve):
+        points = [own for _, own in line.knots]
+    else:
+        named = {value: group.points for group in line.groups for value in group.values}
+        points = [named.get(value, line.other) for value in range(len(columns[line.column].values))]
+    direction = directions[line.column]
+    return direction == EITHER_WAY or bool((direction * np.diff(points) < 0).any())

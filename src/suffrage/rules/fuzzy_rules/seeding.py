@@ -79,7 +79,7 @@ def improved(scored: Scored, space: ScorecardSpace) -> Scored:
     while True:
         scored = with_best_curves(scored, space, failed)
         better = _with_rules_regrown(_with_interactions(scored, space), space)
-        if space.merit(better) > space.merit(scored) - space.prices.condition:
+        if space.merit(better) > space.merit(scored) - max(space.prices.condition, LEAST_GAIN):
             return better
         scored = better
 
