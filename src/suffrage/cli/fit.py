@@ -181,5 +181,5 @@ def fit(
         _show_front(fitted, result)
     say_notes(report.notes)
 
-    result = fitting.with_page(fitted, results, page)
+    result = fitting.with_page(fitted, result, report, page)
     say(f"Logged run {fitting.log_fit(fitted, result, place)} in {place.shown}")

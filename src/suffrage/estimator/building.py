@@ -17,7 +17,6 @@ class ModelBuilder:
 
     blank: Model
     telling_values: list[Any]
-    n_required: int
     own_names: Collection[str]
 
     @classmethod
@@ -34,13 +33,14 @@ class ModelBuilder:
             merged=training.merged,
             formulas=training.formulas,
             provenance=provenance,
+            n_required=len(training.required),
         )
         tested = set[int]().union(*(replace(blank, structure=structure).tested for structure in structures))
         blank = blank.trained_on(
             training.matrix, tested, is_alarm=bool(training.positive), n_originals=training.n_originals
         )
         telling = list(map(telling_values, training.columns, training.matrix.T))
-        return cls(blank, telling, len(training.required), own_names)
+        return cls(blank, telling, own_names)
 
     def model_of(self, structure: Any, training: Training | None = None) -> Model:
         """Make a model of any structure from this fit, with only the formulas that it uses.
@@ -50,7 +50,7 @@ class ModelBuilder:
         """
         formulas = enumerate(self.blank.formulas, len(self.blank.columns))
         structure = with_rising_ramps(structure, [at for at, formula in formulas if isinstance(formula, Signature)])
-        structure = plainer(structure, self.blank.all_columns, self.telling_values, self.n_required)
+        structure = plainer(structure, self.blank.all_columns, self.telling_values, self.blank.n_required)
         if training is not None and hasattr(structure, "supported_by"):
             originals = slice(training.n_originals)
             structure = structure.supported_by(training.matrix[originals], training.y[originals])

@@ -85,7 +85,7 @@ class EvolvingClassifier(ReadableClassifier):
         finally:
             del self._stages  # They hold the whole search, which must not be kept or pickled with the classifier.
         # A stage lacks the steps that follow the search, so it would misrepresent an alarm or required rules.
-        return {} if self.model_.positive or self._builder.n_required else stages
+        return {} if self.model_.positive or self.model_.n_required else stages
 
     def _choices(self) -> dict[str, Any]:
         choices = {slot: getattr(self, slot) for slot in self._slots.named}

@@ -77,6 +77,10 @@ class Model(AsFittedClassifier):
         Where it came from: the data's digest, the method, its parameters, the seed and the version.
     answers : Answers, optional
         A histogram of its scores on the training rows, and how many of those it gave each class.
+    n_required : int
+        How many of its first rules a person required.
+    is_written : bool
+        Whether a person wrote all of its conditions.
     """
 
     columns: tuple[Column, ...]
@@ -92,6 +96,8 @@ class Model(AsFittedClassifier):
     formulas: tuple[Formula | Signature, ...] = ()
     provenance: dict[str, Any] | None = field(default=None, compare=False)
     answers: Answers | None = field(default=None, compare=False)
+    n_required: Position = field(default=0, compare=False)
+    is_written: bool = field(default=False, compare=False)
 
     def __repr__(self) -> str:
         return self.describe()

@@ -104,7 +104,7 @@ def _draw_bar(sketch: Sketch, bar: _Bar, scale: _Scale, middle: float, slot: flo
         sketch.text((middle, scale.floor + 9 + 9 * row), name, SMALL, colour=colour)
 
 
-def _view_and_bins(curve: Curve, seen: Seen | None) -> tuple[float, float, list[tuple[float, float, int]]]:
+def view_and_bins(curve: Curve, seen: Seen | None) -> tuple[float, float, list[tuple[float, float, int]]]:
     """Choose the values to show: the knots and the bulk of the rows, but neither long tails nor far codes."""
     low, high, bins = curve.knots[0][0], curve.knots[-1][0], []
     if seen and seen.histogram:
@@ -122,7 +122,7 @@ def _view_and_bins(curve: Curve, seen: Seen | None) -> tuple[float, float, list[
 
 
 def _draw_curve(sketch: Sketch, panel: _Panel, curve: Curve, scale: _Scale, left: float, width: float) -> None:
-    low, high, bins = _view_and_bins(curve, panel.seen)
+    low, high, bins = view_and_bins(curve, panel.seen)
 
     def across(value: float) -> float:
         return left + width * (value / 2 - low / 2) / (high / 2 - low / 2)

@@ -49,7 +49,8 @@ def migrated(model: dict[str, Any], version: int) -> dict[str, Any]:
         model |= {"merged": [], "seen": [], "worst_case": [], "formulas": [], "provenance": None}
     if version <= 3:
         model["purpose"] = _purpose_of(model.pop("positive"), (model["provenance"] or {}).get("parameters", {}))
-    return {"answers": None} | model
+    is_written = (model["provenance"] or {}).get("method") == "written rules"
+    return {"answers": None, "n_required": 0, "is_written": is_written} | model
 
 
 def _purpose_of(positive: list[int], parameters: dict[str, Any]) -> dict[str, Any]:

@@ -112,6 +112,7 @@ class RefittedRulesClassifier(PurposeClassifier):
 
     def _fit(self, given: Training) -> None:
         super()._fit(given)
+        self.model_ = replace(self.model_, n_required=0, is_written=True)
         if self.positive_class is None and self._threshold:
             model, purpose = self.model_, Purpose((self._threshold.label,))
             names = {column.name for at, column in enumerate(self._builder.blank.all_columns) if at in self._worst_case}

@@ -103,6 +103,7 @@ class WrittenRulesClassifier(ReadableClassifier):
             target=training.target,
             merged=merged.merged,
             formulas=written.formulas,
+            is_written=True,
         )
         model = replace(model.trained_on(matrix, model.tested), worst_case=written.worst_case)
         self.model_ = model.with_answers(matrix).without_unused([formula.name for formula in written.formulas])

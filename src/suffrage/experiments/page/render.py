@@ -6,80 +6,44 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from suffrage.data.columns import category_text
-from suffrage.experiments.evaluation.predictions import MODELS, unpack_models
-from suffrage.experiments.evaluation.results import Result
-from suffrage.experiments.evaluation.runs import Run
-from suffrage.experiments.page import figures
-from suffrage.experiments.page.rules import class_words, shown_rules
+from suffrage.experiments.page.form import form_of
+from suffrage.experiments.page.rules import shown_rules
 from suffrage.model.model import Model
-
-MOST_CATEGORIES_OFFERED = 50  # more are likely to be names, which belong to the training rows
-
-
-def _form(model: Model) -> dict[str, Any]:
-    """Gather what form.js needs. `order` has the page's rule for each of the script's."""
-    adding = [(number, rule) for number, rule in enumerate(model.records, 1) if not rule.decides]
-    return {
-        "names": [model.columns[at].name for at in model.used],
-        "classes": class_words(model),
-        "adding": [
-            {"number": number, "name": rule.name if rule.is_column_line else None, "points": rule.points}
-            for number, rule in adding
-        ],
-        "signedFor": model.records[-1].signed_for,
-        "nDeciding": model.n_rules_ - len(adding),
-        "order": model.rule_order,
-    }
+from suffrage.model.report import Report
+from suffrage.model.scorecard_lines import signed
 
 
-def _rules(model: Model, run: Run, result: Result) -> dict[str, Any]:
-    folds = unpack_models(result.files[MODELS], trust=False) if run.protocol.held_out else []
-    importances = model.feature_importances_
+def _rules(model: Model, n_similar: Sequence[int]) -> dict[str, Any]:
+    importances, records = model.feature_importances_, model.records
     ranked = [at for at in np.argsort(-importances, kind="stable") if importances[at]]
+    points = [own for rule in records if rule.is_column_line for own in (*rule.points, *rule.otherwise)]
+    script, form = form_of(model)
     return {
-        "rules": shown_rules(model, folds, run.data.X),
-        "n_folds": len(folds),
-        "n_deciding": sum(rule.decides for rule in model.records) * (not model.is_crisp),
-        "signed_for": model.records[-1].signed_for,
-        "is_list": not model.records[-1].conditions,
+        "rules": shown_rules(model, n_similar),
+        "n_deciding": sum(rule.decides for rule in records) * (not model.is_crisp),
+        "signed_for": records[-1].signed_for,
+        "is_list": not records[-1].conditions,
+        "scale": (min([0.0, *points]), max([0.1, *points])),  # one for all lines, so that they can be compared
         "importances": [(model.columns[at].name, importances[at]) for at in ranked],
-        "fields": [model.columns[at] for at in model.used],
-        "form": _form(model),
-        "script": model.export("javascript"),
+        "form": form,
+        "script": script,
     }
 
 
-def _held_out(model: Model, results: Sequence[Result], true_for: Sequence[str]) -> dict[str, Any]:
-    first, words = results[0], dict(zip(map(category_text, model.classes), class_words(model), strict=True))
-    return {
-        "validations": [(scope, result.validation) for result, scope in zip(results, true_for, strict=True)],
-        "rates": [*map(figures.accuracy, results, true_for), *figures.recalls(first)],
-        "baseline": max(first.baseline, first.confusion.sum(axis=1).max() / first.confusion.sum()),
-        "auc": first.metrics().get("roc_auc"),
-        "scored": " or ".join(words.get(name, name) for name in figures.scored_names(first)),
-        "calibration": figures.calibration(*figures.probabilities(first)),
-        "thresholds": figures.other_thresholds(first),
-    }
-
-
-def model_page(model: Model, run: Run, results: Sequence[Result], true_for: Sequence[str]) -> str:
-    """The HTML. `results` are those of `fitting.validate`, each with what its figure is true for."""
+def model_page(model: Model, report: Report, n_similar: Sequence[int] = (), n_folds: int = 0) -> str:
+    """Return the HTML. If the model was validated, `n_similar` counts for each rule the folds that found its like."""
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters |= {"percent": "{:.1%}".format, "count": "{:,.0f}".format, "label": category_text}
-    structure, provenance = model.structure, model.provenance or {}
+    environment.filters |= {"percent": "{:.1%}".format, "count": "{:,.0f}".format, "signed": signed}
     return environment.get_template("page.html").render(
         model=model,
-        n_rows=len(run.data.y),
-        names=class_words(model),
-        threshold=getattr(structure, "threshold", None),
+        report=report,
+        names=model.class_words,
+        flagged=" or ".join(model.class_words[at] for at in model.positive),
+        threshold=getattr(model.structure, "threshold", None),
         formulas=[formula.text(model.columns) for formula in model.formulas],
-        shown=_rules(model, run, results[0]) if model.has_rules else None,
-        held_out=_held_out(model, results, true_for) if run.protocol.held_out else None,
-        training_accuracy=results[0].metrics()["accuracy"],
-        provenance=provenance,
-        cost=provenance.get("parameters", {}).get("cost"),
-        most_categories=MOST_CATEGORIES_OFFERED,
+        shown=_rules(model, n_similar) if model.has_rules else None,
+        n_folds=n_folds,
+        provenance=model.provenance or {},
     )

@@ -1,59 +1,42 @@
-"""A model's rules as the page shows them: with their ramps, and with how often the folds found them."""
+"""A model's rules as the page shows them: with their charts, and with how often the folds found them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from suffrage.data.columns import Array, Column, category_text
+from suffrage.data.columns import Array, category_text
+from suffrage.experiments.page.charts import Bar, Chart, bars_of, curve_chart, is_sloping, ramp_chart
 from suffrage.model.fuzzy_rules import Ramp
 from suffrage.model.model import Model
 from suffrage.model.rule_record import RuleRecord
-from suffrage.model.thresholds import threshold_text
 
 LIKE_CORRELATION = 0.8
 MOST_ROWS_COMPARED = 5000
-N_BINS = 30
-
-
-@dataclass(frozen=True)
-class RampChart:
-    """`bars` are heights from 0 to 1. `start` and `end` are positions from 0 to 1. `labels` run left to right."""
-
-    bars: list[float]
-    start: float
-    end: float
-    labels: list[str]
 
 
 @dataclass(frozen=True)
 class ShownCondition:
     words: str
-    chart: RampChart | None = None
+    chart: Chart | None = None
 
 
 @dataclass(frozen=True)
 class ShownRule:
-    """`n_similar` counts the folds that found a similar rule."""
+    """`source` is "required" or "written" for a person's rule. `n_similar` counts the folds that found a learnt one.
+
+    A scorecard's line on one column has a `chart`, or `bars`, or both.
+    """
 
     record: RuleRecord
     conditions: list[ShownCondition]
     outcome: str
+    source: str
     n_similar: int | None
-
-
-def ramp_chart(ramp: Ramp, column: Column, values: Array) -> RampChart:
-    """The outer bins take in the extremes, so that no single row sets the scale or can be read off it."""
-    known, ends = values[np.isfinite(values)], sorted((ramp.start, ramp.end))
-    reach = [*ends, *(np.quantile(known, [0.01, 0.99]) if len(known) else ())]
-    margin = (max(reach) - min(reach)) / 20
-    low, high = min(reach) - margin, max(reach) + margin
-    bins = np.clip((known - low) / (high - low) * N_BINS, 0, N_BINS - 1).astype(int)
-    counts = np.bincount(bins, minlength=N_BINS)
-    start, end = ((value - low) / (high - low) for value in (ramp.start, ramp.end))
-    bars = (counts / max(1, counts.max())).round(2).tolist()
-    return RampChart(bars, start, end, [threshold_text(value, column) for value in ends])
+    chart: Chart | None = None
+    bars: list[Bar] = field(default_factory=list)
 
 
 def _standardized_strengths(model: Model, X: pd.DataFrame) -> Array:
@@ -90,12 +73,6 @@ def count_similar_rules(model: Model, folds: Sequence[Model], X: pd.DataFrame) -
     return counts
 
 
-def class_words(model: Model) -> list[str]:
-    """The classes, with the target's name where a bare label is unclear."""
-    prefix = "" if model.class_names is model.classes else f"{model.target} = "
-    return [prefix + category_text(label) for label in model.classes]
-
-
 def _outcome(rule: RuleRecord, names: Sequence[str]) -> str:
     def given(points: Sequence[float]) -> str:
         gifts = (f"{name} gets {own:+g} points" for name, own in zip(names, points, strict=True) if own)
@@ -106,16 +83,24 @@ def _outcome(rule: RuleRecord, names: Sequence[str]) -> str:
     return given(rule.points) + (f", and otherwise {given(rule.otherwise)}" if any(rule.otherwise) else "")
 
 
-def shown_rules(model: Model, folds: Sequence[Model], X: pd.DataFrame) -> list[ShownRule]:
-    matrix, names, shown = model.encode(X), class_words(model), []
-    n_similar = count_similar_rules(model, folds, X) if folds else None
+def shown_rules(model: Model, n_similar: Sequence[int] = ()) -> list[ShownRule]:
+    columns, seen, shown = model.all_columns, {one.column: one for one in model.seen}, []
     for at, rule in enumerate(model.records):
         parts = []
-        for condition in rule.conditions:
-            column, chart = model.all_columns[condition.column], None
-            if isinstance(condition, Ramp) and not condition.is_equality(column):
-                chart = ramp_chart(condition, column, matrix[:, condition.column])
-            parts.append(ShownCondition(condition.text(column), chart))
-        like = int(n_similar[at]) if n_similar is not None and rule.tested else None
-        shown.append(ShownRule(rule, parts, _outcome(rule, names), like))
+        for test in rule.conditions:
+            column, chart = columns[test.column], None
+            if isinstance(test, Ramp) and not test.is_equality(column):
+                chart = ramp_chart(test, column, seen.get(test.column))
+            parts.append(ShownCondition(test.text(column), chart))
+        source = "written" if model.is_written else "required" if at < model.n_required else ""
+        # Every fold was given a person's rule, so finding it there is no evidence.
+        like = n_similar[at] if n_similar and rule.tested and not source else None
+        chart, bars = None, []
+        if rule.is_column_line:
+            card: Any = model.structure
+            line, column = card.lines[at - len(card.deciding)], columns[rule.tested[0]]
+            chart = curve_chart(line, column, seen.get(line.column)) if is_sloping(line, column) else None
+            bars = bars_of(line, column)
+        outcome = _outcome(rule, model.class_words)
+        shown.append(ShownRule(rule, parts, outcome, source if rule.tested else "", like, chart, bars))
     return shown

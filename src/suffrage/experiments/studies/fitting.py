@@ -29,6 +29,7 @@ from suffrage.errors import UserError, listed, naming
 from suffrage.estimator.base import ReadableClassifier
 from suffrage.estimator.evidence import are_counts
 from suffrage.estimator.training import Training
+from suffrage.experiments.evaluation.predictions import MODELS, unpack_models
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Fit, Run, evaluate, execute, fit_rows
 from suffrage.experiments.execution.executors import can_travel, pickled
@@ -260,17 +261,21 @@ def held_out_events(run: Run, result: Result) -> "EventTally":
     return tally
 
 
-def with_page(fitted: Fitted, results: list[Result], path: Path | None = None) -> Result:
-    """The first result, with a readable model's page among its files. The page is also written to `path`."""
+def with_page(fitted: Fitted, result: Result, report: Report, path: Path | None = None) -> Result:
+    """Add a readable model's page to the result's files. The page is also written to `path`."""
     from suffrage.experiments.page.render import model_page
+    from suffrage.experiments.page.rules import count_similar_rules
 
     if fitted.model is None:
-        return results[0]
-    page = model_page(fitted.model, fitted.run, results, [figure.true_for for figure in fitted.figures])
+        return result
+    has_folds = fitted.run.protocol.held_out and fitted.model.has_rules
+    folds = unpack_models(result.files[MODELS], trust=False) if has_folds else []
+    n_similar = count_similar_rules(fitted.model, folds, fitted.run.data.X).tolist() if folds else []
+    page = model_page(fitted.model, report, n_similar, len(folds))
     if path:
         write_whole(path, page)
         say(f"Wrote {path}")
-    return replace(results[0], files=results[0].files | {PAGE: page.encode()})
+    return replace(result, files=result.files | {PAGE: page.encode()})
 
 
 def log_fit(fitted: Fitted, result: Result, store: Store) -> str:

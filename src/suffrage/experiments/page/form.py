@@ -1,0 +1,161 @@
+"""What form.js needs: the model as a script, its fields, and the parts from which Python makes its reasons."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from suffrage.data.columns import Array, Column
+from suffrage.data.readers.times import time_text
+from suffrage.model.conditions import Not, OneOf, quoted
+from suffrage.model.doubts import Seen
+from suffrage.model.exports.javascript import to_javascript
+from suffrage.model.expression import Definition, Input, Number, Program, apply, with_formulas_first
+from suffrage.model.formulas import with_formulas
+from suffrage.model.model import Model
+from suffrage.model.phrases import PRECISE, cell_text, is_duration
+from suffrage.model.scorecard_lines import Groups
+from suffrage.model.short_reasons import NO_RULE
+from suffrage.model.thresholds import threshold_text
+
+MOST_CATEGORIES_OFFERED = 50  # more are likely to be names, which belong to the training rows
+N_EXAMPLES_TRIED = 1000
+
+
+def _offered(model: Model, at: int) -> list[int]:
+    """List a column's categories or, if it has very many, only those that the rules name."""
+    if len(model.columns[at].values) <= MOST_CATEGORIES_OFFERED:
+        return list(range(len(model.columns[at].values)))
+    tests = [test.condition if isinstance(test, Not) else test for rule in model.records for test in rule.conditions]
+    sets: list[Any] = [test for test in tests if isinstance(test, OneOf) and test.column == at]
+    for line in getattr(model.structure, "lines", ()):
+        sets += line.groups if isinstance(line, Groups) and line.column == at else ()
+    return sorted({value for one in sets for value in one.values})
+
+
+def _usual_values(model: Model, seen: Seen) -> tuple[Array, Array]:
+    """Give a round value for each bin of a column's histogram, and the rows in that bin."""
+    assert seen.histogram
+    column, counts = model.columns[seen.column], np.array(seen.histogram.counts)
+    if column.nominal:
+        offered = _offered(model, seen.column)
+        return np.array(offered), counts[offered]
+    edges = list(seen.histogram.edges or ())
+    values = np.array([*edges, edges[-1] if len(edges) > 2 else seen.high]).clip(seen.low, seen.high)
+    is_whole = seen.low % 1 == seen.high % 1 == 0 and (column.binary or seen.high - seen.low > 1)
+    return np.floor(values) if is_whole else values, counts
+
+
+def example_row(model: Model) -> Array:
+    """Make up an encoded row from the histograms, so that the form opens with an answer. An alarm flags it."""
+    rng, matrix = np.random.default_rng(0), np.full((N_EXAMPLES_TRIED, len(model.columns)), np.nan)
+    for seen in model.seen:
+        if seen.histogram and seen.column in model.used:
+            values, counts = _usual_values(model, seen)
+            if counts.sum():
+                matrix[:, seen.column] = rng.choice(values, len(matrix), p=counts / counts.sum())
+    shares = model.shares_in(with_formulas(matrix, model.formulas))
+    return np.asarray(matrix[np.isin(model.decide(shares), model.positive).argmax()])
+
+
+def _as_typed(value: float, column: Column) -> str:
+    if np.isnan(value):
+        return ""
+    return time_text(value, "hh:mm:ss") if column.kind == "time" else threshold_text(value, column)
+
+
+def _note_if_empty(model: Model, at: int, seen: Seen | None) -> str:
+    if at in model.inputs_of(model.worst_case):
+        return "Empty counts as the worst case."
+    return "This was never empty in training, so the answer is a guess." if seen and not seen.had_gaps else ""
+
+
+def fields_of(model: Model) -> list[dict[str, Any]]:
+    """Describe a field for each column that the model needs. A category's field holds its position."""
+    seen_by_column, example, fields = {one.column: one for one in model.seen}, example_row(model), []
+    for at in model.used:
+        column, seen = model.columns[at], seen_by_column.get(at)
+        field = {
+            "column": at,
+            "name": column.name,
+            "kind": column.kind,
+            "isDuration": is_duration(column),
+            "example": _as_typed(example[at], column),
+            "ifEmpty": _note_if_empty(model, at, seen),
+            "categories": {one: (column.values[one], quoted(column.values[one])) for one in _offered(model, at)},
+        }
+        if seen and not column.nominal:
+            low, high = (cell_text(value, column, PRECISE) for value in (seen.low, seen.high))
+            field |= {"low": seen.low, "high": seen.high, "codes": seen.codes}
+            field["ifOutside"] = f"Out of range: training had {low} to {high}."
+        fields.append(field)
+    return fields
+
+
+def _script(model: Model, failed: Sequence[Any]) -> str:
+    """Export the model with further steps: each number as the model reads it, and whether these conditions hold."""
+    columns = model.all_columns
+    steps = [
+        Definition(f"value_{at}", Input(at)) for at in sorted({*model.used, *model.tested}) if not columns[at].nominal
+    ]
+    steps += [
+        Definition(f"holds_{at}", apply("flag", test.lower(columns[test.column]))) for at, test in enumerate(failed)
+    ]
+    formulas = [Definition(f"formula_{one.name}", one.lower()) for one in model.formulas]
+    further = with_formulas_first(Program((tuple(steps),), Number(0), ()), len(model.columns), formulas).stages[-1]
+    program = model.lower()
+    program = replace(program, stages=(*program.stages, further))
+    return to_javascript(SimpleNamespace(columns=model.columns, classes=model.classes, lower=lambda: program))
+
+
+def _flagged_from(model: Model) -> float | None:
+    """Return the risk from which points flag a row. Among more than two classes there is no such number."""
+    if threshold := getattr(model.structure, "threshold", None):
+        return float(threshold.probability if threshold.label in model.positive else 1 - threshold.probability)
+    return 0.5 if len(model.classes) == 2 else None
+
+
+def form_of(model: Model) -> tuple[str, dict[str, Any]]:
+    """Return the model's script and the form's data. The rules are in the order in which the script tries them."""
+    reasons = model.short_reasons
+    wording = reasons.wording
+    failed = list(dict.fromkeys(one.failed for own in reasons.sharp.values() for one in own if one.failed))
+    rules = [
+        {
+            "shownAt": int(shown_at),
+            "text": model.records[shown_at].text,
+            "name": rule.name,
+            "decides": rule.decides,
+            "tested": list(dict.fromkeys(rule.tested)),
+            "points": [] if rule.decides else rule.points,
+            "usual": float(usual),
+            "support": rule.support,
+            "precision": rule.precision,
+        }
+        for rule, usual, shown_at in zip(wording.rules, wording.usual, model.rule_order, strict=True)
+    ]
+    sharp = [
+        (
+            at,
+            [
+                {"rule": one.rule, "note": one.note, "failed": failed.index(one.failed) if one.failed else None}
+                for one in own
+            ],
+        )
+        for at, own in reasons.sharp.items()
+    ]
+    return _script(model, failed), {
+        "fields": fields_of(model),
+        "classes": model.class_words,
+        "positive": model.positive,
+        "flaggedFrom": _flagged_from(model),
+        "signedFor": model.records[-1].signed_for,
+        "rules": rules,
+        "names": {at: wording.names[at] for at in model.tested},
+        "sharp": sharp,
+        "summed": reasons.summed,
+        "tooFew": [wording.too_few(at) for at in range(len(model.classes))],
+        "noRule": NO_RULE,
+    }
