@@ -142,3 +142,19 @@ def test_an_alarm_on_one_negative_row_is_dropped_but_a_wide_margin_stays(cut, n_
     training = replace(Training.of(X, y), purpose=Purpose((0,), 0.9))
     unmoved = -float(np.flatnonzero(MARGINS == 0)[0])
     assert CrispTuner(rules.model_.structure, training).at(unmoved).n_rules == n_rules
+
+
+def test_score_and_python_write_the_same_page_with_thresholds_as_typed(cli):
+    X, y = loans(200)
+    fitted = WrittenRulesClassifier("IF debt >= 1.8 AND age >= 40 THEN bad\nELSE ok").fit(X, y)
+    fitted.save("m.json")
+    new_X, new_y = loans(150, seed=1)
+    new_X.assign(state=new_y).to_csv("new.csv", index=False)
+    done = cli("score", "m.json", "new.csv", "--page", "scored.html")
+    fitted.write_page("fitted.html", new_X, new_y)
+    page = Path("scored.html").read_text()
+    assert "On 150 new rows" in page
+    assert page == Path("fitted.html").read_text()
+    assert "1.7999" not in page + done.out
+    assert "would overwrite new.csv" in cli("score", "m.json", "new.csv", "--page", "new.csv").err
+    assert "folder that exists" in cli("score", "m.json", "new.csv", "--page", "absent/m.html").err

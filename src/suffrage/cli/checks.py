@@ -33,3 +33,9 @@ def refuse_overwriting(path: Path | None, option: str, kind: str, beginning: byt
         with path.open("rb") as file:
             if not re.match(beginning, file.read(1000), re.DOTALL):
                 raise UserError(f"{option} would overwrite {path}, which is not {kind}; name another file")
+
+
+def check_page(path: Path | None) -> None:
+    refuse_overwriting(path, "--page", "a model's page", rb"\s*<!doctype html>.*default-src 'none'; style-src")
+    if path and (path.is_dir() or not path.resolve().parent.is_dir()):
+        raise UserError(f"cannot write {path}: --page needs a file's name in a folder that exists")

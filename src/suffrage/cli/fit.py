@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option
 
 from suffrage.cli import options
-from suffrage.cli.checks import check_for_recordings, refuse_overwriting
+from suffrage.cli.checks import check_for_recordings, check_page, refuse_overwriting
 from suffrage.cli.default_method import FUZZY, default_method
 from suffrage.cli.options import Against, Agree
 from suffrage.errors import UserError
@@ -122,7 +122,7 @@ def fit(
     from suffrage.progress import say, say_notes
 
     refuse_overwriting(out, "--out", "a model", rb'\W*\{\s*"format":\s*"suffrage-model"')
-    refuse_overwriting(page, "--page", "a model's page", rb"\s*<!doctype html>.*default-src 'none'; style-src")
+    check_page(page)
     check_for_recordings(data, agree=agree)
     place = Store.find(store)
     place.check_reachable()

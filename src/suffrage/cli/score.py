@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from suffrage.cli import options
-from suffrage.cli.checks import check_for_recordings, report_doubts
+from suffrage.cli.checks import check_for_recordings, check_page, report_doubts
 from suffrage.cli.options import Against, Agree, ModelFile
 from suffrage.errors import UserError, listed
 
@@ -57,6 +57,7 @@ def score(
     from suffrage.signal.labels import NoLabels
 
     check_for_recordings(data, agree=agree, misses=misses)
+    check_page(page)
     if misses:
         check_misses_folder(misses, Path(data))
     loaded, parts, doubts = load_model(model), [], []
@@ -103,6 +104,14 @@ def score(
     if known:
         parts.insert(0, f"The model was trained on {listed(known, 3)}, so these figures flatter it.")
     print("\n\n".join(filter(None, parts)))
+    if page and dataset is None:
+        raise UserError(f"{data} has no labelled impacts, so there is no page to write")
+    if page:
+        from suffrage.experiments.page.render import model_page
+        from suffrage.files import write_whole
+
+        write_whole(page, model_page(loaded, report))
+        say(f"Wrote {page}")
     if misses:
         wrong = find_misses(loaded, dataset, tally)
         write_misses(wrong, Path(data), Recipe.of_model(loaded.recipe).channel, misses)

@@ -242,6 +242,10 @@ class ReadableClassifier(TableClassifier):
         """Give the strongest reasons for each row's class, each a short phrase. See `Model.reasons`."""
         return self._fitted_model().reasons(X, count)
 
+    def write_page(self, path: str | Path, X: Any, y: Any, against: Model | None = None) -> None:
+        """Write the model's page, with its report on these labelled rows. See `Model.write_page`."""
+        self._fitted_model().write_page(path, X, y, against)
+
     def to_sql(
         self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = (), reasons: int | None = None
     ) -> str:

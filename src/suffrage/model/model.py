@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -390,6 +391,12 @@ class Model(AsFittedClassifier):
 
         before = against.labelled(X, y) if against else None
         return report_of(self, self.labelled(X, y), purpose=self.purpose_after(against), before=before)
+
+    def write_page(self, path: str | Path, X: Any, y: Any, against: "Model | None" = None) -> None:
+        """Write one HTML file with its `report` on these rows, its rules and a form, as `score --page` does."""
+        # The page is built on top of this package, so it is looked up by name, as the learners are.
+        render = resolve_name("suffrage.experiments.page.render:model_page")
+        write_whole(path, render(self, self.report(X, y, against)))
 
     def explain(self, X: Any) -> Array:
         """For each row, give the rule that decided, or else what gave it points, with the strongest reason first."""
