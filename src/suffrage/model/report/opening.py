@@ -138,7 +138,7 @@ def notes(purpose: Purpose, labelled: Labelled, *, works: bool) -> list[str]:
         for at in strays
         if at not in purpose.positive
     ]
-    real = [at for at in np.flatnonzero(support) if at not in strays]
+    real = [at for at in np.flatnonzero(support).tolist() if at not in strays]
     rarest = min(real, key=lambda at: support[at])
     if not (works or purpose.positive) and support[rarest] < support.max() / 3:
         found.append(rare_class_advice(labelled.classes[rarest]))
