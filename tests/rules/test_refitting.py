@@ -72,6 +72,13 @@ def test_a_monotonic_column_is_held_level_where_it_would_turn():
     assert old > middle + 0.5
 
 
+def test_a_rule_on_ordered_categories_is_held_monotonic_too():
+    ordered = X.assign(job=pd.Categorical(X.job, list("acebd"), ordered=True))
+    model = RefittedRulesClassifier(rules="IF job in {b, d} AND age > 30 THEN bad +1", positive_class="bad", cost=2)
+    assert model.fit(ordered, Y).model_.structure.lines[0].points >= 0.2
+    assert model.set_params(monotonic_cst={"job": -1}).fit(ordered, Y).model_.structure.lines[0].points == 0
+
+
 def test_rules_that_decide_and_formulas_stay():
     text = "LET load = income / age\nIF age > 79 THEN good\nELSE ADD UP THE POINTS:\nIF load is high (0 -> 5) THEN good"
     model = refit(text)

@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from suffrage import FuzzyRulesClassifier, UserError
 from suffrage.estimator import Training
+from suffrage.experiments.evaluation.curves import right_by_size
 from suffrage.model.scorecard_lines import Curve, PointsRule
 from suffrage.rules.fuzzy_rules.axes import find_axes
 from suffrage.rules.fuzzy_rules.curve_search import additions
@@ -69,6 +70,18 @@ def test_curves_follow_the_truth_with_few_round_knots(card):
 def test_each_line_averages_zero(card):
     means = card.contributions(loans()[0]).mean().to_numpy()
     assert means[:-1] == pytest.approx(0, abs=0.07)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_leaves_the_mean_probability_at_the_base_rate(seed):
+    X, y = loans(seed=seed)
+    assert risk(fit(X, y), X) == pytest.approx(np.mean(y == "bad"), abs=0.002)
+
+
+def test_each_model_of_the_front_is_scored_with_its_own_categories(card):
+    X, y = loans(seed=2)
+    right, _ = right_by_size(card.front_, X, pd.Series(y))
+    assert right[card.n_conditions_] == (card.predict(X) == y).sum()
 
 
 def test_the_seed_does_not_change_the_text(card):

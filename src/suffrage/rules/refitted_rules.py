@@ -107,8 +107,7 @@ class RefittedRulesClassifier(PurposeClassifier):
             return refitted_rules(self._written, training.matrix, training.y, weights)
         if not isinstance(self._written, Scorecard):
             return _with_best_classes(self._written, training)
-        label, directions = (*training.positive, self._written.label)[0], directions_of(self.monotonic_cst, training)
-        return refitted_scorecard(self._written, label, training.matrix, training.y, weights, directions)
+        return refitted_scorecard(self._written, training, weights, directions_of(self.monotonic_cst, training))
 
     def _fit(self, given: Training) -> None:
         super()._fit(given)

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suffrage.data.columns import Array, as_frame, encode
+from suffrage.data.columns import Array
 from suffrage.estimator.stages import Stages
 from suffrage.experiments.metrics import METRICS
-from suffrage.model.formulas import with_formulas
 from suffrage.model.model import Model
 
 _RUN_COLUMNS = ("dataset", "method", "competitor", "protocol", "seed", "positive", "status", "error", "generation")
@@ -53,8 +52,7 @@ def mean_curves(folds: list[dict[str, list[float]]]) -> dict[str, list[float]]:
 
 def _right(models: Sequence[Model], X: pd.DataFrame, y: pd.Series) -> Array:
     """How many of the rows each model of one fit gets right."""
-    matrix, labels = encode(as_frame(X), models[0].columns), np.asarray(y)
-    shares = (model.shares_in(with_formulas(matrix, model.formulas)) for model in models)
+    labels, shares = np.asarray(y), (model.shares_in(model.encode(X)) for model in models)
     return np.array([np.sum(models[0].classes_[own.argmax(axis=1)] == labels) for own in shares])
 
 
@@ -64,8 +62,9 @@ def right_by_size(front: list[Model], X: pd.DataFrame, y: pd.Series) -> tuple[li
     The second count is of the positive rows among them. Under the front's smallest size, its smallest model answers.
     """
     first, sizes = front[0], [model.n_conditions_ for model in front]
-    matrix, actual = encode(as_frame(X), first.columns), first.as_predicted(y)
-    predicted = (model.decide(model.shares_in(with_formulas(matrix, model.formulas))) for model in front)
+    actual = first.as_predicted(y)
+    # Each model encodes the rows itself, since it knows only the categories of the columns that it uses.
+    predicted = (model.decide(model.shares_in(model.encode(X))) for model in front)
     is_right = np.array([first.classes_[own] == actual for own in predicted])
     is_positive = np.isin(actual, first.classes_[list(first.positive)])
     at = (np.searchsorted(sizes, np.arange(max(sizes) + 1), side="right") - 1).clip(0)

@@ -162,7 +162,7 @@ class FuzzyRulesClassifier(AimingClassifier):
         rng = make_generator(self.random_state)
         directions = directions_of(self.monotonic_cst, training)
         matrix, regression = distinct_rows(training, weights, rng, aim, required)
-        view = View.of(training, regression)
+        view = View.of(training, matrix, regression)
         axes = find_axes(matrix, training.columns, regression.y, regression.weights)
         axes = [
             replace(a, direction=0 if a.bins else directions[a.column])

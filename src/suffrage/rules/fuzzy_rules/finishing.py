@@ -16,24 +16,29 @@ from suffrage.rules.fuzzy_rules.points import Regression
 from suffrage.rules.fuzzy_rules.space import RuleSetSpace, Scored
 
 LEAST_KEPT = 0.3
+SAMPLE_ROWS = 4000
 LEAST_SPREAD = 0.1  # points; a line that moves less would be rounded away
 
 
 @dataclass(frozen=True)
 class View:
-    """How a scorecard is shown: with points for the class `label`, centred by the searched rows' `shares`."""
+    """How a scorecard is shown: with points for the class `label`, centred by the searched rows' `shares`.
+
+    `sample` has the first of those rows, which are in a random order.
+    """
 
     label: int
     shares: Array
+    sample: Array
 
     @classmethod
-    def of(cls, training: Training, regression: Regression) -> "View":
+    def of(cls, training: Training, matrix: Array, regression: Regression) -> "View":
         """Points are for the positive class, or else the rarer. The shares undo the search's weights of the classes."""
         totals = np.bincount(training.y, training.row_weights, training.n_classes)
         searched = np.bincount(regression.y, regression.weights, training.n_classes)
         shares = regression.weights * (totals / np.maximum(searched, 1e-9))[regression.y]
         label = training.positive[0] if training.positive else int(totals[1] <= totals[0])
-        return cls(label, (shares / shares.sum()).astype(np.float32))
+        return cls(label, (shares / shares.sum()).astype(np.float32), matrix[:SAMPLE_ROWS])
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,10 @@ def _scorecard(scored: Scored, points: Array, design: Array, space: RuleSetSpace
     for at, rule in enumerate(scored.rules, first):
         parts.setdefault(rule if len(rule) > 1 else space.axes[rule[0][0]].column, []).append(at)
     spreads: dict[Line, float] = {}
+    # The start makes up for the lines' rounding, most of all on the rows whose probability it would move most.
+    n, second = len(view.sample), scored.fit.shares[0]
+    leverage = (view.shares * (second * (1 - second) + 1e-6))[:n].astype(float)
+    leverage /= leverage.sum()
     for part, places in parts.items():
         by_row = product(points[places].astype(np.float32), design[places])
         mean = float(inner(by_row, view.shares))
@@ -117,8 +126,9 @@ def _scorecard(scored: Scored, points: Array, design: Array, space: RuleSetSpace
             line = line_of_rule(part, points[places[0]], mean, space)
         else:
             line = line_of_column(part, {scored.rules[at - first][0]: points[at] for at in places}, mean, space)
-        start += mean
+        start += float(inner(by_row[:n].astype(float), leverage))
         if np.ptp(by_row) >= LEAST_SPREAD:
+            start -= float(inner(line.points_on(view.sample), leverage))
             spreads[line] = float(inner(np.abs(by_row - mean), view.shares))
     lines += sorted(spreads, key=lambda line: -spreads[line])
     return Scorecard(view.label, round(float(start), 2) + 0.0, tuple(lines))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from suffrage.data.columns import Array
+from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError
+from suffrage.estimator.training import Training
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.scorecard import Scorecard
 from suffrage.model.scorecard_lines import Curve, Groups, Line, PointsRule, for_other_class
@@ -59,8 +60,11 @@ def _terms(position: int, line: Line, matrix: Array, weights: Array, direction: 
     return [_Term(position, effect, direction * (0 < at < n_in_order)) for at, effect in enumerate(effects)]
 
 
-def _direction(line: Line, directions: Sequence[int]) -> int:
-    direction = allowed_sign(line.conditions, directions) if isinstance(line, PointsRule) else directions[line.column]
+def _direction(line: Line, directions: Sequence[int], columns: Sequence[Column]) -> int:
+    if isinstance(line, PointsRule):
+        direction = allowed_sign(line.conditions, directions, columns)
+    else:
+        direction = directions[line.column]
     if direction == EITHER_WAY:
         raise UserError("a written rule or formula moves both ways with a monotonic column; change it, or drop it")
     return direction
@@ -74,19 +78,16 @@ def _fitted(regression: Regression, design: Array, free: Array) -> Array:
     return points
 
 
-def refitted_scorecard(
-    card: Scorecard, label: int, matrix: Array, y: Array, weights: Array, directions: Sequence[int]
-) -> Scorecard:
-    """Fit points for the class `label`. The `directions` of the columns are for the second class."""
+def refitted_scorecard(card: Scorecard, training: Training, weights: Array, directions: Sequence[int]) -> Scorecard:
+    """Fit points for the positive class, or else the card's own. The columns' `directions` are for the second class."""
+    matrix, y, label = training.matrix, training.y, (*training.positive, card.label)[0]
     lines = list(card.lines)
     for at, line in enumerate(lines):
         if isinstance(line, Groups) and directions[line.column]:
             lines[at] = replace(line, groups=tuple(sorted(line.groups, key=lambda g: min(g.values, default=np.inf))))
-    terms = [
-        term
-        for at, line in enumerate(lines)
-        for term in _terms(at, line, matrix, weights, _direction(line, directions))
-    ]
+    terms = []
+    for at, line in enumerate(lines):
+        terms += _terms(at, line, matrix, weights, _direction(line, directions, training.columns))
     ones = np.ones((1, len(y)))
     design = np.vstack([ones, *(_with_points(lines[term.position], term.effect).points_on(matrix) for term in terms)])
     regression, signs = Regression(y, weights, 2), np.array([0, *(term.sign for term in terms)])

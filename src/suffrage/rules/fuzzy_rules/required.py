@@ -79,30 +79,25 @@ class Required:
 NONE_REQUIRED = Required()
 
 
-def allowed_sign(conditions: Sequence[Ramp | Condition], directions: Sequence[int]) -> int:
-    """Return the sign that a rule's tests of numbers allow its points, or 0 if they leave it free."""
+def allowed_sign(conditions: Sequence[Ramp | Condition], directions: Sequence[int], columns: Sequence[Column]) -> int:
+    """Return the sign that a rule's conditions allow its points, or 0 if they leave it free."""
     ramps = []
     for condition in conditions:
         direction, spans = directions[condition.column], getattr(condition, "spans", ())
         if isinstance(condition, Ramp):
             ramps.append((direction, condition.end > condition.start))
+        if isinstance(condition, OneOf):  # a set of ordered categories is a step up or down at each of its ends
+            steps = np.diff(condition.holds(np.arange(len(columns[condition.column].values))).astype(int))
+            ramps += [(direction, step > 0) for step in steps.tolist() if step]
         for low, high in spans:  # a crisp bound is a ramp with no width
             ramps += [(direction, True)] * bool(np.isfinite(low)) + [(direction, False)] * bool(np.isfinite(high))
     return sign_of_points(ramps)
 
 
-def _sign_for_set(test: OneOf, direction: int, column: Column) -> int:
-    """Return the sign that a set of ordered categories allows, since it is a step up or down at each of its ends."""
-    steps = np.diff(test.holds(np.arange(len(column.values))).astype(int)).tolist()
-    return sign_of_points([(direction, step > 0) for step in steps if step])
-
-
 def _breaks_constraint(line: Line, directions: Sequence[int], columns: Sequence[Column]) -> bool:
     if isinstance(line, PointsRule):
         sign = int(np.sign(line.points - line.otherwise))
-        sets = [test for test in line.conditions if isinstance(test, OneOf)]
-        signs = [_sign_for_set(test, directions[test.column], columns[test.column]) for test in sets]
-        return bool(sign) and agreed(sign, allowed_sign(line.conditions, directions), *signs) == EITHER_WAY
+        return bool(sign) and agreed(sign, allowed_sign(line.conditions, directions, columns)) == EITHER_WAY
     if isinstance(line, Curve):
         points = [own for _, own in line.knots]
     else:
