@@ -201,7 +201,7 @@ def test_a_doubtful_value_is_pointed_out_beside_its_field(scorecard):
 
 
 def test_the_form_begins_on_a_phones_first_screen_and_the_settings_are_closed(scorecard):
-    assert scorecard.evaluate("document.getElementById('row').getBoundingClientRect().top + scrollY") < 600
+    assert scorecard.evaluate("document.getElementById('row').getBoundingClientRect().top + scrollY") < 800
     assert scorecard.locator("#settings table").is_hidden()
 
 

@@ -85,14 +85,14 @@ function markRules(row) {
   if (row.deciding !== null) {
     const card = cards[form.rules[row.deciding].shownAt];
     card.classList.add("here");
-    card.querySelector("output").textContent = "This rule decides the row above.";
+    card.querySelector("output").textContent = "This rule decides the row in the form.";
     return;
   }
   form.rules.forEach(({ decides, tested, shownAt }, at) => {
     if (decides || !tested.length) return;
     const card = cards[shownAt], points = row.steps[`line_${at + 1}`];
     const outcome = form.signedFor === null ? `it holds ${percent(row.steps[`rule_${at + 1}`] ?? 0, 0)}` : `it gets ${signed(points)}`;
-    card.querySelector("output").textContent = `In the row above, ${valuesText(row, tested)}, so ${outcome}.`;
+    card.querySelector("output").textContent = `In the form, ${valuesText(row, tested)}, so ${outcome}.`;
     if (card.classList.contains("line")) markLine(card, row.value(tested[0]), points);
   });
 }

@@ -6,11 +6,24 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from suffrage.data.columns import category_text
 from suffrage.experiments.page.form import form_of
 from suffrage.experiments.page.rules import shown_rules
 from suffrage.model.model import Model
 from suffrage.model.report import Report
 from suffrage.model.scorecard_lines import signed
+
+MOST_CLASSES_IN_TITLE = 5
+
+
+def _title(model: Model) -> str:
+    *names, last = map(category_text, model.classes)
+    if model.positive:
+        flagged = " or ".join(category_text(model.classes[at]) for at in model.positive)
+        return f"A model that flags {f'rows whose {model.target} is ' if model.target else ''}{flagged}"
+    if not 1 < len(model.classes) <= MOST_CLASSES_IN_TITLE:
+        return f"A model that predicts {model.target or 'a class'}"
+    return f"A model that predicts {f'{model.target}: ' if model.target else ''}{', '.join(names)} or {last}"
 
 
 def _rules(model: Model, n_similar: Sequence[int]) -> dict[str, Any]:
@@ -39,6 +52,7 @@ def model_page(model: Model, report: Report, n_similar: Sequence[int] = (), n_fo
     return environment.get_template("page.html").render(
         model=model,
         report=report,
+        title=_title(model),
         names=model.class_words,
         flagged=" or ".join(model.class_words[at] for at in model.positive),
         threshold=getattr(model.structure, "threshold", None),
