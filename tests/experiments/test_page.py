@@ -20,6 +20,7 @@ from suffrage.model.fuzzy_rules import Ramp
 from suffrage.model.histograms import histogram_of
 from suffrage.model.model import Model
 from suffrage.model.outcomes import make_outcome
+from suffrage.model.purpose import Purpose
 from suffrage.model.rule_list import RuleList
 
 MARKUP = "</script><b id=x>&"
@@ -223,3 +224,21 @@ def test_a_page_needs_only_a_model_and_a_report_and_names_no_idle_category():
     page = model_page(model, model.report(pd.DataFrame({"customer": ["name7", "name8"] * 5}), [1, 0] * 5))
     assert '<option value="7">name7</option>' in page
     assert "name8" not in page
+
+
+def test_a_model_of_recordings_has_its_rules_and_no_form():
+    model = Model((Column("x", "numeric"),), (0, 1), RuleList(((above(0, 5),),), OUTCOMES), recipe={"rate": 8000})
+    page = model_page(model, model.report(pd.DataFrame({"x": range(10)}), [0] * 6 + [1] * 4))
+    assert "<b>If</b> x &gt; 5</p>" in page
+    assert "<form" not in page
+
+
+def test_a_sharp_alarm_gives_the_risk_among_its_rules_rows(browser, tmp_path):
+    outcomes = (make_outcome(1, np.array([17, 3])), make_outcome(0, np.array([98, 2])))
+    model = Model((Column("x", "numeric"),), (0, 1), RuleList(((above(0, 5),),), outcomes), purpose=Purpose((1,)))
+    report = model.report(pd.DataFrame({"x": range(10)}), [0] * 6 + [1] * 4)
+    (html := tmp_path / "model.html").write_text(model_page(model, report))
+    type_row(page := opened(browser, html), {"x": "6"})
+    assert page.inner_text("#answer") == "Flagged: the risk was 15.0% in the 20 training rows under the same rule"
+    type_row(page, {"x": "5"})
+    assert page.inner_text("#answer") == "Not flagged: the risk was 2.0% in the 100 training rows under the same rule"

@@ -26,7 +26,10 @@ function headline({ winner, probabilities, deciding }) {
   const named = form.positive.length > 1 ? ` as ${form.classes[winner]}` : "";
   const verdict = isFlagged ? `Flagged${named}` : "Not flagged";
   if (rule) {
-    const record = rule.support ? `was right on ${percent(rule.precision)} of its ${rule.support.toLocaleString("en")} training rows` : "met no training row";
+    const rows = rule.support === 1 ? "1 training row" : `${rule.support.toLocaleString("en")} training rows`;
+    if (rule.support && form.positive.length && form.classes.length === 2)
+      return `${verdict}: the risk was ${percent(isFlagged ? rule.precision : 1 - rule.precision)} in the ${rows} under the same rule`;
+    const record = rule.support ? `was right on ${percent(rule.precision)} of its ${rows}` : "met no training row";
     return `${form.positive.length ? verdict : form.classes[winner]}: the rule that decides ${record}`;
   }
   if (!form.positive.length) return `${form.classes[winner]}: its probability is ${percent(probabilities[winner])}`;

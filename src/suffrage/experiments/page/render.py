@@ -13,24 +13,23 @@ from suffrage.model.model import Model
 from suffrage.model.report import Report
 from suffrage.model.scorecard_lines import signed
 
-MOST_CLASSES_IN_TITLE = 5
+LONGEST_CLASSES_IN_TITLE = 50  # characters
 
 
 def _title(model: Model) -> str:
-    *names, last = map(category_text, model.classes)
-    if model.positive:
-        flagged = " or ".join(category_text(model.classes[at]) for at in model.positive)
-        return f"A model that flags {f'rows whose {model.target} is ' if model.target else ''}{flagged}"
-    if not 1 < len(model.classes) <= MOST_CLASSES_IN_TITLE:
-        return f"A model that predicts {model.target or 'a class'}"
-    return f"A model that predicts {f'{model.target}: ' if model.target else ''}{', '.join(names)} or {last}"
+    names = list(map(category_text, model.classes))
+    if flagged := " or ".join(names[at] for at in model.positive):
+        subject = "the sound of " if model.recipe else f"rows whose {model.target} is " if model.target else ""
+        return f"A model that flags {subject}{flagged}"
+    title = "A model that tells sounds apart" if model.recipe else f"A model that predicts {model.target or 'a class'}"
+    choices = f"{', '.join(names[:-1])} or {names[-1]}"
+    return f"{title}: {choices}" if len(names) > 1 and len(choices) <= LONGEST_CLASSES_IN_TITLE else title
 
 
 def _rules(model: Model, n_similar: Sequence[int]) -> dict[str, Any]:
     importances, records = model.feature_importances_, model.records
     ranked = [at for at in np.argsort(-importances, kind="stable") if importances[at]]
     points = [own for rule in records if rule.is_column_line for own in (*rule.points, *rule.otherwise)]
-    script, form = form_of(model)
     return {
         "rules": shown_rules(model, n_similar),
         "n_deciding": sum(rule.decides for rule in records) * (not model.is_crisp),
@@ -38,8 +37,6 @@ def _rules(model: Model, n_similar: Sequence[int]) -> dict[str, Any]:
         "is_list": not records[-1].conditions,
         "scale": (min([0.0, *points]), max([0.1, *points])),  # one for all lines, so that they can be compared
         "importances": [(model.columns[at].name, importances[at]) for at in ranked],
-        "form": form,
-        "script": script,
     }
 
 
@@ -49,6 +46,8 @@ def model_page(model: Model, report: Report, n_similar: Sequence[int] = (), n_fo
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters |= {"percent": "{:.1%}".format, "count": "{:,.0f}".format, "signed": signed}
+    # Nobody could type the spectrum of a recording.
+    script, form = form_of(model) if model.has_rules and not model.recipe else ("", None)
     return environment.get_template("page.html").render(
         model=model,
         report=report,
@@ -59,5 +58,7 @@ def model_page(model: Model, report: Report, n_similar: Sequence[int] = (), n_fo
         formulas=[formula.text(model.columns) for formula in model.formulas],
         shown=_rules(model, n_similar) if model.has_rules else None,
         n_folds=n_folds,
+        script=script,
+        form=form,
         provenance=model.provenance or {},
     )
