@@ -36,5 +36,5 @@ class Prices:
             choice=scale,
         )
         if for_ranking:  # a narrow slope would leave many rows tied at the ends of a curve
-            return replace(prices, condition=0.3 * prices.condition, column=0.0, sharpness=3 * scale)
+            return replace(prices, condition=0.3 * prices.condition, column=0.5 * prices.column, sharpness=3 * scale)
         return prices

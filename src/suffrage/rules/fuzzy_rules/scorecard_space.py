@@ -13,7 +13,6 @@ from suffrage.rules.fuzzy_rules.curves import as_curve, curves_in, groups_of, he
 from suffrage.rules.fuzzy_rules.prices import INTERACTIONS_POWER, TURNS_POWER
 from suffrage.rules.fuzzy_rules.space import RuleSetSpace, Scored
 
-RULE_RIDGE = 0.5  # as a share of a curve's
 FEWEST_CHOICES = 3  # even the last column of a table must beat chance
 
 
@@ -36,12 +35,6 @@ class ScorecardSpace(RuleSetSpace):
         singles = curves_in((gene,) for rule in rules if rule not in interactions for gene in rule)
         curves = (as_curve(axis, genes, self.grid) for axis, genes in singles.items() if self.may_curve[axis])
         return tuple(sorted([*interactions, *((gene,) for curve in curves for gene in curve)]))
-
-    def ridges(self, rules: Sequence[Rule]) -> Array:
-        """A rule on several columns had to save much to be chosen, so its points may be large."""
-        ridges = super().ridges(rules)
-        ridges[len(self.standing) :] *= [RULE_RIDGE if len(rule) > 1 else 1.0 for rule in rules]
-        return ridges
 
     def start(self, rules: Sequence[Rule], like: Scored, heir: Rule) -> Array:
         """A new stretch or group starts where the old curve ran."""
