@@ -1,9 +1,13 @@
-"""A whole review of a model of machine failures, by the commands that an expert would type."""
+"""Whole reviews of a model, by the commands that an expert would type."""
 
+import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pytest
 
+from helpers import SHARED, needs_shared
 from suffrage import load_model, read_table
 
 WEAR = "Tool wear [min]"
@@ -44,3 +48,38 @@ def test_an_expert_edits_requires_and_constrains(cli):
     risks = np.array([final.predict_proba(rows.assign(**{WEAR: wear}))[:, 1] for wear in range(0, 254, 3)])
     assert np.diff(risks, axis=0).min() >= 0
     assert (risks[-1] - risks[0]).mean() > 0.1
+
+
+def made_up_credit():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"Income": rng.gamma(4, 35, 4500).round(), "Seniority": rng.integers(25, size=4500)})
+    table["Records"] = rng.choice(["no", "yes"], 4500, p=[0.8, 0.2])
+    odds = 1 - table.Income / 90 - table.Seniority / 12 + 1.6 * (table.Records == "yes")
+    return table.assign(Status=np.where(rng.logistic(size=4500) < odds, "bad", "good"))
+
+
+def real_credit():
+    return pd.read_csv(SHARED / "risk" / "credit.csv.gz").sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize("credit", [made_up_credit, pytest.param(real_credit, marks=needs_shared)])
+def test_a_lender_fits_edits_refits_and_tests_on_new_rows(cli, credit):
+    known, new = credit()[:3000], credit()[3000:]
+    known.to_csv("known.csv", index=False)
+    new.to_csv("new.csv", index=False)
+    purpose = "--positive", "bad", "--cost", "5"
+    cli("fit", "known.csv", *purpose, "--no-validate", "--out", "old.json")
+    Path("rules.txt").write_text(re.sub(r"^Records .*\n", "", cli("show", "old.json").out, flags=re.MULTILINE))
+    assert cli("fit", "known.csv", "--rules", "rules.txt", "--refit", *purpose, "--out", "edited.json").status == 0
+    printed = cli("score", "edited.json", "new.csv", "--against", "old.json", "--page", "edited.html").out
+
+    def cost(model):
+        is_flagged, is_bad = model.predict(new) == "bad", new.Status == "bad"
+        return np.mean(5 * (is_bad & ~is_flagged) + (is_flagged & ~is_bad))
+
+    old, edited = load_model("old.json"), load_model("edited.json")
+    assert "\nRecords " in old.describe()
+    assert "\nRecords " not in edited.describe()
+    assert f"the cost a row rose from {cost(old):.3f} to {cost(edited):.3f}" in printed
+    assert f"its cost was {cost(edited):.3f} a row" in Path("edited.html").read_text()
+    assert edited.predict_proba(known)[:, 0].mean() == pytest.approx(np.mean(known.Status == "bad"), abs=0.01)

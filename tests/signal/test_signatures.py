@@ -30,6 +30,12 @@ def test_signatures_tell_what_no_band_does_and_survive_saving_and_export(rng, tm
     assert by_python(model, new_X)[0] == by_c(model, new_X)[0] == list(model.predict(new_X))
 
 
+def test_a_model_with_a_signature_sees_no_drift_in_its_spectrum(rng):
+    model = FuzzyRulesClassifier(random_state=0).fit(*spectra(rng, 300))
+    assert "SIGNATURE" in model.describe()
+    assert model.drift(spectra(rng, 300)[0]) == ""
+
+
 def test_the_text_names_where_a_class_rings(rng, tmp_path):
     model = FuzzyRulesClassifier(positive_class="screw", random_state=0).fit(*spectra(rng, 300))
     assert model.describe().startswith('LET "sounds like screw" = SIGNATURE (loud at 2.')

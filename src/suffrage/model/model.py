@@ -316,7 +316,8 @@ class Model(AsFittedClassifier):
         return find_doubts(matrix, self.all_columns, self.seen or [Seen(at, had_gaps=True) for at in self.used])
 
     def drift_in(self, matrix: Array, shares: Array) -> str:
-        if self.recipe:  # the impacts of one recording are alike, and are no sample of training's source
+        # The impacts of one recording are alike, and are no sample of training's source.
+        if self.recipe or any(isinstance(formula, Signature) for formula in self.formulas):
             return ""
         answers = (self.answers, answers_of(shares, self.decide(shares), self.answers)) if self.answers else None
         return drift_note(matrix, self.columns, self.seen, answers, self.positive, self.class_names)
