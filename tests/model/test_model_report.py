@@ -67,6 +67,11 @@ def test_an_alarm_that_falls_well_short_of_its_target_does_not_work():
     assert not report(Purpose((0,), 0.95), 150, 50, 10, 790).works
 
 
+def test_an_alarm_that_is_little_better_than_random_does_not_work():
+    assert "little better than raising the alarm at random" in opening(Purpose((0,), 0.95), 960, 40, 850, 150)
+    assert not report(Purpose((0,), 0.95), 960, 40, 850, 150).works
+
+
 def test_a_large_lead_on_few_independent_rows_is_neither_trusted_nor_denied():
     assert "too few independent rows" in opening(ACCURACY, 95, 5, 5, 95, units=3)
 
@@ -84,8 +89,7 @@ def test_a_model_knows_its_training_rows_and_shows_only_settings_in_force():
     assert (fitted.report(X[::-1], y[::-1]).origin, new.origin) == ("training", "new")
     assert f"AUC {roc_auc_score(new_y == 'bad', fitted.predict_proba(new_X)[:, 0]):.3f}" in new.text()
     assert "More debt never lowers the probability of bad." in new.text()
-    assert "min_recall" not in dict(new.settings)
-    assert dict(new.settings)["generations"] == "0"
+    assert dict(new.settings) == {"generations": "0", "formulas": "False"}
     with pytest.raises(UserError, match="300 rows and 299 labels"):
         fitted.report(new_X, new_y[1:])
 
@@ -116,6 +120,22 @@ def test_an_edit_that_shifts_the_probabilities_is_noted(cli):
         Path("rules.txt").write_text("\n".join([first.replace(start, f"{float(start) + shift:.2f}"), *rest]))
         notes = cli("fit", "t.csv", "--rules", "rules.txt").err
         assert f"are {off}; add --refit" in notes if off else "--refit" not in notes
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("POINTS FOR bad, starting from -1\ndebt  0: -2  100: +2", ["debt"]),
+        ("IF debt is high (50 -> 90) THEN bad +2\nALWAYS ok +1", ["IF"]),
+        ("IF debt > 70 THEN bad\nELSE ok", ["IF", "ELSE"]),
+    ],
+)
+def test_score_rates_a_default_rule_but_not_the_points_that_every_row_gets(cli, text, rules):
+    X, y = loans(200)
+    WrittenRulesClassifier(text).fit(X, y).save("m.json")
+    X.assign(state=y).to_csv("t.csv", index=False)
+    table = cli("score", "m.json", "t.csv").out.partition("Each rule on these rows")[2]
+    assert [line.split()[0] for line in table.splitlines() if line.endswith("%")] == rules
 
 
 def test_a_stray_label_is_noted_and_leaves_the_auc_alone(cli):

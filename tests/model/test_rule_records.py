@@ -10,10 +10,10 @@ from scorecards import random_model
 
 from suffrage.applying.review import rule_scores, unreached_notes
 from suffrage.data.columns import Column
-from suffrage.experiments.page.rules import count_similar_rules
 from suffrage.model.conditions import OneOf, above
 from suffrage.model.loading import model_from_json
 from suffrage.model.model import Model
+from suffrage.model.page.rules import count_similar_rules
 from suffrage.model.scorecard import Scorecard
 from suffrage.model.scorecard_lines import Curve, Group, Groups, PointsRule, for_other_class
 
@@ -45,8 +45,8 @@ def test_a_line_that_gives_no_points_is_no_reason():
 
 
 def test_the_strongest_reason_is_one_line():
-    assert MODEL.strongest_reason(MODEL.encode(X)[0], 0) == "Income is 45 (+1.2)"
-    assert MODEL.strongest_reason(MODEL.encode(X)[0], 1) == "too few points for bad"
+    assert MODEL.explainer.strongest(MODEL.encode(X)[0], 0) == "Income is 45 (+1.2)"
+    assert MODEL.explainer.strongest(MODEL.encode(X)[0], 1) == "too few points for bad"
 
 
 def test_contributions_have_a_column_for_each_line_and_the_start():

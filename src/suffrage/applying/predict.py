@@ -56,13 +56,13 @@ def predict_source(
     shares, doubts = model.shares_in(matrix), model.doubts_in(matrix)
     results = {"prediction": model.classes_[model.decide(shares)]}
     if explain:
-        results |= {"rule": model.reasons_in(matrix), "doubt": doubts_by_row(doubts, len(matrix))}
+        results |= {"rule": model.explainer.in_full(matrix), "doubt": doubts_by_row(doubts, len(matrix))}
         if model.is_crisp:  # where points add up, each reason quotes its values
-            results["values"] = model.values_in(matrix)
+            results["values"] = model.explainer.values(matrix)
     if proba:
         results |= {f"p({label})": own for label, own in zip(model.classes, shares.T, strict=True)}
     if reasons is not None:
-        results |= model.short_reasons_in(matrix, reasons)
+        results |= model.explainer.in_short(matrix, reasons)
     say_notes(notes)
     kept = {
         f"input {name}" if name in results else name: shown[name].astype(object).fillna("").to_numpy() for name in keep

@@ -66,7 +66,7 @@ def _impact_row(model: Model, recipe: Recipe, impact: Impact) -> Row:
     shares = model.shares_in(matrix)[0]
     remark = "cut short by the end of the recording: " if impact.missing > CUT_SHORT else ""
     winner = int(model.decide(shares[None])[0])
-    label, reason = model.classes[winner], remark + model.strongest_reason(matrix[0], winner)
+    label, reason = model.classes[winner], remark + model.explainer.strongest(matrix[0], winner)
     return Row(round(impact.peak / recipe.rate, 4), label, reason, probability=round(float(shares.max()), 3))
 
 

@@ -63,10 +63,15 @@ def positive_labels(model: Model | None, data: Dataset) -> list[str]:
 
 
 def rule_scores_text(model: Model, data: Dataset) -> str:
+    scores = rule_scores(model, data.X, data.y)
+    if not model.is_crisp:
+        scores = scores[:-1]  # every row gets the starting points, so they are neither right nor wrong
     rows = [
         [rule, str(support), f"{precision:.1%}" if support else "no row reaches it"]
-        for rule, support, precision in rule_scores(model, data.X, data.y).itertuples(index=False)
+        for rule, support, precision in scores.itertuples(index=False)
     ]
+    if not rows:
+        return ""
     lines = [model.class_names[rule.label] for rule in model.records if rule.is_column_line]
     note = f"A column's line counts the rows that it gives points above 0, and is right on {lines[0]}." if lines else ""
     return Table("Each rule on these rows", ["rule", "support", "precision"], rows, note=note).text()

@@ -48,6 +48,7 @@ def score(
     from suffrage.estimator.training import positive_positions
     from suffrage.experiments.reporting.summaries import end_to_end_text
     from suffrage.model.doubts import with_examples
+    from suffrage.model.judging import labelled_by, purpose_after
     from suffrage.model.labelled import UNKNOWN
     from suffrage.model.loading import load_model
     from suffrage.model.purpose import Purpose
@@ -87,8 +88,8 @@ def score(
                 old_X = read_for(old, data, Conventions(decimal, date_order), **layout).X
             if not dataset.X.index.isin(old_X.index).all():
                 raise UserError(f"{against} finds other rows in {data}, so the two cannot be compared")
-            before = old.labelled(old_X.loc[dataset.X.index], dataset.y)
-        purpose, labelled = loaded.purpose_after(old), loaded.labelled(dataset.X, dataset.y)
+            before = labelled_by(old, old_X.loc[dataset.X.index], dataset.y)
+        purpose, labelled = purpose_after(loaded, old), labelled_by(loaded, dataset.X, dataset.y)
         if positive and set(positions) != set(purpose.positive):
             purpose = Purpose(tuple(positions))
         labelled = with_independent_rows(labelled, dataset, purpose.positive)
@@ -107,8 +108,8 @@ def score(
     if page and dataset is None:
         raise UserError(f"{data} has no labelled impacts, so there is no page to write")
     if page:
-        from suffrage.experiments.page.render import model_page
         from suffrage.files import write_whole
+        from suffrage.model.page.render import model_page
 
         write_whole(page, model_page(loaded, report))
         say(f"Wrote {page}")

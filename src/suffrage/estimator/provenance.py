@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -38,10 +39,12 @@ def provenance_of(estimator: Any, training: Training) -> dict[str, Any]:
     digest.update(training.y.tobytes())
     parameters = _shareable(estimator.get_params(deep=False))
     seed = parameters.pop("random_state", None)
+    defaults = {name: _shareable(one.default) for name, one in signature(type(estimator)).parameters.items()}
     return {
         "data_digest": digest.hexdigest()[:16],
         "method": type(estimator).__name__,
         "parameters": parameters,
+        "chosen": [name for name, value in parameters.items() if value != defaults.get(name)],
         "seed": seed if isinstance(seed, int) else None,
         "version": _version("suffrage"),
     }

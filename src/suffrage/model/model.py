@@ -2,13 +2,11 @@
 
 import html
 import json
-import re
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,29 +15,27 @@ import pandas as pd
 from suffrage.data.columns import Array, Column, category_text
 from suffrage.errors import DoubtWarning, DriftWarning, UserError, unknown
 from suffrage.files import write_whole
-from suffrage.model.conditions import DAY_LEGEND, HALF, ListingColumn, Position, class_names, quoted
+from suffrage.model import rule_tables
+from suffrage.model.conditions import Position, class_names
+from suffrage.model.description import description_of
 from suffrage.model.doubts import Doubt, Seen, doubt_notes, doubts_by_row, find_doubts, seen_in, seen_in_formula
 from suffrage.model.drift import Answers, answers_of, drift_note
 from suffrage.model.encoding import encode_like
+from suffrage.model.explainer import Explainer
 from suffrage.model.exports import EXPORTS
 from suffrage.model.expression import Definition, Program, with_formulas_first
-from suffrage.model.formulas import Formula, fresh_names, term_text, with_formulas
+from suffrage.model.formulas import Formula, fresh_names, with_formulas
 from suffrage.model.histograms import histogram_of
+from suffrage.model.judging import labelled_by, purpose_after
 from suffrage.model.kinds import KINDS, Structure
-from suffrage.model.labelled import NEW, TRAINING, UNKNOWN, Labelled
-from suffrage.model.phrases import values_text
 from suffrage.model.purpose import ACCURACY, Purpose
-from suffrage.model.reasons import Reasons
 from suffrage.model.renumbering import renumbered
 from suffrage.model.rule_record import RuleRecord, points_by_rule
 from suffrage.model.scikit_learn import AsFittedClassifier
 from suffrage.model.scorecard import Scorecard
-from suffrage.model.short_reasons import ShortReasons, path_reasons, reason_titles, sharp_reasons
 from suffrage.model.signature_drawing import draw_signatures
 from suffrage.model.signatures import Signature
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, name_of_kind, to_plain
-from suffrage.model.thresholds import threshold_text
-from suffrage.model.wrapping import list_definition
 
 if TYPE_CHECKING:
     from suffrage.model.report import Report
@@ -166,7 +162,7 @@ class Model(AsFittedClassifier):
         return tuple(sorted(self.inputs_of(self.tested)))
 
     @cached_property
-    def _decider(self) -> Any:
+    def decider(self) -> Any:
         """The structure, with the worst case built in."""
         structure: Any = self.structure
         return structure.for_worst_case(self.worst_case, self.positive) if self.worst_case else structure
@@ -220,7 +216,7 @@ class Model(AsFittedClassifier):
         return with_formulas(encode_like(X, self.columns, self.named, owner, self.used), self.formulas)
 
     def shares_in(self, matrix: Array) -> Array:
-        return np.asarray(self._decider.shares(matrix))
+        return np.asarray(self.decider.shares(matrix))
 
     def decide(self, shares: Array) -> Array:
         """The position of each row's class, given its probabilities."""
@@ -236,7 +232,7 @@ class Model(AsFittedClassifier):
         """Whether one rule decides each row, so that no points add up."""
         return self.has_rules and all(rule.decides for rule in self.records)
 
-    def _records_of(self, structure: Any) -> list[RuleRecord]:
+    def records_of(self, structure: Any) -> list[RuleRecord]:
         if not self.has_rules:
             kind = type(structure).__name__
             raise UserError(f"a {kind} has no separate rules; fit fuzzy-rules, rule-list or evolved-tree")
@@ -245,34 +241,11 @@ class Model(AsFittedClassifier):
     @cached_property
     def records(self) -> list[RuleRecord]:
         """A record of each rule, leaf or line. If points add up, the last holds those that every row gets."""
-        return self._records_of(self.structure)
+        return self.records_of(self.structure)
 
     @cached_property
-    def _reasons(self) -> Reasons:
-        names = [quoted(column.name) for column in self.all_columns]
-        for at, formula in enumerate(self.formulas, len(self.columns)):
-            if isinstance(formula, Formula) and re.fullmatch(r"f\d+", formula.name):  # which tells a reader nothing
-                names[at] = term_text(formula.term, self.columns)
-        rules = self._records_of(self._decider) if self.has_rules else []
-        return Reasons(rules, self.all_columns, self.class_names, names)
-
-    @cached_property
-    def short_reasons(self) -> ShortReasons:
-        if hasattr(self.structure, "paths"):
-            return ShortReasons(self._reasons, path_reasons(self.structure.paths(self.all_columns), self.all_columns))
-        return ShortReasons(self._reasons, sharp_reasons(self._reasons))
-
-    def short_reasons_in(self, matrix: Array, count: int) -> dict[str, Array]:
-        """Give each encoded row's strongest reasons, as columns by their titles."""
-        titles = reason_titles(count)
-        if self.has_rules:
-            strengths = self._decider.strengths(matrix)
-        elif hasattr(self.structure, "paths"):
-            strengths = self._decider.fire(matrix)[:, None] == np.arange(self.n_rules_)
-        else:
-            return dict.fromkeys(titles, np.full(len(matrix), "", dtype=object)) | {titles[0]: self.reasons_in(matrix)}
-        texts = self.short_reasons.of(matrix, strengths, self.decide(self.shares_in(matrix)), count)
-        return dict(zip(titles, texts.T, strict=True))
+    def explainer(self) -> Explainer:
+        return Explainer(self)
 
     @cached_property
     def rule_order(self) -> list[int]:
@@ -280,35 +253,14 @@ class Model(AsFittedClassifier):
         reorder = getattr(self.structure, "worst_case_order", None)
         return list(reorder(self.positive) if reorder and self.worst_case else range(self.n_rules_))
 
-    def reasons_in(self, matrix: Array) -> Array:
-        if not self.has_rules:
-            return np.asarray(self._decider.explain(matrix, self.all_columns, self.class_names))
-        if self.is_crisp:
-            texts = np.array([rule.text for rule in self._reasons.rules], dtype=object)
-            return np.asarray(texts[self._decider.fire(matrix)])
-        return self._reasons.in_full(matrix, self._decider.strengths(matrix), self.decide(self.shares_in(matrix)))
-
-    def strongest_reason(self, row: Array, winner: int) -> str:
-        """Name the one rule that did most to give an encoded row the class at position `winner`."""
-        if not self.has_rules or self.is_crisp or len(self.classes) < 2:
-            return str(self.reasons_in(row[None])[0])
-        return self._reasons.strongest(row, self._decider.strengths(row[None])[0], winner)
-
-    def values_in(self, matrix: Array) -> Array:
-        """For each row of a crisp model, quote its own values in the columns that the deciding rule tests."""
-        # The default rule decides because all the others failed.
-        tested = [rule.tested or sorted(self.tested) for rule in self._reasons.rules]
-        rows = zip(matrix, self._decider.fire(matrix), strict=True)
-        return np.array([values_text(row, tested[rule], self.all_columns) for row, rule in rows], dtype=object)
-
     def strengths_in(self, matrix: Array) -> Array:
         """Say how far each rule holds on each row, from 0 to 1. Of crisp rules, only the one that decides holds."""
-        return np.asarray(self._decider.strengths(matrix)[:, np.argsort(self.rule_order)])
+        return np.asarray(self.decider.strengths(matrix)[:, np.argsort(self.rule_order)])
 
     def points_in(self, matrix: Array, label: int) -> Array:
         """Give each rule's points for each row and the class at position `label`, less those of its one rival."""
         contrast = np.where(np.arange(len(self.classes)) == label, 1, -1 if len(self.classes) == 2 else 0)
-        points = points_by_rule(self._reasons.rules, self._decider.strengths(matrix), contrast)
+        points = points_by_rule(self.explainer.wording.rules, self.decider.strengths(matrix), contrast)
         return points[:, np.argsort(self.rule_order)]
 
     def doubts_in(self, matrix: Array) -> list[Doubt]:
@@ -351,38 +303,6 @@ class Model(AsFittedClassifier):
         matrix = self.encode(X)
         return doubts_by_row(self.doubts_in(matrix), len(matrix))
 
-    def _origin_of(self, matrix: Array) -> str:
-        """Recognise the training rows, by their having the very histograms that the model keeps."""
-        kept = {one.column: one.histogram for one in self.seen if one.histogram}
-        if not kept:
-            return UNKNOWN
-        is_same = all(histogram_of(matrix[:, at], self.all_columns[at]) == own for at, own in kept.items())
-        return TRAINING if is_same else NEW
-
-    def labelled(self, X: Any, y: Any) -> Labelled:
-        """Predict the rows X, and keep the answers beside the labels y. Classes that it lacks follow its own."""
-        matrix, labels = self.encode(X), np.asarray(y, dtype=object).ravel()
-        if len(labels) != len(matrix) or not len(labels) or pd.isna(labels).any():
-            raise UserError(
-                f"each row needs a label, but there are {len(matrix)} rows and {pd.notna(labels).sum()} labels"
-            )
-        actual, own = list(map(category_text, self.as_predicted(labels))), list(map(category_text, self.classes))
-        classes, shares = own + sorted(set(actual) - set(own)), self.shares_in(matrix)
-        scores = np.pad(shares, [(0, 0), (0, len(classes) - len(own))])
-        positions = pd.Index(classes).get_indexer(pd.Index(actual))
-        return Labelled(classes, positions, self.decide(shares), scores, self._origin_of(matrix))
-
-    def purpose_after(self, earlier: "Model | None") -> Purpose:
-        """Return its purpose. If that has no target, as with edited rules, take the one of the model it replaces."""
-        if earlier is None or self.purpose.has_target:
-            return self.purpose
-        names = list(map(category_text, self.classes))
-        flagged = [category_text(earlier.classes[at]) for at in earlier.positive]
-        positive = tuple(at for at, name in enumerate(names) if name in flagged)
-        if not positive or self.positive not in ((), positive):
-            return self.purpose
-        return replace(earlier.purpose, positive=positive)
-
     def report(self, X: Any, y: Any, against: "Model | None" = None) -> "Report":
         """Say what it is for and whether it does that on the rows X with the labels y, as `suffrage score` does.
 
@@ -390,18 +310,18 @@ class Model(AsFittedClassifier):
         """
         from suffrage.model.report import report_of  # late, since predicting needs none of it
 
-        before = against.labelled(X, y) if against else None
-        return report_of(self, self.labelled(X, y), purpose=self.purpose_after(against), before=before)
+        before = labelled_by(against, X, y) if against else None
+        return report_of(self, labelled_by(self, X, y), purpose=purpose_after(self, against), before=before)
 
     def write_page(self, path: str | Path, X: Any, y: Any, against: "Model | None" = None) -> None:
         """Write one HTML file with its `report` on these rows, its rules and a form, as `score --page` does."""
-        # The page is built on top of this package, so it is looked up by name, as the learners are.
-        render = resolve_name("suffrage.experiments.page.render:model_page")
-        write_whole(path, render(self, self.report(X, y, against)))
+        from suffrage.model.page.render import model_page  # late, as the report is
+
+        write_whole(path, model_page(self, self.report(X, y, against)))
 
     def explain(self, X: Any) -> Array:
         """For each row, give the rule that decided, or else what gave it points, with the strongest reason first."""
-        return self.reasons_in(self.encode(X))
+        return self.explainer.in_full(self.encode(X))
 
     def reasons(self, X: Any, count: int = 3) -> pd.DataFrame:
         """Give the strongest reasons for each row's class, each a short phrase such as `Income is 45 (+1.2)`.
@@ -409,7 +329,7 @@ class Model(AsFittedClassifier):
         The columns are `reason_1` and so on, up to `count`. A row that has fewer reasons ends in empty texts.
         """
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self.short_reasons_in(self.encode(X), count), index)
+        return pd.DataFrame(self.explainer.in_short(self.encode(X), count), index)
 
     def contributions(self, X: Any, label: Label | None = None) -> pd.DataFrame:
         """Each rule's points for each row. They add up to the row's score.
@@ -429,81 +349,33 @@ class Model(AsFittedClassifier):
             With more, the probabilities are the softmax of the classes' scores.
             A rule that decides among fuzzy rules makes its class certain, so the other classes lie infinitely behind.
         """
-        names, rules = list(map(category_text, self.classes)), self.records
-        if label is None and len(names) > 2:
-            raise UserError(f"name the class whose points you want, as in contributions(X, {self.classes[0]!r})")
-        if label is not None and category_text(label) not in names:
-            raise unknown("class", label, names)
-        own = len(names) - 1 if rules[-1].signed_for is None else rules[-1].signed_for
-        at = (*self.positive, own)[0] if label is None else names.index(category_text(label))
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self.points_in(self.encode(X), at), index, [rule.name for rule in rules])
+        return rule_tables.contributions(self, X, label)
 
     @property
     def rules_(self) -> pd.DataFrame:
         """A row for each rule, numbered from 1, with its text, class, support, and precision or points."""
         if not self.has_rules:
             raise AttributeError("only rules and crisp trees have rules_")
-        rows = []
-        for rule in self.records:
-            support = np.nan if rule.support is None else rule.support
-            row: dict[str, Any] = {"rule": rule.text, "class": self.classes[rule.label], "support": support}
-            if self.is_crisp:
-                row["precision"] = np.nan if rule.precision is None else rule.precision
-            else:
-                by_class = zip(self.classes, rule.points, strict=True)
-                row |= {f"points({label})": np.nan if rule.decides else own for label, own in by_class}
-            rows.append(row | {"conditions": len(rule.tested)})
-        return pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1))
+        return rule_tables.rules(self)
 
     @property
     def feature_importances_(self) -> Array:
         """Each column's share in how far the rules move the score. A rule's part goes evenly to its columns."""
         if not self.has_rules:
             raise AttributeError("only rules and crisp trees have feature_importances_")
-        importances = np.zeros(len(self.columns))
-        for rule in self.records:
-            for at in rule.tested:
-                sources = list(self.inputs_of([at]))
-                importances[sources] += rule.weight / len(rule.tested) / len(sources)
-        return np.asarray(importances / (importances.sum() or 1))
+        return rule_tables.importances(self)
 
     def describe(self) -> str:
         """The whole model as text. Long sets have names in the rules, and are given in full at the end."""
-        lists: dict[tuple[str, ...], str] = {}
-        columns = [
-            ListingColumn(c.name, c.kind, c.values, ordered=c.ordered, lists=lists) if c.nominal else c
-            for c in self.all_columns
-        ]
-        lines = [formula.text(self.columns) for formula in self.formulas]
-        lines.append(self.structure.text(columns, self.class_names))
-        binary = [quoted(columns[at].name) for at in sorted(self.tested) if columns[at].binary]
-        if binary and hasattr(self.structure, "with_conditions"):
-            lines.append(f"A value above {HALF} counts as 1, and any other as 0, in: {', '.join(binary)}")
-        curves = self.structure.curves() if isinstance(self.structure, Scorecard) else []
-        dates = {at for at in self.tested if columns[at].kind == "date"} - {curve.column for curve in curves}
-        if hasattr(self.structure, "lower") and dates - set(getattr(self.structure, "usual_values", dict)()):
-            lines.append(DAY_LEGEND)
-        usual = []
-        for at, value in getattr(self.structure, "usual_values", dict)().items():
-            if at not in self.worst_case:
-                usual.append(f"{quoted(self.all_columns[at].name)} {threshold_text(value, self.all_columns[at])}")
-        if usual:
-            opening = "After IF, a" if isinstance(self.structure, Scorecard) else "A"
-            lines.append(f"{opening} missing value counts as: {', '.join(usual)}")
-        if self.worst_case:
-            names = ", ".join(quoted(self.all_columns[at].name) for at in self.worst_case)
-            lines.append(f"A missing value counts as the worst case in: {names}")
-        lines += [list_definition(name, values) for values, name in lists.items()]
-        return "\n".join(lines)
+        return description_of(self)
 
     def lower(self) -> Program:
         """The expression tree that the exports print."""
-        if not hasattr(self._decider, "lower"):
+        if not hasattr(self.decider, "lower"):
             kind = type(self.structure).__name__
             raise UserError(f"a {kind} has no SQL form, nor one in code; fit fuzzy-rules, rule-list or evolved-tree")
         return with_formulas_first(
-            self._decider.lower(self.all_columns, self.classes),
+            self.decider.lower(self.all_columns, self.classes),
             len(self.columns),
             [Definition(f"formula_{one.name}", one.lower(), one.text(self.columns)) for one in self.formulas],
         )

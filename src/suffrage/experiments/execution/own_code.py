@@ -9,7 +9,7 @@ from suffrage.experiments.versions import PACKAGE, digest, versions
 # These only show, store or list things, or they read a table, whose content is part of a run's identity anyway.
 _INERT = (
     *("errors", "files", "learners", "plotting", "progress", "svg", "tables"),
-    *("data.readers.cells", "data.readers.numbers", "model.report"),
+    *("data.readers.cells", "data.readers.numbers", "model.page", "model.report"),
     *("model.drawing", "model.exports", "model.kinds", "model.ramp_drawing", "model.signature_drawing"),
     *("experiments.evaluation.pictures", "experiments.pyfunc", "experiments.methods.precompilation"),
 )

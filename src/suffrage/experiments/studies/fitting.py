@@ -38,6 +38,7 @@ from suffrage.experiments.execution.worker import unpickled
 from suffrage.experiments.studies.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import write_whole
+from suffrage.model.judging import labelled_by, purpose_after
 from suffrage.model.model import Model
 from suffrage.model.purpose import Purpose
 from suffrage.model.report import Report, report_of
@@ -89,7 +90,7 @@ class Fitted:
             for result, figure in zip(results, self.figures, strict=True)
         )
         purpose = self.model.purpose if self.model else Purpose(tuple(results[0].positive))
-        before = earlier.labelled(data.X, data.y) if earlier else None
+        before = labelled_by(earlier, data.X, data.y) if earlier else None
         report = report_of(self.model, first, others, purpose=purpose, before=before)
         predicted = set(map(category_text, self.whole.estimator.predict(data.X)))
         never = [
@@ -181,7 +182,7 @@ def fit_all_rows(
     with search_progress():
         whole = fit_rows(figures[0].run, np.arange(len(run.data.y)))
     if earlier:
-        whole.estimator.model_ = replace(whole.estimator.model_, purpose=whole.model(run).purpose_after(earlier))
+        whole.estimator.model_ = replace(whole.estimator.model_, purpose=purpose_after(whole.model(run), earlier))
     model = whole.model(run) if isinstance(whole.estimator, ReadableClassifier) else None
     say_notes(_code_notes(model, run.data) + _year_notes(model, run.data) if model else [])
     if model and out:
@@ -263,8 +264,8 @@ def held_out_events(run: Run, result: Result) -> "EventTally":
 
 def with_page(fitted: Fitted, result: Result, report: Report, path: Path | None = None) -> Result:
     """Add a readable model's page to the result's files. The page is also written to `path`."""
-    from suffrage.experiments.page.render import model_page
-    from suffrage.experiments.page.rules import count_similar_rules
+    from suffrage.model.page.render import model_page
+    from suffrage.model.page.rules import count_similar_rules
 
     if fitted.model is None:
         return result

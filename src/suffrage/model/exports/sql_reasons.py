@@ -23,7 +23,7 @@ class ReasonSteps:
     def __init__(self, printer: Any, count: int) -> None:
         titles = reason_titles(count)
         self.printer, self.phrases = printer, SqlPhrases(printer.dialect)
-        self.reasons: ShortReasons = printer.model.short_reasons
+        self.reasons: ShortReasons = printer.model.explainer.short
         self.wording = self.reasons.wording
         self.inputs: set[Input] = set()
         self._stages: dict[int, dict[str, str]] = {}

@@ -1,7 +1,7 @@
 """One report about a model, made from labelled predictions. The terminal and the page both print it.
 
 `report_of(model, labelled)` gives a `Report`. The `Labelled` predictions come from `Result.labelled()` for a run, or
-from `Model.labelled(X, y)`. A report is plain text in `Section`s and `Table`s, none of it escaped:
+from `labelled_by(model, X, y)`. A report is plain text in `Section`s and `Table`s, none of it escaped:
 
     for section in report.sections:      # the first is the opening, which a manager must understand
         section.title, section.sentences
@@ -45,7 +45,7 @@ class Report:
     """What a model is for, whether it does that, and the evidence. Print it, or read its `sections`.
 
     `works` says whether the model clearly beats having none, and meets its target if it has one.
-    `settings` are the names and values of the search's parameters that were in force.
+    `settings` are the names and values of the search's parameters that were not left at their defaults.
     """
 
     sections: list[Section]

@@ -105,7 +105,7 @@ def _for_alarm(purpose: Purpose, labelled: Labelled, what: str) -> tuple[list[st
             f"The baseline is to pick rows at random, of which {is_positive.mean():.1%} are {what}.",
         ], is_clear
     if is_clear and tally.recall - tally.false_alarm_rate < NEAR_CHANCE:
-        verdict = f"It {BARELY}."
+        verdict, is_clear = f"It {BARELY}.", False
     target, may_hold = _recall_target(purpose, tally, labelled) if purpose.recall else ("", True)
     return [
         f"{target} {verdict}".strip(),

@@ -31,6 +31,11 @@ def guarantees(model: "Model") -> list[str]:
 
 
 def in_force(model: "Model") -> list[tuple[str, str]]:
-    """List the parameters that had a value and that the report's sentences do not cover."""
-    parameters = _parameters(model).items()
-    return [(name, str(value)) for name, value in parameters if name not in SAID_ELSEWHERE and value is not None]
+    """List the parameters that were not left at their defaults, and that the report's sentences do not cover.
+
+    A file of format 3 does not say which those were, so all that had a value are listed.
+    """
+    parameters = _parameters(model)
+    given = [name for name, value in parameters.items() if value is not None]
+    chosen = (model.provenance or {}).get("chosen", given)
+    return [(name, str(value)) for name, value in parameters.items() if name in chosen and name not in SAID_ELSEWHERE]

@@ -11,15 +11,15 @@ from playwright.sync_api import sync_playwright
 
 from suffrage import load_model
 from suffrage.data.columns import Column
-from suffrage.experiments.page.charts import ramp_chart
-from suffrage.experiments.page.render import model_page
-from suffrage.experiments.page.rules import count_similar_rules
 from suffrage.model.conditions import OneOf, above
 from suffrage.model.doubts import Seen
 from suffrage.model.fuzzy_rules import Ramp
 from suffrage.model.histograms import histogram_of
 from suffrage.model.model import Model
 from suffrage.model.outcomes import make_outcome
+from suffrage.model.page.charts import ramp_chart
+from suffrage.model.page.render import model_page
+from suffrage.model.page.rules import count_similar_rules
 from suffrage.model.purpose import Purpose
 from suffrage.model.rule_list import RuleList
 

@@ -7,9 +7,9 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from suffrage.data.columns import category_text
-from suffrage.experiments.page.form import form_of
-from suffrage.experiments.page.rules import shown_rules
 from suffrage.model.model import Model
+from suffrage.model.page.form import form_of
+from suffrage.model.page.rules import shown_rules
 from suffrage.model.report import Report
 from suffrage.model.scorecard_lines import signed
 

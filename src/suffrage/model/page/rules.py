@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array, category_text
-from suffrage.experiments.page.charts import Bar, Chart, bars_of, curve_chart, is_sloping, ramp_chart
 from suffrage.model.fuzzy_rules import Ramp
 from suffrage.model.model import Model
+from suffrage.model.page.charts import Bar, Chart, bars_of, curve_chart, is_sloping, ramp_chart
 from suffrage.model.rule_record import RuleRecord
 
 LIKE_CORRELATION = 0.8

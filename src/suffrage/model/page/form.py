@@ -119,7 +119,7 @@ def _flagged_from(model: Model) -> float | None:
 
 def form_of(model: Model) -> tuple[str, dict[str, Any]]:
     """Return the model's script and the form's data. The rules are in the order in which the script tries them."""
-    reasons = model.short_reasons
+    reasons = model.explainer.short
     wording = reasons.wording
     failed = list(dict.fromkeys(one.failed for own in reasons.sharp.values() for one in own if one.failed))
     rules = [
