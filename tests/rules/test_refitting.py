@@ -111,3 +111,31 @@ def test_the_command_keeps_the_earlier_models_cost_and_refuses_a_search(cli):
     assert "More age never lowers" in cli(*refitting, "--positive", "bad", "--cost", "2", "--increasing", "age").out
     assert "leave out --front" in cli(*refitting, "--front").err
     assert "--refit needs --rules" in cli("fit", "loans.csv", "--refit").err
+
+
+def test_a_monotonic_guarantee_is_not_lost_in_silence(cli):
+    rng = np.random.default_rng(0)
+    debt = rng.uniform(0, 100, 200).round()
+    state = np.where(debt + rng.normal(0, 20, 200) > 60, "bad", "ok")
+    pd.DataFrame({"debt": debt, "state": state}).to_csv("t.csv", index=False)
+    Path("r.txt").write_text("POINTS FOR bad, starting from 0\ndebt  0: 0  50: 0  100: 0")
+    refitting = "fit", "t.csv", "--rules", "r.txt", "--refit", "--positive", "bad", "--cost", "3"
+    cli(*refitting, "--increasing", "debt", "--out", "old.json")
+    assert "fitted with --increasing debt; give that again" in cli(*refitting, "--against", "old.json").err
+    assert "give that again" not in cli(*refitting, "--against", "old.json", "--increasing", "debt").err
+
+
+def test_an_alarm_says_how_to_write_the_classes_that_it_merges(cli):
+    text = "IF petalwidth >= 1.8 THEN Iris-virginica\nELSE {}"
+    refitting = "fit", "iris", "--rules", "r.txt", "--refit", "--positive", "Iris-virginica", "--cost", "5"
+    Path("r.txt").write_text(text.format("Iris-setosa"))
+    assert 'write "not Iris-virginica" in place of Iris-setosa' in cli(*refitting).err
+    Path("r.txt").write_text(text.format('"not Iris-virginica"'))
+    assert "meant to flag Iris-virginica at the least cost" in cli(*refitting).out
+
+
+def test_a_cost_that_cannot_be_aimed_for_is_refused_with_a_way_out(cli):
+    Path("r.txt").write_text("ALWAYS Iris-setosa")
+    alarm = "fit", "iris", "--positive", "Iris-virginica", "--cost", "5"
+    assert "leave out --cost, or add --refit" in cli(*alarm, "--rules", "r.txt").err
+    assert "forest cannot aim for --cost" in cli(*alarm, "--method", "forest").err

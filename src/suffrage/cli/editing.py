@@ -1,6 +1,6 @@
 """What `fit --rules` and `score` do for a person who edits a model's text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,18 +22,26 @@ from suffrage.rules.written_rules import WrittenRulesClassifier
 from suffrage.tables import Table
 
 METHOD = "written-rules"
-FOR_LEARNING = "method", "front", "settings", "derive", "weight", "cost", "flag", "require", "increasing", "decreasing"
+FOR_SEARCHING = "method", "front", "derive", "require", "max_interactions"
+FOR_FITTING = "settings", "weight", "cost", "flag", "increasing", "decreasing"
 ROWS_SHOWN = 20
 NOT_HELD_OUT = "Whoever wrote the rules may have seen these rows. To test them, run `suffrage score` on new rows."
 
 
+def first_given(arguments: Mapping[str, Any], names: Sequence[str]) -> str:
+    """Spell the first of these options that the command was given, or return an empty text."""
+    for name in names:
+        if arguments[name] is not None and arguments[name] is not False and arguments[name] not in ((), []):
+            return "--set" if name == "settings" else f"--{name.replace('_', '-')}"
+    return ""
+
+
 def written_competitor(path: Path, arguments: Mapping[str, Any]) -> Competitor:
-    """`arguments` are the command's, of which none may ask for learning."""
-    for name in filter(arguments.get, FOR_LEARNING):
-        option = "set" if name == "settings" else name
-        raise UserError(f"--rules takes the rules as they are written, so leave out --{option}")
-    if arguments.get("max_interactions") is not None:
-        raise UserError("--rules takes the rules as they are written, so leave out --max-interactions")
+    """Check that none of the command's `arguments` asks for learning."""
+    if option := first_given(arguments, FOR_SEARCHING):
+        raise UserError(f"--rules takes the rules as they are written, so leave out {option}")
+    if option := first_given(arguments, FOR_FITTING):
+        raise UserError(f"--rules takes the rules as they are written, so leave out {option}, or add --refit")
     return Competitor(METHOD, {"rules": rules_text(path)}, name=METHOD, learner=WrittenRulesClassifier)
 
 

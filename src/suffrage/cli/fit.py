@@ -139,7 +139,10 @@ def fit(
         raise UserError(f"{method} cannot keep a column monotonic; use --method {FUZZY}")
     if method != FUZZY and max_interactions is not None:
         raise UserError(f"--max-interactions does not apply to {method}; use --method {FUZZY}")
-    competitor = written or share_settings([competitor_for(method, Path(), params)], params)[0]
+    competitor = written or competitor_for(method, Path(), params)
+    for option in sorted(options.given(cost=cost, flag=flag).keys() - competitor.new_estimator().get_params().keys()):
+        raise UserError(f"{method} cannot aim for --{option}; leave that out, or use --method {FUZZY} or rule-list")
+    competitor = written or share_settings([competitor], params)[0]
     if front and (not validate or not hasattr(competitor.new_estimator(), "max_size")):
         raise UserError("--front needs --method fuzzy-rules and validation")
 
@@ -176,7 +179,10 @@ def fit(
     if rules and fitted.model:
         print(f"\n{editing.NOT_HELD_OUT}", flush=True)
         say_notes(unreached_notes(fitted.model))
-        say_notes([] if refit else editing.refit_notes(fitted.model, result.labelled(held_out=False)))
+        if refit:
+            say_notes(refitting.lost_guarantee_notes(before, fitted.model))
+        else:
+            say_notes(editing.refit_notes(fitted.model, result.labelled(held_out=False)))
     if front:
         _show_front(fitted, result)
     say_notes(report.notes)

@@ -1,18 +1,20 @@
 """What `fit --rules --refit` asks of the classifier."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from suffrage.cli.editing import FOR_SEARCHING, first_given
 from suffrage.cli.options import given, rules_text
 from suffrage.errors import UserError
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.model.model import Model
+from suffrage.model.report.settings import directions
 from suffrage.rules.refitted_rules import RefittedRulesClassifier
 
 METHOD = "refitted-rules"
-FOR_SEARCHING = "method", "front", "derive", "require", "max_interactions"
 TARGETS = {"cost", "flag", "min_recall", "confidence"}
 
 
@@ -20,9 +22,8 @@ def refitting_competitor(path: Path | None, arguments: Mapping[str, Any], params
     """Check that none of the command's `arguments` asks for a search."""
     if path is None:
         raise UserError("--refit needs --rules, with the text whose points are to be fitted")
-    for name in FOR_SEARCHING:
-        if arguments[name] or (name == "max_interactions" and arguments[name] == 0):
-            raise UserError(f"--refit keeps the written conditions, so leave out --{name.replace('_', '-')}")
+    if option := first_given(arguments, FOR_SEARCHING):
+        raise UserError(f"--refit keeps the written conditions, so leave out {option}")
     return Competitor(METHOD, {"rules": rules_text(path), **params}, name=METHOD, learner=RefittedRulesClassifier)
 
 
@@ -35,3 +36,14 @@ def with_target_of(earlier: Model | None, competitor: Competitor, *, has_positiv
     if not target and not has_positive:  # so that a written threshold stays
         target = {"positive_class": None}
     return replace(competitor, params={**competitor.params, **target})
+
+
+def lost_guarantee_notes(earlier: Model | None, model: Model) -> list[str]:
+    """Name the columns that were monotonic in the earlier model, and whose points were now fitted freely."""
+    freed = {model.columns[at].name for at in model.used} - directions(model).keys()
+    return [
+        f"the earlier model was fitted with --{'increasing' if sign > 0 else 'decreasing'} {shlex.quote(column)}; "
+        "give that again to keep its guarantee"
+        for column, sign in (directions(earlier) if earlier else {}).items()
+        if column in freed
+    ]

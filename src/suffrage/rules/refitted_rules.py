@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from suffrage.constraints import Limit
-from suffrage.data.columns import Array
+from suffrage.data.columns import Array, category_text
 from suffrage.errors import UserError
 from suffrage.estimator.aiming import PurposeClassifier
 from suffrage.estimator.crisp_tuner import CrispTuner
@@ -14,10 +14,11 @@ from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.formulas.finder import FormulaFinder
 from suffrage.estimator.parameters import with_parameters
 from suffrage.estimator.training import Training, class_weights
+from suffrage.model.conditions import quoted
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.kinds import Structure
 from suffrage.model.outcomes import count_classes, make_outcome
-from suffrage.model.parsing import Heading, WrittenRule, WrittenText, written_text
+from suffrage.model.parsing import Heading, WrittenRule, WrittenText, written_labels, written_text
 from suffrage.model.purpose import Purpose
 from suffrage.model.scorecard import Scorecard
 from suffrage.model.written_structure import written_structure
@@ -80,7 +81,15 @@ class RefittedRulesClassifier(PurposeClassifier):
     def predicted_classes(self, classes: Array) -> tuple[Array, Array]:
         if self.positive_class is None:
             return WrittenRulesClassifier(self.rules).predicted_classes(classes)
-        return super().predicted_classes(classes)
+        predicted, positions = super().predicted_classes(classes)
+        merged = set(map(category_text, classes)) - set(map(category_text, predicted))
+        if named := sorted(merged.intersection(written_labels(self.rules))):
+            own = predicted[positions[list(map(category_text, classes)).index(named[0])]]
+            raise UserError(
+                f"an alarm only tells {' from '.join(map(quoted, predicted))}, "
+                f"so write {quoted(own)} in place of {quoted(named[0])} in the rules"
+            )
+        return predicted, positions
 
     def _required_rules(self, training: Training) -> tuple[WrittenRule, ...]:
         """Read the text. Among rules with points, those that decide are kept as required rules are."""

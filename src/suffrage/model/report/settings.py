@@ -17,16 +17,20 @@ def _parameters(model: "Model") -> dict[str, Any]:
     return dict((model.provenance or {}).get("parameters", {}))
 
 
-def guarantees(model: "Model") -> list[str]:
-    """Say which columns can move the probability only one way."""
+def directions(model: "Model") -> dict[str, int]:
+    """Give 1 for each column that was kept increasing, and -1 for each that was kept decreasing."""
     signs = _parameters(model).get("monotonic_cst") or {}
     if not isinstance(signs, Mapping):
         signs = {column.name: sign for column, sign in zip(model.columns, signs, strict=False)}
+    return {column: sign for column, sign in signs.items() if sign}
+
+
+def guarantees(model: "Model") -> list[str]:
+    """Say which columns can move the probability only one way."""
     label = model.class_words[model.positive[0] if model.positive else -1]
     return [
         f"More {column} never {'lowers' if sign > 0 else 'raises'} the probability of {label}."
-        for column, sign in signs.items()
-        if sign
+        for column, sign in directions(model).items()
     ]
 
 
