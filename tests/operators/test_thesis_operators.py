@@ -49,7 +49,7 @@ def test_mutation_flips_one_bit_on_average(rng):
 def test_elitism_keeps_each_classs_best_and_replaces_the_stated_share(rng):
     parents = [rule([0], 0, 0.9), rule([0], 1, 0.1), *(rule([0], 0, 0.5) for _ in range(10))]
     children = [rule([1], 0, 0.2) for _ in range(12)]
-    survivors = elitism(parents, children, rng=rng, generation_gap=0.7, per_class=True)
+    survivors = elitism(parents, children, rng=rng, generation_gap=0.7, class_elites=True)
     assert len(survivors) == 12 and sum(r[0] for r in survivors) == 7
     assert survivors[0] is parents[0] and survivors[1] is parents[1]
     assert [r.label for r in elitism(parents, children, rng=rng)] == [0] * 12

@@ -1,6 +1,7 @@
 """How long a search runs. Work is counted in models scored and never by the clock, so that a seed fixes the result."""
 
-from collections.abc import Callable
+import math
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -14,21 +15,34 @@ def evaluation_budget(n_words: int) -> float:
     return float(min(6e6 / n_words**0.5, 2.5e8 / n_words))
 
 
-def spent(max_evaluations: float) -> Callable[[Any], bool]:
-    """A `stop` for when the budget is spent."""
-    return lambda logbook: bool(logbook[-1]["evaluations"] >= max_evaluations)
+@dataclass(frozen=True)
+class Stop:
+    """A `stop` for `evolve`, which names the limit that a search has reached, or gives an empty text.
 
-
-def stalled(patience: int, max_evaluations: float, tolerance: float = 0.001) -> Callable[[Any], bool]:
-    """A `stop` for when the budget is spent, or `patience` generations gain under `tolerance`.
-
-    The gain is in the logbook's `loss` if it has one, and otherwise in the best fitness.
+    `patience` generations must gain more than the share `tolerance`: in the logbook's `loss` if it has one, and
+    otherwise in the best fitness. With `after_seeding`, the first generation is not charged to the `default_budget`.
     """
 
-    def stop(logbook: Any) -> bool:
-        records = (logbook[max(0, len(logbook) - back)] for back in (1, 1 + patience))
-        now, then = (-record["loss"] if "loss" in record else record["best_fitness"] for record in records)
-        idle = len(logbook) > patience and now - then <= tolerance * abs(now)
-        return idle or spent(max_evaluations)(logbook)
+    max_evaluations: float = math.inf
+    patience: int | None = None
+    tolerance: float = 0.001
+    default_budget: float = math.inf
+    after_seeding: bool = False
+    target_fitness: float = math.inf
 
-    return stop
+    def __call__(self, logbook: Any) -> str:
+        spent, free = logbook[-1]["evaluations"], logbook[0]["evaluations"] if self.after_seeding else 0
+        reached = {
+            "target_fitness": logbook[-1]["best_fitness"] >= self.target_fitness,
+            "max_evaluations": spent >= self.max_evaluations,
+            "patience": self._has_stalled(logbook),
+            "default budget": spent - free >= self.default_budget,
+        }
+        return next((limit for limit, is_reached in reached.items() if is_reached), "")
+
+    def _has_stalled(self, logbook: Any) -> bool:
+        if self.patience is None or len(logbook) <= self.patience:
+            return False
+        records = logbook[-1], logbook[-1 - self.patience]
+        now, then = (-record["loss"] if "loss" in record else record["best_fitness"] for record in records)
+        return bool(now - then <= self.tolerance * abs(now))

@@ -1,6 +1,8 @@
 """What the evolutionary classifiers share: operators by name or callable, and the call of the loop."""
 
+import math
 from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
 from functools import partial
 from itertools import count
 from numbers import Real
@@ -11,12 +13,13 @@ import numpy as np
 from suffrage.constraints import Limit, number, whole
 from suffrage.errors import UserError
 from suffrage.estimator.base import ReadableClassifier
+from suffrage.estimator.budgets import Stop
 from suffrage.estimator.parameters import Operator, with_parameters
 from suffrage.estimator.stages import Stages, is_staged
 from suffrage.estimator.training import Training
-from suffrage.evolution import evolve
+from suffrage.evolution import MIGRATION_INTERVAL, evolve
 from suffrage.model.kinds import Structure
-from suffrage.operators.individuals import Population
+from suffrage.operators.individuals import Genes, Population
 from suffrage.operators.slots import Slots, is_custom
 from suffrage.randomness import GLOBALS_IN_USE, seed_from, seeded_globals
 
@@ -57,6 +60,15 @@ def _record_stages(toolbox: Any, stages: Stages, finish: Callable[[Population], 
     toolbox.register("observe", observe_and_record)
 
 
+def readable(population: Population, space: Any) -> Population:
+    """Copy individuals whose genes only their space can read, each with its `text` and `size`, and without the rows."""
+    copies: Population = [Genes(individual) for individual in population]
+    texts = {genes: space.text(genes) for genes in set(map(tuple, population))}
+    for copy, individual in zip(copies, population, strict=True):
+        copy.fitness, copy.text, copy.size = individual.fitness, texts[tuple(individual)], space.size(individual)
+    return copies
+
+
 @with_parameters
 class EvolvingClassifier(ReadableClassifier):
     """A learner that hands a toolbox to `evolve`. `_slots` names the operators that its parameters may choose."""
@@ -71,9 +83,15 @@ class EvolvingClassifier(ReadableClassifier):
     ] = None
     crossover_rate: Annotated[float, number(0, 1), "The chance that a pair mates."] = 0.8
     mutation_rate: Annotated[float, number(0, 1), "The chance that a child mutates."] = 1.0
+    init: Annotated[Operator, "How the first population is made; see docs/operators.md."] = "random"
     select: Annotated[Operator, "How parents are chosen; see docs/operators.md."] = "random"
     mate: Annotated[Operator, "The crossover; see docs/operators.md."] = "uniform"
     mutate: Annotated[Operator, "The mutation; see docs/operators.md."] = "anneal"
+    survive: Annotated[Operator, "Who makes up the next generation; see docs/operators.md."] = "crowding"
+    elites: Annotated[int, whole(0), 'How many of the fittest always survive, if `survive` is "elitism".'] = 1
+    islands: Annotated[int, whole(1, 1000), "How many populations of `population_size` evolve side by side."] = 1
+    migrants: Annotated[int, whole(0), "How many of an island's best replace the worst of the next on a ring."] = 1
+    migration_interval: Annotated[int, whole(1), "The generations between two migrations."] = MIGRATION_INTERVAL
     stats: Annotated[Any, STATS.or_none(), "A deap.tools.Statistics, for further figures in `logbook_`."] = None
 
     def fit_with_stages(self, X: Any, y: Any, **fit_params: Any) -> Stages:
@@ -89,14 +107,46 @@ class EvolvingClassifier(ReadableClassifier):
 
     def _choices(self) -> dict[str, Any]:
         choices = {slot: getattr(self, slot) for slot in self._slots.named}
+        if self._is_set("elites"):
+            choices["survive"] = {"call": self.survive, "elites": self.elites}
         return {slot: "none" if choice is None else choice for slot, choice in choices.items()}
+
+    def _is_set(self, name: str) -> bool:
+        """Say whether the learner has this parameter, with another value than its default."""
+        return any(field.name == name and getattr(self, name) != field.default for field in fields(self))
+
+    def _idle_settings(self) -> dict[str, str]:
+        """Name the parameters that the others leave with no effect, each with the circumstance."""
+        idle = {}
+        if not self._slots.asks_for("survive", self.survive, "elites"):
+            idle["elites"] = 'unless survive is "elitism", with no elites in its table'
+        if self.islands == 1:
+            idle |= dict.fromkeys(("migrants", "migration_interval"), "with one island")
+        elif not self.migrants:
+            idle["migration_interval"] = "with no migrants"
+        if not self.crossover_rate:
+            idle["mate"] = "when crossover_rate is 0"
+        if not self.mutation_rate:
+            idle["mutate"] = "when mutation_rate is 0"
+        if self._slots.has_moving_fitness(self._choices()):
+            idle["patience"] = "when the fitness changes with the generation"
+        return idle
 
     def check_parameters(self) -> None:
         super().check_parameters()
+        for name, circumstance in self._idle_settings().items():
+            if self._is_set(name):
+                raise UserError(f"{name} has no effect {circumstance}; leave it out")
+        for name in ("elites", "migrants"):
+            whole(0, self.population_size).check(name, getattr(self, name))
         self._slots.check(self._choices())
         self._formula_finder()  # which checks its settings
 
     def _fit(self, given: Training) -> None:
+        # A table may leave nothing to search for, and an earlier fit's search must not be taken for this one's.
+        self.__dict__.pop("logbook_", None)
+        self.population_: Population = []
+        self.stop_reason_ = "nothing to search"
         if not any(map(is_custom, self._choices().values())):
             return super()._fit(given)
         # Stock DEAP operators draw from the global generator.
@@ -107,22 +157,35 @@ class EvolvingClassifier(ReadableClassifier):
         self,
         toolbox: Any,
         rng: np.random.Generator,
-        stop: Callable[[Any], bool] | None,
+        stop: Stop,
         generation_gap: float = 1.0,
         finish: Callable[[Population], Structure] | None = None,
     ) -> tuple[Population, Any]:
-        """Run the search. `finish` makes a model of a population, which `fit_with_stages` needs."""
+        """Run the search and keep its outcome. `finish` makes a model of a population, for `fit_with_stages`."""
+        is_left_alone = not any(map(self._is_set, ("generations", "patience", "max_evaluations")))
+        stop = replace(
+            stop,
+            max_evaluations=min(stop.max_evaluations, self.max_evaluations or math.inf),
+            default_budget=stop.default_budget * self.islands if is_left_alone else math.inf,
+            # Scores of different generations cannot be compared if the fitness changes.
+            patience=None if toolbox.rescore else stop.patience,
+        )
         if finish and self._stages is not None:
             _record_stages(toolbox, self._stages, finish)
         if self.stats is not None:
             _record_stats(toolbox, self.stats)
-        return evolve(
+        self.population_, self.logbook_ = evolve(
             toolbox,
-            toolbox.population(self.population_size),
+            toolbox.population(self.population_size * self.islands),
             generations=self.generations,
             crossover_rate=self.crossover_rate,
             mutation_rate=self.mutation_rate,
             generation_gap=generation_gap,
+            islands=self.islands,
+            migrants=self.migrants,
+            migration_interval=self.migration_interval,
             rng=rng,
             stop=stop,
         )
+        self.stop_reason_ = self.logbook_.stop_reason
+        return self.population_, self.logbook_

@@ -1,19 +1,17 @@
-"""The memetic algorithm that `rule-list` and `evolved-tree` share: islands, crossover, and local search as mutation."""
+"""The memetic algorithm that `rule-list` and `evolved-tree` share: crossover, and local search as mutation."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.errors import UserError
 from suffrage.estimator.goal import Goal
-from suffrage.evolution import new_toolbox
 from suffrage.fitness.leaf_scores import against_the_rest
 from suffrage.operators.individuals import Population, WholeModel, clone, fittest
-from suffrage.operators.slots import Slots, is_custom, mate_if_long_enough
-from suffrage.operators.survival import best_of_each_island
+from suffrage.operators.slots import Slots, is_custom
 
 CLIMBING_STEPS = 80
 
@@ -27,7 +25,10 @@ class ModelSpace(Protocol):
     effort: float
     empty_loss: float  # of the model with no condition
 
-    def draw(self, island: int, rng: np.random.Generator) -> WholeModel: ...
+    def individual(self, genes: Iterable[Any]) -> WholeModel: ...
+
+    def draw(self, number: int, rng: np.random.Generator) -> WholeModel:
+        """Make the first population's individual of this number."""
 
     def loss(self, individual: WholeModel) -> float: ...
 
@@ -46,6 +47,16 @@ class ModelSpace(Protocol):
 
     def fault(self, individual: Any) -> str:
         """What no repair can mend, or nothing."""
+
+
+def drawn(n: int, *, space: ModelSpace, rng: np.random.Generator) -> Population:
+    """Start from the space's own good guesses."""
+    return [space.draw(number, rng) for number in range(n)]
+
+
+def empty(n: int, *, space: ModelSpace) -> Population:
+    """Start from models with no condition."""
+    return [space.individual([]) for _ in range(n)]
 
 
 def anneal(individual: WholeModel, *, space: ModelSpace) -> tuple[WholeModel]:
@@ -80,13 +91,21 @@ def score_by_counts(fitness: Callable[..., float], space: ModelSpace, goal: Goal
 
 
 def memetic_toolbox(
-    space: ModelSpace, rng: np.random.Generator, slots: Slots, choices: Mapping[str, Any], score: Score | None = None
+    space: ModelSpace, rng: np.random.Generator, slots: Slots, choices: Mapping[str, Any], goal: Goal | None
 ) -> Any:
-    """Without a `score`, fitness is how many times lower the loss is than with no condition, and so is positive."""
-    toolbox = new_toolbox()
-    bind = partial(slots.bind, context={"rng": rng, "space": space, "toolbox": toolbox}, fault=space.fault)
-    mate, mutate = bind("mate", choices["mate"]), bind("mutate", choices["mutate"])
-    mate = mate_if_long_enough(mate) if is_custom(choices["mate"]) else mate
+    """Make the toolbox. A fitness of TP, FP, FN and TN needs the `goal`, and is kept as `toolbox.score`.
+
+    Without one, fitness is how many times lower the loss is than with no condition, and so is positive.
+    """
+    if callable(by_counts := slots.find("fitness", choices["fitness"])):
+        choices = {**choices, "fitness": by_counts}  # A named score is called as a user's is.
+    toolbox = slots.toolbox(choices, space, rng)
+    score = toolbox.score = None
+    if callable(by_counts):
+        if goal is None:
+            raise UserError("a fitness of TP, FP, FN and TN needs the goal; pass Goal.of(training)")
+        score = toolbox.score = score_by_counts(toolbox.fitness, space, goal)
+    init, mate, mutate, survive = toolbox.population, toolbox.mate, toolbox.mutate, toolbox.survive
 
     def fitness(individual: WholeModel) -> float:
         return score(individual) if score else (1 + space.empty_loss) / (1 + space.loss(individual))
@@ -95,14 +114,17 @@ def memetic_toolbox(
         loss = {} if score else {"loss": (1 + space.empty_loss) / fittest(population).fitness.values[0] - 1}
         return {"evaluations": space.evaluations, **loss}
 
-    toolbox.register("population", lambda n: [space.draw(island, rng) for island in range(n)])
+    def survive_with_repairs(parents: Population, children: Population) -> Population:
+        return [one if one.fitness.valid else space.repair(one) for one in survive(parents, children)]
+
     toolbox.register("evaluate", map, fitness)
     toolbox.register("observe", observe)
-    toolbox.register("select", bind("select", choices["select"]))
     toolbox.register("mate", lambda first, second: tuple(map(space.repair, mate(first, second))))
+    toolbox.register("survive", survive_with_repairs)
+    if slots.find("init", choices["init"]) is not drawn:
+        toolbox.register("population", lambda n: list(map(space.repair, init(n))))
     if is_custom(choices["mutate"]):
         toolbox.register("mutate", lambda individual: (space.repair(*mutate(individual)),))
-    else:
-        toolbox.register("mutate", HillClimbing(space, score, rng) if score else mutate)
-    toolbox.register("survive", best_of_each_island)
+    elif score:
+        toolbox.register("mutate", HillClimbing(space, score, rng))
     return toolbox

@@ -71,11 +71,7 @@ class ConditionRule(Genes):
 
 
 class WholeModel(Genes):
-    """A rule list or a tree. It competes for survival only with its own descendants, which share its `island`."""
-
-    def __init__(self, genes: Iterable[Any] = (), island: int = 0) -> None:
-        super().__init__(genes)
-        self.island = island
+    """A rule list or a tree."""
 
 
 class RuleSpace(Protocol):

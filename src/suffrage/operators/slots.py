@@ -14,8 +14,10 @@ from typing import Any
 import numpy as np
 
 from suffrage.errors import UserError, listed, unknown
+from suffrage.evolution import new_toolbox
 from suffrage.operators.crossover import one_point, uniform
 from suffrage.operators.selection import everyone, lexicase, roulette, select_on_positive_fitness, tournament
+from suffrage.operators.survival import crowding, elitism, truncation
 
 Operator = Callable[..., Any]
 
@@ -26,11 +28,14 @@ SELECTIONS: dict[str, Operator] = {
     "random": everyone,
 }
 CROSSOVERS: dict[str, Operator] = {"uniform": uniform, "one-point": one_point}
+SURVIVALS: dict[str, Operator] = {"elitism": elitism, "crowding": crowding, "truncation": truncation}
 _ARGUMENTS = {
+    "init": ("n",),
     "select": ("population", "k"),
     "mate": ("first", "second"),
     "mutate": ("individual",),
     "fitness": ("tp", "fp", "fn", "tn"),
+    "survive": ("parents", "children"),
     "niching": ("parents", "children"),
 }
 UNDEFINED_COST = 1e6
@@ -45,7 +50,7 @@ def operator_name(operator: Any) -> str:
 
 
 def is_custom(choice: Any) -> bool:
-    return callable(choice["call"] if isinstance(choice, Mapping) and "call" in choice else choice)
+    return is_custom(choice["call"]) if isinstance(choice, Mapping) and "call" in choice else callable(choice)
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,47 @@ class Slots:
         return choice if callable(choice) else self.named[slot][choice]
 
     def _offers(self, slot: str) -> tuple[str, ...]:
-        return (*self.offers, "individual") if slot == "fitness" else (*self.offers, *_PROGRESS)
+        return (*self.offers, *_PROGRESS, *["individual"] * (slot == "fitness"))
+
+    def asks_for(self, slot: str, choice: Any, *names: str) -> bool:
+        """Say whether the chosen operator has a parameter of one of these names, which the user has not filled."""
+        operator = self.find(slot, choice)
+        return callable(operator) and bool(_asked_for(operator, names))
+
+    def has_moving_fitness(self, choices: Mapping[str, Any]) -> bool:
+        """Say whether the fitness asks how far the search has come, so that an old score is worth nothing."""
+        return "fitness" in self.named and self.asks_for("fitness", choices["fitness"], *_PROGRESS)
+
+    def toolbox(
+        self,
+        choices: Mapping[str, Any],
+        space: Any,
+        rng: np.random.Generator,
+        *,
+        weights: Sequence[float] | None = None,
+        several: bool = False,
+        **offered: Any,
+    ) -> Any:
+        """Make a toolbox with each chosen operator under its slot's name. The learner adds `evaluate`.
+
+        `init` is registered as `population`, and only a user's fitness as `fitness`: see `bind_fitness`.
+        """
+        toolbox = new_toolbox()
+        toolbox.weights, toolbox.rescore = weights and tuple(weights), self.has_moving_fitness(choices)
+        context = {"rng": rng, "space": space, "toolbox": toolbox, **offered}
+        for slot, choice in choices.items():
+            if slot != "fitness":
+                if callable(operator := self.bind(slot, choice, context, space.fault)):
+                    toolbox.register("population" if slot == "init" else slot, operator)
+            elif is_custom(choice):
+                toolbox.register(slot, self.bind_fitness(choice, context, several=several, weights=weights))
+        if is_custom(choices["init"]):
+            # Copies, since the user's individuals may have scores from another search.
+            init = toolbox.population
+            toolbox.register("population", lambda n: [space.individual(genes) for genes in init(n)])
+        if is_custom(choices["mate"]):
+            toolbox.register("mate", _if_long_enough(toolbox.mate))
+        return toolbox
 
     def check(self, choices: Mapping[str, Any]) -> None:
         """Raise UserError for an unknown name, or for an operator that cannot be called as its slot is."""
@@ -112,13 +157,14 @@ class Slots:
         """
         operator = own_copy(self.find("fitness", choice))
         bound = partial(operator, **{name: context[name] for name in _asked_for(operator, self.offers)})
+        told = _told_progress(bound, context["toolbox"])
         takes_individual = bool(_asked_for(operator, ("individual",)))
 
         undefined = [UNDEFINED_COST if weight < 0 else 0.0 for weight in weights or (1,)]
 
         def fitness(tp: int, fp: int, fn: int, tn: int, individual: Any) -> Any:
             try:
-                value = bound(tp, fp, fn, tn, individual=individual) if takes_individual else bound(tp, fp, fn, tn)
+                value = told(tp, fp, fn, tn, individual=individual) if takes_individual else told(tp, fp, fn, tn)
             except ZeroDivisionError:
                 return undefined[0] if len(undefined) == 1 else tuple(undefined)
             numbers = np.ravel(value).tolist() if isinstance(value, np.ndarray | tuple | list) else [value]
@@ -176,9 +222,9 @@ def _told_progress(operator: Operator, toolbox: Any) -> Operator:
     if not (asked := _asked_for(operator, _PROGRESS)):
         return operator
 
-    def call(*arguments: Any) -> Any:
+    def call(*arguments: Any, **keywords: Any) -> Any:
         progress = {"generation": len(toolbox.logbook), "logbook": toolbox.logbook}
-        return operator(*arguments, **{name: progress[name] for name in asked})
+        return operator(*arguments, **keywords, **{name: progress[name] for name in asked})
 
     call.__name__ = operator_name(operator)
     return call
@@ -218,12 +264,13 @@ def _what_is_wrong(slot: str, result: Any, fault: Callable[[Any], str]) -> str:
         return f"must return {wanted}, but returned {repr(result)[:40]}"
     for individual in result:
         if not hasattr(individual, "fitness"):
-            return f"returned a plain {type(individual).__name__}; change the individual in place and return it"
+            remedy = "change the individual in place and return it" if count else "make one with space.individual"
+            return f"returned a plain {type(individual).__name__}; {remedy}"
         if wrong := fault(individual):
             return f"returned an individual that {wrong}"
     return ""
 
 
-def mate_if_long_enough(mate: Operator) -> Operator:
+def _if_long_enough(mate: Operator) -> Operator:
     """DEAP's point crossovers fail on a single gene, which a list or a tree that is still growing may have."""
     return lambda first, second: mate(first, second) if min(len(first), len(second)) > 1 else (first, second)

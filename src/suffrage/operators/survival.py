@@ -1,11 +1,26 @@
 """Who makes up the next generation."""
 
+from heapq import nlargest
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from deap import tools
 
+from suffrage.constraints import whole
+from suffrage.errors import UserError
 from suffrage.operators.individuals import Population
+
+_merit = attrgetter("fitness.wvalues")
+
+
+def _niches(individuals: Population, by_class: bool) -> list[Population]:
+    if not by_class:
+        return [individuals]
+    niches: dict[Any, Population] = {}
+    for individual in individuals:
+        niches.setdefault(individual.label, []).append(individual)
+    return list(niches.values())
 
 
 def elitism(
@@ -13,47 +28,55 @@ def elitism(
     children: Population,
     *,
     rng: np.random.Generator,
+    elites: int = 1,
     generation_gap: float = 1.0,
-    per_class: bool = False,
+    class_elites: bool = False,
 ) -> Population:
-    """Keep the fittest, or each class's fittest, and let children replace `generation_gap` of the rest.
+    """Keep the `elites` fittest, or as many of each class, and let children replace `generation_gap` of the rest.
 
     Where the fitness has several objectives there is no one fittest, and NSGA-II chooses instead.
     """
+    whole(0).check("elites", elites)
     if len(parents[0].fitness.weights) > 1:
-        return nsga2(parents, children, per_class=per_class)
-    best: dict[Any, Any] = {}
-    for individual in (*parents, *children):
-        niche = individual.label if per_class else None
-        if niche not in best or individual.fitness.wvalues > best[niche].fitness.wvalues:
-            best[niche] = individual
-    elite = {id(individual) for individual in best.values()}
+        if elites != 1:
+            raise UserError("elites has no effect with several objectives, where NSGA-II chooses; leave it out")
+        return nsga2(parents, children, per_class=class_elites)
+    niches = _niches([*parents, *children], class_elites)
+    each = min(elites, max(1, len(parents) // len(niches)))
+    best = [individual for niche in niches for individual in nlargest(each, niche, key=_merit)]
+    elite = set(map(id, best))
     places = max(0, len(parents) - len(best))
     young = [child for child in children if id(child) not in elite][: round(generation_gap * places)]
     old = [parent for parent in parents if id(parent) not in elite]
-    return [*best.values(), *young, *(old[i] for i in rng.permutation(len(old))[: places - len(young)])]
+    return [*best, *young, *(old[i] for i in rng.permutation(len(old))[: places - len(young)])]
 
 
 def nsga2(parents: Population, children: Population, *, per_class: bool = False) -> Population:
     """Deb's survival by Pareto rank and crowding. With `per_class`, each class has an equal share of the places."""
-    niches: dict[Any, Population] = {}
-    for individual in (*parents, *children):
-        niches.setdefault(individual.label if per_class else None, []).append(individual)
+    niches = _niches([*parents, *children], per_class)
     survivors: Population = []
     # The smallest niche goes first, so that the places that it cannot fill pass to the others.
-    for done, niche in enumerate(sorted(niches.values(), key=len)):
+    for done, niche in enumerate(sorted(niches, key=len)):
         places = (len(parents) - len(survivors)) // (len(niches) - done)
         survivors += tools.selNSGA2(niche, max(1, places))
     return survivors
 
 
-def best_of_each_island(parents: Population, children: Population) -> Population:
-    """A child replaces only the parent that it was cloned from, and only if it is at least as fit.
+def truncation(parents: Population, children: Population) -> Population:
+    """Keep the fittest of the parents and children together. A child wins a tie."""
+    return nlargest(len(parents), [*children, *parents], key=_merit)
+
+
+def crowding(parents: Population, children: Population) -> Population:
+    """Let a child replace the parent that it was cloned from, or the worst if it has none, if it is at least as fit.
 
     This is deterministic crowding (Mahfoud 1992): one early success cannot take over the population.
     """
-    best = {parent.island: parent for parent in parents}
+    survivors = list(parents)
     for child in children:
-        if child.fitness.wvalues >= best[child.island].fitness.wvalues:
-            best[child.island] = child
-    return list(best.values())
+        place = child.parent
+        if place is None:
+            place = min(range(len(survivors)), key=lambda position: _merit(survivors[position]))
+        if _merit(child) >= _merit(survivors[place]):
+            survivors[place] = child
+    return survivors

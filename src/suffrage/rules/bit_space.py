@@ -26,6 +26,7 @@ class BitSpace:
     bin_of_cell: Array
     rows_of_bit: Array
     training: Training
+    fair_coin: bool = False  # how `seed` draws its bits
 
     @classmethod
     def of(cls, training: Training, max_intervals: int = 16) -> "BitSpace":
@@ -62,7 +63,19 @@ class BitSpace:
 
     def seed(self, example: int, rng: np.random.Generator) -> BitRule:
         example_bits = self.boundaries[:-1] + self.bin_of_cell[example]
-        return seed_rule(example_bits, int(self.rows.y[example]), self.length, rng)
+        return seed_rule(example_bits, int(self.rows.y[example]), self.length, rng, self.fair_coin)
+
+    @property
+    def labels(self) -> Array:
+        """Each training row's class, as a position, in the order of the columns of `right`."""
+        return self.rows.y
+
+    def individual(self, bits: Any, label: int | None = None) -> BitRule:
+        """Make a rule that predicts the class at position `label`, or copy one."""
+        return BitRule(map(int, bits), bits.label if label is None else int(label))
+
+    def size(self, rule: BitRule) -> int:
+        return int(self.lengths([rule])[0])
 
     def lengths(self, rules: Population) -> Array:
         """How many attributes each rule tests, leaving aside bits that no training row has."""

@@ -39,4 +39,5 @@ def cover_sequentially(
         if not sound:
             break
         left = left.without(left.cover(rules[-1:])[0])
+    logbook.stop_reason = "max_evaluations" if spent >= budget else "covering ended"
     return rules, logbook

@@ -1,6 +1,7 @@
 """Santos's rule miner, and the other operators that the thesis describes as parts for it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -9,19 +10,17 @@ import numpy as np
 from suffrage.constraints import ANYTHING, FLAG, SHARE, number, whole
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
-from suffrage.estimator.budgets import spent, stalled
+from suffrage.estimator.budgets import Stop
 from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.estimator.parameters import FitnessWeights, Operator, with_parameters
 from suffrage.estimator.training import Training
-from suffrage.evolution import new_toolbox
 from suffrage.fitness.rule_scores import RULE_SCORES, as_objectives, confusion_counts
 from suffrage.model.rule_list import RuleList
 from suffrage.operators import crossover, mutation
 from suffrage.operators.individuals import Population, has_lift, labels_of
 from suffrage.operators.niching import cogin, same_class_pairs, select_by_sharing
 from suffrage.operators.selection import universal_suffrage
-from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, is_custom
-from suffrage.operators.survival import elitism
+from suffrage.operators.slots import CROSSOVERS, SELECTIONS, SURVIVALS, Slots, is_custom
 from suffrage.randomness import make_generator
 from suffrage.rules.assembly import assemble, population_figures
 from suffrage.rules.bit_space import BitSpace
@@ -36,6 +35,7 @@ _USUAL = {
 }
 SLOTS = Slots(
     {
+        "init": {name: name for name in ("mostly-ones", "fair-coin")},
         "select": {"auto": None, "suffrage": universal_suffrage, **SELECTIONS},
         "mate": {"auto": None, **CROSSOVERS, "generalise-specialise": crossover.generalise_or_specialise},
         "mutate": {
@@ -44,10 +44,11 @@ SLOTS = Slots(
             "generalise": mutation.generalise,
             "specialise": mutation.specialise,
         },
+        "survive": SURVIVALS,
         "fitness": RULE_SCORES,
         "niching": {name: name for name in _USUAL},
     },
-    offers=("rng", "space", "boundaries"),
+    offers=("rng", "space", "boundaries", "generation_gap", "class_elites"),
 )
 COVERING_PATIENCE = 15
 
@@ -56,32 +57,41 @@ def suffrage_toolbox(
     space: BitSpace,
     rng: np.random.Generator,
     *,
+    init: Any = "mostly-ones",
     select: Any = "auto",
     mate: Any = "auto",
     mutate: Any = "flip",
+    survive: Any = "elitism",
     fitness: Any = "precision-recall",
     fitness_weights: Sequence[float] | None = None,
     niching: Any = "none",
     penalty: float = 0.0,
     sharing_radius: float = 1.0,
     generation_gap: float = 1.0,
-    class_elites: bool = True,
+    class_elites: bool | None = None,
     class_mating: bool = True,
 ) -> Any:
     """The toolbox of the thesis's GA. The settings are SuffrageGAClassifier's."""
-    toolbox = new_toolbox()
-    context = {"rng": rng, "space": space, "toolbox": toolbox, "boundaries": space.boundaries.tolist()}
-    bind = partial(SLOTS.bind, context=context, fault=space.fault)
-    niching = bind("niching", niching or "none")
-    usual_select, usual_mate = _USUAL["none" if callable(niching) else niching]
-    rows, custom = space.rows, is_custom(fitness)
-    score = (
-        SLOTS.bind_fitness(fitness, context, several=True, weights=fitness_weights)
-        if custom
-        else SLOTS.find("fitness", fitness)
+    # The vote seeds rules too, and draws their bits as the first population's were drawn.
+    space = replace(space, fair_coin=SLOTS.find("init", init) == "fair-coin")
+    if is_custom(niching):
+        survive, niching = niching, "none"
+    niching = SLOTS.find("niching", niching or "none")
+    usual_select, usual_mate = _USUAL[niching]
+    select = select if SLOTS.find("select", select) else usual_select
+    mate = mate if SLOTS.find("mate", mate) else usual_mate
+    toolbox = SLOTS.toolbox(
+        {"init": init, "select": select, "mate": mate, "mutate": mutate, "survive": survive, "fitness": fitness},
+        space,
+        rng,
+        weights=fitness_weights,
+        several=True,
+        boundaries=space.boundaries.tolist(),
+        generation_gap=generation_gap,
+        class_elites=class_elites is None or class_elites,
     )
-
-    toolbox.weights = fitness_weights and tuple(fitness_weights)
+    rows, custom = space.rows, is_custom(fitness)
+    score = toolbox.fitness if custom else SLOTS.find("fitness", fitness)
     direction = np.sign(fitness_weights[0]) if fitness_weights else 1
 
     def evaluate(rules: Population) -> Array:
@@ -100,22 +110,16 @@ def suffrage_toolbox(
             values[:, 0] -= direction * penalty * space.lengths(rules)
         return values if values.shape[1] > 1 else values[:, 0]
 
-    toolbox.register("seed", space.seed, rng=rng)
-    toolbox.register("population", lambda n: [toolbox.seed(row) for row in rows.sample(n, rng)])
     toolbox.register("evaluate", evaluate)
     toolbox.register("observe", population_figures, space=space)
-    toolbox.register("select", bind("select", select) or bind("select", usual_select))
-    toolbox.register("mate", bind("mate", mate) or bind("mate", usual_mate))
-    toolbox.register("mutate", bind("mutate", mutate))
-    toolbox.register("survive", elitism, rng=rng, generation_gap=generation_gap, per_class=class_elites)
+    if not is_custom(init):
+        toolbox.register("population", lambda n: [space.seed(row, rng) for row in rows.sample(n, rng)])
     if class_mating:
         toolbox.register("pair", same_class_pairs)
     if niching == "sharing":
         toolbox.register("select", select_by_sharing, select=toolbox.select, space=space, radius=sharing_radius)
     elif niching == "cogin":
         toolbox.register("survive", cogin, space=space)
-    elif callable(niching):
-        toolbox.register("survive", niching)
     return toolbox
 
 
@@ -135,6 +139,8 @@ class SuffrageGAClassifier(EvolvingClassifier):
         A record of each generation of the search.
     population_ : list
         The individuals of the last generation.
+    stop_reason_ : str
+        Why the search stopped; see docs/operators.md.
 
     Examples
     --------
@@ -162,15 +168,34 @@ class SuffrageGAClassifier(EvolvingClassifier):
         float, SHARE, 'The Jaccard distance within which rules share fitness, if `niching` is "sharing".'
     ] = 1.0
     generation_gap: Annotated[float, SHARE, "The share of the population that children replace."] = 0.9
-    class_elites: Annotated[bool, FLAG, "Whether each class's best rule always survives."] = True
+    class_elites: Annotated[
+        bool | None, FLAG.or_none(), 'Whether each class has its own `elites`. By default it has, under "elitism".'
+    ] = None
     class_mating: Annotated[bool, FLAG, "Whether only rules of one class mate."] = True
     max_intervals: Annotated[int, whole(2, 64), "The most intervals that a numeric column is cut into."] = 16
     population_size: int = 200
     generations: int = 100
     mutation_rate: float = 0.8
+    init: Operator = "mostly-ones"
     select: Operator = "auto"
     mate: Operator = "auto"
     mutate: Operator = "flip"
+    survive: Operator = "elitism"
+
+    def _idle_settings(self) -> dict[str, str]:
+        idle, niching = super()._idle_settings(), SLOTS.find("niching", self._choices()["niching"])
+        if not self.elites or not SLOTS.asks_for("survive", self.survive, "class_elites"):
+            idle["class_elites"] = 'unless survive is "elitism", with some elites'
+        if niching == "cogin" or callable(niching):
+            circumstance = (
+                f"under the niching {'of your own' if callable(niching) else niching}, which picks the survivors"
+            )
+            idle |= dict.fromkeys(("survive", "elites", "class_elites"), circumstance)
+        if niching != "sharing":
+            idle["sharing_radius"] = 'unless niching is "sharing"'
+        if not self.crossover_rate:
+            idle["class_mating"] = idle["mate"]
+        return idle
 
     def _learn(self, training: Training) -> RuleList:
         rng = make_generator(self.random_state)
@@ -182,11 +207,12 @@ class SuffrageGAClassifier(EvolvingClassifier):
                 space, rng, **self._choices(), **{name: getattr(self, name) for name in settings}
             )
             if covering:
-                return self._evolve(toolbox, rng, stalled(COVERING_PATIENCE, budget), self.generation_gap)
+                return self._evolve(toolbox, rng, Stop(budget, COVERING_PATIENCE), self.generation_gap)
             finish = partial(assemble, space=space, training=training)
-            return self._evolve(toolbox, rng, spent(budget), self.generation_gap, finish)
+            return self._evolve(toolbox, rng, Stop(budget), self.generation_gap, finish)
 
         space = BitSpace.of(training, self.max_intervals)
         search = partial(cover_sequentially, evolve_on=evolve_on) if covering else evolve_on
         self.population_, self.logbook_ = search(space, self.max_evaluations or np.inf)
+        self.stop_reason_ = self.logbook_.stop_reason
         return assemble(self.population_, space, training, ordered=covering)

@@ -17,7 +17,7 @@ from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.versions import is_users
 
 _REFERENCE = re.compile(r"[\w.]+:[\w.]+")
-_SLOTS = ("select", "mate", "mutate", "fitness", "niching", "stats")
+_SLOTS = ("init", "select", "mate", "mutate", "survive", "fitness", "niching", "stats")
 # For each folder that was searched: the modules that were loaded before, and whether it was on the path.
 _searched: dict[Path, tuple[set[str], bool]] = {}
 

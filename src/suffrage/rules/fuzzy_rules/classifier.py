@@ -1,9 +1,8 @@
 """Fuzzy rules that add points, evolved by NSGA-II on loss and size."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
@@ -11,8 +10,9 @@ from suffrage.constraints import whole
 from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError
 from suffrage.estimator.aiming import AimingClassifier
-from suffrage.estimator.budgets import stalled
+from suffrage.estimator.budgets import Stop
 from suffrage.estimator.evidence import weighed_by_evidence
+from suffrage.estimator.evolving import readable
 from suffrage.estimator.formulas.finder import FormulaFinder
 from suffrage.estimator.formulas.search import Settings
 from suffrage.estimator.found import Found
@@ -88,6 +88,10 @@ class FuzzyRulesClassifier(AimingClassifier):
         The models that no smaller one beats on the training rows, smallest first.
     logbook_ : deap.tools.Logbook
         A record of each generation of the search.
+    population_ : list
+        The individuals of the last generation.
+    stop_reason_ : str
+        Why the search stopped; see docs/operators.md.
     trade_off_ : list of pairs
         After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
@@ -118,8 +122,10 @@ class FuzzyRulesClassifier(AimingClassifier):
     population_size: int = 10
     generations: int = 150
     crossover_rate: float = 0.4
+    init: Operator = "greedy"
     mate: Operator = "exchange-rules"
     mutate: Operator = "vary-rules"
+    survive: Operator = "front"
 
     def _formula_finder(self) -> FormulaFinder:
         return FormulaFinder(self.derive, self.require, Settings.of(self.formulas), self.random_state)
@@ -141,20 +147,14 @@ class FuzzyRulesClassifier(AimingClassifier):
                 return Found(chosen.rules, [one.rules for one in front])
             required = settled
 
-    def _stop(self, regression: Regression) -> Callable[[Any], bool]:
+    def _stop(self, regression: Regression) -> Stop:
         """A longer table supports a larger model, which takes longer to find. The work has a ceiling all the same."""
         evidence = float(regression.weights.sum()) * math.sqrt(regression.width)
         work = len(regression.y) * regression.width
         beyond_seeding = min(FEWEST_FITS + max(0.0, evidence - LONG_TABLE) / ROWS_A_FIT, MOST_WORK / work)
         if regression.width == 1:
             beyond_seeding = SCORECARD_FITS
-        has_stalled = stalled(self.patience, self.max_evaluations or math.inf, LEAST_PROGRESS)
-
-        def stop(logbook: Any) -> bool:
-            spent = logbook[-1]["evaluations"] - logbook[0]["evaluations"]
-            return has_stalled(logbook) or (self.max_evaluations is None and spent >= beyond_seeding)
-
-        return stop
+        return Stop(patience=self.patience, tolerance=LEAST_PROGRESS, default_budget=beyond_seeding, after_seeding=True)
 
     def _search(
         self, required: Required, training: Training, weights: Array, aim: Aim
@@ -197,7 +197,8 @@ class FuzzyRulesClassifier(AimingClassifier):
             small_enough = [one for one in (space.front()[0], *sets) if one.size <= self.max_size]
             return finished(priced(small_enough, 0), space, view).rules
 
-        _, self.logbook_ = self._evolve(toolbox, rng, self._stop(regression), finish=finish)
+        population, _ = self._evolve(toolbox, rng, self._stop(regression), finish=finish)
+        self.population_ = readable(population, space)
         front = finish_front(space, view)
         if self.max_size is None:
             return min(front, key=lambda one: one.loss + price * one.size), front

@@ -197,6 +197,20 @@ class RuleSetSpace:
             individual.become(self.fitted((tuple(sorted(set(rule))) for rule in individual), individual.scored))
         return individual.scored
 
+    @property
+    def labels(self) -> Array:
+        """Each training row's class, as a position, in the order of the columns of `right`."""
+        return self.regression.y
+
+    def individual(self, rules: Iterable[Rule]) -> RuleSet:
+        """Make an individual, whose points are fitted when it is first scored."""
+        individual = RuleSet(self.empty)
+        individual[:] = rules
+        return individual
+
+    def size(self, individual: RuleSet) -> int:
+        return sum(map(len, individual)) + int(self.extra_sizes[list(self._formulas_in(individual))].sum())
+
     def right(self, sets: Sequence[RuleSet]) -> Array:
         """For each individual and each distinct training row, whether it predicts that row's class."""
         shares = np.array([self.current(one).fit.shares for one in sets])

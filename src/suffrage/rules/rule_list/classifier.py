@@ -7,11 +7,12 @@ import numpy as np
 from suffrage.constraints import whole
 from suffrage.errors import UserError
 from suffrage.estimator.aiming import AimingClassifier
-from suffrage.estimator.budgets import evaluation_budget, stalled
+from suffrage.estimator.budgets import Stop, evaluation_budget
+from suffrage.estimator.evolving import readable
 from suffrage.estimator.formulas.finder import FormulaFinder
 from suffrage.estimator.formulas.search import Settings
 from suffrage.estimator.goal import Goal
-from suffrage.estimator.memetic import Score, anneal, memetic_toolbox, score_by_counts
+from suffrage.estimator.memetic import anneal, drawn, empty, memetic_toolbox
 from suffrage.estimator.parameters import Effort, Formulas, Operator, Patience, Penalty, Require, with_parameters
 from suffrage.estimator.pricing import discounted_for_noise
 from suffrage.estimator.repeated_rows import weighted_by_cost, with_repeated_rows
@@ -25,7 +26,7 @@ from suffrage.model.threshold_refinement import place_in_list
 from suffrage.model.tidy import tidy
 from suffrage.operators.crossover import exchange_rules
 from suffrage.operators.individuals import Population, fittest
-from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots
+from suffrage.operators.slots import CROSSOVERS, SELECTIONS, SURVIVALS, Slots
 from suffrage.randomness import make_generator
 from suffrage.rules.rule_list.pool import ConditionSpace, Rule, breed_pool, pool_toolbox
 from suffrage.rules.rule_list.space import ListSpace
@@ -37,9 +38,11 @@ NOISE_POWER = 0.3
 
 SLOTS = Slots(
     {
+        "init": {"pool": drawn, "empty": empty},
         "select": SELECTIONS,
         "mate": {"exchange-rules": exchange_rules, **CROSSOVERS},
         "mutate": {"anneal": anneal},
+        "survive": SURVIVALS,
         "fitness": {"auto": None, **RULE_SCORES},
     }
 )
@@ -49,13 +52,17 @@ def list_toolbox(
     space: ListSpace,
     rng: np.random.Generator,
     *,
+    init: Any = "pool",
     select: Any = "random",
     mate: Any = "exchange-rules",
     mutate: Any = "anneal",
-    score: Score | None = None,
+    survive: Any = "crowding",
+    fitness: Any = "auto",
+    goal: Goal | None = None,
 ) -> Any:
     """The toolbox of the second stage."""
-    return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate}, score)
+    choices = {"init": init, "select": select, "mate": mate, "mutate": mutate, "survive": survive, "fitness": fitness}
+    return memetic_toolbox(space, rng, SLOTS, choices, goal)
 
 
 def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective: Objective | None) -> RuleList:
@@ -81,6 +88,10 @@ class RuleListClassifier(AimingClassifier):
         The classes that it predicts, in the order of the columns of `predict_proba`.
     logbook_ : deap.tools.Logbook
         A record of each generation of the search.
+    population_ : list
+        The individuals of the last generation.
+    stop_reason_ : str
+        Why the search stopped; see docs/operators.md.
     trade_off_ : list of pairs
         After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
@@ -109,6 +120,7 @@ class RuleListClassifier(AimingClassifier):
     patience: Patience = 3
     population_size: int = 6
     generations: int = 30
+    init: Operator = "pool"
     mate: Operator = "exchange-rules"
 
     def _formula_finder(self) -> FormulaFinder:
@@ -133,14 +145,13 @@ class RuleListClassifier(AimingClassifier):
             return ListSpace(candidates, objective, pool, most_rules, self.max_conditions or 10**9, rng, self.effort)
 
         space = space_for(discounted_for_noise(objective, goal, space_for, NOISE_POWER, rng))
-        score = None
-        if SLOTS.find("fitness", self.fitness):
-            score = score_by_counts(SLOTS.bind_fitness(self.fitness, {"rng": rng, "space": space}), space, goal)
-        toolbox = list_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate, score=score)
-        budget = self.max_evaluations or self.effort * evaluation_budget(goal.rows.n_words)
+        toolbox = list_toolbox(space, rng, goal=goal, **self._choices())
+        stop = Stop(patience=self.patience, default_budget=self.effort * evaluation_budget(goal.rows.n_words))
+        refining = None if toolbox.score else objective
 
         def finish(population: Population) -> RuleList:
-            return finish_list(fittest(population), candidates, goal, None if score else objective)
+            return finish_list(fittest(population), candidates, goal, refining)
 
-        population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget), finish=finish)
+        population, _ = self._evolve(toolbox, rng, stop, finish=finish)
+        self.population_ = readable(population, space)
         return finish(population)

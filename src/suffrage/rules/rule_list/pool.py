@@ -83,7 +83,7 @@ def pool_toolbox(space: ConditionSpace, rng: np.random.Generator) -> Any:
     toolbox.register("pair", same_class_pairs)
     toolbox.register("mate", deal_conditions, rng=rng)
     toolbox.register("mutate", nudge)
-    toolbox.register("survive", elitism, rng=rng, generation_gap=0.5, per_class=True)
+    toolbox.register("survive", elitism, rng=rng, generation_gap=0.5, class_elites=True)
     return toolbox
 
 

@@ -1,6 +1,6 @@
 """Whole rule lists as individuals, and the compiled operators on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -63,6 +63,14 @@ class ListSpace:
             left = left & ~parts[-1]
         return np.array(parts)
 
+    @property
+    def labels(self) -> Array:
+        """Each training row's class, as a position, in the order of the columns of `right`."""
+        return self.candidates.rows.y
+
+    def individual(self, rules: Iterable[Rule]) -> WholeModel:
+        return WholeModel(rules)
+
     def size(self, rules: Sequence[Rule]) -> int:
         return sum(map(len, rules))
 
@@ -70,13 +78,13 @@ class ListSpace:
         """A line for each rule. Each predicts the commonest class among the rows that reach it."""
         return "\n".join(f"IF {self.candidates.text(rule)}" for rule in rules)
 
-    def draw(self, island: int, rng: np.random.Generator) -> WholeModel:
+    def draw(self, number: int, rng: np.random.Generator) -> WholeModel:
         """The pool in a random order, pruned.
 
         Each starting list has a different default class, because local search rarely changes the default.
         """
-        rules = [rule for rule, label in self.pool.items() if label != island % (len(self.table.starts) - 1)]
-        return self.repair(WholeModel((rules[i] for i in rng.permutation(len(rules))), island))
+        rules = [rule for rule, label in self.pool.items() if label != number % (len(self.table.starts) - 1)]
+        return self.repair(WholeModel(rules[i] for i in rng.permutation(len(rules))))
 
     def fault(self, rules: Any) -> str:
         numbers = range(len(self.table.bits))

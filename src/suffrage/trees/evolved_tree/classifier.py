@@ -5,9 +5,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from suffrage.estimator.aiming import AimingClassifier
-from suffrage.estimator.budgets import evaluation_budget, stalled
+from suffrage.estimator.budgets import Stop, evaluation_budget
+from suffrage.estimator.evolving import readable
 from suffrage.estimator.goal import Goal
-from suffrage.estimator.memetic import Score, anneal, memetic_toolbox, score_by_counts
+from suffrage.estimator.memetic import anneal, drawn, empty, memetic_toolbox
 from suffrage.estimator.parameters import Effort, MaxDepth, Operator, Patience, Penalty, with_parameters
 from suffrage.estimator.pricing import discounted_for_noise
 from suffrage.estimator.repeated_rows import weighted_by_cost, with_repeated_rows
@@ -17,7 +18,7 @@ from suffrage.fitness.objective import LOSSES, Objective, make_objective
 from suffrage.model.tree import Tree
 from suffrage.operators.crossover import swap_subtrees
 from suffrage.operators.individuals import Population, fittest
-from suffrage.operators.slots import SELECTIONS, Slots
+from suffrage.operators.slots import SELECTIONS, SURVIVALS, Slots
 from suffrage.randomness import make_generator
 from suffrage.trees.evolved_tree.space import TreeSpace
 from suffrage.trees.finishing import finish_tree
@@ -29,9 +30,11 @@ NOISE_POWER = 0.7  # more than a list's, since a tree tries many more splits of 
 
 SLOTS = Slots(
     {
+        "init": {"anneal": drawn, "empty": empty},
         "select": SELECTIONS,
         "mate": {"subtree": swap_subtrees},
         "mutate": {"anneal": anneal},
+        "survive": SURVIVALS,
         "fitness": {name: name for name in ("auto", *LOSSES)},
     }
 )
@@ -41,12 +44,16 @@ def tree_toolbox(
     space: TreeSpace,
     rng: np.random.Generator,
     *,
+    init: Any = "anneal",
     select: Any = "random",
     mate: Any = "subtree",
     mutate: Any = "anneal",
-    score: Score | None = None,
+    survive: Any = "crowding",
+    fitness: Any = "auto",
+    goal: Goal | None = None,
 ) -> Any:
-    return memetic_toolbox(space, rng, SLOTS, {"select": select, "mate": mate, "mutate": mutate}, score)
+    choices = {"init": init, "select": select, "mate": mate, "mutate": mutate, "survive": survive, "fitness": fitness}
+    return memetic_toolbox(space, rng, SLOTS, choices, goal)
 
 
 @with_parameters
@@ -61,6 +68,10 @@ class EvolvedTreeClassifier(AimingClassifier):
         The classes that it predicts, in the order of the columns of `predict_proba`.
     logbook_ : deap.tools.Logbook
         A record of each generation of the search.
+    population_ : list
+        The individuals of the last generation.
+    stop_reason_ : str
+        Why the search stopped; see docs/operators.md.
     trade_off_ : list of pairs
         After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
@@ -86,6 +97,7 @@ class EvolvedTreeClassifier(AimingClassifier):
     population_size: int = 10
     generations: int = 40
     crossover_rate: float = 0.5
+    init: Operator = "anneal"
     mate: Operator = "subtree"
 
     def _learn(self, training: Training) -> Tree:
@@ -108,14 +120,13 @@ class EvolvedTreeClassifier(AimingClassifier):
             return TreeSpace(candidates, objective, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)
 
         space = space_for(discounted_for_noise(objective, goal, space_for, NOISE_POWER, rng))
-        score = None
-        if callable(fitness):
-            score = score_by_counts(SLOTS.bind_fitness(self.fitness, {"rng": rng, "space": space}), space, goal)
-        toolbox = tree_toolbox(space, rng, select=self.select, mate=self.mate, mutate=self.mutate, score=score)
-        budget = self.max_evaluations or self.effort * evaluation_budget(goal.rows.n_words)
+        toolbox = tree_toolbox(space, rng, goal=goal, **self._choices())
+        stop = Stop(patience=self.patience, default_budget=self.effort * evaluation_budget(goal.rows.n_words))
+        refining = None if toolbox.score else objective
 
         def finish(population: Population) -> Tree:
-            return finish_tree(space.decode(fittest(population)), goal, None if score else objective)
+            return finish_tree(space.decode(fittest(population)), goal, refining)
 
-        population, self.logbook_ = self._evolve(toolbox, rng, stalled(self.patience, budget), finish=finish)
+        population, _ = self._evolve(toolbox, rng, stop, finish=finish)
+        self.population_ = readable(population, space)
         return finish(population)

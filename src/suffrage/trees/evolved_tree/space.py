@@ -1,6 +1,6 @@
 """Whole trees as individuals, and the compiled operators on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -36,8 +36,8 @@ class TreeSpace:
         self._rng_state, self._best = new_rng_state(rng), np.empty_like(self.state.nodes)
         self.empty_loss = load(*self._put([LEAF]))
 
-    def draw(self, island: int, rng: np.random.Generator) -> WholeModel:
-        return self.anneal(WholeModel([LEAF], island))[0]
+    def draw(self, number: int, rng: np.random.Generator) -> WholeModel:
+        return self.anneal(WholeModel([LEAF]))[0]
 
     def fault(self, tree: Any) -> str:
         sound = all(isinstance(node, Integral) and node in range(LEAF, len(self.table.bits)) for node in tree)
@@ -88,6 +88,14 @@ class TreeSpace:
         else:
             yield from self._leaves(nodes, reach & self.table.bits[node])
             yield from self._leaves(nodes, reach & ~self.table.bits[node])
+
+    @property
+    def labels(self) -> Array:
+        """Each training row's class, as a position, in the order of the columns of `right`."""
+        return self.candidates.rows.y
+
+    def individual(self, nodes: Iterable[int]) -> WholeModel:
+        return WholeModel(nodes)
 
     def size(self, tree: Sequence[int]) -> int:
         return len(tree) // 2

@@ -1,7 +1,6 @@
 """Mendoza's hybrid: a genetic algorithm finds the thresholds of a tree whose shape is fixed."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,20 +10,18 @@ from suffrage.data.columns import Array
 from suffrage.errors import UserError, unknown
 from suffrage.estimator.aiming import AimingClassifier
 from suffrage.estimator.base import TableClassifier
-from suffrage.estimator.budgets import spent
+from suffrage.estimator.budgets import Stop
 from suffrage.estimator.goal import Goal
 from suffrage.estimator.parameters import FitnessWeights, Operator, with_parameters
 from suffrage.estimator.repeated_rows import weighted_by_cost
 from suffrage.estimator.training import Training
-from suffrage.evolution import new_toolbox
 from suffrage.fitness.leaf_scores import LEAF_SCORES, against_the_rest
 from suffrage.fitness.objective import make_objective
 from suffrage.fitness.rule_scores import as_objectives
 from suffrage.model.tree import Tree
 from suffrage.operators.individuals import Genes, Population, fittest
 from suffrage.operators.mutation import redraw_threshold
-from suffrage.operators.slots import CROSSOVERS, SELECTIONS, Slots, is_custom, mate_if_long_enough
-from suffrage.operators.survival import elitism
+from suffrage.operators.slots import CROSSOVERS, SELECTIONS, SURVIVALS, Slots, is_custom
 from suffrage.randomness import make_generator
 from suffrage.trees.finishing import finish_tree
 from suffrage.trees.threshold_tree.space import ThresholdSpace
@@ -32,11 +29,17 @@ from suffrage.trees.threshold_tree.space import ThresholdSpace
 MOST_LEVELS = 10
 
 
+def random_thresholds(n: int, *, space: ThresholdSpace, rng: np.random.Generator) -> Population:
+    return [Genes(space.draw(node, rng) for node in range(space.length)) for _ in range(n)]
+
+
 SLOTS = Slots(
     {
+        "init": {"random": random_thresholds},
         "select": SELECTIONS,
         "mate": CROSSOVERS,
         "mutate": {"redraw": redraw_threshold},
+        "survive": SURVIVALS,
         "fitness": {"auto": None, **LEAF_SCORES},
     }
 )
@@ -46,16 +49,17 @@ def threshold_toolbox(
     space: ThresholdSpace,
     rng: np.random.Generator,
     *,
+    init: Any = "random",
     select: Any = "roulette",
     mate: Any = "one-point",
     mutate: Any = "redraw",
+    survive: Any = "elitism",
     fitness: Any = "auto",
     fitness_weights: Sequence[float] | None = None,
 ) -> Any:
     """The toolbox of the paper's GA. The settings are ThresholdTreeClassifier's."""
-    toolbox = new_toolbox()
-    bind = partial(SLOTS.bind, context={"rng": rng, "space": space, "toolbox": toolbox}, fault=space.fault)
-    toolbox.weights = fitness_weights and tuple(fitness_weights)
+    choices = {"init": init, "select": select, "mate": mate, "mutate": mutate, "survive": survive, "fitness": fitness}
+    toolbox = SLOTS.toolbox(choices, space, rng, weights=fitness_weights, several=True)
     alarm = space.goal.has_positive
 
     def evaluate(trees: Population) -> Any:
@@ -66,17 +70,10 @@ def threshold_toolbox(
 
     score: Callable[..., float]
     if is_custom(fitness):
-        by_class = SLOTS.bind_fitness(fitness, {"rng": rng, "space": space}, several=True, weights=fitness_weights)
-        score = against_the_rest(by_class, positive_only=alarm)
+        score = against_the_rest(toolbox.fitness, positive_only=alarm)
     else:
         score = SLOTS.find("fitness", fitness) or LEAF_SCORES["false-alarms" if alarm else "accuracy"]
-    toolbox.register("individual", lambda: Genes(space.draw(node, rng) for node in range(space.length)))
-    toolbox.register("population", lambda n: [toolbox.individual() for _ in range(n)])
     toolbox.register("evaluate", evaluate)
-    toolbox.register("select", bind("select", select))
-    toolbox.register("mate", mate_if_long_enough(bind("mate", mate)))
-    toolbox.register("mutate", bind("mutate", mutate))
-    toolbox.register("survive", elitism, rng=rng)
     return toolbox
 
 
@@ -94,6 +91,8 @@ class ThresholdTreeClassifier(AimingClassifier):
         A record of each generation of the search.
     population_ : list
         The individuals of the last generation.
+    stop_reason_ : str
+        Why the search stopped; see docs/operators.md.
     trade_off_ : list of pairs
         After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
@@ -124,6 +123,7 @@ class ThresholdTreeClassifier(AimingClassifier):
     select: Operator = "roulette"
     mate: Operator = "one-point"
     mutate: Operator = "redraw"
+    survive: Operator = "elitism"
 
     fit = TableClassifier.fit  # type: ignore[assignment]  # the paper's search has no row weights
 
@@ -131,6 +131,12 @@ class ThresholdTreeClassifier(AimingClassifier):
         if isinstance(self.features, str):
             return [name.strip() for name in self.features.split(",")]
         return None if self.features is None else [str(name) for name in self.features]
+
+    def _idle_settings(self) -> dict[str, str]:
+        idle, names = super()._idle_settings(), self._names()
+        if names and self.max_depth not in (None, len(names)):
+            idle["max_depth"] = "when features names the levels"
+        return idle
 
     def check_against(self, columns: list[str], classes: Array) -> None:
         super().check_against(columns, classes)
@@ -155,8 +161,5 @@ class ThresholdTreeClassifier(AimingClassifier):
         def finish(population: Population) -> Tree:
             return finish_tree(list(space.decode(fittest(population))), goal, margins if goal.has_positive else None)
 
-        def stop(logbook: Any) -> bool:
-            return logbook[-1]["best_fitness"] >= target or spent(self.max_evaluations or np.inf)(logbook)
-
-        self.population_, self.logbook_ = self._evolve(toolbox, rng, stop, finish=finish)
-        return finish(self.population_)
+        population, _ = self._evolve(toolbox, rng, Stop(target_fitness=target), finish=finish)
+        return finish(population)

@@ -1,7 +1,7 @@
 """Threshold vectors as individuals: the tree that one stands for, and the rows in its leaves."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -15,7 +15,7 @@ from suffrage.fitness.entropy import best_cut
 from suffrage.fitness.intervals import category_ranks, ranked, sorted_known
 from suffrage.model.conditions import OneOf, at_most
 from suffrage.model.tree import Node, path_texts
-from suffrage.operators.individuals import Population
+from suffrage.operators.individuals import Genes, Population
 
 
 @kernel
@@ -69,6 +69,17 @@ class ThresholdSpace:
     def draw(self, node: int, rng: np.random.Generator) -> float:
         """A threshold for a node: the value of a random training row, so that it follows the data's spread."""
         return float(np.nan_to_num(self.values[rng.integers(len(self.values)), (node + 1).bit_length() - 1]))
+
+    @property
+    def labels(self) -> Array:
+        """Each training row's class, as a position, in the order of the columns of `right`."""
+        return self.goal.rows.y
+
+    def individual(self, thresholds: Iterable[float]) -> Genes:
+        return Genes(thresholds)
+
+    def size(self, thresholds: Sequence[float]) -> int:
+        return len(thresholds)
 
     def fault(self, thresholds: Any) -> str:
         sound = len(thresholds) == self.length and all(isinstance(t, Real) and math.isfinite(t) for t in thresholds)
