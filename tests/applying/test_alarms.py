@@ -132,9 +132,11 @@ def test_fit_counts_events_and_score_knows_its_training_audio(cli):
     assert json.loads(Path("m.json").read_text())["model"]["recipe"]["agree"] == [2, 3]
     shutil.copy("takes/steel/0.wav", "renamed.wav")
     Path("renamed.txt").write_text("0.5\t2.1\tsteel")
-    assert "trained on renamed.wav" in cli("score", "m.json", "renamed.wav").out
+    assert "trained on renamed.wav" in cli("score", "m.json", "renamed.wav", "--page", "m.html").out
+    assert "so the figures flatter it" in Path("m.html").read_text()
     write_long(Path("renamed.wav"), [0.5, 1], 3)
-    assert "trained on" not in cli("score", "m.json", "renamed.wav").out
+    assert "trained on" not in cli("score", "m.json", "renamed.wav", "--page", "m.html").out
+    assert "flatter" not in Path("m.html").read_text()
     assert "does not apply to a table" in cli("fit", "iris", "--agree", "2/3").err
 
 

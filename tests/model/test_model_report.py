@@ -138,6 +138,13 @@ def test_score_rates_a_default_rule_but_not_the_points_that_every_row_gets(cli, 
     assert [line.split()[0] for line in table.splitlines() if line.endswith("%")] == rules
 
 
+@pytest.mark.parametrize(("cut", "is_explained"), [(20, True), (70, False)])
+def test_a_sharp_alarm_says_why_its_probabilities_are_too_high(cut, is_explained):
+    X, y = loans(600)
+    fitted = WrittenRulesClassifier(f"IF debt > {cut} THEN bad\nELSE ok", positive_class="bad").fit(X, y)
+    assert ("so go by its precision" in fitted.report(X, y).text()) == is_explained
+
+
 def test_a_stray_label_is_noted_and_leaves_the_auc_alone(cli):
     X, y = loans(400)
     X.assign(state=["okk", *y[1:]]).to_csv("t.csv", index=False)

@@ -12,6 +12,8 @@ from suffrage.cli.checks import check_for_recordings, check_page, report_doubts
 from suffrage.cli.options import Against, Agree, ModelFile
 from suffrage.errors import UserError, listed
 
+FLATTERED = "the model was trained on some or all of these recordings, so the figures flatter it"
+
 
 def score(
     model: ModelFile,
@@ -111,6 +113,8 @@ def score(
         from suffrage.files import write_whole
         from suffrage.model.page.render import model_page
 
+        if known:  # the page is passed around, so it names no file
+            report = replace(report, notes=[FLATTERED, *report.notes])
         write_whole(page, model_page(loaded, report))
         say(f"Wrote {page}")
     if misses:

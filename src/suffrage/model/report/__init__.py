@@ -65,6 +65,12 @@ class Report:
         return f"<pre>{html.escape(repr(self))}</pre>"
 
 
+def _has_raised_shares(model: "Model") -> bool:
+    """Say whether a sharp rule flags rows that are mostly negative, for which `make_outcome` raises its share."""
+    flagging = [rule for rule in model.records if rule.label in model.positive] if model.is_crisp else []
+    return any(rule.precision is not None and rule.precision < 0.5 for rule in flagging)
+
+
 def report_of(
     model: "Model | None",
     labelled: Labelled,
@@ -83,13 +89,15 @@ def report_of(
     sentences, works = opening.opening(purpose, labelled, names)
     sections = [Section("What it is for, and whether it does that", sentences)]
     if before:
-        sections.append(Section("Against the earlier model", changes.sentences(purpose, before, labelled)))
+        sections.append(Section("What changed", changes.sentences(purpose, before, labelled)))
     if model:
         sections.append(Section("How it decides", settings.guarantees(model)))
 
     ranking = figures.alarm_rates(purpose, labelled, names) + figures.auc(purpose, labelled, names)
     sections.append(Section("How well it tells the classes apart", ranking))
     sentences, tables = figures.calibration(purpose, labelled, names)
+    if model and sentences and _has_raised_shares(model) and figures.bias(purpose, labelled) == "too high":
+        sentences.append("A sharp rule that flags always gives its class the most probability, so go by its precision.")
     sections.append(Section("Whether its probabilities can be believed", sentences, details=tables))
     tables = figures.thresholds(purpose, labelled, names)
     shown, details = (tables, []) if purpose.positive else ([], tables)
