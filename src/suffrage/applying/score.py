@@ -14,6 +14,7 @@ from suffrage.applying.scan import Monitor, Row
 from suffrage.data.columns import Column, as_text, category_text
 from suffrage.data.dataset import Dataset
 from suffrage.data.new_rows import is_value, known_categories
+from suffrage.data.problems import is_problem
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.spelling import match_names, one_width
 from suffrage.errors import UserError, unknown
@@ -48,7 +49,7 @@ def labelled_table(model: Model, source: str, target: str | None, conventions: C
         raise UserError(f"{source} has no labels to score against; see --target")
     known = y.notna().to_numpy()
     notes = rows.notes + [f"left out {(~known).sum()} rows, which have no label"] * int(not known.all())
-    return Dataset(Path(source).stem, rows.X[known], y[known], notes=tuple(notes))
+    return Dataset(source if is_problem(source) else Path(source).stem, rows.X[known], y[known], notes=tuple(notes))
 
 
 def labelled_sounds(model: Model, source: Path) -> Dataset:

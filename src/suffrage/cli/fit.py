@@ -155,7 +155,8 @@ def fit(
     if refit:
         competitor = refitting.with_target_of(before, competitor, has_positive=bool(positive))
     positive, validate = positive or editing.positive_labels(before, dataset), validate and not rules
-    run = Run(dataset, competitor, find_protocol("cv" if validate else "train"), seed, tuple(positive or ()))
+    protocol = "test" if dataset.test else "cv"
+    run = Run(dataset, competitor, find_protocol(protocol if validate else "train"), seed, tuple(positive or ()))
 
     fitted = fitting.fit_all_rows(run, page=page, out=out, earlier=before)
     if fitted.model and fitted.model.purpose.recall:

@@ -164,17 +164,40 @@ def find_dependences(X: pd.DataFrame, plan: SplitPlan) -> list[Dependence]:
         return []
     y, found = pd.factorize(plan.y)[0], []
     if not plan.is_log and plan.groups is None:
-        unsorted = [name for name, cells in X.items() if not _is_sorted(cells)]
+        keys = _sort_keys(X)
+        unsorted = [name for name, cells in X.items() if name not in keys and not _is_sorted(cells)]
         if depends_on_order(X[unsorted], plan):
             found.append(Dependence(stretches_of(y, N_STRETCHES)))
         elif len(unsorted) < X.shape[1] and depends_on_order(X, plan, LEAST_LOSS_OF_A_RANGE):
-            key = X.drop(columns=unsorted).nunique().idxmax()  # the classes come in bands of the column it is sorted by
-            if X[key].dtype.kind in "fium":
+            # The classes come in bands of the column that the file is sorted by.
+            n_values = X.drop(columns=unsorted).nunique()
+            if X[key := n_values.idxmax()].dtype.kind in "fium" and n_values[key] >= FEWEST_VALUES:
                 found.append(Dependence(stretches_of(y, N_STRETCHES), key))
     for name, groups in _possible_groups(X, y).items():
         if depends_on_groups(X, plan, groups):
             return [*found, Dependence(groups, name)]
     return found
+
+
+def _sort_keys(X: pd.DataFrame) -> set[str]:
+    """Find the columns that the file is sorted by, each among the rows that the earlier ones leave tied."""
+    left = {}
+    for name, cells in X.iloc[:, :MOST_COLUMNS].items():
+        codings = [pd.factorize(cells, sort=sort)[0] for sort in {True, cells.dtype.kind in "fiumM"}]
+        left[name] = np.sign(np.diff(codings)).astype(np.int8)
+    keys, is_tied = set[str](), np.ones(len(X) - 1, dtype=bool)
+    # Among only a few tied rows, any column may be in order by chance.
+    while is_tied.mean() > 1 / 4:
+        in_order = (name for name, steps in left.items() if any(_go_one_way(own[is_tied]) for own in steps))
+        if (key := next(in_order, None)) is None:
+            break
+        keys.add(key)
+        is_tied &= left.pop(key)[0] == 0
+    return keys
+
+
+def _go_one_way(steps: Array) -> bool:
+    return bool((steps > 0).any() != (steps < 0).any())
 
 
 def _is_sorted(cells: pd.Series) -> bool:

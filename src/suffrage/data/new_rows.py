@@ -20,6 +20,7 @@ from suffrage.data.columns import (
     parse_text_cells,
 )
 from suffrage.data.dataset import Dataset
+from suffrage.data.problems import is_problem, problem_tables
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
 from suffrage.data.readers.numbers import as_fraction
@@ -52,6 +53,7 @@ def read_new_rows(
     names = [column.name for column in columns]
     if header is None and named:
         header = not all(re.fullmatch(r"column\d+", name) for name in names)
+    source = problem_tables(str(source))[0] if is_problem(source) else source
     path = None if isinstance(source, pd.DataFrame) else locate(source)
     with naming(source if path else "the table"):
         alone = names[0] if len(names) == 1 else ""

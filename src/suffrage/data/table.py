@@ -2,8 +2,9 @@
 
 import shlex
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from suffrage.data.groups import find_groups
 from suffrage.data.identifiers import identifier_columns, subject_columns
 from suffrage.data.notation import PLAIN, Notation, notations_of, with_notations
 from suffrage.data.ordering import in_order
+from suffrage.data.problems import is_problem, problem_tables
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
 from suffrage.data.readers.numbers import is_number
@@ -53,7 +55,7 @@ def read_table(
     Parameters
     ----------
     source : str, Path or DataFrame
-        A file, the name of an embedded table, or a table in memory.
+        A file, the name of an embedded table or of a classic problem such as `multiplexer:20`, or a table in memory.
     target : str, optional
         The column to predict. By default it is the last.
     drop, keep : list of str
@@ -85,6 +87,9 @@ def read_table(
     >>> read_table("iris").X.shape
     (150, 4)
     """
+    if is_problem(source):
+        known = {"drop": drop, "keep": keep, "categorical": categorical, "ordered": ordered, "weight": weight}
+        return _read_problem(str(source), target=target, group=group or NONE, time=time or NONE, **known)
     in_memory = isinstance(source, pd.DataFrame)
     path = Path("table") if in_memory else locate(source)
     with naming(path if in_memory else source):
@@ -156,6 +161,14 @@ def read_table(
         weights=weights,
         plain_folds=refuses_time or refuses_groups,
     )
+
+
+def _read_problem(source: str, **options: Any) -> Dataset:
+    rows, test_rows = problem_tables(source)
+    with naming(source):
+        data, test = (None if frame is None else read_table(frame, **options) for frame in (rows, test_rows))
+    assert data is not None
+    return replace(data, name=source, test=test)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.draws import below
 from suffrage.fitness.entropy import total_entropy
 from suffrage.fitness.intervals import Bins, category_bins, leans_to_classes, sorted_known
+from suffrage.fitness.joint_columns import joint_columns
 from suffrage.fitness.relevance import conditional_gains
 from suffrage.model.conditions import Condition, conjunction_text
 from suffrage.model.outcomes import count_classes
@@ -50,12 +51,16 @@ class CandidateTable(NamedTuple):
 
 @dataclass(frozen=True)
 class Candidates:
+    """`joint` lists sets of columns that say little alone and much together. Each row stands for `repeats`."""
+
     table: CandidateTable
     rows: Rows
     firsts: Array
     bins: list[Bins]
     allowed: list[Array]
     columns: tuple[Column, ...]
+    joint: list[tuple[int, ...]]
+    repeats: float
 
     def condition(self, candidate: int) -> Condition:
         column = int(np.searchsorted(self.firsts, candidate, side="right")) - 1
@@ -164,7 +169,12 @@ def _of_column(bins: Bins, values: Array, rows: Rows) -> _ColumnCandidates:
 
 
 def find_candidates(
-    matrix: Array, columns: tuple[Column, ...], rows: Rows, most_cuts: int, extra_sizes: Array | None = None
+    matrix: Array,
+    columns: tuple[Column, ...],
+    rows: Rows,
+    most_cuts: int,
+    extra_sizes: Array | None = None,
+    repeats: float = 1.0,
 ) -> Candidates:
     """A candidate's cost is its description length in nats: its column, and then its threshold or set."""
     sample, found = _spread_sample(rows), []
@@ -186,7 +196,10 @@ def find_candidates(
     edges = np.cumsum([0, *(size for own in found for size in own.families)])
     plain_cost = np.concatenate([[], *(own.cost for own in found)])
     cost, cost_for_class = _informed_costs(plain_cost, rows.count(bits), rows.totals)
-    draws = _draws(cost, conditional_gains(bits, rows) if len(found) > WIDE else np.zeros(len(cost)))
+    joint = joint_columns(matrix, [column.nominal for column in columns], rows.y, repeats)
+    is_joint = np.repeat(np.isin([own.bins.column for own in found], sum(joint, ())), np.diff(firsts))
+    gains = conditional_gains(bits, rows) if len(found) > WIDE else np.zeros(len(cost))
+    draws = _draws(cost, np.maximum(gains, is_joint * max(1.0, gains.max(initial=0))))
     if extra_sizes is not None:
         dues = COLUMN_COST * np.repeat(extra_sizes[[own.bins.column for own in found]], np.diff(firsts))
         cost, cost_for_class = cost + dues, cost_for_class + dues[:, None]
@@ -201,7 +214,9 @@ def find_candidates(
         everyone=rows.everyone,
         class_of_word=np.repeat(np.arange(len(rows.totals)), np.diff(rows.starts)),
     )
-    return Candidates(table, rows, firsts, [own.bins for own in found], [own.allowed for own in found], columns)
+    return Candidates(
+        table, rows, firsts, [own.bins for own in found], [own.allowed for own in found], columns, joint, repeats
+    )
 
 
 def _informed_costs(plain_cost: Array, counts: Array, totals: Array) -> tuple[Array, Array]:

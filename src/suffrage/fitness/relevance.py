@@ -8,41 +8,28 @@ from scipy.special import chdtrc
 from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.entropy import total_entropy
+from suffrage.fitness.joint_columns import joint_columns
 from suffrage.model.outcomes import count_classes
 
 MOST_WEAK_ATTRIBUTES = 20
-MOST_PAIRED, MOST_CLASSES_PAIRED, MOST_ROWS_PAIRED = 2000, 8, 10_000
 SPLITS_EXPLORED = 24
 
 
 def useful_attributes(bins: Array, y: Array) -> Array:
-    """The columns of `bins` that pass a G-test against the class, and the few best in a pair, as XOR's are."""
+    """Pick the columns of `bins` that pass a G-test against the class, those that matter together, and a few more."""
     if bins.shape[1] <= MOST_WEAK_ATTRIBUTES:
         return np.arange(bins.shape[1])
     p_values = np.array([_g_test(column.astype(int), y) for column in bins.T])
     weak = np.flatnonzero(p_values > 0.05 / len(p_values))
-    paired = weak[np.argsort(p_values[weak], kind="stable")[:MOST_PAIRED]]
-    rows = slice(None, None, 1 + len(y) // MOST_ROWS_PAIRED)
-    best = np.argsort(-_pair_strengths(bins[rows, paired], y[rows]), kind="stable")[:MOST_WEAK_ATTRIBUTES]
-    return np.union1d(np.delete(np.arange(len(p_values)), weak), paired[best])
+    joint = weak[list(sum(joint_columns(bins[:, weak], [False] * len(weak), y), ()))]
+    best_weak = weak[np.argsort(p_values[weak], kind="stable")[:MOST_WEAK_ATTRIBUTES]]
+    return np.unique(np.concatenate([np.delete(np.arange(len(p_values)), weak), joint, best_weak]))
 
 
 def _g_test(bins: Array, y: Array) -> float:
     counts = count_classes(bins, y, bins.max() + 1, y.max() + 1)
     gain = total_entropy(counts.sum(axis=0)) - total_entropy(counts).sum()
     return float(chdtrc(max(1, (counts.any(axis=1).sum() - 1) * y.max()), max(0, 2 * gain)))
-
-
-def _pair_strengths(bins: Array, y: Array) -> Array:
-    """For each column, the most that a class correlates with its product with one column, itself included."""
-    signs = np.where(bins > bins.mean(axis=0), 1.0, -1.0)
-    signs = (signs - signs.mean(axis=0)) / np.maximum(signs.std(axis=0), 0.3)
-    strengths = np.zeros(bins.shape[1])
-    for label in np.argsort(-np.bincount(y), kind="stable")[:MOST_CLASSES_PAIRED]:
-        target = (y == label) - np.mean(y == label)
-        pairs = np.abs((signs.T * target) @ signs).max(axis=1, initial=0)
-        strengths = np.maximum(strengths, np.maximum(pairs, np.abs(target @ signs)) / max(target.std(), 1e-9))
-    return strengths.round(6)  # so that the order of a sum cannot decide a tie
 
 
 def conditional_gains(bits: Array, rows: Rows) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from suffrage.data.limits import check_file
+from suffrage.data.problems import is_problem
 from suffrage.data.readers.arff import parse_arff
 from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.layout import find_table
@@ -25,7 +26,7 @@ _FOREIGN = (*_SOUNDS, ".numbers", ".json", ".zip", ".tar", ".tgz", ".7z", ".pdf"
 
 def is_sound(source: object) -> bool:
     """A folder of recordings, or one recording, even in a format that will then be refused."""
-    if not isinstance(source, str | Path) or source in EMBEDDED:
+    if not isinstance(source, str | Path) or source in EMBEDDED or is_problem(source):
         return False
     return not holds_partitions(path) if (path := Path(source)).is_dir() else path.suffix.lower() in _SOUNDS
 

@@ -13,6 +13,7 @@ import pandas as pd
 from suffrage.constraints import FLAG, POSITIVE, SEED
 from suffrage.data.dataset import Dataset
 from suffrage.data.new_rows import read_test_table
+from suffrage.data.problems import is_problem
 from suffrage.data.readers.formats import EMBEDDED, is_sound
 from suffrage.errors import UserError, naming, unknown
 from suffrage.experiments.evaluation.runs import Run
@@ -195,7 +196,8 @@ class Grid:
         return replace(data, name=str(name or data.name)), positive
 
     def _path(self, source: str | Path) -> str | Path:
-        return source if source in EMBEDDED or is_openml(source) else Path(self.folder) / Path(source).expanduser()
+        is_name = source in EMBEDDED or is_openml(source) or is_problem(source)
+        return source if is_name else Path(self.folder) / Path(source).expanduser()
 
 
 def _with_no_aim_if_none(competitor: Competitor) -> Competitor:

@@ -33,6 +33,7 @@ from suffrage.rules.fuzzy_rules.prices import Prices
 from suffrage.rules.fuzzy_rules.required import Required
 from suffrage.rules.fuzzy_rules.sampling import distinct_rows
 from suffrage.rules.fuzzy_rules.scorecard_space import ScorecardSpace
+from suffrage.rules.fuzzy_rules.seeding import noise_in_labels
 from suffrage.rules.fuzzy_rules.space import RuleSetSpace
 from suffrage.rules.fuzzy_rules.toolbox import SLOTS, fuzzy_toolbox, priced
 from suffrage.rules.fuzzy_rules.tuner import PointsTuner
@@ -187,8 +188,9 @@ class FuzzyRulesClassifier(AimingClassifier):
         space = (ScorecardSpace if is_scorecard else RuleSetSpace)(
             axes, matrix, regression, training.columns, prices, training.extra_sizes, required, self.max_interactions
         )
+        space.allow_for_noise(noise_in_labels(space))
         toolbox = fuzzy_toolbox(space, rng, max_size=self.max_size, **self._choices())
-        price = prices.condition
+        price = space.prices.condition
 
         def finish(population: Population) -> Structure:
             sets = [one.scored for one in population]

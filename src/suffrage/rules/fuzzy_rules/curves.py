@@ -6,7 +6,7 @@ of values but the one with the commonest value.
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -61,4 +61,4 @@ def rise(gene: Gene, height: Array) -> float:
 
 def log_choices(counts: Sequence[int]) -> float:
     """Return the logarithm of the number of ways to deal things into groups of these sizes."""
-    return math.log(math.factorial(sum(counts)) // math.prod(map(math.factorial, counts)))
+    return math.log(math.prod(map(math.comb, accumulate(counts), counts)))

@@ -17,9 +17,8 @@ class Prices:
     column: float = 0.0  # times the log of the ways to choose so many of the columns
     turn: float = 0.0  # times a power of the number of changes in a curve's direction
     interaction: float = 0.0  # times a power of the number of rules on several columns
-    rule_condition: float = 0.0  # for each of such a rule's conditions
     sharpness: float = 0.0  # times the log of how much narrower a stretch is than its column
-    choice: float = 0.0  # times the log of the ways to deal the categories into such groups
+    choice: float = 0.0  # times the log of the ways to choose such groups of categories, or a rule's columns
 
     @classmethod
     def of(cls, n_axes: int, evidence: float, scale: float, *, is_scorecard: bool, for_ranking: bool) -> "Prices":
@@ -31,7 +30,6 @@ class Prices:
             column=0.9 * scale,
             turn=0.6 * usual,
             interaction=2.7 * usual,
-            rule_condition=0.35 * usual,
             sharpness=scale,
             choice=scale,
         )

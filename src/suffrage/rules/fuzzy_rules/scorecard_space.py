@@ -70,8 +70,9 @@ class ScorecardSpace(RuleSetSpace):
         return float(self.prices.interaction * max(n_rules, 0) ** INTERACTIONS_POWER)
 
     def rule_surcharge(self, rule: Rule) -> float:
-        """A set of several categories pays for its choice, as a curve's group does. A single category is free."""
-        total = self.prices.rule_condition * len(rule) + self.surcharge(rule)
+        """A rule pays for its choice of columns, and for that of each set of several categories."""
+        n_tested = len({self.axes[gene[0]].column for gene in rule})
+        total = self.prices.choice * log_choices([n_tested, self.n_columns - n_tested]) + self.surcharge(rule)
         for axis, start, mask in rule:
             if start == SET:
                 filled = int(self.grid.filled[axis])

@@ -1,9 +1,11 @@
 """The sets of rules that evolution starts from. They are grown greedily, with no random number."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 
 import numpy as np
 
+from suffrage.fitness.joint_columns import joint_columns
 from suffrage.progress import count_step
 from suffrage.rules.fuzzy_rules.axes import SET, Gene, Rule
 from suffrage.rules.fuzzy_rules.curve_search import LEAST_GAIN, additions, pruned, removals, with_best_curves
@@ -15,12 +17,13 @@ RETRIES = 3
 STEMS_GROWN = 4  # of the best pairs of conditions, each time that a scorecard looks for rules on several columns
 LONG_RULES = 20.0  # an overhead at which a rule's length hardly counts
 NEARLY_EXACT = 0.4  # the share of the loss that the curves leave, below which exact rules get a longer search
+QUICK_SIZE, CLEAR_SIGNAL = 6, 0.25  # so many conditions save this share of the loss if the labels are no noise
 Enough = Callable[[int], bool]
 
 
-def grown_greedily(space: RuleSetSpace, enough: Enough, sign: int = 0, overhead: float = 0.0) -> Scored:
+def grown_greedily(scored: Scored, space: RuleSetSpace, enough: Enough, sign: int = 0, overhead: float = 0.0) -> Scored:
     """Add the best rule on the gradient again and again, until `enough(size)`."""
-    scored, axes, retries = space.empty, np.arange(len(space.axes)), 0
+    axes, retries = np.arange(len(space.axes)), 0
     while len(axes) and not enough(scored.size):
         rule = space.grow((), space.residuals(scored, sign), axes, overhead=overhead)
         grown = space.fitted([*scored.rules, rule], scored)
@@ -32,6 +35,30 @@ def grown_greedily(space: RuleSetSpace, enough: Enough, sign: int = 0, overhead:
             axes, retries = np.setdiff1d(axes, [gene[0] for gene in rule]), retries + 1
         else:
             break
+    return scored
+
+
+def _halves(axis: int, space: RuleSetSpace) -> list[Gene]:
+    """List a few conditions that part an axis: its first categories, or a step in the middle both ways."""
+    grid = space.grid
+    if grid.is_nominal[axis]:
+        bits = [1 << at for at in range(grid.widest[axis] + 1) if grid.filled[axis] >> at & 1]
+        return [(axis, SET, bit) for bit in bits[:3]]
+    middle = int(grid.widest[axis] + 1) // 2
+    return [(axis, middle - 1, middle), (axis, middle, middle - 1)]
+
+
+def _joint_rules(space: RuleSetSpace) -> Scored:
+    """Grow rules on any columns that matter only together. All but the last condition are taken on trust."""
+    scored, grid = space.empty, space.grid
+    y, repeats = space.regression.y, float(space.regression.weights.min())
+    for *firsts, last in joint_columns(grid.values.T, grid.is_nominal.tolist(), y, repeats):
+        while len(firsts) < (residuals := space.residuals(scored)).longest:
+            stems = (tuple(sorted(stem)) for stem in product(*(_halves(axis, space) for axis in firsts)))
+            rule, _ = max((space.extend(stem, residuals, np.array([last])) for stem in stems), key=lambda one: one[1])
+            if space.merit(longer := space.fitted([*scored.rules, rule], scored)) > space.merit(scored) - LEAST_GAIN:
+                break
+            scored = longer
     return scored
 
 
@@ -53,7 +80,7 @@ def _with_interactions(scored: Scored, space: ScorecardSpace) -> Scored:
         return scored
     gains = {stem: space.extend(stem, residuals, axes)[1] for stem in _stems(scored, space)}
     stems = [(), *sorted(gains, key=lambda stem: -gains[stem])[:STEMS_GROWN]]
-    overhead = prices.interaction / max(prices.condition + prices.rule_condition, 1e-9)
+    overhead = prices.interaction / max(prices.condition + prices.choice, 1e-9)
     for rule in dict.fromkeys(space.grow(stem, residuals, axes, overhead=overhead) for stem in stems):
         scored = min(scored, space.fitted([*scored.rules, rule], scored), key=space.merit)
     return scored
@@ -85,15 +112,15 @@ def improved(scored: Scored, space: ScorecardSpace) -> Scored:
 
 
 def _seed_scorecards(space: ScorecardSpace, enough: Enough) -> None:
-    best = improved(space.empty, space)
+    best = improved(_joint_rules(space), space)
     # Curves come first above, which misses a set of long rules that describes one class exactly.
     is_nearly_exact = best.fit.loss < NEARLY_EXACT * space.empty.fit.loss
     for sign in (1, -1):
         if is_nearly_exact:
-            grown = grown_greedily(space, lambda size: enough(size // 2), sign, LONG_RULES)
+            grown = grown_greedily(space.empty, space, lambda size: enough(size // 2), sign, LONG_RULES)
             improved(pruned(_with_rules_regrown(grown, space), space), space)
         else:
-            pruned(grown_greedily(space, enough, sign, LONG_RULES), space)
+            pruned(grown_greedily(space.empty, space, enough, sign, LONG_RULES), space)
     if (rival := min(space.front(), key=space.merit)) is not best:
         best = improved(rival, space)
     larger = best
@@ -107,11 +134,18 @@ def _seed_scorecards(space: ScorecardSpace, enough: Enough) -> None:
     space.end_seeding()
 
 
+def noise_in_labels(space: RuleSetSpace) -> float:
+    """Say from 0 to 1 how little of the loss a few quick rules save."""
+    quick = grown_greedily(space.empty, space, lambda size: size >= QUICK_SIZE)
+    saved = 1 - quick.fit.loss / max(space.empty.fit.loss, 1e-9)
+    return round(min(1.0, max(0.0, 1 - saved / CLEAR_SIGNAL)), 1)
+
+
 def seed_front(space: RuleSetSpace, enough: Enough) -> None:
     """Fit sets of every size up to `enough(size)`. The space keeps the best of each."""
     if isinstance(space, ScorecardSpace):
         return _seed_scorecards(space, enough)
-    scored = grown_greedily(space, enough)
+    scored = grown_greedily(_joint_rules(space), space, enough)
     while scored.rules:
         weakest = scored.rules[space.saliencies(scored).argmin()]
         scored = space.fitted([rule for rule in scored.rules if rule != weakest], scored)

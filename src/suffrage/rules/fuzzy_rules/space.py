@@ -1,8 +1,9 @@
 """Sets of fuzzy rules as individuals: fitting their points, growing rules, and the best set of each size."""
 
+import math
 import weakref
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from numbers import Integral
 from typing import Any
@@ -101,7 +102,7 @@ class RuleSetSpace:
         self.may_curve = ~np.isin(self.axis_columns, required.columns_with_lines)
         self.axes, self.regression, self.columns, self.grid = axes, regression, columns, make_grid(axes, matrix)
         self.best: dict[int, Scored] = {}
-        self.evaluations = 0
+        self.evaluations, self.error_price = 0, 0.0
         self._recent: dict[tuple[Rule, ...], Scored] = {}
         weak = weakref.proxy(self)  # a cycle through the caches would keep a finished search in memory
         self.strength = lru_cache(max(64, int(CACHE_BYTES / 4 / len(matrix))))(partial(RuleSetSpace._strength, weak))
@@ -109,6 +110,18 @@ class RuleSetSpace:
         self._scratch = np.empty((np.diff(self.grid.firsts).max(), regression.width, 7))
         self._genes = np.repeat(np.arange(len(axes)), 6).reshape(-1, 3)
         self._rooted: tuple[Scored | None, Array] = None, np.empty(0)
+        self.empty = self.fitted((), None)
+
+    def allow_for_noise(self, noise: float) -> None:
+        """Start afresh, with prices for labels that are noise to a degree from 0 to 1.
+
+        Where the classes are nearly tied, a chance condition corrects many errors, so errors count for less. Rules for
+        many classes then also pay for their choice of columns, as a scorecard's always do.
+        """
+        self.error_price = (1 - noise) * self.regression.aim.error_price
+        if self.regression.width > 1 and self.prices.condition:
+            self.prices = replace(self.prices, condition=self.prices.condition + noise * math.log(self.n_columns))
+        self.best, self._recent = {}, {}
         self.empty = self.fitted((), None)
 
     def _strength(self, rule: Rule) -> Array:
@@ -176,7 +189,7 @@ class RuleSetSpace:
             rules,
             fit,
             fit.loss
-            + self.regression.aim.error_price * self.regression.errors(fit.shares)
+            + self.error_price * self.regression.errors(fit.shares)
             + self.surcharges(rules, fit.points[first:]),
             sum(map(len, rules)) + int(self.extra_sizes[list(self._formulas_in(rules))].sum()),
         )

@@ -131,7 +131,9 @@ class RuleListClassifier(AimingClassifier):
             raise UserError(f"the required rule on line {rule.line} has points or a ramp; use --method fuzzy-rules")
         rng, training = make_generator(self.random_state), with_repeated_rows(weighted_by_cost(training))
         goal = Goal.of(training)
-        candidates = find_candidates(training.matrix, training.columns, goal.rows, MOST_CUTS, training.extra_sizes)
+        candidates = find_candidates(
+            training.matrix, training.columns, goal.rows, MOST_CUTS, training.extra_sizes, goal.weights.min()
+        )
         objective = make_objective(
             goal.rows.totals, goal.weights, "blend", self.penalty * training.n_variants, goal.misses
         )

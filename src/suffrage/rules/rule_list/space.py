@@ -1,6 +1,7 @@
 """Whole rule lists as individuals, and the compiled operators on them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from numbers import Integral
 from typing import Any
 
@@ -10,6 +11,7 @@ from suffrage.data.columns import Array
 from suffrage.estimator.budgets import step_share
 from suffrage.fitness.candidates import Candidates, nudged
 from suffrage.fitness.draws import new_rng_state
+from suffrage.fitness.joint_trees import joint_trees, paths_of
 from suffrage.fitness.objective import Objective
 from suffrage.operators.individuals import WholeModel
 from suffrage.rules.rule_list.growth import LONGEST
@@ -41,6 +43,7 @@ class ListSpace:
         self.evaluations, self.effort = 0, effort
         self._pool_rows, self._rng_state = as_rows(list(pool)), new_rng_state(rng)
         self._best = np.empty_like(self.state.rules)
+        self._joint_trees = [tree for tree in joint_trees(candidates) if len(tree) // 2 < 2 * max_rules]
         self.empty_loss = load(self.table, objective, self.state, as_rows([]))
 
     def loss(self, rules: Sequence[Rule]) -> float:
@@ -82,7 +85,13 @@ class ListSpace:
         """The pool in a random order, pruned.
 
         Each starting list has a different default class, because local search rarely changes the default.
+        The first lists start from any columns that matter only together instead.
         """
+        if number < len(self._joint_trees):
+            paths = [tuple(sorted(path)) for path in paths_of(self._joint_trees[number])]
+            labels = (self.count(paths)[:-1] * self.objective.weights).argmax(axis=1)
+            default = np.bincount(labels).argmax()
+            return self.repair(WholeModel(compress(paths, labels != default)))
         rules = [rule for rule, label in self.pool.items() if label != number % (len(self.table.starts) - 1)]
         return self.repair(WholeModel(rules[i] for i in rng.permutation(len(rules))))
 

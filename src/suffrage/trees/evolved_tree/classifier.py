@@ -106,7 +106,9 @@ class EvolvedTreeClassifier(AimingClassifier):
         # With no price on size the user wants the closest fit, which takes finer cuts, if memory allows.
         closest = self.penalty == 0 and training.matrix.size < 2e6
         cuts = MOST_CUTS_UNPRICED if closest else MOST_CUTS
-        candidates = find_candidates(training.matrix, training.columns, goal.rows, cuts, training.extra_sizes)
+        candidates = find_candidates(
+            training.matrix, training.columns, goal.rows, cuts, training.extra_sizes, goal.weights.min()
+        )
         fitness = SLOTS.find("fitness", self.fitness)
         default_loss = "blend" if self.penalty else "accuracy"
         loss = fitness if fitness in LOSSES else default_loss

@@ -10,6 +10,7 @@ from suffrage.data.columns import Array
 from suffrage.estimator.budgets import step_share
 from suffrage.fitness.candidates import Candidates, CandidateTable, nudged
 from suffrage.fitness.draws import new_rng_state
+from suffrage.fitness.joint_trees import joint_trees
 from suffrage.fitness.objective import Objective
 from suffrage.model.tree import Node, path_texts
 from suffrage.operators.crossover import subtree_at
@@ -34,10 +35,13 @@ class TreeSpace:
         self.state = new_state(self.table, max_depth)
         self.evaluations, self.effort = 0, effort
         self._rng_state, self._best = new_rng_state(rng), np.empty_like(self.state.nodes)
+        self._joint_trees = joint_trees(candidates)
         self.empty_loss = load(*self._put([LEAF]))
 
     def draw(self, number: int, rng: np.random.Generator) -> WholeModel:
-        return self.anneal(WholeModel([LEAF]))[0]
+        """Anneal a leaf. The first trees start from any columns that matter only together."""
+        start = self._joint_trees[number] if number < len(self._joint_trees) else [LEAF]
+        return self.anneal(self.repair(WholeModel(start)))[0]
 
     def fault(self, tree: Any) -> str:
         sound = all(isinstance(node, Integral) and node in range(LEAF, len(self.table.bits)) for node in tree)

@@ -1,0 +1,68 @@
+"""A starting tree for columns that matter only together. It splits on all of them before it asks what was gained."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from suffrage.data.columns import Array
+from suffrage.fitness.candidates import Candidates
+from suffrage.fitness.entropy import total_entropy
+
+LEAF = -1
+FEWEST_ROWS, MOST_SPLITS, MARGIN = 4, 1000, 2.0  # the margin is in nats, beyond a split's cost
+
+
+def joint_tree(candidates: Candidates, columns: tuple[int, ...]) -> list[int]:
+    """Grow a tree, and prune it from the leaves up. It is a list of candidates in prefix order, with -1 for a leaf."""
+    table, rows = candidates.table, candidates.rows
+    halves, cost = table.bits[::2], table.cost[::2]  # a candidate splits as its opposite does
+    owners = np.repeat([bins.column for bins in candidates.bins], np.diff(candidates.firsts) // 2)
+    splits_left, repeats = MOST_SPLITS, max(1.0, candidates.repeats)
+
+    def best_split(reach: Array, counts: Array, path: list[int]) -> int:
+        """Take a split that clearly pays, or else the most even one among the joint columns."""
+        unused = [column for column in columns if column not in path]
+        allowed = np.flatnonzero(np.isin(owners, unused)) if unused else np.arange(len(halves))
+        inside = repeats * rows.count(halves[allowed] & reach)
+        gains = total_entropy(counts) - total_entropy(inside) - total_entropy(counts - inside) - cost[allowed]
+        smaller_side = np.minimum(inside.sum(axis=1), (counts - inside).sum(axis=1)) * np.isin(owners[allowed], columns)
+        if gains.max(initial=0) > MARGIN:
+            return int(allowed[gains.argmax()])
+        if smaller_side.any() and len(path) < 2 * len(columns):
+            return int(allowed[smaller_side.argmax()])
+        return best_split(reach, counts, path + unused) if unused else LEAF
+
+    def grown(reach: Array, path: list[int]) -> tuple[list[int], float]:
+        nonlocal splits_left
+        counts = repeats * rows.count(reach[None])[0]
+        loss = float(total_entropy(counts))
+        may_split = loss > MARGIN and counts.sum() >= FEWEST_ROWS and splits_left and len(path) < 2 * len(columns) + 2
+        if not may_split or (split := best_split(reach, counts, path)) == LEAF:
+            return [LEAF], loss
+        splits_left -= 1
+        sides = (grown(reach & bits, [*path, owners[split]]) for bits in (halves[split], ~halves[split]))
+        (first, first_loss), (second, second_loss) = sides
+        split_loss = cost[split] + first_loss + second_loss
+        return ([2 * split, *first, *second], split_loss) if split_loss < loss else ([LEAF], loss)
+
+    return grown(rows.everyone, [])[0]
+
+
+def paths_of(tree: list[int]) -> list[tuple[int, ...]]:
+    """List the candidates that hold on the way to each leaf."""
+    nodes = iter(tree)
+
+    def below(path: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        if (node := next(nodes)) == LEAF:
+            yield path
+        else:
+            yield from below((*path, node))
+            yield from below((*path, node ^ 1))
+
+    return list(below(()))
+
+
+def joint_trees(candidates: Candidates) -> list[list[int]]:
+    """Grow a tree for each set of joint columns, and leave out those that found nothing."""
+    trees = (joint_tree(candidates, columns) for columns in candidates.joint)
+    return [tree for tree in trees if len(tree) > 1]
