@@ -80,7 +80,10 @@ class Slots:
     def asks_for(self, slot: str, choice: Any, *names: str) -> bool:
         """Say whether the chosen operator has a parameter of one of these names, which the user has not filled."""
         operator = self.find(slot, choice)
-        return callable(operator) and bool(_asked_for(operator, names))
+        try:
+            return callable(operator) and bool(_asked_for(operator, names))
+        except ValueError:  # It has no signature, or does not take its table's arguments, which `check` reports.
+            return False
 
     def has_moving_fitness(self, choices: Mapping[str, Any]) -> bool:
         """Say whether the fitness asks how far the search has come, so that an old score is worth nothing."""

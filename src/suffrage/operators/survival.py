@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from suffrage.constraints import whole
+from suffrage.constraints import SHARE, whole
 from suffrage.errors import UserError
 from suffrage.operators.individuals import Population
 
@@ -37,6 +37,9 @@ def elitism(
     Where the fitness has several objectives there is no one fittest, and NSGA-II chooses instead.
     """
     whole(0).check("elites", elites)
+    SHARE.check("generation_gap", generation_gap)
+    if class_elites and not hasattr(parents[0], "label"):
+        raise UserError("class_elites is for single rules, each of which has a class; leave it out")
     if len(parents[0].fitness.weights) > 1:
         if elites != 1:
             raise UserError("elites has no effect with several objectives, where NSGA-II chooses; leave it out")

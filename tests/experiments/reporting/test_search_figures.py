@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 from deap import tools
 from pytest import approx
+from sklearn.dummy import DummyClassifier
 
 from suffrage import Grid, load_curves, load_runs, write_report
-from suffrage.experiments.evaluation.curves import logbook_figures
+from suffrage.experiments.evaluation.curves import logbook_figures, mean_curves
 from suffrage.experiments.evaluation.results import Fold, Result
 from suffrage.tables import Table, best_cells
 
@@ -22,6 +23,33 @@ def test_a_users_statistics_become_numbers_with_safe_names():
         "logbook_accuracy": [0.5, 0.5],
         "_50K": [0, 1],
     }
+
+
+class LogsEveryTenth(DummyClassifier):
+    def fit(self, X, y):
+        self.logbook_ = tools.Logbook()
+        for gen in (10, 20, 30):
+            self.logbook_.record(gen=gen, best=gen / 100)
+        return super().fit(X, y)
+
+
+def test_a_logbooks_own_generations_are_kept(client):
+    (record,) = Grid("own", ["iris"], [LogsEveryTenth()], [{"name": "cv", "folds": 2}], seeds=[0]).run(jobs=1)
+    assert load_curves("own").set_index("generation").best.to_dict() == approx({10: 0.1, 20: 0.2, 30: 0.3})
+    assert [point.step for point in client.get_metric_history(record.run_id, "generation/best")] == [10, 20, 30]
+    assert "stop_reason" not in record.tags
+
+
+def test_folds_that_logged_other_generations_are_aligned():
+    folds = [{"gen": [0, 5, 10], "best": [0, 2, 4]}, {"gen": [0, 7], "best": [0, 6]}]
+    assert mean_curves(folds) == {"gen": [0, 5, 7, 10], "best": [0, 1, 4, 5]}
+
+
+def test_a_gen_that_repeats_is_an_ordinary_figure():
+    logbook = tools.Logbook()
+    for gen in (0, 0, 1):
+        logbook.record(gen=gen)
+    assert logbook_figures(logbook) == {"logbook_gen": [0, 0, 1]}
 
 
 def test_hypervolume_ignores_dominated_and_huge_models():
@@ -46,6 +74,7 @@ def test_the_search_is_reported(cli, client):
     spent = [fold.logbook["evaluations"] for fold in records[0].result.folds]
     assert runs.evaluations[records[0].run_id] == approx(sum(spent) / 3)
     assert len(curves) == 2 * (3 + 9)
+    assert records[0].tags["stop_reason"] == "generations in 3 of 3"
     assert dict(curves.groupby("run_id").share_covered.last()) == approx(dict(runs.share_covered))
 
     first = write_report("study", metric="mean_fitness")

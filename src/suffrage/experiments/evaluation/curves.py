@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,14 @@ def mean_curve(curves: list[list[float]]) -> list[float]:
 
 
 def logbook_figures(logbook: Any) -> dict[str, list[float]]:
-    """Each number in a logbook, by generation. A chapter's is `CHAPTER_KEY`, and a vector's are `KEY_0`, `KEY_1`..."""
-    columns = {name: logbook.select(name) for name in logbook[0] if name != "gen"}
+    """List each number in a logbook, by record. A chapter's is `CHAPTER_KEY`, and a vector's are `KEY_0`, `KEY_1`...
+
+    `gen` is among them unless it only counts the records from 0. If it cannot be an axis, it is `logbook_gen`.
+    """
+    columns = {name: logbook.select(name) for name in logbook[0]}
+    if (generations := columns.pop("gen", None)) not in (None, list(range(len(logbook)))):
+        is_axis = all(isinstance(at, Integral) for at in generations) and generations == sorted(set(generations))
+        columns["gen" if is_axis else "logbook_gen"] = generations
     for title, chapter in logbook.chapters.items():
         # DEAP copies the main figures into each chapter.
         columns |= {f"{title}_{name}": chapter.select(name) for name in chapter[0] if name not in logbook[0]}
@@ -47,6 +54,12 @@ def _metric_name(key: str) -> str:
 
 def mean_curves(folds: list[dict[str, list[float]]]) -> dict[str, list[float]]:
     names = dict.fromkeys(name for fold in folds for name in fold)
+    if "gen" in names:  # Folds may have logged different generations, and each keeps its last value between them.
+        frames = [pd.DataFrame(fold) for fold in folds if fold]
+        frames = [frame.set_index("gen") if "gen" in frame else frame for frame in frames]
+        generations = sorted({at for frame in frames for at in frame.index})
+        means = pd.concat(frame.reindex(generations).ffill() for frame in frames).groupby(level=0).mean()
+        return {"gen": generations} | {name: means[name].tolist() for name in means}
     return {name: mean_curve([fold[name] for fold in folds if name in fold]) for name in names}
 
 

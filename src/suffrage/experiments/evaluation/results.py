@@ -55,6 +55,7 @@ class Result:
     seconds: float = 0.0  # the whole run's
     units: float = 0.0  # how many independent rows the tested ones are worth
     # The rest is not in result.json.
+    stop_reasons: list[str] = field(default_factory=list, compare=False)  # why each fold's search stopped
     rarer: list[int] = field(default_factory=list)  # in one fold's result, the class that the whole run scores
     predictions: pd.DataFrame | None = field(default=None, repr=False, compare=False)
     files: dict[str, bytes] = field(default_factory=dict, repr=False, compare=False)
@@ -70,6 +71,11 @@ class Result:
             return self.positive or self.rarer
         first, second = self.confusion.sum(axis=1)
         return [int(second <= first)]
+
+    def curve(self, name: str) -> dict[int, float]:
+        """Give a logbook's figure by generation, as the logbook itself numbered them."""
+        values = self.curves[name]
+        return dict(zip(map(int, self.curves.get("gen", range(len(values)))), values, strict=False))
 
     def scoring(self, label: str) -> "Result":
         """As if this class had been the positive one, though nothing is trained anew."""
@@ -126,7 +132,7 @@ class Result:
 
     def to_json(self) -> str:
         content = asdict(self.bare())
-        del content["rarer"], content["predictions"], content["files"]
+        del content["stop_reasons"], content["rarer"], content["predictions"], content["files"]
         return json.dumps({"format_version": RESULT_VERSION, **content}, ensure_ascii=False)
 
     @classmethod

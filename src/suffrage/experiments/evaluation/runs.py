@@ -188,7 +188,7 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
     classes, names = pd.Index(scored), [category_text(label) for label in scored]
     y = positions[pd.Index(data.classes).get_indexer(data.y)]
     folds, parts, logbooks, fronts, stages, model_text, majority_right = [], [], [], [], [], "", 0
-    caught_by_fold = []
+    caught_by_fold, stop_reasons = [], []
     trains = [train for train, _ in splits]
     fits = fit_folds(run, trains) if fit_folds else (fit_rows(run, train) for train in trains)
     for number, ((train, test), fit) in enumerate(zip(splits, fits, strict=True)):
@@ -212,6 +212,7 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
         folds.append(Fold(confusion.tolist(), len(train), fit.seconds, n_rules, n_conditions, fit.tuned, last, front))
         majority_right += int(confusion[np.bincount(y[train]).argmax()].sum())
         stages += [right_by_generation(fit.estimator, fit.stages, X, actual)] if fit.stages else []
+        stop_reasons += [str(fit.learner.stop_reason_)] if hasattr(fit.learner, "stop_reason_") else []
         model_text = model_text or fit.text()
         if each:
             each(number, fit)
@@ -236,6 +237,7 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
         fixed_folds=run.protocol.fixed_folds(run.data),
         class_units=[data.plan.independent_rows(tested[y[tested] == label]) for label in range(len(names))],
         staged=staged,
+        stop_reasons=stop_reasons,
         units=data.plan.independent_rows(tested),
         predictions=predictions,
     )

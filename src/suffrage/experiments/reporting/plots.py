@@ -140,7 +140,13 @@ def across_seeds(runs: list[Record], curve: Callable[[Record], Curve], against: 
     seeds = pd.DataFrame([curve(run) for run in runs]).T.sort_index().ffill()
     x = seeds.index
     if against != "generation":
-        x = pd.DataFrame([run.result.curves[against] for run in runs]).T.ffill().mean(axis=1).reindex(seeds.index)
+        x = (
+            pd.DataFrame([run.result.curve(against) for run in runs])
+            .T.sort_index()
+            .ffill()
+            .mean(axis=1)
+            .reindex(seeds.index)
+        )
     return pd.DataFrame({"x": x, "mean": seeds.mean(axis=1), "low": seeds.min(axis=1), "high": seeds.max(axis=1)})
 
 
@@ -187,7 +193,7 @@ def convergence(comparison: Comparison, against: str) -> Iterator[Gallery]:
     for cell, runs in _searches(comparison, against).items():
         names = [name for name in runs[0].result.curves if all(name in run.result.curves for run in runs)]
         # These say little that the others do not, so they are drawn only as the report's own metric.
-        minor = {"evaluations", "mean_fitness", "distinct_rules", *["best_fitness"] * ("loss" in names)}
+        minor = {"gen", "evaluations", "mean_fitness", "distinct_rules", *["best_fitness"] * ("loss" in names)}
         for name in names:
             if name != against and (name not in minor or name == comparison.scoring.name):
                 groups.setdefault((runs[0].params["method"], name), {})[cell] = runs
@@ -196,6 +202,6 @@ def convergence(comparison: Comparison, against: str) -> Iterator[Gallery]:
         title = _TITLES.get(name, title)
 
         def curve(run: Record, name: str = name, scale: float = scale) -> Curve:
-            return {generation: scale * value for generation, value in enumerate(run.result.curves[name])}
+            return {generation: scale * value for generation, value in run.result.curve(name).items()}
 
         yield _curves(f"{method}: {title}", title, cells, curve, against, comparison.order)

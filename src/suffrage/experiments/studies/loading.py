@@ -111,7 +111,7 @@ def load_curves(experiment: str, *, store: str | Path | None = None) -> pd.DataF
     parts = []
     for record in _current(experiment, store):
         if record.finished and record.result.curves:
-            curves = pd.DataFrame({name: pd.Series(curve) for name, curve in record.result.curves.items()})
+            curves = pd.DataFrame({name: record.result.curve(name) for name in record.result.curves if name != "gen"})
             curves["held_out_accuracy"] = pd.Series({int(at): share for at, share in record.result.staged}, dtype=float)
             summary = record.summary()
             parts.append(curves.assign(generation=curves.index, **{name: summary[name] for name in _CURVE_COORDINATES}))

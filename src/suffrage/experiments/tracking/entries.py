@@ -21,7 +21,7 @@ def points(result: Result, now: int) -> list[Metric]:
     for step, figures in enumerate(result.fold_metrics() if len(result.folds) > 1 else []):
         for name, value in figures.items():
             series.setdefault(f"last_fold/{name}", []).append((step, value))
-    series |= {f"generation/{name}": list(enumerate(curve)) for name, curve in result.curves.items()}
+    series |= {f"generation/{name}": list(result.curve(name).items()) for name in result.curves if name != "gen"}
     series["generation/held_out_accuracy"] = [(int(generation), value) for generation, value in result.staged]
     series["front/accuracy"] = list(enumerate(result.front))
     return [Metric(name, value, now, step) for name, pairs in series.items() for step, value in pairs]

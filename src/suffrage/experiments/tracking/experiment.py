@@ -3,6 +3,7 @@
 import json
 import socket
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -157,6 +158,9 @@ class Experiment:
             status, metrics, started = "FINISHED", outcome.metrics(), now - round(1000 * outcome.seconds)
             points, files = entries.points(outcome, now), entries.files(outcome, of_all_rows)
             tags["validation"] = outcome.validation
+            if reasons := Counter(outcome.stop_reasons).most_common():
+                counts = (f"{reason} in {n} of {len(outcome.folds)}" for reason, n in reasons)
+                tags["stop_reason"] = "; ".join(counts)[:2000]
             if outcome.folds[0].tuned:
                 tags["tuned"] = choices([fold.tuned for fold in outcome.folds])[:2000]
         with explained(self.store):
