@@ -6,10 +6,10 @@ from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
-from deap import base, tools
+from deap import tools
 
 from suffrage.errors import UserError
-from suffrage.operators.individuals import Fitness, Population, clone, fittest
+from suffrage.operators.individuals import Fitness, Population, fittest
 from suffrage.progress import count_step
 
 MIGRATION_INTERVAL = 2
@@ -17,14 +17,6 @@ MIGRATION_INTERVAL = 2
 
 def neighbours(parents: Population) -> Iterable[tuple[int, int]]:
     return ((i, i + 1) for i in range(0, len(parents) - 1, 2))
-
-
-def new_toolbox() -> Any:
-    """A toolbox with a fast `clone`, for individuals whose genes are immutable."""
-    toolbox = base.Toolbox()
-    toolbox.register("clone", clone)
-    toolbox.logbook = tools.Logbook()
-    return toolbox
 
 
 def evolve(

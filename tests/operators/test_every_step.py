@@ -17,8 +17,8 @@ from suffrage import (
     read_table,
 )
 from suffrage.errors import UserError
-from suffrage.evolution import new_toolbox
 from suffrage.operators.individuals import BitRule, Genes
+from suffrage.operators.slots import new_toolbox
 from suffrage.operators.survival import elitism
 
 IRIS, SEGMENT = read_table("iris"), read_table("segment-test")

@@ -12,10 +12,11 @@ from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
+from deap import base, tools
 
 from suffrage.errors import UserError, listed, unknown
-from suffrage.evolution import new_toolbox
 from suffrage.operators.crossover import one_point, uniform
+from suffrage.operators.individuals import clone
 from suffrage.operators.selection import everyone, lexicase, roulette, select_on_positive_fitness, tournament
 from suffrage.operators.survival import crowding, elitism, truncation
 
@@ -41,6 +42,14 @@ _ARGUMENTS = {
 UNDEFINED_COST = 1e6
 _PROGRESS = ("generation", "logbook")
 _DEAP_WHEELS = {"selRoulette", "selStochasticUniversalSampling"}
+
+
+def new_toolbox() -> Any:
+    """A toolbox with a fast `clone`, for individuals whose genes are immutable."""
+    toolbox = base.Toolbox()
+    toolbox.register("clone", clone)
+    toolbox.logbook = tools.Logbook()
+    return toolbox
 
 
 def operator_name(operator: Any) -> str:

@@ -9,10 +9,9 @@ from deap import gp
 
 from suffrage.estimator.formulas.gains import Residuals
 from suffrage.estimator.formulas.quantities import Quantities
-from suffrage.evolution import new_toolbox
 from suffrage.model.formulas import Operand, Operation, Sign, Term, operands_of
 from suffrage.operators.individuals import Fitness, Population
-from suffrage.operators.slots import SELECTIONS, Slots
+from suffrage.operators.slots import SELECTIONS, Slots, new_toolbox
 
 MOST_NODES = 7  # four columns
 SIGNS: dict[str, Sign] = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}

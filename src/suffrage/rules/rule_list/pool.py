@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.evolution import evolve, new_toolbox
+from suffrage.evolution import evolve
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.candidates import CandidateTable, nudged
 from suffrage.fitness.draws import new_rng_state
@@ -18,6 +18,7 @@ from suffrage.operators.crossover import deal_conditions
 from suffrage.operators.individuals import ConditionRule, Population, confusion_of
 from suffrage.operators.niching import same_class_pairs
 from suffrage.operators.selection import universal_suffrage
+from suffrage.operators.slots import new_toolbox
 from suffrage.operators.survival import elitism
 from suffrage.rules.rule_list.growth import END, LONGEST, cover_rules, seed_rules
 
