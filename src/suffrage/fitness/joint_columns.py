@@ -18,6 +18,7 @@ from suffrage.fitness.compiled import kernel
 MOST_BINS, MOST_ROWS, MOST_CLASSES = 4, 50_000, 4
 FALSE_FINDS = 0.01  # the chance of any, among all sets of one size
 WEAK = 0.05  # the share of the greatest possible statistic that no column reaches, where larger sets are searched
+LEAST_SHARE = 0.25  # of the best single column's statistic; a weaker set is not worth a start of its own
 MOST_SETS, LARGEST_SET = 3, 10
 # Work is in words of a bitset that are counted. Each cell and each call costs as much as some more words.
 MOST_WORK, USUAL_WORK, WORDS_A_CELL, WORDS_A_CALL = 4e8, 2e7, 12, 10_000
@@ -111,7 +112,10 @@ def _strongest(binned: _Binned, alone: Array, size: int) -> tuple[list[tuple[int
             sums[:, later] += own
             sums[:, start[0]] += own.sum(axis=1)
         # Three standard deviations are far short of what a find takes, and spare most sets the exact test.
-        for at in np.flatnonzero((synergy > parts[0]) & (synergy > freedom + 4.3 * np.sqrt(np.abs(freedom)))).tolist():
+        least = np.maximum(
+            np.maximum(parts[0], LEAST_SHARE * alone[0].max()), freedom + 3 * np.sqrt(np.abs(2 * freedom))
+        )
+        for at in np.flatnonzero(synergy > least).tolist():
             sets.append((*start, later.start + at))
             figures.append((synergy[at], max(1.0, freedom[at])))
     synergies, freedoms = np.reshape(figures, (-1, 2)).T
