@@ -26,6 +26,7 @@ examples: install
 # Builds the searchable manual in site/, and fails on a broken link.
 docs: install
 	$(BIN)/mkdocs build
+	@echo 'The manual is site/index.html. Its search needs a server: run $(BIN)/mkdocs serve, and open the address that it prints.'
 
 lint: install
 	$(BIN)/ruff check .

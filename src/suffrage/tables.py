@@ -2,8 +2,8 @@
 
 import io
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import starmap
 from pathlib import Path
 from typing import Any
@@ -41,8 +41,8 @@ class Table:
     """The first `n_labels` columns are text, and the others are figures.
 
     `findings` say in words what it shows. `numbers` are the CSV's header and rows, where a cell holds several figures.
-    LaTeX sets the `best` cells, by row and column, in bold. If `tables_across`, the columns are data sets, which it
-    turns into rows.
+    LaTeX sets the `best` cells, by row and column, in bold, and adds the signs in `marks`, which `legend` explains.
+    If `tables_across`, the columns are data sets, which it turns into rows.
     """
 
     title: str
@@ -54,6 +54,8 @@ class Table:
     numbers: Sequence[Sequence[Any]] = ()
     best: Collection[tuple[int, int]] = ()
     tables_across: bool = False
+    marks: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    legend: str = ""
 
     def text(self) -> str:
         table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
@@ -80,11 +82,12 @@ class Table:
         return csv_text(starmap(cell, enumerate(row)) for row in self.numbers or [self.header, *self.rows])
 
     def latex(self, label: str = "results") -> str:
-        """Columns that do not fit a page's width go on in further tables."""
+        """Write the title as the caption, and the notes below. Columns that do not fit go on in further tables."""
         if self.tables_across:
             header, *rows = map(list, zip(["data set", *self.header[1:]], *self.rows, strict=True))
             best = {(column - 1, row + 1) for row, column in self.best}
-            return replace(self, header=header, rows=rows, best=best, tables_across=False).latex(label)
+            marks = {(column - 1, row + 1): mark for (row, column), mark in self.marks.items()}
+            return replace(self, header=header, rows=rows, best=best, marks=marks, tables_across=False).latex(label)
         widest = max([NARROWEST_COLUMN, *(len(cell) for row in self.rows for cell in row[self.n_labels :])])
         figures, at_once = range(self.n_labels, len(self.header)), max(1, LATEX_LETTERS // widest)
         parts = [figures[start : start + at_once] for start in range(0, max(len(figures), 1), at_once)]
@@ -97,18 +100,23 @@ class Table:
 
         def cell(row: int, column: int) -> str:
             text = _latex(self.rows[row][column])
-            return rf"\textbf{{{text}}}" if (row, column) in self.best else text
+            text = rf"\textbf{{{text}}}" if (row, column) in self.best else text
+            # A mark takes no width, so that the figures stay in line.
+            return rf"{text}\rlap{{$^{self.marks[row, column]}$}}" if (row, column) in self.marks else text
 
         header = " & ".join(_latex(keys.get(column, self.header[column])) for column in columns) + r" \\"
         rows = [" & ".join(cell(row, column) for column in columns) + r" \\" for row in range(len(self.rows))]
-        notes = [self.note] if figures.start == self.n_labels else ["Continued."]
-        notes += ["The best is in bold."] * bool(self.best) + [f"{key} is {self.header[c]}." for c, key in keys.items()]
-        caption = _latex(" ".join([f"{self.title}.", *filter(None, notes)]))
+        is_first = figures.start == self.n_labels
+        notes = [*(f"{key} is {self.header[column]}." for column, key in keys.items()), self.legend]
+        note = _latex(" ".join(filter(None, [*notes, self.note if is_first else ""])))
+        ending = ", with the best in bold" if self.best else ""
+        caption = _latex(f"{self.title}{ending}." if is_first else f"{self.title}, continued.")
         name = re.sub(r"[^A-Za-z0-9_.-]", "-", label)
-        opening = [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"]
-        opening += [rf"\caption{{{caption}}}", rf"\label{{tab:{name}}}"]
+        opening = [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
+        opening += [rf"\caption{{{caption}}}", rf"\label{{tab:{name}}}\smallskip"]
         opening += [rf"\begin{{tabular}}{{{'l' * self.n_labels + 'r' * len(figures)}}}"]
-        closing = [r"\end{tabular}", r"\end{table}", ""]
+        below = [rf"\par\smallskip\parbox{{0.9\linewidth}}{{\scriptsize {note}}}"] if note else []
+        closing = [r"\end{tabular}", *below, r"\end{table}", ""]
         return "\n".join([*opening, r"\hline", header, r"\hline", *rows, r"\hline", *closing])
 
     def write(self, folder: Path, stem: str) -> list[str]:

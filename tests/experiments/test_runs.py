@@ -81,7 +81,10 @@ def test_the_thesis_study_writes_its_tables_and_plot(store, tmp_path):
     niches = pd.read_csv(tmp_path / "out" / "niches.csv").set_index("selection")
     assert niches["evaluations"].between(4800, 5200).all()
     assert niches["classes represented"]["suffrage"] == 3 > niches["classes represented"]["tournament"]
-    assert "not the thesis&#39;s own" in (tmp_path / "out" / "report.html").read_text()
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "not the thesis&#39;s own" in page
+    assert "Niches that each selection keeps" in page
+    assert 'alt="Classes represented by evaluations: iris"' in page
     written = pd.read_csv(tmp_path / "out" / "accuracy.csv").set_index("protocol")
     (ga,) = (r for r in records if (r.competitor, r.protocol) == ("suffrage-ga", "cv"))
     assert written.loc["cross-validation", "suffrage-ga"] == round(100 * ga.metrics["accuracy"], 1) >= 92

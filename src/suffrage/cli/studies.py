@@ -172,6 +172,10 @@ def report(
     label: Annotated[str | None, Option("--class", metavar="NAME", help="The class to score.")] = None,
     baseline: Annotated[str | None, Option(help="The competitor to test against. Default: the grid's first.")] = None,
     against: Annotated[Literal["generation", "evaluations"], Option(help="The axis of the curves.")] = "generation",
+    target_accuracy: Annotated[
+        float | None, Option(metavar="SHARE", help="Count the runs that reach this, such as 0.99. Default: the grid's.")
+    ] = None,
+    all_plots: Annotated[bool, Option("--all-plots", help="Write every plot as PDF, SVG and CSV.")] = False,
     out: Annotated[Path | None, Option(help="The folder to write to. Default: results/EXPERIMENT.")] = None,
     store: options.StorePlace = None,
 ) -> None:
@@ -182,7 +186,17 @@ def report(
     from suffrage.experiments.reporting.report import write_report
 
     print(
-        write_report(experiment, out, metric=metric, score_class=label, baseline=baseline, against=against, store=store)
+        write_report(
+            experiment,
+            out,
+            metric=metric,
+            score_class=label,
+            baseline=baseline,
+            against=against,
+            target_accuracy=target_accuracy,
+            all_plots=all_plots,
+            store=store,
+        )
     )
 
 

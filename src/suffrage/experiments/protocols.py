@@ -22,7 +22,6 @@ class Protocol:
     title: ClassVar[str]
     limits: ClassVar[Mapping[str, Limit]] = {}
     held_out: ClassVar[bool] = True
-    untestable: ClassVar[str] = ""  # why its folds cannot go into a t-test
 
     def __post_init__(self) -> None:
         for setting, limit in self.limits.items():
@@ -65,7 +64,7 @@ class Protocol:
 @dataclass(frozen=True)
 class TrainingSet(Protocol):
     name, title = "train", "training set (not held out)"
-    held_out, untestable = False, "These are training-set figures, so they are not tested."
+    held_out = False
 
     def splits(self, data: Dataset, seed: int) -> list[Split]:
         return [(np.arange(len(data.y)), np.arange(len(data.y)))]
@@ -74,7 +73,6 @@ class TrainingSet(Protocol):
 @dataclass(frozen=True)
 class SeparateFile(Protocol):
     name, title = "test", "separate test file"
-    untestable = "A separate test file is one split, however many seeds there are: too few folds for a t-test."
 
     def rows(self, data: Dataset) -> Dataset:
         return data.with_test

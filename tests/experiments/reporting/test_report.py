@@ -112,7 +112,8 @@ def test_too_few_tables_is_said_and_the_metric_can_be_chosen(cli):
 
 
 def test_latex_keeps_text_as_text(tmp_path):
-    table = Table(ODD, ["a", "b"], [[ODD, "1 ± 2"], [r"[x]\input{y}~^#$|", "é"]])
+    rows = [[ODD, "1 ± 2"], [r"[x]\input{y}~^#$|", "é"]]
+    table = Table(ODD, ["a", "b"], rows, note=ODD, best={(0, 1)}, marks={(0, 1): "+", (1, 1): "-"}, legend=ODD)
     assert r"\textless{}b\textgreater{}\&\_\%" in table.latex() and r"\input" not in table.latex()
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")

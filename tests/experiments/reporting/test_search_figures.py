@@ -78,7 +78,13 @@ def test_the_search_is_reported(cli, client):
     assert dict(curves.groupby("run_id").share_covered.last()) == approx(dict(runs.share_covered))
 
     first = write_report("study", metric="mean_fitness")
-    page = Path(cli("report", "study", "--metric", "share_covered", "--against", "evaluations").out.strip()).read_text()
+    done = cli("report", "study", "--metric", "share_covered", "--against", "evaluations", "--all-plots")
+    page = Path(done.out.strip()).read_text()
+    assert sorted(file.name for file in Path("results/study/plots-mean_fitness").iterdir()) == [
+        "cv-3-accuracy-against-size-iris.pdf",
+        "cv-3-held-out-accuracy-by-generation-iris.pdf",
+        "cv-3-mean_fitness-against-generations-iris.pdf",
+    ]
     assert first.exists()
     assert Path("results/study/cv-3-tests-mean_fitness.csv").exists()
     assert len(client.search_runs(["1"], "run_name LIKE 'report-%'")) == 2

@@ -19,6 +19,7 @@ from suffrage.experiments.tracking.records import (
     DEPENDENCE,
     KEY,
     LABEL,
+    POSITION,
     SETTINGS,
     Record,
     current_records,
@@ -79,7 +80,8 @@ def _take_up(
     current = {record.run_id for record in current_records(records)}
     for key, record in done.items():
         tags = run_tags(wanted[key].run)
-        if record.run_id not in current or record.superseded or record.competitor != tags[LABEL]:
+        has_moved = record.position != int(wanted[key].tags[POSITION])
+        if record.run_id not in current or record.superseded or record.competitor != tags[LABEL] or has_moved:
             experiment.mark_wanted(record, {name: tags[name] for name in (LABEL, SETTINGS)} | wanted[key].tags)
 
 

@@ -13,9 +13,10 @@ from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.papers import niches
 from suffrage.experiments.protocols import find_protocol, title_of
+from suffrage.experiments.reporting.niches import niche_table
 from suffrage.experiments.reporting.overview import dataset_table
 from suffrage.experiments.reporting.report import describe_experiment, write_report
-from suffrage.experiments.tracking.records import Record
+from suffrage.experiments.tracking.records import NICHES, Record
 from suffrage.experiments.tracking.store import Store
 from suffrage.plotting import new_figure, write_paper_forms
 from suffrage.tables import Table, best_cells, percent
@@ -51,7 +52,6 @@ def reproduce_thesis(
     runs = [Run(data, c, find_protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
     records = run_all("thesis", runs, store=store, jobs=jobs)
     niche_records = run_all("thesis-niches", niches.niche_runs(datasets, seed), store=store, jobs=jobs)
-    cells = niches.niche_cells(niche_records, tables)
     found = {(r.dataset, r.protocol, r.competitor): r for r in records if r.finished}
 
     def row(table: str, protocol: str, metric: str) -> list[float | None]:
@@ -70,22 +70,24 @@ def reproduce_thesis(
         "size": Table(
             "Conditions in a model, mean over the folds", ["table", *labels], size, best=best_cells(size, 1, -1)
         ),
-        "niches": niches.niche_table(cells),
     }
     files = [name for stem, table in written.items() for name in table.write(out, stem)]
     curves = {name: [found[key] for t in tables if (key := (t, "cv", name)) in found] for name in labels[:2]}
     _plot_generations(curves, out / "generations.png")
-    niches.plot_niches(cells, tables, out / "niche-curves.png")
-    files += [f"{stem}.{form}" for stem in ("generations", "niche-curves") for form in ("png", "pdf", "svg", "csv")]
+    files += [f"generations.{form}" for form in ("png", "pdf", "svg", "csv")]
     describe_experiment("thesis", CAVEATS, store)
     describe_experiment("thesis-niches", niches.NOTE, store)
-    if found:
-        write_report("thesis", out, store=store)
 
     from suffrage.experiments.tracking.experiment import Experiment
 
-    Experiment(Store.find(store), "thesis").attach("tables and plot", out, files)
-    return [*records, *niche_records], list(written.values())
+    experiment = Experiment(Store.find(store), "thesis")
+    experiment.set_tag(NICHES, "thesis-niches")
+    if found:
+        write_report("thesis", out, store=store)
+    experiment.attach("tables and plot", out, files)
+    finished = [record for record in niche_records if record.finished]
+    kept = [niche_table(finished, niches.NOTE)] if finished else []
+    return [*records, *niche_records], [*written.values(), *kept]
 
 
 def _plot_generations(records: dict[str, list[Record]], path: Path) -> None:

@@ -9,9 +9,10 @@ import pandas as pd
 
 from suffrage.experiments.methods.competitors import AIM, aiming_label
 from suffrage.experiments.metrics import REFERENCE_SIZE
-from suffrage.experiments.protocols import PROTOCOLS, Protocol
+from suffrage.experiments.protocols import PROTOCOLS, Protocol, SeparateFile
 from suffrage.experiments.reporting.scoring import Scoring
-from suffrage.experiments.tracking.records import Record, choices, table_names, validation_notes
+from suffrage.experiments.reporting.statistics import FEWEST_FOLDS
+from suffrage.experiments.tracking.records import Record, choices, in_order, table_names, validation_notes
 from suffrage.tables import Table, best_cells
 
 NUMBER = r"(?:(?<==)-)?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
@@ -34,6 +35,13 @@ def shared_labels(records: Sequence[Record]) -> dict[str, str]:
     }
 
 
+def grid_order(records: Sequence[Record]) -> list[str]:
+    """List the competitors as their grid last did."""
+    labels = shared_labels(records)
+    positions = {labels[record.run_id]: record.position for record in in_order(records)}
+    return sorted(positions, key=lambda label: (positions[label], natural(label)))
+
+
 def _cells(records: Sequence[Record], scoring: Scoring) -> dict[tuple[str, str], list[Record]]:
     """Runs by table and competitor, one for each seed. One class's recall never meets another's."""
     labels, tables = shared_labels(records), {record.run_id: record.dataset for record in records}
@@ -43,21 +51,24 @@ def _cells(records: Sequence[Record], scoring: Scoring) -> dict[tuple[str, str],
         tables = tables if scoring.label else table_names(records)
     by_seed = {(tables[r.run_id], labels[r.run_id], r.seed): r for r in records}
     cells: dict[tuple[str, str], list[Record]] = {}
-    for table, label, seed in sorted(by_seed, key=lambda key: (natural(key[0]), natural(key[1]), key[2])):
+    for table, label, seed in sorted(by_seed, key=lambda key: key[2]):
         cells.setdefault((table, label), []).append(by_seed[table, label, seed])
     return cells
 
 
 class Comparison:
-    """`order` lists the whole report's competitors, so that each keeps its colour under every protocol."""
+    """`order` lists the whole report's competitors, so that each keeps its place and colour under every protocol."""
 
     def __init__(self, records: Sequence[Record], scoring: Scoring, order: Sequence[str] = ()) -> None:
         self.scoring, self.shown, self.protocol = scoring, scoring.metric, records[0].protocol
         self.kind = PROTOCOLS.get(self.protocol, Protocol)
-        self.cells = _cells(records, scoring)
+        self.order = list(dict.fromkeys([*order, *grid_order(records)]))
+        cells = _cells(records, scoring)
+        self.cells = {
+            cell: cells[cell] for cell in sorted(cells, key=lambda c: (natural(c[0]), self.order.index(c[1])))
+        }
         self.tables = sorted({table for table, _ in self.cells}, key=natural)
-        self.competitors = sorted({competitor for _, competitor in self.cells}, key=natural)
-        self.order = list(dict.fromkeys([*order, *self.competitors]))
+        self.competitors = sorted({competitor for _, competitor in self.cells}, key=self.order.index)
         self.methods = {competitor: runs[0].params["method"] for (_, competitor), runs in self.cells.items()}
 
     def means(self, scoring: Scoring | None = None) -> pd.DataFrame:
@@ -71,10 +82,24 @@ class Comparison:
             [[mean(t, c) for c in self.competitors] for t in self.tables], self.tables, self.competitors
         )
 
-    def folds(self, table: str, competitor: str) -> dict[tuple[int, int], float]:
-        """By seed and fold. Where every seed has the same folds, as in a log, the seeds are averaged."""
+    def has_independent_runs(self, table: str) -> bool:
+        """Say whether the table's runs are compared seed by seed, and not fold by fold.
+
+        They are if every seed has the same rows to learn from and to test, and so only the search is drawn afresh.
+        Splits that are drawn from one table share rows. Fixed folds that suffice for a t-test get that, since it
+        allows for the sampling of the rows too.
+        """
+        results = [run.result for name in self.competitors for run in self.cells.get((table, name), [])]
+        # Stored runs on a separate test file do not say that their split is fixed.
+        return self.kind is SeparateFile or all(r.fixed_folds and len(r.folds) < FEWEST_FOLDS for r in results)
+
+    def samples(self, table: str, competitor: str) -> dict[tuple[int, int], float]:
+        """Give a figure for each independent run, or else for each seed and fold. A fixed fold's seeds are averaged."""
+        runs = self.cells.get((table, competitor), [])
+        if self.has_independent_runs(table):
+            return {(run.seed, 0): value for run in runs if not math.isnan(value := self.scoring.overall(run))}
         values: dict[tuple[int, int], list[float]] = {}
-        for run in self.cells.get((table, competitor), []):
+        for run in runs:
             for fold, value in enumerate(self.scoring.by_fold(run)):
                 if not math.isnan(value):
                     values.setdefault((0 if run.result.fixed_folds else run.seed, fold), []).append(value)
@@ -88,7 +113,7 @@ class Comparison:
     def summary(self) -> Table:
         rows, numbers, text = [], [], self.shown.text
         for competitor, by_table in self.means().items():
-            spreads = [pd.Series(self.folds(table, competitor), dtype=float).std() for table in self.tables]
+            spreads = [pd.Series(self.samples(table, competitor), dtype=float).std() for table in self.tables]
             cells = [
                 text(mean) + f" ± {text(sd)}" * (not np.isnan(sd)) for mean, sd in zip(by_table, spreads, strict=True)
             ]
@@ -98,11 +123,16 @@ class Comparison:
         what = "In the search's last generation" if self.shown.of_search else "Of all of a run's test rows together"
         if self.scoring.name == "hypervolume":
             what = f"Of each fold's front, from the reference point of {REFERENCE_SIZE} conditions and no accuracy"
-        note = " ".join([f"{what}: the mean over the seeds ± the deviation over all their folds.", *validations])
+        over = {"the seeds" if self.has_independent_runs(table) else "all their folds" for table in self.tables}
+        spread = f"the deviation over {' or '.join(sorted(over))}"
+        note = " ".join([f"{what}: the mean over the seeds ± {spread}.", *validations])
         header = ["competitor", *self.tables, "mean"]
+        if len(self.tables) == 1:  # its mean would only repeat it
+            rows = [row[:-1] for row in rows]
         numbers.insert(0, [*header, *(f"{table} sd" for table in self.tables)])
         by_table = list(zip(*rows, strict=True))[1:]
         best = {(row, column + 1) for column, row in best_cells(by_table, 0, self.shown.sign)}
+        header = header[: len(rows[0])]
         return Table(self.scoring.title, header, rows, note=note, numbers=numbers, best=best, tables_across=True)
 
     def tuning(self) -> Table | None:

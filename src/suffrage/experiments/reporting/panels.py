@@ -1,8 +1,9 @@
 """Small plots that a page sets side by side, or one under another on a phone. Their legend is the page's own text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from io import BytesIO
 from textwrap import fill
 from typing import Any
@@ -24,11 +25,11 @@ def style_of(position: int) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Plot:
-    """`forms` are its files for a paper, by suffix."""
+    """`forms` draws its files for a paper, by suffix."""
 
     title: str
     png: bytes
-    forms: dict[str, bytes]
+    forms: Callable[[], dict[str, bytes]]
 
 
 @dataclass
@@ -48,6 +49,7 @@ class Gallery:
     order: Sequence[str]
     note: str = ""
     panels: list[Plot] = field(default_factory=list)
+    has_mean: bool = False  # over the tables, as its first panel
 
     def __post_init__(self) -> None:
         if len(self.names) > MOST_LINES:
@@ -58,6 +60,10 @@ class Gallery:
 
     def legend(self) -> list[tuple[str, str, str]]:
         return [(name, self.style(name)["color"], _MARKERS[self.style(name)["marker"]]) for name in self.names]
+
+    def overall(self) -> list[Plot]:
+        """Give the panel that stands for the whole study, if one does."""
+        return self.panels[:1] if self.has_mean or len(self.panels) == 1 else []
 
     def first(self, tables: Sequence[str]) -> Sequence[str]:
         if len(tables) > MOST_PANELS:
@@ -80,6 +86,4 @@ class Gallery:
             )
             box = Bbox.union([figure.bbox, legend.get_window_extent()]).transformed(figure.dpi_scale_trans.inverted())
             header = ["competitor", across, up, "lowest seed", "highest seed"][: max(map(len, panel.points), default=3)]
-            forms = paper_forms(figure, [header, *panel.points], box)
-            legend.remove()
-        self.panels.append(Plot(title, picture.getvalue(), forms))
+        self.panels.append(Plot(title, picture.getvalue(), partial(paper_forms, figure, [header, *panel.points], box)))

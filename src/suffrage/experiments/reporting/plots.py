@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from io import BytesIO
 from textwrap import fill
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from suffrage.experiments.metrics import METRICS
-from suffrage.experiments.reporting.comparison import NUMBER, Comparison, natural
+from suffrage.experiments.reporting.comparison import NUMBER, Comparison
 from suffrage.experiments.reporting.panels import Gallery, Plot, style_of
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.statistics import ALPHA, Ranking
@@ -19,6 +20,7 @@ from suffrage.plotting import new_figure, paper_forms, plain_log_ticks
 
 AXES = ("generation", "evaluations")
 _TITLES = {"train_accuracy": "training accuracy", "best_fitness": "best fitness"}
+_DASHES = ("-", (0, (4, 3)), (0, (1, 2)), (0, (5, 3, 1, 3)))
 
 
 def critical_difference(ranking: Ranking, order: Sequence[str]) -> Plot:
@@ -32,7 +34,7 @@ def critical_difference(ranking: Ranking, order: Sequence[str]) -> Plot:
         axes.set_title(
             f"Mean rank; a bar joins those within the critical difference, {ranking.critical_difference:.2f}"
         )
-        forms = paper_forms(figure, [("competitor", "rank"), *ranking.ranks.items()])
+    forms = partial(paper_forms, figure, [("competitor", "rank"), *ranking.ranks.items()])
     return Plot("critical difference", picture.getvalue(), forms)
 
 
@@ -55,6 +57,7 @@ def rank_intervals(ranking: Ranking, order: Sequence[str]) -> bytes:
 def _with_mean(gallery: Gallery, figures: pd.DataFrame, complete: pd.Index) -> Iterator[tuple[str, pd.Series]]:
     """The rows that get a panel: the mean of the `complete` tables, if there are several, and then each table."""
     if len(complete) > 1:
+        gallery.has_mean = True
         yield f"mean of {len(complete)} tables", figures.loc[complete].mean()
     yield from ((table, figures.loc[table]) for table in gallery.first(list(figures.index)))
 
@@ -106,7 +109,9 @@ def numeric_axes(labels: list[str]) -> dict[str, dict[str, dict[float, str]]]:
     for label in labels:
         for setting in re.finditer(rf"(\w+)=({NUMBER})(?=[,)])", label):
             line = f"{label[: setting.start(2)]}…{label[setting.end(2) :]}"
-            found.setdefault(setting[1], {}).setdefault(line, {})[float(setting[2])] = label
+            operator = re.search(r"(\w+)=[\w-]+\([^()]*$", label[: setting.start()])
+            key = f"{operator[1]}__{setting[1]}" if operator else setting[1]  # as in load_runs
+            found.setdefault(key, {}).setdefault(line, {})[float(setting[2])] = label
     lines = {key: {name: line for name, line in own.items() if len(line) > 1} for key, own in found.items()}
     return {key: own for key, own in lines.items() if own}
 
@@ -155,12 +160,17 @@ def _curves(
 ) -> Gallery:
     seeded = any(len(runs) > 1 for runs in cells.values())
     note = "A line is the mean over the seeds, and its band spans the lowest seed to the highest." * seeded
-    gallery = Gallery(f"{title} by {against}", sorted({name for _, name in cells}, key=natural), order, note)
+    gallery = Gallery(f"{title} by {against}", sorted({name for _, name in cells}, key=order.index), order, note)
     for table in gallery.first(list(dict.fromkeys(table for table, _ in cells))):
         with gallery.panel(table, against, up) as panel:
-            for name in (name for name in gallery.names if (table, name) in cells):
+            names = [name for name in gallery.names if (table, name) in cells]
+            for at, name in enumerate(names):
                 line, style = across_seeds(cells[table, name], curve, against), gallery.style(name)
-                panel.axes.plot(line["x"], line["mean"], markevery=[-1], **style)
+                # Lines often coincide, so each has its own dashes, and its marks at its own places.
+                places = (np.arange(3) + (at + 1) / len(names)) / 3 * line["x"].max()
+                marked = np.searchsorted(line["x"], places).clip(max=len(line) - 1).tolist()
+                dashes = _DASHES[at % len(_DASHES)]
+                panel.axes.plot(line["x"], line["mean"], markevery=marked, linestyle=dashes, **style)
                 if seeded:
                     panel.axes.fill_between(
                         line["x"], line["low"], line["high"], color=style["color"], alpha=0.15, lw=0
@@ -187,6 +197,16 @@ def held_out_curves(comparison: Comparison, against: str) -> Gallery | None:
     return _curves("Held-out accuracy", "accuracy %", cells, curve, against, comparison.order) if cells else None
 
 
+def logbook_curves(name: str, cells: Cells, against: str, order: Sequence[str], method: str = "") -> Gallery:
+    title, scale = (METRICS[name].title, METRICS[name].scale) if name in METRICS else (_TITLES.get(name, name), 1)
+    up = title.lower() if name in METRICS else title
+
+    def curve(run: Record) -> Curve:
+        return {generation: scale * value for generation, value in run.result.curve(name).items()}
+
+    return _curves(f"{method}: {up}" if method else title, up, cells, curve, against, order)
+
+
 def convergence(comparison: Comparison, against: str) -> Iterator[Gallery]:
     """A gallery for each method and curve, since two methods' fitness is not on one scale."""
     groups: dict[tuple[str, str], Cells] = {}
@@ -198,10 +218,4 @@ def convergence(comparison: Comparison, against: str) -> Iterator[Gallery]:
             if name != against and (name not in minor or name == comparison.scoring.name):
                 groups.setdefault((runs[0].params["method"], name), {})[cell] = runs
     for (method, name), cells in groups.items():
-        title, scale = (METRICS[name].title.lower(), METRICS[name].scale) if name in METRICS else (name, 1)
-        title = _TITLES.get(name, title)
-
-        def curve(run: Record, name: str = name, scale: float = scale) -> Curve:
-            return {generation: scale * value for generation, value in run.result.curve(name).items()}
-
-        yield _curves(f"{method}: {title}", title, cells, curve, against, comparison.order)
+        yield logbook_curves(name, cells, against, comparison.order, method)

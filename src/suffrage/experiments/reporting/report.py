@@ -4,21 +4,24 @@ import math
 import re
 from base64 import b64encode
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment
 
+from suffrage.constraints import SHARE
 from suffrage.errors import UserError, listed, unknown
 from suffrage.experiments.methods.competitors import AIM
 from suffrage.experiments.methods.user_code import is_reference
 from suffrage.experiments.protocols import title_of
 from suffrage.experiments.reporting import plots, significance
-from suffrage.experiments.reporting.comparison import Comparison, natural, shared_labels
+from suffrage.experiments.reporting.comparison import Comparison, grid_order, natural, shared_labels
+from suffrage.experiments.reporting.niches import niche_curves, niche_table
 from suffrage.experiments.reporting.panels import Gallery, Plot
 from suffrage.experiments.reporting.scoring import Scoring
-from suffrage.experiments.tracking.records import Record, current_records
+from suffrage.experiments.reporting.success import success_table
+from suffrage.experiments.tracking.records import NICHES, TARGET, Record, current_records
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import file_stem, write_whole
 from suffrage.model.wrapping import wrapped
@@ -36,31 +39,36 @@ class Section:
     protocol: str
     title: str
     parts: dict[str, Table | str]
-    diagrams: tuple[Plot, bytes] | None  # of the ranks: for a wide screen and for a narrow one
     galleries: list[Gallery]
-    searches: list[Gallery]
-    models: list[tuple[str, str]]
+    diagrams: tuple[Plot, bytes] | None = None  # of the ranks: for a wide screen and for a narrow one
+    searches: list[Gallery] = field(default_factory=list)
+    models: list[tuple[str, str]] = field(default_factory=list)
 
 
-def _section(records: list[Record], scoring: Scoring, baseline: str, against: str, order: list[str]) -> Section:
+def _section(
+    records: list[Record], scoring: Scoring, baseline: str, against: str, order: list[str], target: float | None
+) -> Section:
     comparison, diagrams = Comparison(records, scoring, order), None
+    outcomes, ranking = significance.against_baseline(comparison, baseline), significance.ranking(comparison)
     parts: dict[str, Table | str] = {
-        scoring.name: comparison.summary(),
-        "tests": significance.wins(comparison, baseline),
+        scoring.name: significance.marked_summary(comparison, baseline, outcomes),
+        "tests": significance.wins(comparison, baseline, outcomes),
     }
-    parts["wilcoxon"] = significance.signed_ranks(comparison, baseline)
-    if isinstance(ranking := significance.ranking(comparison), str):
+    if target is not None:
+        parts["success"] = success_table(comparison, target)
+    parts["wilcoxon"] = significance.signed_ranks(comparison, baseline, ranking)
+    if isinstance(ranking, str):
         parts["ranks"] = ranking
     else:
         parts["ranks"] = significance.ranking_table(ranking, scoring.title)
         diagrams = plots.critical_difference(ranking, comparison.order), plots.rank_intervals(ranking, comparison.order)
     parts = {stem: part for stem, part in parts.items() if stem == "tests" or part != parts["tests"]}
-    parts.setdefault("n_conditions", Comparison(records, Scoring.of("n_conditions")).summary())
+    parts.setdefault("n_conditions", Comparison(records, Scoring.of("n_conditions"), order).summary())
     searching = [
         comparison.methods[name] for name in comparison.means(Scoring.of("evaluations")).dropna(axis=1, how="all")
     ]
     if len(set(searching)) < len(searching):  # only variants of one method count their evaluations alike
-        parts.setdefault("evaluations", Comparison(records, Scoring.of("evaluations")).summary())
+        parts.setdefault("evaluations", Comparison(records, Scoring.of("evaluations"), order).summary())
     if tuning := comparison.tuning():
         parts["tuning"] = tuning
     galleries = [
@@ -74,11 +82,21 @@ def _section(records: list[Record], scoring: Scoring, baseline: str, against: st
         comparison.protocol,
         title[:1].upper() + title[1:],
         parts,
-        diagrams,
         [gallery for gallery in galleries if gallery],
+        diagrams,
         list(plots.convergence(comparison, against)),
         [(caption, text) for caption, text in models if text],
     )
+
+
+def _niche_sections(place: Store, name: str) -> list[Section]:
+    from suffrage.experiments.tracking.experiment import Experiment
+
+    records = [run for run in current_records(Experiment.if_any(place, name)) if run.finished and not run.lost()]
+    if not records:
+        return []
+    note = Experiment(place, name, create=False).tags().get(DESCRIPTION, "")
+    return [Section("niches", "Niches", {"": niche_table(records, note)}, niche_curves(records))]
 
 
 def _choose_baseline(records: list[Record], baseline: str | None) -> str:
@@ -86,7 +104,7 @@ def _choose_baseline(records: list[Record], baseline: str | None) -> str:
     shown = shared_labels(records)
     labels = {shown[record.run_id]: record.params["method"] for record in records}
     if baseline is None:
-        return shown[min(records, key=lambda record: (record.position, record.competitor)).run_id]
+        return grid_order(records)[0]
     matches = [baseline] if baseline in labels else [label for label, method in labels.items() if method == baseline]
     if len({label.partition(AIM)[0] for label in matches}) != 1:
         raise unknown("baseline", baseline, matches or sorted(labels))
@@ -129,17 +147,22 @@ def _scoring(metric: Any, label: object, records: list[Record], experiment: str)
     return scoring
 
 
-def _plot_files(section: Section) -> dict[str, bytes]:
-    named = [(f"{g.title} {plot.title}", plot) for g in (*section.galleries, *section.searches) for plot in g.panels]
+def _plot_files(section: Section, all_plots: bool) -> dict[str, bytes]:
+    """Draw the plots that sum up the study as PDF, or else all of them in every form."""
+    galleries = [*section.galleries, *section.searches] if all_plots else section.galleries
+    named = [(f"{g.title} {plot.title}", plot) for g in galleries for plot in (g.panels if all_plots else g.overall())]
     named += [(section.diagrams[0].title, section.diagrams[0])] if section.diagrams else []
     stems: dict[str, Plot] = {}
     for title, plot in named:
         stem = file_stem(f"{section.protocol} {title}".lower())
         stems[f"{stem}-{len(stems)}" if stem in stems else stem] = plot
-    return {f"{stem}.{form}": content for stem, plot in stems.items() for form, content in plot.forms.items()}
+    files = {f"{stem}.{form}": content for stem, plot in stems.items() for form, content in plot.forms().items()}
+    return {name: content for name, content in files.items() if all_plots or name.endswith(".pdf")}
 
 
-def _write(folder: Path, sections: list[Section], scoring: Scoring, suffix: str, **heading: Any) -> list[str]:
+def _write(
+    folder: Path, sections: list[Section], scoring: Scoring, suffix: str, all_plots: bool, **heading: Any
+) -> list[str]:
     """Returns the names of the page and of its tables. `suffix` keeps them apart from another metric's."""
     environment = Environment(autoescape=True, trim_blocks=True)
     environment.filters["png"] = lambda picture: f"data:image/png;base64,{b64encode(picture).decode()}"
@@ -155,11 +178,13 @@ def _write(folder: Path, sections: list[Section], scoring: Scoring, suffix: str,
     tables, pictures = [], []
     for section in sections:
         for stem, part in section.parts.items():
-            if isinstance(part, Table):
+            if isinstance(part, Table) and not stem:  # the section's only table
+                tables += part.write(folder, section.protocol)
+            elif isinstance(part, Table):
                 name = (suffix or "-accuracy") if stem == scoring.name else f"-{stem}{suffix}"
                 titled = replace(part, title=f"{section.title}: {part.title}")
                 tables += titled.write(folder, f"{file_stem(section.protocol)}{name}")
-        for name, content in _plot_files(section).items():
+        for name, content in _plot_files(section, all_plots).items():
             write_whole(plot_folder / name, content)
             pictures.append(f"{plot_folder.name}/{name}")
     write_whole(folder / f"{WRITTEN}{suffix}", "\n".join([*tables, *pictures]))
@@ -174,6 +199,8 @@ def write_report(
     score_class: object = None,
     baseline: str | None = None,
     against: str = "generation",
+    target_accuracy: float | None = None,
+    all_plots: bool = False,
     store: str | Path | None = None,
 ) -> Path:
     """Write a study's report: a page, its tables and its plots. A store that can be written to keeps them too.
@@ -192,6 +219,10 @@ def write_report(
         The competitor that the others are tested against.
     against : str
         What curves are drawn against: "generation" or "evaluations".
+    target_accuracy : float, optional
+        A share, such as 0.99. The report counts the runs that reach it. By default it is the grid's, if it has one.
+    all_plots : bool
+        Write every plot as PDF, SVG and CSV. By default only those that sum up the study are written, as PDF.
     store : str or Path, optional
         The MLflow store. By default it is the one that the commands use.
 
@@ -204,19 +235,24 @@ def write_report(
         Scoring.of(metric)
     if against not in plots.AXES:
         raise unknown("axis", against, plots.AXES)
+    SHARE.or_none().check("target_accuracy", target_accuracy)
     (place := Store.find(store)).check_exists()
 
-    from suffrage.experiments.tracking.client import explained
     from suffrage.experiments.tracking.experiment import Experiment
 
     source = Experiment(place, experiment, create=False)
-    everything = source.records()
+    everything, tags = source.records(), source.tags()
+    if target_accuracy is None and tags.get(TARGET):
+        target_accuracy = float(tags[TARGET])
     current, unended = current_records(everything), sum(not record.ended for record in everything)
     records = [record for record in current if record.finished and not record.lost()]
     scoring, baseline = _scoring(metric, score_class, records, experiment), _choose_baseline(records, baseline)
     protocols = sorted({record.protocol for record in records}, key=lambda name: (name == "train", natural(name)))
-    order = sorted(set(shared_labels(records).values()), key=natural)
-    sections = [_section([r for r in records if r.protocol == p], scoring, baseline, against, order) for p in protocols]
+    order = grid_order(records)
+    sections = [
+        _section([r for r in records if r.protocol == p], scoring, baseline, against, order, target_accuracy)
+        for p in protocols
+    ]
     overview = (
         f"{len(records)} runs. Left out: {len(everything) - len(current) - unended} superseded, "
         f"and {len(current) - len(records) + unended} failed, unfinished or damaged."
@@ -225,10 +261,10 @@ def write_report(
     folder = Path(out or Path("results", re.sub(r"[^\w-]+", "-", experiment)))
     subject = file_stem(f"{scoring.name} {scoring.label or ''}")
     suffix = "" if subject == "accuracy" else f"-{subject}"
-    with explained(place):
-        caveats = source.client.get_experiment(source.id).tags.get(DESCRIPTION, "").splitlines()
-    warnings = [*filter(None, caveats), *warnings]
-    files = _write(folder, sections, scoring, suffix, name=experiment, overview=overview, warnings=warnings)
+    if NICHES in tags and not suffix:
+        sections += _niche_sections(place, tags[NICHES])
+    warnings = [*filter(None, tags.get(DESCRIPTION, "").splitlines()), *warnings]
+    files = _write(folder, sections, scoring, suffix, all_plots, name=experiment, overview=overview, warnings=warnings)
     try:
         if place.is_writable:
             source.attach(f"report{suffix}", folder, files)
@@ -239,9 +275,6 @@ def write_report(
 
 def describe_experiment(experiment: str, caveats: str, store: str | Path | None) -> None:
     """Set the description that the dashboard shows, and that heads every report on the experiment."""
-    from suffrage.experiments.tracking.client import explained
     from suffrage.experiments.tracking.experiment import Experiment
 
-    source = Experiment(Store.find(store), experiment)
-    with explained(source.store):
-        source.client.set_experiment_tag(source.id, DESCRIPTION, caveats)
+    Experiment(Store.find(store), experiment).set_tag(DESCRIPTION, caveats)

@@ -1,26 +1,52 @@
 """A comparison's tests as tables, with their findings in words. Where there is no test, a sentence says why."""
 
+from dataclasses import dataclass, replace
 from itertools import combinations
+from math import comb
 from typing import Any
 
 import numpy as np
 
+from suffrage.errors import listed
 from suffrage.experiments.reporting.comparison import Comparison
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.statistics import (
     ALPHA,
     FEWEST_COMPETITORS,
     FEWEST_FOLDS,
+    FEWEST_SEEDS,
     FEWEST_TABLES,
     Ranking,
     corrected_t_test,
     holm,
+    mann_whitney,
     rank_competitors,
     wilcoxon,
 )
 from suffrage.tables import Table
 
 UNEQUAL_BUDGET = 1.1  # a search stops at the end of a generation, so equal budgets still differ a little
+NOT_HELD_OUT = "These are training-set figures, so they are not tested."
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A competitor against the baseline on one table. `lead` is positive if it did better."""
+
+    difference: float
+    p: float
+    lead: float
+    a12: float = np.nan
+    lowest_p: float = 0.0  # that so few runs could give
+
+    @property
+    def verdict(self) -> str:
+        if self.p >= ALPHA:
+            return "tie"
+        return "win" if self.lead > 0 else "loss"
+
+
+Outcomes = dict[str, dict[str, Outcome]]  # by table, and then by competitor
 
 
 def _words(comparison: Comparison) -> tuple[str, str]:
@@ -47,71 +73,121 @@ def budgets(comparison: Comparison, baseline: str) -> tuple[str, list[str]]:
     return f" Mean evaluations a fit: {note}.", [warning] * bool(unequal)
 
 
-def _against(comparison: Comparison, baseline: str, table: str) -> dict[str, tuple[float, float]]:
-    """Each competitor's mean difference from the baseline on the folds that both ran, and Holm's p."""
-    theirs, found = comparison.folds(table, baseline), {}
-    for competitor in comparison.competitors:
-        own = comparison.folds(table, competitor) if competitor != baseline else {}
-        differences = np.array([value - theirs[fold] for fold, value in own.items() if fold in theirs])
-        if len(differences) >= FEWEST_FOLDS:
-            folds = [fold for run in comparison.cells[table, competitor] for fold in run.result.folds]
-            ratio = sum(np.sum(fold.confusion) for fold in folds) / sum(fold.n_train for fold in folds)
-            found[competitor] = differences.mean(), corrected_t_test(differences, ratio)
-    adjusted = holm([p for _, p in found.values()])
-    return {name: (difference, p) for (name, (difference, _)), p in zip(found.items(), adjusted, strict=True)}
+def _test(comparison: Comparison, table: str, competitor: str, baseline: str) -> Outcome | None:
+    """Test independent runs by their ranks, and folds in pairs. Give None if there are too few."""
+    own, theirs = comparison.samples(table, competitor), comparison.samples(table, baseline)
+    sign = comparison.shown.sign
+    if comparison.has_independent_runs(table):
+        if min(len(own), len(theirs)) < FEWEST_SEEDS:
+            return None
+        first, second = np.array(list(own.values())), np.array(list(theirs.values()))
+        p, a12 = mann_whitney(sign * first, sign * second)
+        return Outcome(first.mean() - second.mean(), p, a12 - 0.5, a12, 2 / comb(len(own) + len(theirs), len(own)))
+    differences = np.array([value - theirs[fold] for fold, value in own.items() if fold in theirs])
+    if len(differences) < FEWEST_FOLDS:
+        return None
+    folds = [fold for run in comparison.cells[table, competitor] for fold in run.result.folds]
+    ratio = sum(np.sum(fold.confusion) for fold in folds) / sum(fold.n_train for fold in folds)
+    return Outcome(differences.mean(), corrected_t_test(differences, ratio), sign * differences.mean())
 
 
-def wins(comparison: Comparison, baseline: str) -> Table | str:
-    """Wins, ties and losses against the baseline, table by table."""
+def against_baseline(comparison: Comparison, baseline: str) -> Outcomes:
+    """Test each competitor on each table, with Holm's correction over the competitors."""
+    baselines = comparison.baselines(baseline)
+    outcomes: Outcomes = {}
+    for table in comparison.tables if comparison.kind.held_out else ():
+        theirs = baselines.get(table, baseline)
+        tests = {name: _test(comparison, table, name, theirs) for name in comparison.competitors if name != theirs}
+        found = {name: test for name, test in tests.items() if test}
+        adjusted = holm([test.p for test in found.values()])
+        outcomes[table] = {name: replace(found[name], p=p) for name, p in zip(found, adjusted, strict=True)}
+    return outcomes
+
+
+def _test_names(comparison: Comparison) -> str:
+    by_seed = [table for table in comparison.tables if comparison.has_independent_runs(table)]
+    paired, ranked = "the corrected resampled t-test", "Mann-Whitney's test over the seeds"
+    names = ranked if by_seed else paired
+    if 0 < len(by_seed) < len(comparison.tables):
+        names = f"{ranked} on {listed(by_seed)}, and elsewhere {paired}"
+    return f"{names}, at {ALPHA} with Holm's correction over the competitors"
+
+
+def marked_summary(comparison: Comparison, baseline: str, outcomes: Outcomes) -> Table:
+    """Give the table of means, with a mark on each that differs significantly from the baseline's."""
+    if not any(outcomes.values()):
+        return comparison.summary()
+    marks = {
+        (comparison.competitors.index(name), 1 + comparison.tables.index(table)): "+" if outcome.lead > 0 else "-"
+        for table, tests in outcomes.items()
+        for name, outcome in tests.items()
+        if outcome.verdict != "tie"
+    }
+    better, worse = _words(comparison)
+    legend = f"A plus marks a figure significantly {better} than that of {baseline}, and a minus one that is {worse}"
+    legend = legend if marks else f"No figure was found to differ from that of {baseline}"
+    return replace(comparison.summary(), marks=marks, legend=f"{legend}, by {_test_names(comparison)}.")
+
+
+def wins(comparison: Comparison, baseline: str, outcomes: Outcomes) -> Table | str:
+    """Count wins, ties and losses against the baseline, table by table."""
     shown, tables, baselines = comparison.shown, comparison.tables, comparison.baselines(baseline)
-    if comparison.kind.untestable:
-        return comparison.kind.untestable
+    if not comparison.kind.held_out:
+        return NOT_HELD_OUT
     if not baselines or len(comparison.competitors) < 2:
-        return f"A t-test needs runs of the baseline, {baseline}, and of another competitor."
-    tests = [_against(comparison, baselines.get(table, baseline), table) for table in tables]
-    if not any(tests):
-        return (
-            f"Too few folds for a t-test, which needs {FEWEST_FOLDS} in common with the baseline; add seeds, "
-            "or check that both competitors have this metric."
-        )
+        return f"A test needs runs of the baseline, {baseline}, and of another competitor."
+    by_seed = [table for table in tables if comparison.has_independent_runs(table)]
+    if not any(outcomes.values()):
+        lack = f"Too few folds for a t-test, which needs {FEWEST_FOLDS} in common with the baseline"
+        if by_seed:
+            lack = f"Too few seeds for Mann-Whitney's test, which needs {FEWEST_SEEDS} for each competitor"
+        return f"{lack}; add seeds, or check that both competitors have this metric."
     header, rows, findings = ["competitor", "wins", "ties", "losses"], [], []
-    numbers: list[list[Any]] = [[*header, *(f"{table} {what}" for table in tables for what in ("difference", "p"))]]
+    columns = [(t, what) for t in tables for what in ("difference", "p", "A12") if what != "A12" or t in by_seed]
+    numbers: list[list[Any]] = [[*header, *map(" ".join, columns)]]
     for competitor in (name for name in comparison.competitors if name not in baselines.values()):
-        cells, figures = [], []
+        cells, figures = [], {}
         verdicts: dict[str, list[str]] = {"win": [], "tie": [], "loss": []}
-        for table, test in zip(tables, tests, strict=True):
-            difference, p = test.get(competitor, (np.nan, np.nan))
-            figures += [shown.scale * difference, p]
-            if competitor not in test:
-                cells.append("too few folds" if (table, competitor) in comparison.cells else "-")
+        for table in tables:
+            if not (test := outcomes[table].get(competitor)):
+                lack = "too few seeds" if table in by_seed else "too few folds"
+                cells.append(lack if (table, competitor) in comparison.cells else "-")
                 continue
-            direction = "win" if shown.sign * difference > 0 else "loss"
-            verdict = "tie" if p >= ALPHA else direction
-            verdicts[verdict].append(table)
-            cells.append(f"{verdict} ({shown.scale * difference:+.{shown.digits}f}, p={p:.2g})")
+            verdicts[test.verdict].append(table)
+            difference, effect = shown.scale * test.difference, f", A12={test.a12:.2f}" if table in by_seed else ""
+            figures |= {(table, "difference"): difference, (table, "p"): test.p, (table, "A12"): test.a12}
+            cells.append(f"{test.verdict} ({difference:+.{shown.digits}f}, p={test.p:.2g}{effect})")
         rows.append([competitor, *(str(len(names)) for names in verdicts.values()), *cells])
-        numbers.append([competitor, *map(len, verdicts.values()), *figures])
+        numbers.append([competitor, *map(len, verdicts.values()), *(figures.get(at, np.nan) for at in columns)])
         for verdict, word in zip(("win", "loss"), _words(comparison), strict=True):
             if verdicts[verdict]:
                 findings.append(f"{competitor} is {word} than {baseline} on {', '.join(verdicts[verdict])}.")
-    note = f"Corrected resampled t-test at {ALPHA}, with Holm's correction over the competitors on each table."
+    hopeless = [t for t, own in outcomes.items() if own and len(own) * min(o.lowest_p for o in own.values()) >= ALPHA]
+    if hopeless:
+        findings.append(f"Too few seeds to tell on {listed(hopeless)}: even a win in every run is not significant.")
     findings = findings or [f"No competitor differs significantly from {baseline} on any one table."]
+    note = f"By {_test_names(comparison)} on each table."
+    if by_seed:
+        note += (
+            f" A12 is the chance that a run is {_words(comparison)[0]} than a run of the baseline, with ties as half."
+            " Seeds vary only the search, so their test holds for these training and test rows."
+        )
     title = f"{comparison.scoring.title} against {baseline}, table by table"
     spent, unequal = budgets(comparison, baseline)
     header += tables
     return Table(title, header, rows, 1, note + spent, [*findings, *unequal], numbers, tables_across=True)
 
 
-def signed_ranks(comparison: Comparison, baseline: str) -> Table | str:
-    """Wilcoxon's test of each competitor against the baseline, on one mean a table."""
+def signed_ranks(comparison: Comparison, baseline: str, ranks: Ranking | str) -> Table | str:
+    """Test each competitor against the baseline by Wilcoxon's test, on one mean a table."""
     if not comparison.kind.held_out:
-        return comparison.kind.untestable
+        return NOT_HELD_OUT
     means, baselines = comparison.shown.sign * comparison.means(), comparison.baselines(baseline)
     theirs = [means.at[table, baselines[table]] if table in baselines else np.nan for table in means.index]
     gains = {name: (own - theirs).dropna().to_numpy() for name, own in means.items() if name not in baselines.values()}
     tests = {name: wilcoxon(own) for name, own in gains.items() if len(own) > 1}
     if not tests:
-        return "Too few tables for Wilcoxon's test, which needs two competitors that both ran on several."
+        return "Wilcoxon's test needs several tables on which the baseline and another competitor both ran."
     header, rows, findings = ["competitor", "tables", "R+", "R-", "p", "Holm's p"], [], []
     numbers: list[list[Any]] = [header]
     better, worse = _words(comparison)
@@ -123,12 +199,18 @@ def signed_ranks(comparison: Comparison, baseline: str) -> Table | str:
     note = "Wilcoxon's signed-rank test, two-sided, without ties. R+ sums the ranks of the competitor's wins."
     # A win on each of n tables has a p of 2 / 2^n, which Holm's correction multiplies by the number of tests.
     needed, n_tables = int(np.log2(2 * len(tests) / ALPHA)) + 1, max(len(gains[name]) for name in tests)
-    if n_tables < needed and not findings:
-        findings = [
-            f"Too few tables to tell whether any competitor differs from {baseline}: "
-            f"there are {n_tables}, and even a win on each is significant only from {needed}."
-        ]
-    findings = findings or [f"No competitor differs significantly from {baseline} over the tables."]
+    if not findings:
+        findings = [f"No competitor differs significantly from {baseline} over the tables."]
+        if n_tables < needed:
+            findings = [
+                f"Too few tables for Wilcoxon's test to tell whether any competitor differs from {baseline}: "
+                f"there are {n_tables}, and even a win on each is significant only from {needed}."
+            ]
+        if isinstance(ranks, Ranking) and _apart(ranks):
+            findings.append(
+                "The ranks below do differ. Their test takes every pair, and also counts the competitors that lie "
+                "between the two, so it can need fewer tables; but its verdict depends on who else competes."
+            )
     title = f"{comparison.scoring.title} against {baseline}, over the tables"
     spent, unequal = budgets(comparison, baseline)
     return Table(title, header, rows, note=note + spent, numbers=numbers, findings=[*findings, *unequal])
@@ -137,7 +219,7 @@ def signed_ranks(comparison: Comparison, baseline: str) -> Table | str:
 def ranking(comparison: Comparison) -> Ranking | str:
     """Friedman's test on one mean a table."""
     if not comparison.kind.held_out:
-        return comparison.kind.untestable
+        return NOT_HELD_OUT
     scores = comparison.means().dropna(axis=1, how="all").dropna()
     if len(scores) < FEWEST_TABLES or scores.shape[1] < FEWEST_COMPETITORS:
         return (
@@ -147,16 +229,21 @@ def ranking(comparison: Comparison) -> Ranking | str:
     return rank_competitors(comparison.shown.sign * scores)
 
 
+def _apart(ranks: Ranking) -> dict[str, list[str]]:
+    """List for each competitor those that rank significantly below it, if the ranks differ as a whole."""
+    apart: dict[str, list[str]] = {}
+    for better, worse in combinations(ranks.ranks.index, 2):
+        if ranks.p < ALPHA and ranks.pairs.at[better, worse] < ALPHA:
+            apart.setdefault(better, []).append(worse)
+    return apart
+
+
 def ranking_table(ranks: Ranking, title: str) -> Table:
     note = (
         f"Friedman's test over {ranks.n_tables} tables: chi-squared {ranks.statistic:.2f}, p={ranks.p:.2g}. "
         f"Nemenyi's critical difference at {ALPHA} is {ranks.critical_difference:.2f}."
     )
-    apart: dict[str, list[str]] = {}
-    for better, worse in combinations(ranks.ranks.index, 2):
-        if ranks.pairs.at[better, worse] < ALPHA:
-            apart.setdefault(better, []).append(worse)
-    findings = [f"{better} ranks significantly above {' and '.join(others)}." for better, others in apart.items()]
+    findings = [f"{name} ranks significantly above {' and '.join(below)}." for name, below in _apart(ranks).items()]
     if ranks.p >= ALPHA:
         findings = ["The ranks do not differ significantly."]
         if ranks.critical_difference >= len(ranks.ranks) - 1:

@@ -1,6 +1,7 @@
 """Significance tests for comparing classifiers."""
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ from scipy import stats
 from suffrage.data.columns import Array
 
 ALPHA = 0.05
-FEWEST_FOLDS, FEWEST_TABLES, FEWEST_COMPETITORS = 3, 3, 3
+FEWEST_FOLDS, FEWEST_SEEDS, FEWEST_TABLES, FEWEST_COMPETITORS = 3, 3, 3, 3
+MOST_PERMUTATIONS = 9999
 
 
 def corrected_t_test(differences: Array, test_over_train: float) -> float:
@@ -19,6 +21,17 @@ def corrected_t_test(differences: Array, test_over_train: float) -> float:
         return float(abs(mean) < 1e-12)
     t = mean / np.sqrt((1 / len(differences) + test_over_train) * variance)
     return float(2 * stats.t.sf(abs(t), len(differences) - 1))
+
+
+def mann_whitney(own: Array, theirs: Array) -> tuple[float, float]:
+    """Give the two-sided p, and Vargha and Delaney's A12: the chance that one of `own` is higher, with ties as half."""
+    own, theirs = own.round(10), theirs.round(10)  # or the order of a sum would break ties
+    if np.ptp([*own, *theirs]) == 0:
+        return 1.0, 0.5
+    # With ties, SciPy would approximate, and find three runs against three significant.
+    is_small = comb(len(own) + len(theirs), len(own)) <= MOST_PERMUTATIONS
+    test = stats.mannwhitneyu(own, theirs, method=stats.PermutationMethod(MOST_PERMUTATIONS) if is_small else "auto")
+    return float(test.pvalue), float(test.statistic) / (len(own) * len(theirs))
 
 
 def wilcoxon(differences: Array) -> tuple[float, float, float]:

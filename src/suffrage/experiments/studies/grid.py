@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from suffrage.constraints import FLAG, POSITIVE, SEED
+from suffrage.constraints import FLAG, POSITIVE, SEED, SHARE
 from suffrage.data.dataset import Dataset
 from suffrage.data.new_rows import read_test_table
 from suffrage.data.problems import is_problem
@@ -31,7 +31,8 @@ from suffrage.experiments.methods.user_code import (
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import Protocol, find_protocol
 from suffrage.experiments.studies.sources import SOUND_OPTIONS, TABLE_OPTIONS, is_openml, read_source
-from suffrage.experiments.tracking.records import Record
+from suffrage.experiments.tracking.records import TARGET, Record
+from suffrage.experiments.tracking.store import Store
 
 MOST_RUNS = 100_000
 _DATASET_KEYS = tuple(dict.fromkeys(("path", "data", "name", "test", "positive", *TABLE_OPTIONS, *SOUND_OPTIONS)))
@@ -45,6 +46,22 @@ def _check_keys(entry: Mapping[str, Any], valid: Sequence[str]) -> None:
 
 def _several(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def _swept(value: Any) -> list[Any]:
+    """Give an operator's table once for each combination of the values that its arguments list."""
+    if not isinstance(value, Mapping):
+        return [value]
+    # Any other table is one value, lists and all, but it may hold an operator, as `formulas` does.
+    axes = [_values(item) if "call" in value else _swept(item) for item in value.values()]
+    _check_count(prod(map(len, axes)))
+    return [dict(zip(value, chosen, strict=True)) for chosen in product(*axes)]
+
+
+def _values(setting: Any) -> list[Any]:
+    if not (values := _several(setting)):
+        raise UserError("a list of values is empty")
+    return [one for value in values for one in _swept(value)]
 
 
 @dataclass(frozen=True)
@@ -67,6 +84,8 @@ class Grid:
         A run that takes more seconds than this fails.
     log_models : bool
         Also fit each run's method on all rows, and log that as an MLflow model.
+    target_accuracy : float, optional
+        A share, such as 0.99. The study's reports count the runs that reach it.
 
     Examples
     --------
@@ -82,6 +101,7 @@ class Grid:
     folder: Path = field(default_factory=Path)
     timeout: float | None = None
     log_models: bool = False
+    target_accuracy: float | None = None
 
     @classmethod
     def from_file(cls, path: str | Path) -> "Grid":
@@ -107,6 +127,7 @@ class Grid:
             SEED.check("each seed", seed)
         POSITIVE.or_none().check("timeout", self.timeout)
         FLAG.check("log_models", self.log_models)
+        SHARE.or_none().check("target_accuracy", self.target_accuracy)
         forget_loaded_modules()
         competitors, protocols, datasets = [], [], []
         for number, entry in enumerate(_several(self.methods), start=1):
@@ -133,7 +154,13 @@ class Grid:
         self, *, jobs: int | None = None, scheduler: str | None = None, store: str | Path | None = None
     ) -> list[Record]:
         """Do the runs that the store lacks, and return a record of each, failed ones too."""
-        return run_all(self.name, self.runs(), store=store, jobs=jobs, scheduler=scheduler, timeout=self.timeout)
+        records = run_all(self.name, self.runs(), store=store, jobs=jobs, scheduler=scheduler, timeout=self.timeout)
+
+        from suffrage.experiments.tracking.experiment import Experiment
+
+        target = "" if self.target_accuracy is None else str(self.target_accuracy)
+        Experiment(Store.find(store), self.name).set_tag(TARGET, target)
+        return records
 
     def _competitors(self, entry: Any) -> list[Competitor]:
         settings = dict(entry) if isinstance(entry, Mapping) else {"method": entry}
@@ -144,7 +171,7 @@ class Grid:
         _check_tuning(tune, tune_metric, settings)
         size = self._size(settings.pop("size", None))
         axes, tune = self._axes(settings), self._axes(tune)
-        if not methods or not all(axes.values()) or not all(tune.values()):
+        if not methods:
             raise UserError("a list of values is empty")
         _check_count(prod(map(len, (*axes.values(), *tune.values()))))
         competitors = []
@@ -168,7 +195,7 @@ class Grid:
         return size
 
     def _axes(self, settings: Mapping[str, Any]) -> dict[str, list[Any]]:
-        return {key: [resolve_setting(key, v, self.folder) for v in _several(value)] for key, value in settings.items()}
+        return {key: [resolve_setting(key, v, self.folder) for v in _values(value)] for key, value in settings.items()}
 
     def _dataset(self, entry: Any, number: int) -> tuple[Dataset, tuple[Any, ...]]:
         options = dict(entry) if isinstance(entry, Mapping) else {"data": entry}

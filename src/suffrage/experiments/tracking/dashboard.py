@@ -1,5 +1,6 @@
 """MLflow's dashboard, on this machine only."""
 
+import json
 import os
 import signal
 import socket
@@ -8,9 +9,16 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote, urlencode
 
+import pandas as pd
+
 from suffrage.errors import UserError
+from suffrage.experiments.metrics import METRICS
+from suffrage.experiments.tracking.records import Record, current_records
 from suffrage.experiments.tracking.store import Store
 
 HOST, NOT_GENAI = "127.0.0.1", "workflowType=machine_learning"
@@ -22,15 +30,23 @@ LAYOUT = {
     "columnOrder": ("attributes.`Run Name`", "runDateAndNestInfo", *COLUMNS, "duration"),
     "columnWidths": {"runDateAndNestInfo": 50, "params.`dataset`": 140, "params.`competitor`": 190},
 }
-BY_COMPETITOR = {
-    "aggregateFunction": "average",
-    "groupByKeys": [{"mode": "param", "groupByData": name} for name in COORDINATES],
-}
+MEANS = ("accuracy", "balanced_accuracy", "n_rules", "n_conditions", "fit_seconds")
+MEANS_STYLE = "body { font: 14px sans-serif } th, td { padding: .2rem .6rem; text-align: left }"
 
 
 def _listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
+
+
+def means_page(name: str, records: list[Record]) -> str:
+    """Average over the seeds. MLflow's own groups would average only the first 100 runs, which it loads at once."""
+    runs = pd.DataFrame([record.summary() for record in records]).astype(dict.fromkeys(MEANS, float))
+    groups = runs.groupby(list(COORDINATES))
+    means = {METRICS[metric].title: groups[metric].mean().map(METRICS[metric].text) for metric in MEANS}
+    table = pd.DataFrame({"Runs": groups.size(), **means}).reset_index().to_html(index=False, border=0)
+    heading = f"<h2>{escape(name)}</h2><p>Means of the {len(runs)} runs that had finished when <code>suffrage ui</code>"
+    return f'<!doctype html><meta charset="utf-8"><style>{MEANS_STYLE}</style>{heading} started.</p>{table}'
 
 
 def _pages(store: Store, name: str) -> Iterator[tuple[str, str]]:
@@ -45,10 +61,12 @@ def _pages(store: Store, name: str) -> Iterator[tuple[str, str]]:
     with suppress(UserError):  # a server may not let us write
         if store.is_writable:  # MLflow takes columns and groups only from a view that is saved in the experiment
             view = search | {"orderByAsc": True, **LAYOUT}
-            experiment.save_view("held-out", view)
+            experiment.set_tag("mlflow.sharedViewState.held-out", json.dumps(view))
             pages[name] = f"{runs}?{NOT_GENAI}&viewStateShareKey=held-out"
-            experiment.save_view("by-competitor", view | {"groupBy": BY_COMPETITOR})
-            pages[f"{name}, means by competitor"] = f"{runs}?{NOT_GENAI}&viewStateShareKey=by-competitor"
+            if finished := [record for record in current_records(experiment.records()) if record.finished]:
+                with TemporaryDirectory() as folder:
+                    Path(folder, "means.html").write_text(means_page(name, finished), encoding="utf-8")
+                    experiment.attach("means by competitor", Path(folder), ["means.html"])
     yield from pages.items()
     for title, run_id, file in experiment.reports():
         yield f"{name}, {title}", f"{runs}/{run_id}/artifacts/{quote(file)}?{NOT_GENAI}"

@@ -1,6 +1,5 @@
 """Writing runs to an MLflow experiment, and reading them back."""
 
-import json
 import socket
 import time
 from collections import Counter
@@ -232,10 +231,15 @@ class Experiment:
         with explained(self.store):
             return bool(self.client.search_runs([self.id], condition, max_results=1))
 
-    def save_view(self, name: str, view: Mapping[str, Any]) -> None:
-        """Keep a state of the dashboard, which a link can then name."""
+    def tags(self) -> dict[str, str]:
         with explained(self.store):
-            self.client.set_experiment_tag(self.id, f"mlflow.sharedViewState.{name}", json.dumps(view))
+            return dict(self.client.get_experiment(self.id).tags)
+
+    def set_tag(self, tag: str, text: str) -> None:
+        """Set a tag of the experiment itself. Empty text stands for no tag."""
+        if self.tags().get(tag, "") != text:
+            with explained(self.store):
+                self.client.set_experiment_tag(self.id, tag, text)
 
     def attach(self, name: str, folder: Path, files: list[str]) -> None:
         """Keep `files`, and no others, as the artifacts of the experiment's one run called `name`."""

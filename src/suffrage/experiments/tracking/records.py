@@ -3,9 +3,9 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO
 from typing import Any, Protocol
 
@@ -24,6 +24,8 @@ LABEL, POSITION, POSITIVE = "suffrage.competitor", "suffrage.position", "suffrag
 CODE, LOGGER, LOGGED_MODEL = "suffrage.code", "suffrage.logger", "suffrage.logged_model"
 SUPERSEDED, RESULT = "suffrage.superseded", "result.json"
 DEPENDENCE = "suffrage.dependence"
+# An experiment's own tags: its grid's target, and another experiment, whose niches end this one's report.
+TARGET, NICHES = "suffrage.target_accuracy", "suffrage.niches"
 OWN_PARAMS = ("dataset", "method", "competitor", "protocol", "seed", "data_digest")
 
 
@@ -159,12 +161,22 @@ def current_records(records: Sequence[Record]) -> list[Record]:
     return list(latest.values())
 
 
+def _with_arguments(params: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Give each parameter, and each argument of an operator under a name such as `select__size`."""
+    for name, value in params.items():
+        yield f"{prefix}{name}", value
+        if isinstance(value, partial):
+            yield from _with_arguments(value.keywords, f"{prefix}{name}__")
+        elif isinstance(value, Mapping) and ("call" in value or name == "formulas"):
+            yield from _with_arguments({k: item for k, item in value.items() if k != "call"}, f"{prefix}{name}__")
+
+
 def run_params(run: Run) -> dict[str, str]:
     """What the user filters and groups by: the run's coordinates, then every effective parameter."""
     own = (run.data.name, run.competitor.method, run.label, run.protocol.label, run.seed, run.rows.digest)
     tuned = {name: f"tuned in {', '.join(map(value_text, values))}" for name, values in run.competitor.tune.items()}
     params = dict(zip(OWN_PARAMS, map(str, own), strict=True))
-    for name, value in (run.estimator().get_params() | tuned).items():
+    for name, value in _with_arguments(run.estimator().get_params() | tuned):
         key = re.sub(r"[^\w.-]", "_", name)  # a pipeline's step may have any name, but an MLflow key may not
         params[f"estimator.{key}" if key in OWN_PARAMS else key] = value_text(value)[:2000]
     return params
