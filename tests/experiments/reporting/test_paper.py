@@ -27,7 +27,13 @@ def compared(right, protocol="given", n_folds=1, tables=("t",), **result):
     for table in tables:
         for position, (name, counts) in enumerate(right.items()):
             for seed, count in enumerate(counts):
-                params = {"dataset": table, "method": name, "protocol": protocol, "seed": str(seed)}
+                params = {
+                    "dataset": table,
+                    "method": name,
+                    "protocol": protocol,
+                    "seed": str(seed),
+                    "data_digest": table,
+                }
                 tags = {LABEL: name, POSITION: str(position), WANTED: "0"}
                 folds = [Fold([[count, 100 - count], [0, 0]], 100, 0.0)] * n_folds
                 stored = Result(["a", "b"], folds, 0.5, fixed_folds=protocol == "given", **result).to_json()
@@ -66,6 +72,14 @@ def test_folds_and_splits_of_one_table_are_not_taken_for_independent(protocol, n
     table = wins(compared({"old": range(58, 63), "new": [100] * 5}, protocol, n_folds))
     assert "t-test" in table.note
     assert "t A12" not in table.numbers[0]
+
+
+def test_each_draw_of_a_problem_is_one_run_however_many_seeds_and_folds_it_has():
+    draws = [f"parity:3of9,seed={seed}" for seed in range(4)]
+    comparison = compared({"old": [60, 62], "new": [100, 100]}, "cv", 5, [*draws, "parity:4of9,seed=1"])
+    assert comparison.tables == ["parity:3of9 (4 draws)", "parity:4of9,seed=1"]
+    assert wins(comparison).numbers[1][4:7] == approx([39, 2 / 70, 1])
+    assert "on parity:3of9 (4 draws), and elsewhere the corrected" in wins(comparison).note
 
 
 def test_too_few_seeds_are_not_called_a_tie():

@@ -16,6 +16,7 @@ from suffrage.experiments.tracking.records import Record, choices, in_order, tab
 from suffrage.tables import Table, best_cells
 
 NUMBER = r"(?:(?<==)-)?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
+DRAW = re.compile(r", ?seed=\d+")  # in the name of a generated problem, such as epistasis:3of50,seed=2
 
 
 def natural(label: str) -> list[str | float]:
@@ -42,17 +43,34 @@ def grid_order(records: Sequence[Record]) -> list[str]:
     return sorted(positions, key=lambda label: (positions[label], natural(label)))
 
 
+def _draw(record: Record) -> str:
+    return record.params["data_digest"]
+
+
+def _pooled(records: Sequence[Record], tables: dict[str, str]) -> dict[str, str]:
+    """Give one name to the tables that were drawn from one problem with different seeds. Names are by run."""
+    problems = {record.run_id: DRAW.sub("", tables[record.run_id]) for record in records}
+    draws: dict[str, set[str]] = {}
+    for record in records:
+        draws.setdefault(problems[record.run_id], set()).add(_draw(record))
+    return {
+        run: f"{problem} ({len(draws[problem])} draws)" if len(draws[problem]) > 1 else tables[run]
+        for run, problem in problems.items()
+    }
+
+
 def _cells(records: Sequence[Record], scoring: Scoring) -> dict[tuple[str, str], list[Record]]:
-    """Runs by table and competitor, one for each seed. One class's recall never meets another's."""
+    """Runs by table and competitor, one for each seed and draw. One class's recall never meets another's."""
     labels, tables = shared_labels(records), {record.run_id: record.dataset for record in records}
     if scoring.metric.of_class:
         scorable = {(r.dataset, r.positive) for r in records if not math.isnan(scoring.overall(r))}
         records = [record for record in records if (record.dataset, record.positive) in scorable] or records
         tables = tables if scoring.label else table_names(records)
-    by_seed = {(tables[r.run_id], labels[r.run_id], r.seed): r for r in records}
+    tables = _pooled(records, tables)
+    by_seed = {(r.seed, _draw(r), tables[r.run_id], labels[r.run_id]): r for r in records}
     cells: dict[tuple[str, str], list[Record]] = {}
-    for table, label, seed in sorted(by_seed, key=lambda key: key[2]):
-        cells.setdefault((table, label), []).append(by_seed[table, label, seed])
+    for (_, _, table, label), record in sorted(by_seed.items()):
+        cells.setdefault((table, label), []).append(record)
     return cells
 
 
@@ -82,28 +100,40 @@ class Comparison:
             [[mean(t, c) for c in self.competitors] for t in self.tables], self.tables, self.competitors
         )
 
+    def _runs_on(self, table: str) -> list[Record]:
+        return [run for name in self.competitors for run in self.cells.get((table, name), [])]
+
+    def is_redrawn(self, table: str) -> bool:
+        """Say whether it stands for several tables that were drawn from one problem."""
+        return len(set(map(_draw, self._runs_on(table)))) > 1
+
     def has_independent_runs(self, table: str) -> bool:
-        """Say whether the table's runs are compared seed by seed, and not fold by fold.
+        """Say whether the table's runs are compared as wholes, and not fold by fold.
 
-        They are if every seed has the same rows to learn from and to test, and so only the search is drawn afresh.
-        Splits that are drawn from one table share rows. Fixed folds that suffice for a t-test get that, since it
-        allows for the sampling of the rows too.
+        They are if the problem is drawn afresh, or if every seed has the same rows to learn from and to test.
+        Random splits of one table share rows. Fixed folds that suffice for a t-test get that, since it allows for the
+        sampling of the rows too.
         """
-        results = [run.result for name in self.competitors for run in self.cells.get((table, name), [])]
         # Stored runs on a separate test file do not say that their split is fixed.
-        return self.kind is SeparateFile or all(r.fixed_folds and len(r.folds) < FEWEST_FOLDS for r in results)
+        if self.kind is SeparateFile or self.is_redrawn(table):
+            return True
+        return all(run.result.fixed_folds and len(run.result.folds) < FEWEST_FOLDS for run in self._runs_on(table))
 
-    def samples(self, table: str, competitor: str) -> dict[tuple[int, int], float]:
-        """Give a figure for each independent run, or else for each seed and fold. A fixed fold's seeds are averaged."""
-        runs = self.cells.get((table, competitor), [])
-        if self.has_independent_runs(table):
-            return {(run.seed, 0): value for run in runs if not math.isnan(value := self.scoring.overall(run))}
-        values: dict[tuple[int, int], list[float]] = {}
-        for run in runs:
-            for fold, value in enumerate(self.scoring.by_fold(run)):
+    def samples(self, table: str, competitor: str) -> dict[object, float]:
+        """Give a figure for each independent run, or else each fold. The seeds on one draw or fixed fold are averaged."""
+        is_redrawn, is_independent = self.is_redrawn(table), self.has_independent_runs(table)
+        values: dict[object, list[float]] = {}
+        for run in self.cells.get((table, competitor), []):
+            figures: dict[object, float]
+            if is_independent:
+                figures = {_draw(run) if is_redrawn else run.seed: self.scoring.overall(run)}
+            else:
+                seed = 0 if run.result.fixed_folds else run.seed
+                figures = {(seed, fold): value for fold, value in enumerate(self.scoring.by_fold(run))}
+            for sample, value in figures.items():
                 if not math.isnan(value):
-                    values.setdefault((0 if run.result.fixed_folds else run.seed, fold), []).append(value)
-        return {fold: sum(seeds) / len(seeds) for fold, seeds in values.items()}
+                    values.setdefault(sample, []).append(value)
+        return {sample: sum(seeds) / len(seeds) for sample, seeds in values.items()}
 
     def baselines(self, baseline: str) -> dict[str, str]:
         """By table: the baseline or, where it did not run, the same competitor aiming at that table's class."""
@@ -113,7 +143,9 @@ class Comparison:
     def summary(self) -> Table:
         rows, numbers, text = [], [], self.shown.text
         for competitor, by_table in self.means().items():
-            spreads = [pd.Series(self.samples(table, competitor), dtype=float).std() for table in self.tables]
+            spreads = [
+                pd.Series([*self.samples(table, competitor).values()], dtype=float).std() for table in self.tables
+            ]
             cells = [
                 text(mean) + f" ± {text(sd)}" * (not np.isnan(sd)) for mean, sd in zip(by_table, spreads, strict=True)
             ]
@@ -123,7 +155,9 @@ class Comparison:
         what = "In the search's last generation" if self.shown.of_search else "Of all of a run's test rows together"
         if self.scoring.name == "hypervolume":
             what = f"Of each fold's front, from the reference point of {REFERENCE_SIZE} conditions and no accuracy"
-        over = {"the seeds" if self.has_independent_runs(table) else "all their folds" for table in self.tables}
+        over = {
+            "the independent runs" if self.has_independent_runs(table) else "all their folds" for table in self.tables
+        }
         spread = f"the deviation over {' or '.join(sorted(over))}"
         note = " ".join([f"{what}: the mean over the seeds ± {spread}.", *validations])
         header = ["competitor", *self.tables, "mean"]

@@ -106,7 +106,7 @@ def against_baseline(comparison: Comparison, baseline: str) -> Outcomes:
 
 def _test_names(comparison: Comparison) -> str:
     by_seed = [table for table in comparison.tables if comparison.has_independent_runs(table)]
-    paired, ranked = "the corrected resampled t-test", "Mann-Whitney's test over the seeds"
+    paired, ranked = "the corrected resampled t-test", "Mann-Whitney's test over independent runs"
     names = ranked if by_seed else paired
     if 0 < len(by_seed) < len(comparison.tables):
         names = f"{ranked} on {listed(by_seed)}, and elsewhere {paired}"
@@ -168,10 +168,10 @@ def wins(comparison: Comparison, baseline: str, outcomes: Outcomes) -> Table | s
     findings = findings or [f"No competitor differs significantly from {baseline} on any one table."]
     note = f"By {_test_names(comparison)} on each table."
     if by_seed:
-        note += (
-            f" A12 is the chance that a run is {_words(comparison)[0]} than a run of the baseline, with ties as half."
-            " Seeds vary only the search, so their test holds for these training and test rows."
-        )
+        better = _words(comparison)[0]
+        note += f" A12 is the chance that a run is {better} than a run of the baseline, with ties as half."
+    if not all(map(comparison.is_redrawn, by_seed)):
+        note += " Where seeds vary only the search, their test holds for these training and test rows."
     title = f"{comparison.scoring.title} against {baseline}, table by table"
     spent, unequal = budgets(comparison, baseline)
     header += tables
