@@ -17,6 +17,7 @@ from rich.text import Text
 from suffrage.files import csv_text, write_whole
 
 LATEX_LETTERS, NARROWEST_COLUMN = 72, 12  # the letters that fit across a page beside the labels, and in a column
+LABEL_LETTERS = 17  # labels that are wider take room from the figures
 
 # pandas' own escaping leaves <, > and | to print as other signs, and a leading [ to be read as an option.
 _LATEX = {
@@ -89,7 +90,9 @@ class Table:
             marks = {(column - 1, row + 1): mark for (row, column), mark in self.marks.items()}
             return replace(self, header=header, rows=rows, best=best, marks=marks, tables_across=False).latex(label)
         widest = max([NARROWEST_COLUMN, *(len(cell) for row in self.rows for cell in row[self.n_labels :])])
-        figures, at_once = range(self.n_labels, len(self.header)), max(1, LATEX_LETTERS // widest)
+        labels = sum(max(len(row[at]) for row in (self.header, *self.rows)) for at in range(self.n_labels))
+        room = LATEX_LETTERS - max(0, labels - LABEL_LETTERS)
+        figures, at_once = range(self.n_labels, len(self.header)), max(1, room // widest)
         parts = [figures[start : start + at_once] for start in range(0, max(len(figures), 1), at_once)]
         return "\n".join(self._latex_part(part, f"{label}-{n + 1}" if n else label) for n, part in enumerate(parts))
 
@@ -112,7 +115,7 @@ class Table:
         ending = ", with the best in bold" if self.best else ""
         caption = _latex(f"{self.title}{ending}." if is_first else f"{self.title}, continued.")
         name = re.sub(r"[^A-Za-z0-9_.-]", "-", label)
-        opening = [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
+        opening = [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\def\arraystretch{1.2}"]
         opening += [rf"\caption{{{caption}}}", rf"\label{{tab:{name}}}\smallskip"]
         opening += [rf"\begin{{tabular}}{{{'l' * self.n_labels + 'r' * len(figures)}}}"]
         below = [rf"\par\smallskip\parbox{{0.9\linewidth}}{{\scriptsize {note}}}"] if note else []

@@ -101,7 +101,7 @@ def test_latex_keeps_the_grids_order_and_marks_what_differs():
 def test_success_counts_final_models_and_the_evaluations_up_to_the_target():
     search = {"curves": {"evaluations": [10, 20, 30, 40]}, "staged": [[0, 0.5], [1, 0.8], [2, 0.9], [3, 0.95]]}
     table = success_table(compared({"some": [90, 95, 89, 60], "none": [60]}, **search), 0.9)
-    assert table.rows == [["t", "some", "4", "2", "50.0", "30"], ["t", "none", "1", "0", "0.0", "-"]]
+    assert table.rows == [["t", "some", "2 of 4", "50.0", "30"], ["t", "none", "0 of 1", "0.0", "-"]]
 
 
 def test_ranks_that_differ_are_explained_beside_too_few_tables():

@@ -120,7 +120,7 @@ class Comparison:
         return all(run.result.fixed_folds and len(run.result.folds) < FEWEST_FOLDS for run in self._runs_on(table))
 
     def samples(self, table: str, competitor: str) -> dict[object, float]:
-        """Give a figure for each independent run, or else each fold. The seeds on one draw or fixed fold are averaged."""
+        """Give a figure for each independent run or else each fold. Seeds on one draw or fixed fold are averaged."""
         is_redrawn, is_independent = self.is_redrawn(table), self.has_independent_runs(table)
         values: dict[object, list[float]] = {}
         for run in self.cells.get((table, competitor), []):

@@ -54,8 +54,6 @@ def _section(
         scoring.name: significance.marked_summary(comparison, baseline, outcomes),
         "tests": significance.wins(comparison, baseline, outcomes),
     }
-    if target is not None:
-        parts["success"] = success_table(comparison, target)
     parts["wilcoxon"] = significance.signed_ranks(comparison, baseline, ranking)
     if isinstance(ranking, str):
         parts["ranks"] = ranking
@@ -63,6 +61,8 @@ def _section(
         parts["ranks"] = significance.ranking_table(ranking, scoring.title)
         diagrams = plots.critical_difference(ranking, comparison.order), plots.rank_intervals(ranking, comparison.order)
     parts = {stem: part for stem, part in parts.items() if stem == "tests" or part != parts["tests"]}
+    if target is not None:
+        parts["success"] = success_table(comparison, target)
     parts.setdefault("n_conditions", Comparison(records, Scoring.of("n_conditions"), order).summary())
     searching = [
         comparison.methods[name] for name in comparison.means(Scoring.of("evaluations")).dropna(axis=1, how="all")

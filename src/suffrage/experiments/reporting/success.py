@@ -18,15 +18,18 @@ def evaluations_to_reach(run: Record, target: float) -> float | None:
 
 
 def success_table(comparison: Comparison, target: float) -> Table:
-    rows = []
+    header, rows = ["table", "competitor", "successes", "success %", "evaluations"], []
+    numbers: list[list[object]] = [[*header[:2], "runs", *header[2:]]]
     for cell, runs in comparison.cells.items():
         successes = [run for run in runs if run.metrics["accuracy"] >= target - ROUNDING]
         spent = [count for run in successes if (count := evaluations_to_reach(run, target)) is not None]
-        needed = f"{median(spent):.0f}" if spent else "-"
-        rows.append([*cell, str(len(runs)), str(len(successes)), percent(len(successes) / len(runs)), needed])
+        share, needed = len(successes) / len(runs), f"{median(spent):.0f}" if spent else "-"
+        rows.append([*cell, f"{len(successes)} of {len(runs)}", percent(share), needed])
+        numbers.append([*cell, len(runs), len(successes), 100 * share, needed])
     note = (
         "A run succeeds if its final model has the target. Evaluations are the median over the successes, up to the "
         "first measured generation that had it (0, 1, 2, 3, 5, 7, 10, 20... and the last), so they are an upper bound."
     )
-    header = ["table", "competitor", "runs", "successes", "success %", "evaluations"]
-    return Table(f"Runs that reach an accuracy of {100 * target:g}%", header, rows, n_labels=2, note=note)
+    return Table(
+        f"Runs that reach an accuracy of {100 * target:g}%", header, rows, n_labels=2, note=note, numbers=numbers
+    )
