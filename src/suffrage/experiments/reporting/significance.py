@@ -146,7 +146,8 @@ def wins(comparison: Comparison, baseline: str, outcomes: Outcomes) -> Table | s
     columns = [(t, what) for t in tables for what in ("difference", "p", "A12") if what != "A12" or t in by_seed]
     numbers: list[list[Any]] = [[*header, *map(" ".join, columns)]]
     for competitor in (name for name in comparison.competitors if name not in baselines.values()):
-        cells, figures = [], {}
+        cells: list[str] = []
+        figures: dict[tuple[str, str], float] = {}
         verdicts: dict[str, list[str]] = {"win": [], "tie": [], "loss": []}
         for table in tables:
             if not (test := outcomes[table].get(competitor)):
