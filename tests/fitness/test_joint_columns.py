@@ -1,5 +1,6 @@
 """Columns that say nothing alone."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import chi2_contingency
@@ -37,11 +38,26 @@ def test_random_labels_and_main_effects_give_no_set(rng):
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-@pytest.mark.parametrize(("name", "repeats"), [("parity:2", 100), ("parity:4of9", 1)])
+@pytest.mark.parametrize(
+    ("name", "repeats"), [("parity:2", 1), ("parity:2of3", 1), ("parity:2", 100), ("parity:4of9", 1)]
+)
 def test_an_exactly_balanced_design_is_solved(learner, name, repeats):
     data = read_table(name)
     X, y = pd.concat([data.X] * repeats), pd.concat([data.y] * repeats)
     assert learner(random_state=0).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("learner", [RuleListClassifier, EvolvedTreeClassifier])
+@pytest.mark.parametrize("name", ["parity:3", "parity:6"])
+def test_a_design_with_one_row_a_cell_is_solved_where_conditions_are_free(learner, name):
+    data = read_table(name)
+    assert learner(penalty=0, random_state=0).fit(data.X, data.y).score(data.X, data.y) == 1
+
+
+def test_a_few_rows_that_fit_a_pair_by_chance_give_no_set():
+    assert joint("parity:2") == [(0, 1)]
+    X = np.array([[0, 0], [0, 1], [1, 0], [1, 1], [1, 1]])
+    assert joint_columns(X, [False] * 2, X.sum(axis=1) % 2) == []
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

@@ -23,6 +23,7 @@ MOST_SETS, LARGEST_SET = 3, 10
 # Work is in words of a bitset that are counted. Each cell and each call costs as much as some more words.
 MOST_WORK, USUAL_WORK, WORDS_A_CELL, WORDS_A_CALL = 4e8, 2e7, 12, 10_000
 HUB_DEVIATIONS = 5.0
+NOTHING = 1e-6  # a statistic or a gain that is only rounding
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,8 @@ def _strongest(binned: _Binned, alone: Array, size: int) -> tuple[list[tuple[int
 
     Also return each column's synergy and its degrees of freedom, summed over all of its sets.
     """
+    # A table in which every column says exactly nothing was designed so, and chance has no part in it.
+    by_chance = alone[0].max() > NOTHING
     sets, figures, sums = [], [], np.zeros((2, binned.n_columns))
     for start in combinations(range(binned.n_columns - 1), size - 1):
         later = slice(start[-1] + 1, None)
@@ -112,14 +115,13 @@ def _strongest(binned: _Binned, alone: Array, size: int) -> tuple[list[tuple[int
             sums[:, later] += own
             sums[:, start[0]] += own.sum(axis=1)
         # Three standard deviations are far short of what a find takes, and spare most sets the exact test.
-        least = np.maximum(
-            np.maximum(parts[0], LEAST_SHARE * alone[0].max()), freedom + 3 * np.sqrt(np.abs(2 * freedom))
-        )
+        likely = freedom + 3 * np.sqrt(np.abs(2 * freedom)) if by_chance else NOTHING
+        least = np.maximum(np.maximum(parts[0], LEAST_SHARE * alone[0].max()), likely)
         for at in np.flatnonzero(synergy > least).tolist():
             sets.append((*start, later.start + at))
             figures.append((synergy[at], max(1.0, freedom[at])))
     synergies, freedoms = np.reshape(figures, (-1, 2)).T
-    excess = (synergies - chdtri(freedoms, FALSE_FINDS / math.comb(binned.n_columns, size))).round(3)
+    excess = (synergies - by_chance * chdtri(freedoms, FALSE_FINDS / math.comb(binned.n_columns, size))).round(3)
     return [sets[at] for at in np.argsort(-excess, kind="stable").tolist() if excess[at] > 0], sums
 
 

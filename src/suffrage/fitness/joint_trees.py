@@ -7,6 +7,7 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.fitness.candidates import Candidates
 from suffrage.fitness.entropy import total_entropy
+from suffrage.fitness.joint_columns import NOTHING
 
 LEAF = -1
 FEWEST_ROWS, MOST_SPLITS, MARGIN = 4, 1000, 2.0  # the margin is in nats, beyond a split's cost
@@ -17,7 +18,10 @@ def joint_tree(candidates: Candidates, columns: tuple[int, ...]) -> list[int]:
     table, rows = candidates.table, candidates.rows
     halves, cost = table.bits[::2], table.cost[::2]  # a candidate splits as its opposite does
     owners = np.repeat([bins.column for bins in candidates.bins], np.diff(candidates.firsts) // 2)
-    splits_left, repeats = MOST_SPLITS, max(1.0, candidates.repeats)
+    splits_left, repeats, margin, fewest = MOST_SPLITS, max(1.0, candidates.repeats), MARGIN, FEWEST_ROWS
+    # In an exactly balanced design even a single row is no accident, so the learner's own loss is left to prune.
+    if np.ptp(rows.count(halves) / np.maximum(rows.totals, 1), axis=1).max(initial=0) < NOTHING:
+        cost, margin, fewest = np.full_like(cost, NOTHING), NOTHING, 2
 
     def best_split(reach: Array, counts: Array, path: list[int]) -> int:
         """Take a split that clearly pays, or else the most even one among the joint columns."""
@@ -26,7 +30,7 @@ def joint_tree(candidates: Candidates, columns: tuple[int, ...]) -> list[int]:
         inside = repeats * rows.count(halves[allowed] & reach)
         gains = total_entropy(counts) - total_entropy(inside) - total_entropy(counts - inside) - cost[allowed]
         smaller_side = np.minimum(inside.sum(axis=1), (counts - inside).sum(axis=1)) * np.isin(owners[allowed], columns)
-        if gains.max(initial=0) > MARGIN:
+        if gains.max(initial=0) > margin:
             return int(allowed[gains.argmax()])
         if smaller_side.any() and len(path) < 2 * len(columns):
             return int(allowed[smaller_side.argmax()])
@@ -36,7 +40,7 @@ def joint_tree(candidates: Candidates, columns: tuple[int, ...]) -> list[int]:
         nonlocal splits_left
         counts = repeats * rows.count(reach[None])[0]
         loss = float(total_entropy(counts))
-        may_split = loss > MARGIN and counts.sum() >= FEWEST_ROWS and splits_left and len(path) < 2 * len(columns) + 2
+        may_split = loss > margin and counts.sum() >= fewest and splits_left and len(path) < 2 * len(columns) + 2
         if not may_split or (split := best_split(reach, counts, path)) == LEAF:
             return [LEAF], loss
         splits_left -= 1

@@ -34,6 +34,7 @@ from suffrage.rules.rule_list.space import ListSpace
 MOST_RULES = 1000
 MOST_CUTS = 48
 NOISE_POWER = 0.3
+FEW_ROWS = 8  # XOR's four rows cannot repay its four conditions at the full price
 
 
 SLOTS = Slots(
@@ -134,9 +135,9 @@ class RuleListClassifier(AimingClassifier):
         candidates = find_candidates(
             training.matrix, training.columns, goal.rows, MOST_CUTS, training.extra_sizes, goal.weights.min()
         )
-        objective = make_objective(
-            goal.rows.totals, goal.weights, "blend", self.penalty * training.n_variants, goal.misses
-        )
+        discount = min(1.0, goal.weights @ goal.rows.totals / FEW_ROWS) if candidates.joint else 1.0
+        penalty = discount * self.penalty * training.n_variants
+        objective = make_objective(goal.rows.totals, goal.weights, "blend", penalty, goal.misses)
         table = candidates.table
         if not len(table.bits):
             return finish_list([], candidates, goal, objective)
