@@ -64,6 +64,9 @@ def test_a_name_fixes_the_rows_and_takes_settings():
         ("epistasis:3of50,noise=0.9", "noise"),
         ("parity:2of1000,rows=999999", "past the limit"),
         ("parity:4,test", "whole truth table"),
+        ("multiplexer:11,seed=1", "no seed changes"),
+        ("multiplexor:20", "such as multiplexer:20, parity:5of10"),
+        ("monk", "such as multiplexer:20, parity:5of10"),
     ],
 )
 def test_a_wrong_name_says_what_would_do(name, message):
@@ -71,17 +74,29 @@ def test_a_wrong_name_says_what_would_do(name, message):
         read_table(name)
 
 
+def test_a_seed_may_choose_the_noise_in_a_truth_table():
+    assert not read_table("parity:6,noise=0.2,seed=1").y.equals(read_table("parity:6,noise=0.2").y)
+
+
+def test_a_mistake_names_the_problem():
+    with pytest.raises(UserError, match=r"^monk:1: unknown column 'a7'"):
+        read_table("monk:1", drop=["a7"])
+
+
 def test_the_commands_take_a_problem_and_fit_uses_its_test_set(cli):
     done = cli("fit", "multiplexer:20", "--method", "evolved-tree", "--out", "m.json")
     assert "10,000 held-out rows" in done.out
     assert "100.0%" in cli("score", "m.json", "multiplexer:20,test").out
     assert len(pd.read_csv(io.StringIO(cli("predict", "m.json", "multiplexer:20,rows=30").out))) == 30
+    assert "monk:1: it lacks columns" in cli("score", "m.json", "monk:1").err
 
 
 def test_a_grid_takes_a_problem():
     (run,) = Grid("problems", datasets=["monk:2"], methods=["cart"], protocols=["test"]).runs()
     assert run.data.name == "monk:2"
     assert len(run.data.test.y) == 432
+    with pytest.raises(UserError, match="sample it, as multiplexer:6,rows=500"):
+        Grid("problems", datasets=["multiplexer:6"], methods=["cart"], protocols=["test"]).runs()
 
 
 @pytest.mark.parametrize("name", ["multiplexer:11", "parity:3of10", "monk:2,test"])

@@ -43,7 +43,7 @@ def _show_front(fitted: "Fitted", result: "Result") -> None:
 
 def fit(
     context: Context,
-    data: Annotated[str, Argument(help="A table file, a folder of recordings, or an embedded table such as iris.")],
+    data: Annotated[str, Argument(help="A table file, a folder of recordings, or a name such as iris or monk:2.")],
     method: Annotated[
         str | None,
         Option(help="A name or module:Class. Default: fuzzy-rules, or rule-list for a table of more than two classes."),

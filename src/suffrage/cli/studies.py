@@ -62,7 +62,7 @@ def _thesis_tables(names: list[str]) -> list[str]:
 
 def compare(
     context: Context,
-    data: Annotated[list[str], Argument(help="Table files, folders of recordings, or embedded tables such as iris.")],
+    data: Annotated[list[str], Argument(help="Table files, folders of recordings, or names such as iris or monk:2.")],
     method: Annotated[list[str] | None, Option(help="A learner. May be repeated. Default: all that apply.")] = None,
     protocol: Annotated[
         list[str] | None, Option(help="train, cv, repeated-cv, 5x2cv, split or given. Default: cv.")

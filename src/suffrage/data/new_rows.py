@@ -53,9 +53,10 @@ def read_new_rows(
     names = [column.name for column in columns]
     if header is None and named:
         header = not all(re.fullmatch(r"column\d+", name) for name in names)
+    title = "the table" if isinstance(source, pd.DataFrame) else source
     source = problem_tables(str(source))[0] if is_problem(source) else source
     path = None if isinstance(source, pd.DataFrame) else locate(source)
-    with naming(source if path else "the table"):
+    with naming(title):
         alone = names[0] if len(names) == 1 else ""
         read = partial(read_raw, sheet=sheet, encoding=encoding, keep_empty=True, alone=alone)
         frame = (raw := read(path, header) if path else RawTable.of_frame(source)).frame()

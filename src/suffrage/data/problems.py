@@ -96,6 +96,7 @@ def _monk(size: str) -> Problem:
 
 
 PROBLEMS = {"multiplexer": _multiplexer, "parity": _parity, "monk": _monk, "epistasis": _epistasis}
+EXAMPLES = "multiplexer:20, parity:5of10, monk:2 and epistasis:3of50"
 
 
 def is_problem(source: object) -> bool:
@@ -131,6 +132,8 @@ def problem_tables(source: str) -> tuple[pd.DataFrame, pd.DataFrame | None]:
             raise UserError(f"that is past the limit of {MOST_CELLS:,} cells; ask for fewer rows")
         rng, test_rng = np.random.default_rng(int(settings.get("seed", 0))).spawn(2)
         if not n_rows:
+            if "seed" in settings and not problem.noise:
+                raise UserError("it is the whole truth table, which no seed changes; add rows=500 to get a sample")
             if "test" in parts:
                 raise UserError("it is the whole truth table, and has no test set; add rows=500 to get a sample")
             return _frame(problem, np.array(list(product((0, 1), repeat=n_columns))), rng), None

@@ -165,8 +165,10 @@ def read_table(
 
 def _read_problem(source: str, **options: Any) -> Dataset:
     rows, test_rows = problem_tables(source)
-    with naming(source):
+    try:
         data, test = (None if frame is None else read_table(frame, **options) for frame in (rows, test_rows))
+    except UserError as error:
+        raise UserError(f"{source}: {str(error).removeprefix('table: ')}") from None
     assert data is not None
     return replace(data, name=source, test=test)
 

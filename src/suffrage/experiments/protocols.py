@@ -8,6 +8,7 @@ import numpy as np
 
 from suffrage.constraints import Limit, number, whole
 from suffrage.data.dataset import Dataset
+from suffrage.data.problems import is_problem
 from suffrage.data.splitting import Split
 from suffrage.errors import UserError, listed, naming, unknown
 
@@ -79,7 +80,10 @@ class SeparateFile(Protocol):
 
     def splits(self, data: Dataset, seed: int) -> list[Split]:
         if data.test is None:
-            raise UserError(f"the protocol test needs a test file for {data.name}; give it `test = FILE` in a grid")
+            remedy = (
+                f"sample it, as {data.name},rows=500" if is_problem(data.name) else "give it `test = FILE` in a grid"
+            )
+            raise UserError(f"the protocol test needs a test file for {data.name}; {remedy}")
         return [(np.arange(len(data.y)), len(data.y) + np.arange(len(data.test.y)))]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from suffrage.data.limits import check_file
-from suffrage.data.problems import is_problem
+from suffrage.data.problems import EXAMPLES, is_problem
 from suffrage.data.readers.arff import parse_arff
 from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.layout import find_table
@@ -36,7 +36,10 @@ def locate(source: str | Path) -> Path:
     if path.is_dir() and not holds_partitions(path):
         raise UserError(f"{path} is a folder; read recordings with suffrage.signal.read_recordings")
     if not path.exists():
-        raise UserError(f"no such file: {path}. The embedded tables are {listed(EMBEDDED)}")
+        raise UserError(
+            f"no such file: {path}. The embedded tables are {listed(EMBEDDED)}, "
+            f"and the classic problems have names such as {EXAMPLES}"
+        )
     return path
 
 
