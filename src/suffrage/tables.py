@@ -16,8 +16,8 @@ from rich.text import Text
 
 from suffrage.files import csv_text, write_whole
 
-LATEX_LETTERS, NARROWEST_COLUMN = 72, 12  # the letters that fit across a page beside the labels, and in a column
-LABEL_LETTERS = 17  # labels that are wider take room from the figures
+# LaTeX's widths are in letters. Text that is too long is wrapped, and a heading that is too long goes to the notes.
+PAGE, GAP, SHORT, LONG, NARROWEST_LABEL = 84, 2, 13, 26, 18
 
 # pandas' own escaping leaves <, > and | to print as other signs, and a leading [ to be read as an option.
 _LATEX = {
@@ -29,7 +29,16 @@ _LATEX = {
 
 
 def _latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)
+    return "".join(_LATEX.get(character, character) for character in text).replace("--", "-{}-")
+
+
+def _latex_cell(text: str, width: int, side: str) -> str:
+    """Wrap a cell's text, after a space if that can be done, and otherwise after a sign."""
+    lines = re.findall(rf"(?s).{{1,{width}}}(?:$|(?<= ))|.{{1,{width}}}(?<=[,=(_-])|.{{{width}}}", text)
+    if len(lines) < 2:
+        return _latex(text)
+    body = r"\\ ".join(_latex(line.strip()) for line in lines)
+    return rf"\def\arraystretch{{1}}\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
 
 
 def _markdown(text: str) -> str:
@@ -89,28 +98,43 @@ class Table:
             best = {(column - 1, row + 1) for row, column in self.best}
             marks = {(column - 1, row + 1): mark for (row, column), mark in self.marks.items()}
             return replace(self, header=header, rows=rows, best=best, marks=marks, tables_across=False).latex(label)
-        widest = max([NARROWEST_COLUMN, *(len(cell) for row in self.rows for cell in row[self.n_labels :])])
-        labels = sum(max(len(row[at]) for row in (self.header, *self.rows)) for at in range(self.n_labels))
-        room = LATEX_LETTERS - max(0, labels - LABEL_LETTERS)
-        figures, at_once = range(self.n_labels, len(self.header)), max(1, room // widest)
-        parts = [figures[start : start + at_once] for start in range(0, max(len(figures), 1), at_once)]
-        return "\n".join(self._latex_part(part, f"{label}-{n + 1}" if n else label) for n, part in enumerate(parts))
+        labels, figures = range(self.n_labels), range(self.n_labels, len(self.header))
+        cells = [max([1, *(len(row[at]) for row in self.rows)]) for at in range(len(self.header))]
+        widths, keys = list(map(max, cells, map(len, self.header))), {}
 
-    def _latex_part(self, figures: range, label: str) -> str:
-        columns, room = [*range(self.n_labels), *figures], LATEX_LETTERS // max(len(figures), 1)
-        crowded = sum(max(len(self.header[column]), NARROWEST_COLUMN) for column in figures) > 1.1 * LATEX_LETTERS
-        keys = {c: f"({c - self.n_labels + 1})" for c in figures if crowded and len(self.header[c]) > room}
+        def fits(columns: Sequence[int], label_width: int) -> bool:
+            used = sum(min(widths[at], label_width) + GAP for at in labels) + sum(widths[at] + GAP for at in columns)
+            return used <= PAGE
+
+        if not fits(figures, LONG):
+            for at in figures:
+                own, heading = SHORT if cells[at] > LONG else cells[at], self.header[at]
+                if len(heading) > max(own, SHORT):
+                    heading = keys[at] = f"({at - self.n_labels + 1})"
+                widths[at] = max(own, len(heading))
+        label_width = next((n for n in range(PAGE, NARROWEST_LABEL - 1, -1) if fits(figures, n)), LONG)
+        widths[: self.n_labels] = (min(widths[at], label_width) for at in labels)
+        parts: list[list[int]] = [[]]
+        for column in figures:
+            if parts[-1] and not fits([*parts[-1], column], label_width):
+                parts.append([])
+            parts[-1].append(column)
+        return "\n".join(
+            self._latex_part(part, widths, keys, f"{label}-{n + 1}" if n else label) for n, part in enumerate(parts)
+        )
+
+    def _latex_part(self, figures: list[int], widths: list[int], keys: dict[int, str], label: str) -> str:
+        columns, is_first = [*range(self.n_labels), *figures], min(figures, default=0) <= self.n_labels
 
         def cell(row: int, column: int) -> str:
-            text = _latex(self.rows[row][column])
+            text = _latex_cell(self.rows[row][column], widths[column], "l" if column < self.n_labels else "r")
             text = rf"\textbf{{{text}}}" if (row, column) in self.best else text
             # A mark takes no width, so that the figures stay in line.
             return rf"{text}\rlap{{$^{self.marks[row, column]}$}}" if (row, column) in self.marks else text
 
         header = " & ".join(_latex(keys.get(column, self.header[column])) for column in columns) + r" \\"
         rows = [" & ".join(cell(row, column) for column in columns) + r" \\" for row in range(len(self.rows))]
-        is_first = figures.start == self.n_labels
-        notes = [*(f"{key} is {self.header[column]}." for column, key in keys.items()), self.legend]
+        notes = [*(f"{keys[at]} is {self.header[at]}." for at in figures if at in keys), self.legend]
         note = _latex(" ".join(filter(None, [*notes, self.note if is_first else ""])))
         ending = ", with the best in bold" if self.best else ""
         caption = _latex(f"{self.title}{ending}." if is_first else f"{self.title}, continued.")

@@ -1,6 +1,8 @@
 """Independent runs, swept operators, and the tables that go into a paper."""
 
 import re
+import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -82,6 +84,18 @@ def test_each_draw_of_a_problem_is_one_run_however_many_seeds_and_folds_it_has()
     assert "on parity:3of9 (4 draws), and elsewhere the corrected" in wins(comparison).note
 
 
+def test_draws_are_named_once_and_more_seeds_are_not_asked_for():
+    draws = [f"parity:3of9,seed={seed}" for seed in range(3)]
+    right = {"old": [60] * 9, "new": [100] * 9}
+    assert "add draws" in wins(compared(right, tables=draws[:2]))
+    assert "Too few draws to tell" in wins(compared(right, tables=draws)).findings[0]
+    comparison = compared(right, tables=draws)
+    for runs in comparison.cells.values():
+        for run in runs:
+            run.tags["validation"] = "its own folds"
+    assert comparison.summary().note.endswith(". parity:3of9 (3 draws): its own folds.")
+
+
 def test_too_few_seeds_are_not_called_a_tie():
     assert "Too few seeds for Mann-Whitney" in wins(compared({"old": [60], "new": [100]}))
     assert "Too few seeds to tell on t" in wins(compared({"old": [60] * 3, "new": [100] * 3})).findings[0]
@@ -96,6 +110,21 @@ def test_latex_keeps_the_grids_order_and_marks_what_differs():
         r"t & 60.0 $\pm$ 1.6 & \textbf{100.0 $\pm$ 0.0}\rlap{$^+$} & 60.0 $\pm$ 1.6 & 2.0 $\pm$ 1.6\rlap{$^-$}" in latex
     )
     assert r"\caption{Accuracy \%, with the best in bold.}" in latex
+
+
+def test_latex_fits_long_names_to_the_page_without_a_table_for_each_column(tmp_path):
+    names = [f"suffrage-ga (generations=8, population_size=40, select=tournament(size={size}))" for size in range(4)]
+    right = {name: range(10 * at, 10 * at + 5) for at, name in enumerate(names)}
+    comparison = compared(right, tables=["monk:1", "multiplexer:11,rows=300"])
+    tables = [comparison.summary(), wins(comparison), significance.signed_ranks(comparison, names[0], "")]
+    tables.append(success_table(comparison, 0.9))
+    latex = "".join(table.latex(f"t{at}") for at, table in enumerate(tables))
+    assert latex.count(r"\begin{table}") == len(tables)
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    (tmp_path / "t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{latex}\end{{document}}")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, check=True)
+    assert b"Overfull" not in done.stdout
 
 
 def test_success_counts_final_models_and_the_evaluations_up_to_the_target():
@@ -148,6 +177,7 @@ def test_a_study_of_seeds_from_its_grid_to_its_report(cli):
     runs = load_runs("study").query("method != 'cart'")
     assert list(runs.select__size) == [2, 2, 2, 5, 5, 5]
     assert set(runs.mutate__indpb) == {0.1}
+    assert set(runs.stop_reason) == {"generations in 1 of 1"}
     page = write_report("study").read_text()
     assert "Accuracy % against select__size" in page
     assert "A12=" in page
@@ -155,7 +185,9 @@ def test_a_study_of_seeds_from_its_grid_to_its_report(cli):
 
     replace(grid, methods=methods[::-1], target_accuracy=None).run(jobs=1)
     write_report("study")
-    assert re.search("data set & GA.*size=2.*size=5.* & stump", Path("results/study/test-accuracy.tex").read_text())
+    latex = Path("results/study/test-accuracy.tex").read_text()
+    assert "data set & (1) & (2) & stump" in latex
+    assert re.search(r"\(1\) is GA.*size=2.*\(2\) is GA.*size=5", latex)
     assert not Path("results/study/test-success.csv").exists()
     cli("report", "study", "--target-accuracy", 0.9)
     assert pd.read_csv("results/study/test-success.csv").successes[2] == 0

@@ -58,10 +58,10 @@ def test_hypervolume_ignores_dominated_and_huge_models():
 
 
 def test_latex_has_data_sets_as_rows_and_the_best_in_bold():
-    rows = [[f"m{n}", f"{90 + n} ± 1"] for n in range(7)]
+    rows = [[f"m{n}", f"{90 + n}.0 ± 1.0"] for n in range(7)]
     latex = Table("Accuracy", ["competitor", "iris"], rows, best={(6, 1)}, tables_across=True).latex("cv-accuracy")
     assert r"data set & m0 & m1 & m2 & m3 & m4 & m5 \\" in latex
-    assert r"iris & \textbf{96 $\pm$ 1} \\" in latex
+    assert r"iris & \textbf{96.0 $\pm$ 1.0} \\" in latex
     assert r"\label{tab:cv-accuracy}" in latex
     assert best_cells([["iris", "2.0 ± 1", "-", "2.0", "3.0"]], 1, -1) == {(0, 1), (0, 3)}
 

@@ -151,9 +151,12 @@ class Comparison:
             ]
             rows.append([competitor, *cells, text(mean := by_table.mean(skipna=False))])
             numbers.append([competitor, *(self.shown.scale * value for value in (*by_table, mean, *spreads))])
-        validations = validation_notes([run for runs in self.cells.values() for run in runs])
+        runs = [run for own in self.cells.values() for run in own]
+        validations = validation_notes(runs, _pooled(runs, {run.run_id: run.dataset for run in runs}))
         what = "In the search's last generation" if self.shown.of_search else "Of all of a run's test rows together"
-        if self.scoring.name == "hypervolume":
+        if self.scoring.name in ("n_rules", "n_conditions", "fit_seconds"):
+            what = "Of each fold's model"
+        elif self.scoring.name == "hypervolume":
             what = f"Of each fold's front, from the reference point of {REFERENCE_SIZE} conditions and no accuracy"
         over = {
             "the independent runs" if self.has_independent_runs(table) else "all their folds" for table in self.tables

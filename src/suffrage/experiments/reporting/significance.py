@@ -137,11 +137,14 @@ def wins(comparison: Comparison, baseline: str, outcomes: Outcomes) -> Table | s
     if not baselines or len(comparison.competitors) < 2:
         return f"A test needs runs of the baseline, {baseline}, and of another competitor."
     by_seed = [table for table in tables if comparison.has_independent_runs(table)]
+    # Each draw of a problem counts once, so more seeds of the search would not help there.
+    units = {table: "draws" if comparison.is_redrawn(table) else "seeds" for table in by_seed}
     if not any(outcomes.values()):
+        more = " or ".join(sorted(set(units.values()))) or "seeds"
         lack = f"Too few folds for a t-test, which needs {FEWEST_FOLDS} in common with the baseline"
         if by_seed:
-            lack = f"Too few seeds for Mann-Whitney's test, which needs {FEWEST_SEEDS} for each competitor"
-        return f"{lack}; add seeds, or check that both competitors have this metric."
+            lack = f"Too few {more} for Mann-Whitney's test, which needs {FEWEST_SEEDS} for each competitor"
+        return f"{lack}; add {more}, or check that both competitors have this metric."
     header, rows, findings = ["competitor", "wins", "ties", "losses"], [], []
     columns = [(t, what) for t in tables for what in ("difference", "p", "A12") if what != "A12" or t in by_seed]
     numbers: list[list[Any]] = [[*header, *map(" ".join, columns)]]
@@ -151,8 +154,7 @@ def wins(comparison: Comparison, baseline: str, outcomes: Outcomes) -> Table | s
         verdicts: dict[str, list[str]] = {"win": [], "tie": [], "loss": []}
         for table in tables:
             if not (test := outcomes[table].get(competitor)):
-                lack = "too few seeds" if table in by_seed else "too few folds"
-                cells.append(lack if (table, competitor) in comparison.cells else "-")
+                cells.append(f"too few {units.get(table, 'folds')}" if (table, competitor) in comparison.cells else "-")
                 continue
             verdicts[test.verdict].append(table)
             difference, effect = shown.scale * test.difference, f", A12={test.a12:.2f}" if table in by_seed else ""
@@ -165,13 +167,14 @@ def wins(comparison: Comparison, baseline: str, outcomes: Outcomes) -> Table | s
                 findings.append(f"{competitor} is {word} than {baseline} on {', '.join(verdicts[verdict])}.")
     hopeless = [t for t, own in outcomes.items() if own and len(own) * min(o.lowest_p for o in own.values()) >= ALPHA]
     if hopeless:
-        findings.append(f"Too few seeds to tell on {listed(hopeless)}: even a win in every run is not significant.")
+        more = " or ".join(sorted({units[table] for table in hopeless}))
+        findings.append(f"Too few {more} to tell on {listed(hopeless)}: even a win in every run is not significant.")
     findings = findings or [f"No competitor differs significantly from {baseline} on any one table."]
     note = f"By {_test_names(comparison)} on each table."
     if by_seed:
         better = _words(comparison)[0]
         note += f" A12 is the chance that a run is {better} than a run of the baseline, with ties as half."
-    if not all(map(comparison.is_redrawn, by_seed)):
+    if "seeds" in units.values():
         note += " Where seeds vary only the search, their test holds for these training and test rows."
     title = f"{comparison.scoring.title} against {baseline}, table by table"
     spent, unequal = budgets(comparison, baseline)

@@ -39,7 +39,7 @@ def load_runs(experiment: str, *, store: str | Path | None = None) -> pd.DataFra
     -------
     DataFrame
         One row for each current run: what was run, every metric, and every effective parameter. A figure that does
-        not apply is NaN. `tuned` lists what tuning chose in each fold.
+        not apply is NaN. `tuned` lists what tuning chose in each fold, and `stop_reason` says why the searches ended.
     """
     runs = pd.DataFrame([_row(record) for record in _current(experiment, store)])
     runs = runs.reindex(columns=list(dict.fromkeys([*_COORDINATES, *METRICS, *runs.columns])))
@@ -50,6 +50,7 @@ def load_runs(experiment: str, *, store: str | Path | None = None) -> pd.DataFra
 def _row(record: Record) -> dict[str, Any]:
     row = record.summary()
     del row["params"]
+    row["stop_reason"] = record.tags.get("stop_reason")
     if record.finished and not record.keeps_evidence:  # what an older run's counts can tell
         row |= record.result.metrics()
     # Older runs logged the search's figures only as curves.

@@ -205,15 +205,19 @@ def table_names(records: Sequence[Record]) -> dict[str, str]:
     return {r.run_id: aiming_label(r.dataset, [r.positive]) if several and r.positive else r.dataset for r in records}
 
 
-def validation_notes(records: Sequence[Record]) -> list[str]:
-    """How each data set's rows were held out, and any dependence between them that this did not allow for."""
+def validation_notes(records: Sequence[Record], names: Mapping[str, str] | None = None) -> list[str]:
+    """Say how each data set's rows were held out, and name any dependence between them that this did not allow for.
+
+    `names` gives, by run, what to call its data set.
+    """
     tables: dict[str, set[str]] = {}
     for record in records:
+        name = names[record.run_id] if names else record.dataset
         if record.validation and record.protocol != "train":
-            tables.setdefault(record.validation, set()).add(record.dataset)
+            tables.setdefault(record.validation, set()).add(name)
         if dependence := record.tags.get(DEPENDENCE):
-            tables.setdefault(dependence, set()).add(record.dataset)
-    return [f"{listed(sorted(names))}: {validation}." for validation, names in tables.items()]
+            tables.setdefault(dependence, set()).add(name)
+    return [f"{listed(sorted(own))}: {validation}." for validation, own in tables.items()]
 
 
 def choices(folds: list[dict[str, object]]) -> str:
