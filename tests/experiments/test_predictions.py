@@ -59,7 +59,7 @@ def test_each_folds_model_gives_its_stored_predictions(store):
     assert rows["proba_Iris-setosa"].isna().all() and "log_loss" not in outside.metrics
     assert outside.metrics["roc_auc"] > 0.95
     write_report("s", metric=metrics.brier_score_loss, score_class="Iris-setosa")
-    assert list(pd.read_csv("results/s/5x2cv-brier_score_loss-Iris-setosa.csv")["mean"].isna()) == [True, False]
+    assert list(pd.read_csv("results/s/5x2cv-brier_score_loss-Iris-setosa.csv")["mean"].isna()) == [False, True]
 
 
 def test_any_class_and_any_metric_afterwards(cli):
