@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated
+from typing import Annotated, Protocol
 
 import numpy as np
 from annotated_types import Ge
@@ -85,7 +85,7 @@ def shown_edge(value: float, column: Column) -> tuple[float, bool]:
 def edge_text(value: float, is_next_up: bool, column: Column) -> str:
     """Print what `shown_edge` gives. After `<=`, `>` or `=`, a date alone would stand for its whole day."""
     is_midnight = column.kind == "date" and not is_next_up and value % DAY == 0
-    return threshold_text(value, column) + " 00:00:00" * is_midnight
+    return threshold_text(value, column) + (" 00:00:00" if is_midnight else "")
 
 
 @dataclass(frozen=True)
@@ -211,6 +211,12 @@ def above(column: int, threshold: float, missing: bool = False) -> Ranges:
     return Ranges(column, ((float(threshold), INF),), missing)
 
 
+def spans_outside(spans: Iterable[tuple[float, float]]) -> tuple[tuple[float, float], ...]:
+    """Give the spans of all the other numbers."""
+    edges = [-INF, *(edge for span in sorted(spans) for edge in span), INF]
+    return tuple((low, high) for low, high in zip(edges[::2], edges[1::2], strict=True) if low < high)
+
+
 def all_hold(conditions: Iterable[Condition], matrix: Array) -> Array:
     result = np.ones(len(matrix), dtype=bool)
     for condition in conditions:
@@ -245,5 +251,24 @@ def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
     return tuple(by_column[column] for column in sorted(by_column))
 
 
-def conjunction_text(conditions: Iterable[Condition | Not], columns: Sequence[Column]) -> str:
+class Test(Protocol):
+    """A sharp condition, its negation or a ramp."""
+
+    @property
+    def column(self) -> int: ...
+
+    def text(self, column: Column) -> str: ...
+
+    def lower(self, column: Column) -> Expression: ...
+
+
+def conjunction_text(conditions: Iterable[Test], columns: Sequence[Column]) -> str:
     return " AND ".join(condition.text(columns[condition.column]) for condition in conditions)
+
+
+def head_text(conditions: Sequence[Test], columns: Sequence[Column]) -> str:
+    return f"IF {conjunction_text(conditions, columns)} THEN" if conditions else "ALWAYS"
+
+
+def lower_conjunction(conditions: Iterable[Test], columns: Sequence[Column]) -> Expression:
+    return apply("and", *(condition.lower(columns[condition.column]) for condition in conditions))

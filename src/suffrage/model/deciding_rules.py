@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Conjunction, Position, conjunction_text, on_gaps, quoted
-from suffrage.model.expression import Definition, FirstMatch, Label, Lookup, Name, Number, Program, apply
+from suffrage.data.columns import Column
+from suffrage.model.conditions import Conjunction, Position, head_text, lower_conjunction, on_gaps, quoted
+from suffrage.model.expression import Definition, FirstMatch, Label, Lookup, Name, Number, Program
 from suffrage.model.outcomes import Outcome, make_outcome
 
 OTHERWISE = "ELSE ADD UP THE POINTS:"
@@ -35,18 +35,11 @@ class DecidingRule:
         return make_outcome(self.label, np.array(self.counts))
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
-        return f"IF {conjunction_text(self.conditions, columns)} THEN {quoted(classes[self.label])}"
+        return f"{head_text(self.conditions, columns)} {quoted(classes[self.label])}"
 
     def for_worst_case(self, columns: Collection[int], positive: Collection[int]) -> "DecidingRule":
         conditions = (on_gaps(condition, columns, self.label in positive) for condition in self.conditions)
         return replace(self, conditions=tuple(conditions))
-
-
-def deciding_rules(rules: Sequence[Conjunction], labels: Sequence[int], counts: Array) -> tuple[DecidingRule, ...]:
-    """Join each rule with its class and its row of `counts`."""
-    return tuple(
-        DecidingRule(tuple(rule), int(labels[at]), tuple(counts[at].tolist())) for at, rule in enumerate(rules)
-    )
 
 
 def deciding_lines(rules: Sequence[DecidingRule], columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
@@ -61,7 +54,7 @@ def with_deciding_first(
     """Leave to `program` only the rows that none of the rules matches."""
     if not rules:
         return program
-    tests = (apply("and", *(test.lower(columns[test.column]) for test in rule.conditions)) for rule in rules)
+    tests = (lower_conjunction(rule.conditions, columns) for rule in rules)
     notes, fired = (*(rule.text(columns, classes) for rule in rules), OTHERWISE), Name("deciding_rule")
     return Program(
         stages=((Definition(fired.name, FirstMatch(tuple(tests), notes)),), *program.stages),

@@ -1,14 +1,22 @@
 """A whole model as text: its formulas, its rules, and how they treat gaps."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from suffrage.model.conditions import DAY_LEGEND, HALF, ListingColumn, quoted
-from suffrage.model.scorecard import Scorecard
 from suffrage.model.thresholds import threshold_text
 from suffrage.model.wrapping import list_definition
 
 if TYPE_CHECKING:
     from suffrage.model.model import Model
+
+
+def _needs_day_legend(model: "Model", usual_values: Collection[int]) -> bool:
+    """Say whether it tests a date that is on no ramp and no curve."""
+    dates = {at for at in model.tested if model.all_columns[at].kind == "date" and at not in usual_values}
+    if dates and model.has_rules:
+        dates -= {rule.tested[0] for rule in model.records if rule.is_column_line}
+    return bool(dates) and hasattr(model.structure, "lower")
 
 
 def description_of(model: "Model") -> str:
@@ -17,24 +25,20 @@ def description_of(model: "Model") -> str:
         ListingColumn(c.name, c.kind, c.values, ordered=c.ordered, lists=lists) if c.nominal else c
         for c in model.all_columns
     ]
+    names = [quoted(column.name) for column in columns]
+    usual_values = model.structure.usual_values() if hasattr(model.structure, "usual_values") else {}
     lines = [formula.text(model.columns) for formula in model.formulas]
     lines.append(model.structure.text(columns, model.class_names))
-    binary = [quoted(columns[at].name) for at in sorted(model.tested) if columns[at].binary]
+    binary = [names[at] for at in sorted(model.tested) if columns[at].binary]
     if binary and hasattr(model.structure, "with_conditions"):
         lines.append(f"A value above {HALF} counts as 1, and any other as 0, in: {', '.join(binary)}")
-    curves = model.structure.curves() if isinstance(model.structure, Scorecard) else []
-    dates = {at for at in model.tested if columns[at].kind == "date"} - {curve.column for curve in curves}
-    if hasattr(model.structure, "lower") and dates - set(getattr(model.structure, "usual_values", dict)()):
+    if _needs_day_legend(model, usual_values):
         lines.append(DAY_LEGEND)
-    usual = []
-    for at, value in getattr(model.structure, "usual_values", dict)().items():
-        if at not in model.worst_case:
-            usual.append(f"{quoted(model.all_columns[at].name)} {threshold_text(value, model.all_columns[at])}")
-    if usual:
-        opening = "After IF, a" if isinstance(model.structure, Scorecard) else "A"
+    if on_ramps := [at for at in usual_values if at not in model.worst_case]:
+        opening = "A" if model.signed_for is None else "After IF, a"
+        usual = (f"{names[at]} {threshold_text(usual_values[at], columns[at])}" for at in on_ramps)
         lines.append(f"{opening} missing value counts as: {', '.join(usual)}")
     if model.worst_case:
-        names = ", ".join(quoted(model.all_columns[at].name) for at in model.worst_case)
-        lines.append(f"A missing value counts as the worst case in: {names}")
+        lines.append(f"A missing value counts as the worst case in: {', '.join(names[at] for at in model.worst_case)}")
     lines += [list_definition(name, values) for values, name in lists.items()]
     return "\n".join(lines)

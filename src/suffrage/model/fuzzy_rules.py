@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import softmax
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Condition, Conjunction, Position, bound, first_match, on_gaps, quoted
-from suffrage.model.deciding_rules import DecidingRule, deciding_lines, deciding_rules, with_deciding_first
+from suffrage.model.conditions import Condition, Conjunction, Position, bound, first_match, head_text, on_gaps, quoted
+from suffrage.model.deciding_rules import DecidingRule, deciding_lines, with_deciding_first
 from suffrage.model.drawing import check_drawable
 from suffrage.model.expression import (
     Definition,
@@ -28,15 +28,13 @@ from suffrage.model.expression import (
     apply,
 )
 from suffrage.model.outcomes import count_classes
+from suffrage.model.phrases import GRAIN
 from suffrage.model.ramp_drawing import draw_rules
-from suffrage.model.rule_record import RuleRecord, deciding_records, head_text, points_text, weight_of
+from suffrage.model.rule_record import RuleRecord, deciding_records, points_text, weight_of
 from suffrage.model.thresholds import threshold_text
 
 RAMP_LEGEND = "A condition holds from 0 at its first number to 1 at its second. AND multiplies"
-LEGEND = RAMP_LEGEND + ", and {}."
-MOST_POINTS_WIN, POINTS_ARE_LOG_ODDS = "the most points win", "the points add up to log odds"
 EQUALITY_LEGEND = "In a column of 0 and 1, `= 1` stands for (0 -> 1), and `= 0` for (1 -> 0)."
-_GRAIN = 1e9  # scores are rounded to a billionth, so that a tie is a tie in every export too
 _LEAST_EXPONENT = -700  # PostgreSQL raises an error where EXP underflows
 _LEAST_SHARE = math.ulp(0.0)  # what points leave a class at least, so that a 0 comes only from a deciding rule
 
@@ -77,16 +75,14 @@ class Ramp:
         return apply("clip", apply("/", apply("-", value, start), apply("-", end, start)))
 
 
-@dataclass(frozen=True)
-class FuzzyRule:
-    """Each class gets its `points` times the product of the conditions' memberships, which is the rule's strength.
-
-    `support` is the sum of its strengths over the training rows.
-    """
+class FuzzyConditions:
+    """What fuzzy rules and a scorecard's rules share. A rule's strength is the product of its memberships."""
 
     conditions: tuple[Ramp | Condition, ...]
-    points: tuple[float, ...]
-    support: int | None = field(default=None, compare=False)
+
+    @property
+    def tested(self) -> tuple[int, ...]:
+        return tuple(condition.column for condition in self.conditions)
 
     def strength(self, matrix: Array) -> Array:
         strength = np.ones(len(matrix))
@@ -97,19 +93,15 @@ class FuzzyRule:
     def head(self, columns: Sequence[Column]) -> str:
         return head_text(self.conditions, columns)
 
-    def points_text(self, classes: Sequence[object], strength: float = 1.0) -> str:
-        return points_text(self.points, classes, strength)
-
-    def lower(self, columns: Sequence[Column]) -> Expression:
-        """Its strength."""
+    def lower_strength(self, columns: Sequence[Column]) -> Expression:
         factors = []
         for condition in self.conditions:
             degree = condition.lower(columns[condition.column])
             factors.append(degree if isinstance(condition, Ramp) else apply("flag", degree))
         return apply("*", *factors)
 
-    def on_gaps(self, columns: Collection[int], holds: bool) -> "FuzzyRule":
-        """With its conditions on these columns made to hold fully on a gap, or to fail."""
+    def on_gaps(self, columns: Collection[int], holds: bool) -> Self:
+        """Make its conditions on these columns hold fully on a gap, or fail."""
         conditions: list[Ramp | Condition] = []
         for condition in self.conditions:
             if not isinstance(condition, Ramp):
@@ -118,7 +110,16 @@ class FuzzyRule:
                 conditions.append(replace(condition, usual=condition.end if holds else condition.start))
             else:
                 conditions.append(condition)
-        return replace(self, conditions=tuple(conditions))
+        return replace(self, conditions=tuple(conditions))  # type: ignore[type-var]
+
+
+@dataclass(frozen=True)
+class FuzzyRule(FuzzyConditions):
+    """Each class gets its `points` times the rule's strength. `support` sums its strengths over the training rows."""
+
+    conditions: tuple[Ramp | Condition, ...]
+    points: tuple[float, ...]
+    support: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ def support_of(strengths: Array) -> int:
 
 
 def rounded_scores(scores: Array) -> Array:
-    return np.asarray(np.round(scores * _GRAIN) / _GRAIN)
+    return np.asarray(np.round(scores * GRAIN) / GRAIN)
 
 
 class AddsPoints(ABC):
@@ -170,7 +171,8 @@ class AddsPoints(ABC):
 
     def after(self, rules: Sequence[Conjunction], labels: Sequence[int], counts: Array) -> Self:
         """Put these rules in front, to decide the rows that they match. `counts` has rows by rule and class."""
-        return replace(self, deciding=(*deciding_rules(rules, labels, counts), *self.deciding))  # type: ignore[type-var]
+        new = (DecidingRule(tuple(rule), int(labels[at]), tuple(counts[at].tolist())) for at, rule in enumerate(rules))
+        return replace(self, deciding=(*new, *self.deciding))  # type: ignore[type-var]
 
     def decided_by(self, matrix: Array) -> Array:
         """For each row, the position of the rule that decides it, or len(deciding) where the points do."""
@@ -221,7 +223,7 @@ class AddsPoints(ABC):
     ) -> Program:
         """Lower a model in which each class's score is the sum of its `terms`, which may name the `parts`."""
         scores = {label: Name(f"points_{classes[label]!s}") for label in terms}
-        odds, top, grain = {label: Name(f"odds_{classes[label]!s}") for label in terms}, Name("top"), Number(_GRAIN)
+        odds, top, grain = {label: Name(f"odds_{classes[label]!s}") for label in terms}, Name("top"), Number(GRAIN)
         sums, powers = [], []
         for label in terms:
             rounded = apply("/", apply("round", apply("*", grain, apply("+", *terms[label]))), grain)
@@ -236,9 +238,8 @@ class AddsPoints(ABC):
         if self.threshold:
             alarm = self.threshold.label
             reached = apply("<=", Number(self.threshold.probability), probabilities[alarm])
-            stages.append(
-                [Definition("side", FirstMatch((reached,), (self.threshold.text(classes), "ELSE the other")))]
-            )
+            notes = self.threshold.text(classes), "ELSE the other"
+            stages.append([Definition("side", FirstMatch((reached,), notes))])
             prediction = Lookup(Name("side"), (Label(alarm), Label(1 - alarm)))
         by_points = Program(tuple(tuple(stage) for stage in stages if stage), prediction, probabilities)
         return with_deciding_first(by_points, self.deciding, columns, classes)
@@ -281,8 +282,8 @@ class FuzzyRules(AddsPoints):
         records = deciding_records(self.deciding, self.rules[-1].support, columns, classes)
         n_rows = max(1, (self.rules[-1].support or 0) + sum(rule.support for rule in self.deciding))
         for rule in self.rules:
-            text = f"{rule.head(columns)} {rule.points_text(classes)}".strip()
-            tested, label = tuple(test.column for test in rule.conditions), int(np.argmax(rule.points))
+            text = f"{rule.head(columns)} {points_text(rule.points, classes)}".strip()
+            tested, label = rule.tested, int(np.argmax(rule.points))
             # A model from before supports were kept has only its points to go by.
             weight = weight_of(rule.points, 0.5 if rule.support is None else rule.support / n_rows)
             records.append(RuleRecord(text, text, rule.conditions, tested, label, rule.points, weight, rule.support))
@@ -307,15 +308,20 @@ class FuzzyRules(AddsPoints):
         return [condition for rule in self.rules for condition in rule.conditions if isinstance(condition, Ramp)]
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
-        lines = []
-        for rule in (rule for rule in self.rules if any(rule.points) or rule.conditions):
-            support = f"  [support {rule.support}]" if rule.conditions and rule.support is not None else ""
-            lines.append(f"{rule.head(columns)} {rule.points_text(classes) or f'{quoted(classes[0])} +0'}{support}")
-        lines = lines or [f"ALWAYS {quoted(classes[0])} +0"]
-        lines += [self.threshold.text(classes)] if self.threshold else []
-        legends = [LEGEND.format(POINTS_ARE_LOG_ODDS if self.threshold else MOST_POINTS_WIN)] * bool(self.ramps())
-        legends += [EQUALITY_LEGEND] * any(ramp.is_equality(columns[ramp.column]) for ramp in self.ramps())
-        return "\n".join(deciding_lines(self.deciding, columns, classes) + lines + legends)
+        lines, no_points = [], f"{quoted(classes[0])} +0"
+        for rule in self.rules:
+            if rule.conditions or any(rule.points):
+                support = f"  [support {rule.support}]" if rule.conditions and rule.support is not None else ""
+                lines.append(f"{rule.head(columns)} {points_text(rule.points, classes) or no_points}{support}")
+        lines = deciding_lines(self.deciding, columns, classes) + (lines or [f"ALWAYS {no_points}"])
+        if self.threshold:
+            lines.append(self.threshold.text(classes))
+        if self.ramps():
+            outcome = "the points add up to log odds" if self.threshold else "the most points win"
+            lines.append(f"{RAMP_LEGEND}, and {outcome}.")
+        if any(ramp.is_equality(columns[ramp.column]) for ramp in self.ramps()):
+            lines.append(EQUALITY_LEGEND)
+        return "\n".join(lines)
 
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
         check_drawable(self.n_rules)
@@ -336,8 +342,8 @@ class FuzzyRules(AddsPoints):
         strengths = []
         for number, rule in enumerate(self.rules, len(self.deciding) + 1):
             strength = [Name(f"rule_{number}")] if rule.conditions and any(rule.points) else []
-            note = f"{rule.head(columns)} {rule.points_text(classes)}"
-            strengths += [Definition(name.name, rule.lower(columns), note) for name in strength]
+            note = f"{rule.head(columns)} {points_text(rule.points, classes)}"
+            strengths += [Definition(name.name, rule.lower_strength(columns), note) for name in strength]
             for label in (label for label in labels if rule.points[label]):
                 terms[label].append(apply("*", Number(rule.points[label]), *strength))
         return self._program(strengths, terms, columns, classes)

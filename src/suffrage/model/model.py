@@ -32,7 +32,6 @@ from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.renumbering import renumbered
 from suffrage.model.rule_record import RuleRecord, points_by_rule
 from suffrage.model.scikit_learn import AsFittedClassifier
-from suffrage.model.scorecard import Scorecard
 from suffrage.model.signature_drawing import draw_signatures
 from suffrage.model.signatures import Signature
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, name_of_kind, to_plain
@@ -232,6 +231,11 @@ class Model(AsFittedClassifier):
         """Whether one rule decides each row, so that no points add up."""
         return self.has_rules and all(rule.decides for rule in self.records)
 
+    @property
+    def signed_for(self) -> int | None:
+        """The position of the class that all of its points are for, if it is a scorecard."""
+        return self.records[-1].signed_for if self.has_rules else None
+
     def records_of(self, structure: Any) -> list[RuleRecord]:
         if not self.has_rules:
             kind = type(structure).__name__
@@ -406,7 +410,7 @@ class Model(AsFittedClassifier):
             draw_signatures(Path(path), f"{title}\n{self.describe()}".strip(), signatures, tested)
         else:
             heading = "\n".join([title, *(formula.text(self.columns) for formula in self.formulas)]).strip()
-            options = {"seen": self.seen} if isinstance(self.structure, Scorecard) else {}
+            options = {} if self.signed_for is None else {"seen": self.seen}  # a scorecard draws over histograms
             self.structure.draw(Path(path), self.all_columns, self.class_names, heading, **options)
 
     def with_recipe(self, recipe: Any) -> "Model":

@@ -1,7 +1,9 @@
 """What a rule or a leaf predicts, and the training rows that stand behind it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -41,17 +43,33 @@ def make_outcome(label: int, counts: Array, weights: Array | float = 1.0) -> Out
     return Outcome(int(label), tuple(counts.tolist()), tuple((shares / shares.sum()).tolist()))
 
 
-def shares_of(outcomes: Sequence[Outcome], fired: Array) -> Array:
-    return np.asarray(np.array([outcome.shares for outcome in outcomes])[fired])
-
-
 def count_classes(fired: Array, y: Array, n_outcomes: int, n_classes: int) -> Array:
     """Rows by outcome and class."""
     cells = np.bincount(fired * n_classes + y, minlength=n_outcomes * n_classes)
     return cells.reshape(n_outcomes, n_classes)
 
 
-def recounted(outcomes: Sequence[Outcome], fired: Array, y: Array) -> tuple[Outcome, ...]:
-    """The same predictions, with these rows as their support."""
-    counts = count_classes(fired, y, len(outcomes), len(outcomes[0].counts)).tolist()
-    return tuple(replace(outcome, counts=tuple(own)) for outcome, own in zip(outcomes, counts, strict=True))
+class HasOutcomes(ABC):
+    """What rule lists and trees share: each row ends in one of their `outcomes`."""
+
+    outcomes: tuple[Outcome, ...]
+
+    @abstractmethod
+    def fire(self, matrix: Array) -> Array:
+        """Give the position of each row's outcome."""
+
+    @property
+    def n_rules(self) -> int:
+        return len(self.outcomes)
+
+    def shares(self, matrix: Array) -> Array:
+        return np.asarray(np.array([outcome.shares for outcome in self.outcomes])[self.fire(matrix)])
+
+    def strengths(self, matrix: Array) -> Array:
+        return np.asarray(self.fire(matrix)[:, None] == np.arange(self.n_rules), dtype=float)
+
+    def supported_by(self, matrix: Array, y: Array) -> Self:
+        """Keep the predictions, and count these rows as their support."""
+        counts = count_classes(self.fire(matrix), y, self.n_rules, len(self.outcomes[0].counts)).tolist()
+        outcomes = (replace(outcome, counts=tuple(own)) for outcome, own in zip(self.outcomes, counts, strict=True))
+        return replace(self, outcomes=tuple(outcomes))  # type: ignore[type-var]

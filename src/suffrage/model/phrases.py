@@ -13,7 +13,7 @@ from suffrage.model.thresholds import threshold_text
 SHORT, PRECISE = 4, 6  # significant digits; a value that stands beside a sharp threshold needs more
 PLAIN_EXPONENTS = (-4, 14)  # a number beyond these powers of ten is written as 4.7e-12
 TINY, NUDGE = 1e-300, 1e-9  # keep a logarithm defined, and that of 1000 from falling just short of 3
-GRAIN = 1e9  # points are counted in billionths, so that a tie is a tie in SQL too
+GRAIN = 1e9  # points are counted in billionths, so that a tie is a tie in every export too
 MISSING, NEW = "missing", "(unseen)"
 
 

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import quoted
+from suffrage.model.conditions import head_text, quoted
 from suffrage.model.phrases import cell_text, in_grains, points_note, values_text
-from suffrage.model.rule_record import RuleRecord, head_text, points_text
+from suffrage.model.rule_record import RuleRecord, points_text
 
 MOSTLY = 0.5  # the share of rows on which a rule must hold for its failing to be news
 

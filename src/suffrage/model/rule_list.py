@@ -8,24 +8,28 @@ from textwrap import fill
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Condition, Conjunction, conjunction_text, first_match, on_gaps, quoted
+from suffrage.model.conditions import (
+    Condition,
+    Conjunction,
+    conjunction_text,
+    first_match,
+    lower_conjunction,
+    on_gaps,
+    quoted,
+)
 from suffrage.model.drawing import Box, check_drawable, draw_boxes
-from suffrage.model.expression import Program, apply, first_match_program
-from suffrage.model.outcomes import Outcome, make_outcome, recounted, shares_of
+from suffrage.model.expression import Program, first_match_program
+from suffrage.model.outcomes import HasOutcomes, Outcome, make_outcome
 from suffrage.model.rule_record import RuleRecord, crisp_records
 from suffrage.model.tidy import tidy
 
 
 @dataclass(frozen=True)
-class RuleList:
+class RuleList(HasOutcomes):
     """`outcomes` has one more entry than `rules`: the default."""
 
     rules: tuple[Conjunction, ...]
     outcomes: tuple[Outcome, ...]
-
-    @property
-    def n_rules(self) -> int:
-        return len(self.outcomes)
 
     @property
     def n_conditions(self) -> int:
@@ -38,12 +42,6 @@ class RuleList:
 
     def fire(self, matrix: Array) -> Array:
         return first_match(self.rules, matrix)
-
-    def shares(self, matrix: Array) -> Array:
-        return shares_of(self.outcomes, self.fire(matrix))
-
-    def supported_by(self, matrix: Array, y: Array) -> "RuleList":
-        return replace(self, outcomes=recounted(self.outcomes, self.fire(matrix), y))
 
     def with_conditions(self, change: Callable[[int, Condition], Condition]) -> "RuleList":
         return replace(self, rules=tuple(tuple(change(at, c) for c in rule) for at, rule in enumerate(self.rules)))
@@ -64,9 +62,6 @@ class RuleList:
 
     def records(self, columns: Sequence[Column], classes: Sequence[object]) -> list[RuleRecord]:
         return crisp_records(self.rule_texts(columns, classes), (*self.rules, ()), self.outcomes)
-
-    def strengths(self, matrix: Array) -> Array:
-        return np.asarray(self.fire(matrix)[:, None] == np.arange(self.n_rules), dtype=float)
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
         lines = []
@@ -93,8 +88,6 @@ class RuleList:
         return self.with_conditions(lambda at, test: on_gaps(test, columns, self.outcomes[at].label in positive))
 
     def lower(self, columns: Sequence[Column], classes: Sequence[object]) -> Program:
-        tests = [
-            apply("and", *(condition.lower(columns[condition.column]) for condition in rule)) for rule in self.rules
-        ]
+        tests = [lower_conjunction(rule, columns) for rule in self.rules]
         labels, shares = [outcome.label for outcome in self.outcomes], [outcome.shares for outcome in self.outcomes]
         return first_match_program(tests, self.rule_texts(columns, classes), labels, shares)

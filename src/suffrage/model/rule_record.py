@@ -2,23 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import quoted
+from suffrage.model.conditions import Test, quoted
 from suffrage.model.deciding_rules import DecidingRule
 from suffrage.model.outcomes import Outcome
-
-
-class Test(Protocol):
-    """A sharp condition, its negation or a ramp."""
-
-    @property
-    def column(self) -> int: ...
-
-    def text(self, column: Column) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -56,11 +46,6 @@ class RuleRecord:
         low, strengths = np.array(self.otherwise or 0.0), strengths[:, None]
         # A class that the rule excludes has infinite points, which count only where the rule holds.
         return np.asarray((low + strengths * np.where(strengths > 0, self.points - low, 0)).round(12) + 0.0)
-
-
-def head_text(conditions: Sequence[Test], columns: Sequence[Column]) -> str:
-    tests = " AND ".join(condition.text(columns[condition.column]) for condition in conditions)
-    return f"IF {tests} THEN" if tests else "ALWAYS"
 
 
 def points_text(points: Sequence[float], classes: Sequence[object], strength: float = 1.0) -> str:

@@ -18,7 +18,7 @@ def contributions(model: "Model", X: Any, label: object) -> pd.DataFrame:
         raise UserError(f"name the class whose points you want, as in contributions(X, {model.classes[0]!r})")
     if label is not None and category_text(label) not in names:
         raise unknown("class", label, names)
-    own = len(names) - 1 if records[-1].signed_for is None else records[-1].signed_for
+    own = len(names) - 1 if model.signed_for is None else model.signed_for
     at = (*model.positive, own)[0] if label is None else names.index(category_text(label))
     index = X.index if isinstance(X, pd.DataFrame) else None
     return pd.DataFrame(model.points_in(model.encode(X), at), index, [rule.name for rule in records])

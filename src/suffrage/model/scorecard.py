@@ -24,14 +24,11 @@ from suffrage.model.fuzzy_rules import (
 )
 from suffrage.model.rule_record import RuleRecord, deciding_records
 from suffrage.model.scorecard_drawing import draw_scorecard
-from suffrage.model.scorecard_lines import SPACE, Curve, Line, PointsRule, line_name, signed
-from suffrage.model.scorecard_records import LineUse, line_records, line_strength, line_uses
+from suffrage.model.scorecard_lines import SPACE, Curve, Line, PointsRule, entry_texts, line_name, signed
+from suffrage.model.scorecard_records import LineUse, line_record, line_strength, line_uses, start_record
 from suffrage.model.wrapping import hanging_entries, wrapped
 
 LONGEST_ALIGNED = 28  # characters; a longer name would leave the other lines too little room
-LOG_ODDS = "Points are log odds."
-STRAIGHT = "They run straight between values, and are flat beyond."
-GAPS = "A missing value gets 0 unless stated."
 
 
 @dataclass(frozen=True)
@@ -61,15 +58,7 @@ class Scorecard(AddsPoints):
     @property
     def n_points(self) -> int:
         """Count the printed points that are not zero."""
-        points = [self.start]
-        for line in self.lines:
-            if isinstance(line, Curve):
-                points += [line.missing, *(own for _, own in (*line.knots, *line.codes))]
-            elif isinstance(line, PointsRule):
-                points += [line.points, line.otherwise]
-            else:
-                points += [line.other, *(group.points for group in line.groups)]
-        return int(np.count_nonzero(points))
+        return int(np.count_nonzero([self.start, *(points for line in self.lines for points in line.all_points)]))
 
     def columns_used(self) -> set[int]:
         deciding = {condition.column for rule in self.deciding for condition in rule.conditions}
@@ -97,13 +86,15 @@ class Scorecard(AddsPoints):
         return replace(self, lines=tuple(lines), deciding=deciding, uses=line_uses(self.lines, left))
 
     def records(self, columns: Sequence[Column], classes: Sequence[object]) -> list[RuleRecord]:
-        own = line_records(self.lines, self.start, self.uses, self.label, columns, classes)
-        return deciding_records(self.deciding, own[-1].support, columns, classes) + own
+        n_uses = len(self.lines) + 1
+        *by_line, of_start = self.uses if len(self.uses) == n_uses else [None] * n_uses
+        lines = [line_record(line, use, self.label, columns) for line, use in zip(self.lines, by_line, strict=True)]
+        start = start_record(self.start, of_start, self.label, classes)
+        return [*deciding_records(self.deciding, start.support, columns, classes), *lines, start]
 
     def strengths(self, matrix: Array) -> Array:
-        return self._with_deciding(
-            matrix, [*(line_strength(line, matrix) for line in self.lines), np.ones(len(matrix))]
-        )
+        by_line = [line_strength(line, matrix) for line in self.lines]
+        return self._with_deciding(matrix, [*by_line, np.ones(len(matrix))])
 
     def for_worst_case(self, columns: Collection[int], positive: Collection[int]) -> "Scorecard":
         """Let a gap in these columns get each line's most alarming points."""
@@ -129,11 +120,15 @@ class Scorecard(AddsPoints):
         return "\n".join(texts + self._legends(columns))
 
     def _legends(self, columns: Sequence[Column]) -> list[str]:
-        slopes = any(len(curve.knots) > 1 and not columns[curve.column].binary for curve in self.curves())
-        has_columns = not all(isinstance(line, PointsRule) for line in self.lines)
+        legends = ["Points are log odds."]
+        if any(len(curve.knots) > 1 and not columns[curve.column].binary for curve in self.curves()):
+            legends[0] += " They run straight between values, and are flat beyond."
+        if not all(isinstance(line, PointsRule) for line in self.lines):
+            legends[0] += " A missing value gets 0 unless stated."
         equalities = [ramp.is_equality(columns[ramp.column]) for ramp in self.ramps()]
-        legend = " ".join([LOG_ODDS, *[STRAIGHT] * slopes, *[GAPS] * has_columns])
-        return [legend, *[f"{RAMP_LEGEND}."] * (not all(equalities)), *[EQUALITY_LEGEND] * any(equalities)]
+        if not all(equalities):
+            legends.append(f"{RAMP_LEGEND}.")
+        return [*legends, EQUALITY_LEGEND] if any(equalities) else legends
 
     def draw(
         self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str, seen: Sequence[Seen] = ()
@@ -147,7 +142,7 @@ class Scorecard(AddsPoints):
 def _line_text(line: Line, columns: Sequence[Column], width: int) -> str:
     """Print a line as the whole scorecard has it, with a column's name padded to this width."""
     if isinstance(line, PointsRule):
-        return wrapped(line.text(columns) + f"  [support {line.support}]" * (line.support is not None))
+        support = "" if line.support is None else f"  [support {line.support}]"
+        return wrapped(line.text(columns) + support)
     column = columns[line.column]
-    entries = [f"{values}: {signed(points)}" for values, points in line.entries(column)]
-    return hanging_entries(line_name(column.name), entries, width, SPACE)
+    return hanging_entries(line_name(column.name), entry_texts(line, column), width, SPACE)

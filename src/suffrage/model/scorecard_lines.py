@@ -12,7 +12,7 @@ import numpy as np
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import LONGEST_SET, Condition, OneOf, Position, bound, quoted, set_text
 from suffrage.model.expression import Expression, Input, Number, apply
-from suffrage.model.fuzzy_rules import FuzzyRule, Ramp
+from suffrage.model.fuzzy_rules import FuzzyConditions, Ramp
 from suffrage.model.thresholds import threshold_text
 
 SPACE = "   "  # between a line's entries
@@ -32,7 +32,7 @@ def signed(points: float) -> str:
 def _sum_of(base: float, steps: Sequence[tuple[float, Expression]]) -> Expression:
     """Lower `base` plus each step's points times its share."""
     terms = [apply("*", Number(round(points, 12)), share) for points, share in steps if round(points, 12)]
-    return apply("+", *[Number(base)] * bool(base), *terms)
+    return apply("+", Number(base), *terms) if base else apply("+", *terms)
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,10 @@ class Curve:
     @property
     def tested(self) -> tuple[int, ...]:
         return (self.column,)
+
+    @property
+    def all_points(self) -> list[float]:
+        return [self.missing, *(points for _, points in (*self.knots, *self.codes))]
 
     @property
     def size(self) -> int:
@@ -103,7 +107,7 @@ class Curve:
             entries = [(threshold_text(value, column), points) for value, points in self.knots] + entries
         else:
             entries.append(("any other value" if self.codes else "any value", self.knots[0][1]))
-        return entries + [("missing", self.missing)] * bool(self.missing)
+        return [*entries, ("missing", self.missing)] if self.missing else entries
 
     def text(self, columns: Sequence[Column]) -> str:
         return _column_text(self, columns[self.column])
@@ -121,7 +125,7 @@ class Group:
         names = [line_name(column.values[value]) for value in self.values]
         if len(names) > LONGEST_SET and len(", ".join(names)) > LONGEST_GROUP:
             names = [f"in {set_text(tuple(names), column)}"]
-        return ", ".join(names + ["missing"] * self.missing)
+        return ", ".join([*names, "missing"] if self.missing else names)
 
 
 @dataclass(frozen=True)
@@ -135,12 +139,16 @@ class Groups:
 
     def __post_init__(self) -> None:
         members = [member for group in self.groups for member in (*group.values, *[None] * group.missing)]
-        if len(set(members)) < len(members) or not np.isfinite([self.other, *(g.points for g in self.groups)]).all():
+        if len(set(members)) < len(members) or not np.isfinite(self.all_points).all():
             raise ValueError("groups need finite points, once for each category")
 
     @property
     def tested(self) -> tuple[int, ...]:
         return (self.column,)
+
+    @property
+    def all_points(self) -> list[float]:
+        return [self.other, *(group.points for group in self.groups)]
 
     @property
     def size(self) -> int:
@@ -158,7 +166,7 @@ class Groups:
         """Give a gap the most points, or with a `sign` of -1 the fewest, unless it has points of its own."""
         if self.column not in columns or any(group.missing for group in self.groups):
             return self
-        worst = sign * max(sign * points for points in (self.other, *(group.points for group in self.groups)))
+        worst = sign * max(sign * points for points in self.all_points)
         return replace(self, groups=(*self.groups, Group((), worst, missing=True)))
 
     def lower(self, columns: Sequence[Column]) -> Expression:
@@ -169,19 +177,22 @@ class Groups:
     def entries(self, column: Column) -> list[tuple[str, float]]:
         """List what prints before each colon, with its points."""
         entries = [(group.text(column), group.points) for group in self.groups if group.values or group.missing]
-        return entries + [("any other", self.other)] * bool(self.other or not entries)
+        return [*entries, ("any other", self.other)] if self.other or not entries else entries
 
     def text(self, columns: Sequence[Column]) -> str:
         return _column_text(self, columns[self.column])
 
 
+def entry_texts(line: Curve | Groups, column: Column) -> list[str]:
+    return [f"{values}: {signed(points)}" for values, points in line.entries(column)]
+
+
 def _column_text(line: Curve | Groups, column: Column) -> str:
-    entries = (f"{values}: {signed(points)}" for values, points in line.entries(column))
-    return SPACE.join([line_name(column.name), *entries])
+    return SPACE.join([line_name(column.name), *entry_texts(line, column)])
 
 
 @dataclass(frozen=True)
-class PointsRule:
+class PointsRule(FuzzyConditions):
     """Gives `points` where its conditions hold fully, `otherwise` where one fails, and a mixture in between.
 
     `support` is the sum of its strengths over the training rows.
@@ -194,38 +205,30 @@ class PointsRule:
     kind: Literal["rule"] = field(default="rule", repr=False)
 
     def __post_init__(self) -> None:
-        if not self.conditions or not np.isfinite([self.points, self.otherwise]).all():
+        if not self.conditions or not np.isfinite(self.all_points).all():
             raise ValueError("a rule needs a condition and finite points")
 
     @property
-    def _rule(self) -> FuzzyRule:
-        return FuzzyRule(self.conditions, ())
-
-    @property
-    def tested(self) -> tuple[int, ...]:
-        return tuple(condition.column for condition in self.conditions)
+    def all_points(self) -> list[float]:
+        return [self.otherwise, self.points]
 
     @property
     def size(self) -> int:
         return len(self.conditions)
-
-    def strength(self, matrix: Array) -> Array:
-        return self._rule.strength(matrix)
 
     def points_on(self, matrix: Array) -> Array:
         return self.otherwise + (self.points - self.otherwise) * self.strength(matrix)
 
     def for_worst_case(self, columns: Collection[int], sign: int) -> "PointsRule":
         """Let a gap in these columns give the most points, or with a `sign` of -1 the fewest."""
-        rule = self._rule.on_gaps(columns, holds=sign * (self.points - self.otherwise) > 0)
-        return replace(self, conditions=rule.conditions)
+        return self.on_gaps(columns, holds=sign * (self.points - self.otherwise) > 0)
 
     def lower(self, columns: Sequence[Column]) -> Expression:
-        return _sum_of(self.otherwise, [(self.points - self.otherwise, self._rule.lower(columns))])
+        return _sum_of(self.otherwise, [(self.points - self.otherwise, self.lower_strength(columns))])
 
     def text(self, columns: Sequence[Column]) -> str:
         otherwise = f" ELSE {signed(self.otherwise)}" if self.otherwise or not self.points else ""
-        return f"{self._rule.head(columns)} {signed(self.points)}{otherwise}"
+        return f"{self.head(columns)} {signed(self.points)}{otherwise}"
 
 
 Line = Curve | Groups | PointsRule

@@ -9,7 +9,7 @@ from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Position, quoted
 from suffrage.model.fuzzy_rules import support_of
 from suffrage.model.rule_record import RuleRecord
-from suffrage.model.scorecard_lines import Curve, Line, PointsRule, signed
+from suffrage.model.scorecard_lines import Line, PointsRule, signed
 
 START = "starting points"
 
@@ -29,11 +29,7 @@ def _ends(line: Line) -> tuple[float, float]:
     """Return the points where the line does not hold, and where it holds fully."""
     if isinstance(line, PointsRule):
         return line.otherwise, line.points
-    if isinstance(line, Curve):
-        points = [line.missing, *(own for _, own in (*line.knots, *line.codes))]
-    else:
-        points = [line.other, *(group.points for group in line.groups)]
-    return min(points), max(points)
+    return min(line.all_points), max(line.all_points)
 
 
 def line_strength(line: Line, matrix: Array) -> Array:
@@ -58,7 +54,7 @@ def _for_class(label: int, points: float) -> tuple[float, float]:
     return (0.0, points) if label else (points, 0.0)
 
 
-def _line_record(line: Line, use: LineUse | None, label: int, columns: Sequence[Column]) -> RuleRecord:
+def line_record(line: Line, use: LineUse | None, label: int, columns: Sequence[Column]) -> RuleRecord:
     (otherwise, points), text = _ends(line), line.text(columns)
     conditions = line.conditions if isinstance(line, PointsRule) else ()
     return RuleRecord(
@@ -75,17 +71,7 @@ def _line_record(line: Line, use: LineUse | None, label: int, columns: Sequence[
     )
 
 
-def line_records(
-    lines: Sequence[Line],
-    start: float,
-    uses: Sequence[LineUse],
-    label: int,
-    columns: Sequence[Column],
-    classes: Sequence[object],
-) -> list[RuleRecord]:
-    """Record lines whose points are for the class at position `label`, and then their start."""
-    *by_line, of_start = uses if len(uses) == len(lines) + 1 else [None] * (len(lines) + 1)
-    records = [_line_record(line, use, label, columns) for line, use in zip(lines, by_line, strict=True)]
+def start_record(start: float, use: LineUse | None, label: int, classes: Sequence[object]) -> RuleRecord:
     text, favoured = f"{START} for {quoted(classes[label])}: {signed(start)}", label if start > 0 else 1 - label
-    support = of_start.support if of_start else None
-    return [*records, RuleRecord(text, START, (), (), favoured, _for_class(label, start), 0, support, signed_for=label)]
+    support = use.support if use else None
+    return RuleRecord(text, START, (), (), favoured, _for_class(label, start), 0, support, signed_for=label)

@@ -10,7 +10,7 @@ import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError
-from suffrage.model.conditions import INF, Not, Ranges, merged
+from suffrage.model.conditions import Not, Ranges, merged, spans_outside
 from suffrage.model.phrases import GRAIN, PRECISE, cell_text, in_grains, in_tenths
 from suffrage.model.reasons import Reasons
 
@@ -38,11 +38,7 @@ class Occasion:
 
 def _spans(test: Any) -> Ranges:
     """Give the numbers on which a condition or its negation holds."""
-    if not isinstance(test, Not):
-        return Ranges(test.column, test.spans)
-    edges = [-INF, *(edge for span in sorted(_spans(test.condition).spans) for edge in span), INF]
-    gaps = zip(edges[::2], edges[1::2], strict=True)
-    return Ranges(test.column, tuple((low, high) for low, high in gaps if low < high))
+    return Ranges(test.column, spans_outside(_spans(test.condition).spans) if isinstance(test, Not) else test.spans)
 
 
 def _note(tests: Sequence[Any], column: Column) -> str:

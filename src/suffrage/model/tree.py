@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.model.conditions import Condition, Not, conjunction_text, merged, on_gaps, quoted
+from suffrage.model.conditions import Condition, Not, conjunction_text, head_text, merged, on_gaps, quoted
 from suffrage.model.drawing import YES_NO, Box, check_drawable, draw_tree, tree_of_boxes
 from suffrage.model.expression import Program
-from suffrage.model.outcomes import Outcome, recounted, shares_of
+from suffrage.model.outcomes import HasOutcomes, Outcome
 from suffrage.model.rule_list import RuleList
-from suffrage.model.rule_record import RuleRecord, crisp_records, head_text
+from suffrage.model.rule_record import RuleRecord, crisp_records
 
 Node = Condition | None
 Route = tuple[tuple[Condition, bool], ...]
@@ -71,7 +71,7 @@ def path_texts(nodes: Sequence[Node], columns: Sequence[Column]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Tree:
+class Tree(HasOutcomes):
     """`nodes` in prefix order: a condition, the subtree where it holds, then the rest. None is a leaf."""
 
     nodes: tuple[Node, ...]
@@ -82,21 +82,11 @@ class Tree:
             raise ValueError("a tree needs an outcome for each leaf")
 
     @property
-    def n_rules(self) -> int:
-        return len(self.outcomes)
-
-    @property
     def n_conditions(self) -> int:
         return len(self.outcomes) - 1
 
     def fire(self, matrix: Array) -> Array:
         return leaf_of_rows(self.nodes, matrix)
-
-    def shares(self, matrix: Array) -> Array:
-        return shares_of(self.outcomes, self.fire(matrix))
-
-    def supported_by(self, matrix: Array, y: Array) -> "Tree":
-        return replace(self, outcomes=recounted(self.outcomes, self.fire(matrix), y))
 
     def with_conditions(self, change: Callable[[int, Condition], Condition]) -> "Tree":
         return replace(self, nodes=tuple(node and change(at, node) for at, node in enumerate(self.nodes)))
@@ -113,7 +103,7 @@ class Tree:
         return leanings[::-1]
 
     def simplified(self, alarms: Array, matrix: Array) -> tuple["Tree", Array]:
-        """Without what changes no alarm on these rows. Its outcomes are yet to be made."""
+        """Drop the splits that change no alarm on these rows. The caller counts the outcomes again."""
         nodes, kept = without_idle_splits(self.nodes, alarms.tolist(), matrix)
         return Tree(tuple(nodes), self.outcomes[: len(kept)]), np.array(kept)
 
@@ -126,9 +116,6 @@ class Tree:
         paths, labels = paths_to_leaves(self.nodes), (quoted(classes[outcome.label]) for outcome in self.outcomes)
         texts = [f"{head_text(path, columns)} {label}" for path, label in zip(paths, labels, strict=True)]
         return crisp_records(texts, paths, self.outcomes)
-
-    def strengths(self, matrix: Array) -> Array:
-        return np.asarray(self.fire(matrix)[:, None] == np.arange(self.n_rules), dtype=float)
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
         outcomes = iter(self.outcomes)

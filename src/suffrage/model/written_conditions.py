@@ -13,7 +13,7 @@ from suffrage.data.columns import EPOCH, Array, Column
 from suffrage.data.readers.spelling import match_names, spellings_of
 from suffrage.data.readers.times import DAY, MICRO, is_time, to_times
 from suffrage.errors import UserError, unknown
-from suffrage.model.conditions import HALF, INF, Condition, OneOf, Ranges, above, at_most, merged
+from suffrage.model.conditions import HALF, INF, Condition, OneOf, Ranges, above, at_most, merged, spans_outside
 from suffrage.model.fuzzy_rules import Ramp
 from suffrage.model.rule_syntax import text_of
 from suffrage.model.typed_numbers import plain_number, with_plain_minus
@@ -98,9 +98,7 @@ def _opposite(condition: Condition, column: Column, *, missing: bool) -> Conditi
     if isinstance(condition, OneOf):
         others = tuple(at for at in range(len(column.values)) if at not in condition.values)
         return OneOf(condition.column, others, missing)
-    edges = [-INF, *(edge for span in condition.spans for edge in span), INF]
-    spans = tuple((low, high) for low, high in zip(edges[::2], edges[1::2], strict=True) if low < high)
-    return Ranges(condition.column, spans, missing)
+    return Ranges(condition.column, spans_outside(condition.spans), missing)
 
 
 def _union(parts: Sequence[Any]) -> Condition:

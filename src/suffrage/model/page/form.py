@@ -151,7 +151,7 @@ def form_of(model: Model) -> tuple[str, dict[str, Any]]:
         "classes": model.class_words,
         "positive": model.positive,
         "flaggedFrom": _flagged_from(model),
-        "signedFor": model.records[-1].signed_for,
+        "signedFor": model.signed_for,
         "rules": rules,
         "names": {at: wording.names[at] for at in model.tested},
         "sharp": sharp,

@@ -33,7 +33,6 @@ def _rules(model: Model, n_similar: Sequence[int]) -> dict[str, Any]:
     return {
         "rules": shown_rules(model, n_similar),
         "n_deciding": sum(rule.decides for rule in records) * (not model.is_crisp),
-        "signed_for": records[-1].signed_for,
         "is_list": not records[-1].conditions,
         "scale": (min([0.0, *points]), max([0.1, *points])),  # one for all lines, so that they can be compared
         "importances": [(model.columns[at].name, importances[at]) for at in ranked],
