@@ -62,7 +62,7 @@ def predict_source(
     if proba:
         results |= {f"p({label})": own for label, own in zip(model.classes, shares.T, strict=True)}
     if reasons is not None:
-        results |= model.explainer.in_short(matrix, reasons)
+        results |= model.short_reasons.of(matrix, reasons)
     say_notes(notes)
     kept = {
         f"input {name}" if name in results else name: shown[name].astype(object).fillna("").to_numpy() for name in keep

@@ -102,10 +102,8 @@ def find_doubts(matrix: Array, columns: Sequence[Column], seen_by_column: Sequen
         if not seen.had_gaps:
             doubts.append(Doubt(column.name, GAP, np.isnan(values), "training had none"))
         if column.nominal:
-            is_new = values == UNSEEN
-            is_ordinary = is_new.sum() / (len(values) or 1) < 0.01 + seen.novelty + 3 * np.sqrt(
-                seen.novelty / min(200, len(values) or 1)
-            )
+            is_new, n_rows = values == UNSEEN, len(values) or 1
+            is_ordinary = is_new.sum() / n_rows < 0.01 + seen.novelty + 3 * np.sqrt(seen.novelty / min(200, n_rows))
             doubts.append(Doubt(column.name, NEW_CATEGORY, is_new, "it fails every condition", bool(is_ordinary)))
         elif (is_far := _far_out(values, seen, column)).any():
             low, high = (threshold_text(value, column) for value in (seen.low, seen.high))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import bdtr, ndtr
@@ -13,6 +14,9 @@ from suffrage.model.conditions import Position, quoted
 from suffrage.model.doubts import Seen
 from suffrage.model.histograms import LEAST_SHARE, Histogram, histogram_of
 from suffrage.model.thresholds import threshold_text
+
+if TYPE_CHECKING:
+    from suffrage.model.model import Model
 
 LEAST_INDEX = 0.1  # by custom, a population stability index under this is no change worth a look
 FALSE_NOTES = 0.01  # the most that a batch from training's own source should risk a note, over all columns
@@ -134,29 +138,20 @@ def _effect(old: Answers, new: Answers, positive: Sequence[int], classes: Sequen
     return f"the share {name} " + (f"stayed at {end}" if start == end else f"went from {start} to {end}")
 
 
-def drift_note(
-    matrix: Array,
-    columns: Sequence[Column],
-    seen_by_column: Sequence[Seen],
-    answers: tuple[Answers, Answers] | None,
-    positive: Sequence[int],
-    classes: Sequence[object],
-) -> str:
-    """Name in one line what moved in the `columns` and the score, or give an empty text.
-
-    `answers` has those for training's rows, and then those for the batch.
-    """
-    compared = [seen for seen in seen_by_column if seen.histogram and seen.column < len(columns)]
+def drift_note(model: "Model", matrix: Array, shares: Array) -> str:
+    """Name in one line what moved in the model's columns and in its score, or give an empty text."""
+    compared = [seen for seen in model.seen if seen.histogram and seen.column < len(model.columns)]
     n_tests, moves = len(compared) + 1, []
     for seen in compared:
-        old = _with_outer_bins(seen, columns[seen.column])
-        if move := _move(old, old.of(matrix[:, seen.column]), columns[seen.column], n_tests):
+        old = _with_outer_bins(seen, column := model.columns[seen.column])
+        if move := _move(old, old.of(matrix[:, seen.column]), column, n_tests):
             moves.append(move)
     names = [text for _, text in sorted(moves, reverse=True)]
-    moved = [listed(names, MOST_NAMED)] if names else []
-    if answers and (of_score := _move(answers[0].scores, answers[1].scores, SCORE, n_tests)):
-        moved.append(of_score[1])
-    if not moved:
-        return ""
-    effect = f"; {_effect(*answers, positive, classes)}" if answers else ""
-    return f"these rows have drifted from training's in {', and in '.join(moved)}{effect}"
+    moved, effect = [listed(names, MOST_NAMED)] if names else [], ""
+    if before := model.answers:
+        after = answers_of(shares, model.decide(shares), before)
+        if of_score := _move(before.scores, after.scores, SCORE, n_tests):
+            moved.append(of_score[1])
+        if moved:
+            effect = f"; {_effect(before, after, model.positive, model.class_names)}"
+    return f"these rows have drifted from training's in {', and in '.join(moved)}{effect}" if moved else ""

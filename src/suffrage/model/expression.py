@@ -3,7 +3,7 @@
 A missing number is a gap. Arithmetic on a gap gives a gap, and a comparison with one does not hold.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, Literal
 
@@ -143,23 +143,15 @@ def apply(operator: Operator, *operands: Expression) -> Expression:
     return Apply(operator, operands)
 
 
-def reading_formulas(node: Any, n_columns: int, names: Sequence[str]) -> Any:
-    """Read the definitions with these `names` in place of the columns from `n_columns` on."""
+def with_inputs_named(node: Any, names: Mapping[int, str]) -> Any:
+    """Read the definitions with these `names` in place of the columns at their positions."""
     if isinstance(node, Input):
-        return node if node.column < n_columns else Name(names[node.column - n_columns])
+        return Name(names[node.column]) if node.column in names else node
     if isinstance(node, tuple):
-        return tuple(reading_formulas(part, n_columns, names) for part in node)
+        return tuple(with_inputs_named(part, names) for part in node)
     if not hasattr(node, "__dataclass_fields__"):
         return node
-    return replace(node, **{name: reading_formulas(part, n_columns, names) for name, part in vars(node).items()})
-
-
-def with_formulas_first(program: Program, n_columns: int, formulas: Sequence[Definition]) -> Program:
-    """The program reads its formulas as the columns from `n_columns` on. They become its first stage."""
-    if not formulas:
-        return program
-    rest: Program = reading_formulas(program, n_columns, [formula.name for formula in formulas])
-    return replace(rest, stages=(tuple(formulas), *rest.stages))
+    return replace(node, **{name: with_inputs_named(part, names) for name, part in vars(node).items()})
 
 
 def first_match_program(

@@ -15,6 +15,7 @@ from suffrage.data.readers.times import UNITS
 from suffrage.model.conditions import Position, quoted
 from suffrage.model.expression import Expression, Input, Number, Operator, apply
 from suffrage.model.signatures import Signature
+from suffrage.model.thresholds import exact_text
 
 Sign = Literal["+", "-", "*", "/", "^"]
 Function = Literal["log", "abs", "sqrt", "min", "max"]
@@ -101,7 +102,7 @@ def term_text(term: Term, columns: Sequence[Column], within: int = 0) -> str:
     if isinstance(term, Call):
         return f"{term.function}({', '.join(term_text(part, columns) for part in term.arguments)})"
     if not isinstance(term, Operation):
-        own, text = 3 if term < 0 else 4, repr(float(term)).removesuffix(".0")
+        own, text = 3 if term < 0 else 4, exact_text(term)
     elif term.sign == "^":
         own, text = 3, f"{term_text(term.left, columns, 4)}^{term_text(term.right, columns)}"
     else:
@@ -203,9 +204,8 @@ def values_to_learn_from(term: Term, matrix: Array, log: Callable[[Array], Array
     values = values_of(term, matrix, log).copy()
     order = np.argsort(values, kind="stable")
     with np.errstate(all="ignore"):
-        is_same = np.diff(values[order]) < ROUNDING_ERROR * np.nan_to_num(
-            _magnitudes(term, matrix)[order[1:]], posinf=0
-        )
+        magnitudes = np.nan_to_num(_magnitudes(term, matrix)[order[1:]], posinf=0)
+        is_same = np.diff(values[order]) < ROUNDING_ERROR * magnitudes
     firsts = np.maximum.accumulate(np.where(np.append(False, is_same), 0, np.arange(len(values))))
     values[order] = values[order][firsts]
     return values

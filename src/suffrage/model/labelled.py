@@ -9,6 +9,7 @@ from scipy.special import betaincinv
 
 from suffrage.data.columns import Array
 from suffrage.model.outcomes import count_classes
+from suffrage.model.purpose import Tally
 
 HELD_OUT, NEW, TRAINING, UNKNOWN = "held-out", "new", "training", "labelled"  # each goes before the word "rows"
 MOST_STRAY_ROWS = 2  # a class of so few rows has no ranking to speak of, and may be a typing slip
@@ -52,6 +53,10 @@ class Labelled:
     def majority_accuracy(self) -> float:
         """Holding out a group can make its class the rarer one in training, which must not lower the baseline."""
         return max(self.baseline, float(self.support.max() / len(self.actual)))
+
+    def tally(self, positive: Sequence[int]) -> Tally:
+        """Count the results of an alarm for the classes at these positions."""
+        return Tally.of(np.isin(self.actual, positive), np.isin(self.predicted, positive))
 
     @property
     def n_independent(self) -> float:

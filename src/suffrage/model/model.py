@@ -23,7 +23,7 @@ from suffrage.model.drift import Answers, answers_of, drift_note
 from suffrage.model.encoding import encode_like
 from suffrage.model.explainer import Explainer
 from suffrage.model.exports import EXPORTS
-from suffrage.model.expression import Definition, Program, with_formulas_first
+from suffrage.model.expression import Definition, Program, with_inputs_named
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
 from suffrage.model.histograms import histogram_of
 from suffrage.model.judging import labelled_by, purpose_after
@@ -32,6 +32,7 @@ from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.renumbering import renumbered
 from suffrage.model.rule_record import RuleRecord, points_by_rule
 from suffrage.model.scikit_learn import AsFittedClassifier
+from suffrage.model.short_reasons import ShortReasons
 from suffrage.model.signature_drawing import draw_signatures
 from suffrage.model.signatures import Signature
 from suffrage.model.storage import FORMAT, FORMAT_VERSION, name_of_kind, to_plain
@@ -193,13 +194,11 @@ class Model(AsFittedClassifier):
         kept = [at for at in sorted(tested) if at >= n]
         positions = {at: at for at in range(n)} | {at: position for position, at in enumerate(kept, n)}
         names = fresh_names({*own_names, *(column.name for column in self.columns)})
-        formulas = (self.formulas[at - n] for at in kept)
+        formulas, are_in_place = (self.formulas[at - n] for at in kept), kept == list(range(n, n + len(kept)))
         return replace(
             self,
             columns=tuple(one if at in self.used else replace(one, values=()) for at, one in enumerate(self.columns)),
-            structure=renumbered(self.structure, positions)
-            if kept != list(range(n, n + len(kept)))
-            else self.structure,
+            structure=self.structure if are_in_place else renumbered(self.structure, positions),
             formulas=tuple(
                 one if one.name in own_names or isinstance(one, Signature) else replace(one, name=next(names))
                 for one in formulas
@@ -236,20 +235,21 @@ class Model(AsFittedClassifier):
         """The position of the class that all of its points are for, if it is a scorecard."""
         return self.records[-1].signed_for if self.has_rules else None
 
-    def records_of(self, structure: Any) -> list[RuleRecord]:
-        if not self.has_rules:
-            kind = type(structure).__name__
-            raise UserError(f"a {kind} has no separate rules; fit fuzzy-rules, rule-list or evolved-tree")
-        return list(structure.records(self.all_columns, self.class_names))
-
     @cached_property
     def records(self) -> list[RuleRecord]:
         """A record of each rule, leaf or line. If points add up, the last holds those that every row gets."""
-        return self.records_of(self.structure)
+        if not hasattr(self.structure, "records"):
+            kind = type(self.structure).__name__
+            raise UserError(f"a {kind} has no separate rules; fit fuzzy-rules, rule-list or evolved-tree")
+        return list(self.structure.records(self.all_columns, self.class_names))
 
     @cached_property
     def explainer(self) -> Explainer:
         return Explainer(self)
+
+    @cached_property
+    def short_reasons(self) -> ShortReasons:
+        return ShortReasons(self)
 
     @cached_property
     def rule_order(self) -> list[int]:
@@ -264,7 +264,7 @@ class Model(AsFittedClassifier):
     def points_in(self, matrix: Array, label: int) -> Array:
         """Give each rule's points for each row and the class at position `label`, less those of its one rival."""
         contrast = np.where(np.arange(len(self.classes)) == label, 1, -1 if len(self.classes) == 2 else 0)
-        points = points_by_rule(self.explainer.wording.rules, self.decider.strengths(matrix), contrast)
+        points = points_by_rule(self.explainer.rules, self.decider.strengths(matrix), contrast)
         return points[:, np.argsort(self.rule_order)]
 
     def doubts_in(self, matrix: Array) -> list[Doubt]:
@@ -275,8 +275,7 @@ class Model(AsFittedClassifier):
         # The impacts of one recording are alike, and are no sample of training's source.
         if self.recipe or any(isinstance(formula, Signature) for formula in self.formulas):
             return ""
-        answers = (self.answers, answers_of(shares, self.decide(shares), self.answers)) if self.answers else None
-        return drift_note(matrix, self.columns, self.seen, answers, self.positive, self.class_names)
+        return drift_note(self, matrix, shares)
 
     def drift(self, X: Any) -> str:
         """Say in one line what has moved in this batch since training, and what that did to the share flagged.
@@ -333,7 +332,7 @@ class Model(AsFittedClassifier):
         The columns are `reason_1` and so on, up to `count`. A row that has fewer reasons ends in empty texts.
         """
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self.explainer.in_short(self.encode(X), count), index)
+        return pd.DataFrame(self.short_reasons.of(self.encode(X), count), index)
 
     def contributions(self, X: Any, label: Label | None = None) -> pd.DataFrame:
         """Each rule's points for each row. They add up to the row's score.
@@ -378,11 +377,14 @@ class Model(AsFittedClassifier):
         if not hasattr(self.decider, "lower"):
             kind = type(self.structure).__name__
             raise UserError(f"a {kind} has no SQL form, nor one in code; fit fuzzy-rules, rule-list or evolved-tree")
-        return with_formulas_first(
-            self.decider.lower(self.all_columns, self.classes),
-            len(self.columns),
-            [Definition(f"formula_{one.name}", one.lower(), one.text(self.columns)) for one in self.formulas],
-        )
+        program: Program = self.reading_formulas(self.decider.lower(self.all_columns, self.classes))
+        formulas = (Definition(f"formula_{one.name}", one.lower(), one.text(self.columns)) for one in self.formulas)
+        return replace(program, stages=(tuple(formulas), *program.stages)) if self.formulas else program
+
+    def reading_formulas(self, node: Any) -> Any:
+        """Make a part of an expression tree read the definitions that `lower` gives its formulas."""
+        names = {at: f"formula_{one.name}" for at, one in enumerate(self.formulas, len(self.columns))}
+        return with_inputs_named(node, names) if names else node
 
     def to_sql(
         self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = (), reasons: int | None = None

@@ -127,11 +127,5 @@ class Purpose:
             return int(np.clip(math.floor((1 - self.recall) * (n + 1) + 1e-9), 1, n))
         return int(np.count_nonzero(bdtr(np.arange(n), n, 1 - self.recall) <= 1 - self.confidence + 1e-12))
 
-    def tally(self, confusion: Array) -> Tally:
-        """Count an alarm's results, from the rows by actual and predicted class."""
-        is_positive = np.isin(np.arange(len(confusion)), self.positive)
-        sides = (is_positive, ~is_positive)
-        return Tally(*(int(confusion[actual][:, predicted].sum()) for actual in sides for predicted in sides))
-
 
 ACCURACY = Purpose()

@@ -1,7 +1,7 @@
 """A picture of a scorecard: a panel for each column's line, all on one scale of points, and then the rules as text."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -71,7 +71,7 @@ def _group_bars(line: Groups, column: Column, seen: Seen | None) -> list[_Bar]:
         names = [column.values[value] for value in group.values] + ["missing"] * group.missing
         bars.append(_Bar(", ".join(names), group.points, shares[[*group.values, *[-1] * group.missing]].sum()))
     rest = 1 - sum(bar.share or 0 for bar in bars)
-    return bars + [_Bar("any other", line.other, max(rest, 0))] * bool(line.other or rest > 1e-9)
+    return [*bars, _Bar("any other", line.other, max(rest, 0))] if line.other or rest > 1e-9 else bars
 
 
 def _panels(line: Curve | Groups, column: Column, seen: Seen | None) -> Iterator[_Panel]:
@@ -86,7 +86,8 @@ def _panels(line: Curve | Groups, column: Column, seen: Seen | None) -> Iterator
             bars[:2] = (_Bar(bar.name, bar.points, share) for bar, share in zip(bars, shares[:2], strict=False))
         elif len(line.knots) > 1:
             curve, bars = line, bars[len(line.knots) :]
-        bars += [_Bar("missing", line.missing, gaps)] * bool(line.missing or gaps)
+        if line.missing or gaps:
+            bars.append(_Bar("missing", line.missing, gaps))
     most = MOST_BARS // 2 if curve else MOST_BARS
     for first in range(0, len(bars) or 1, most):
         yield _Panel(column, bars[first : first + most], None if first else curve, seen)
@@ -121,19 +122,27 @@ def view_and_bins(curve: Curve, seen: Seen | None) -> tuple[float, float, list[t
     return min(low, max(low - margin, lowest)), max(high, min(high + margin, highest)), bins
 
 
+def histogram_blocks(
+    low: float, high: float, bins: Sequence[tuple[float, float, int]], across: Callable[[float], float]
+) -> list[tuple[float, float, float]]:
+    """Give each bin in view its left edge, its breadth, and its height from 0 to 1. `across` places a value."""
+    blocks = []
+    for start, end, count in bins:
+        if start <= high and end >= low:
+            left, right = across(max(start, low)), across(min(end, high))
+            blocks.append((left, max(right - left, 3), count / max(across(end) - across(start), 3)))
+    densest = max((density for *_, density in blocks), default=0) or 1
+    return [(left, breadth, density / densest) for left, breadth, density in blocks]
+
+
 def _draw_curve(sketch: Sketch, panel: _Panel, curve: Curve, scale: _Scale, left: float, width: float) -> None:
     low, high, bins = view_and_bins(curve, panel.seen)
 
     def across(value: float) -> float:
         return left + width * (value / 2 - low / 2) / (high / 2 - low / 2)
 
-    blocks = []
-    for start, end, count in (one for one in bins if one[0] <= high and one[1] >= low):
-        first, last = across(max(start, low)), across(min(end, high))
-        blocks.append((first, max(last - first, 3), count / max(across(end) - across(start), 3)))
-    for first, breadth, density in blocks:
-        height = 0.8 * PLOT * density / (max(block[2] for block in blocks) or 1)
-        sketch.polygon(corners(first, scale.floor, breadth, -max(height, 1)), ROWS)
+    for first, breadth, height in histogram_blocks(low, high, bins, across):
+        sketch.polygon(corners(first, scale.floor, breadth, -max(0.8 * PLOT * height, 1)), ROWS)
     knots = [(across(value), scale.at(points)) for value, points in curve.knots]
     sketch.line([(left, scale.at(0)), (left + width, scale.at(0))], "#999999", 0.6)
     sketch.line([(left, knots[0][1]), *knots, (left + width, knots[-1][1])], "#222222", 1.5)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,7 +12,10 @@ from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError
 from suffrage.model.conditions import Not, Ranges, merged, spans_outside
 from suffrage.model.phrases import GRAIN, PRECISE, cell_text, in_grains, in_tenths
-from suffrage.model.reasons import Reasons
+from suffrage.model.rule_record import RuleRecord
+
+if TYPE_CHECKING:
+    from suffrage.model.model import Model
 
 MOST_REASONS = 20  # each is a step of a query, and MySQL allows only so many
 NO_RULE = "no rule applies"
@@ -52,26 +55,26 @@ def _note(tests: Sequence[Any], column: Column) -> str:
     return f" ({whole.text(column)})" if len(whole.spans) == 1 else f" {whole.text(column)}"
 
 
-def sharp_reasons(reasons: Reasons) -> dict[int, list[Occasion]]:
+def _rule_occasions(rules: Sequence[RuleRecord], columns: Sequence[Column]) -> dict[int, list[Occasion]]:
     """Find when each column is a reason for a sharp rule's decision. The weightiest column comes first."""
     found: dict[int, list[Occasion]] = {}
-    weights = np.zeros(len(reasons.columns))
-    for at, rule in enumerate(reasons.rules):
+    weights = np.zeros(len(columns))
+    for at, rule in enumerate(rules):
         if not rule.decides:
             continue
         for column in dict.fromkeys(rule.tested):
             tests = [test for test in rule.conditions if test.column == column]
-            found.setdefault(column, []).append(Occasion(at, _note(tests, reasons.columns[column])))
+            found.setdefault(column, []).append(Occasion(at, _note(tests, columns[column])))
             weights[column] += rule.weight * len(tests) / len(rule.tested)
         if not rule.conditions:  # a default decides because the rules for the other classes failed
-            others = (other for other in reasons.rules[:at] if other.label != rule.label)
+            others = (other for other in rules[:at] if other.label != rule.label)
             for failed in dict.fromkeys(test for other in others for test in other.conditions):
-                note = _note([Not(failed)], reasons.columns[failed.column])  # type: ignore[arg-type]
+                note = _note([Not(failed)], columns[failed.column])  # type: ignore[arg-type]
                 found[failed.column].append(Occasion(at, note, failed))
     return dict(sorted(found.items(), key=lambda item: -round(weights[item[0]], 9)))
 
 
-def path_reasons(paths: Sequence[dict[int, str]], columns: Sequence[Column]) -> dict[int, list[Occasion]]:
+def _path_occasions(paths: Sequence[dict[int, str]], columns: Sequence[Column]) -> dict[int, list[Occasion]]:
     """Find when each column is a reason in a fuzzy tree, given the branches that lead to each leaf."""
     found: dict[int, list[Occasion]] = {}
     for leaf, path in enumerate(paths):
@@ -81,28 +84,51 @@ def path_reasons(paths: Sequence[dict[int, str]], columns: Sequence[Column]) -> 
     return found
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ShortReasons:
     """Picks among the columns of sharp rules, and among the sets of columns that give points."""
 
-    wording: Reasons
-    sharp: dict[int, list[Occasion]]
+    model: "Model"
+
+    @cached_property
+    def sharp(self) -> dict[int, list[Occasion]]:
+        """By column, the occasions on which it is a reason for what a rule or a leaf decided."""
+        model = self.model
+        if hasattr(model.structure, "paths"):
+            return _path_occasions(model.structure.paths(model.all_columns), model.all_columns)
+        return _rule_occasions(model.explainer.rules, model.all_columns)
 
     @cached_property
     def summed(self) -> list[list[int]]:
         """The positions of the rules that give points. Those on the same columns make one reason."""
         found: dict[frozenset[int], list[int]] = {}
-        for at, rule in enumerate(self.wording.rules):
+        for at, rule in enumerate(self.model.explainer.rules):
             if rule.tested and not rule.decides and any((*rule.points, *rule.otherwise)):
                 found.setdefault(frozenset(rule.tested), []).append(at)
         return list(found.values())
 
     @property
     def adds_points(self) -> bool:
-        return len(self.wording.classes) > 1 and not all(rule.decides for rule in self.wording.rules)
+        return len(self.model.classes) > 1 and self.model.has_rules and not self.model.is_crisp
 
-    def of(self, matrix: Array, strengths: Array, winners: Array, count: int) -> Array:
-        """Give `count` texts for each row. A row that has fewer reasons ends in empty ones."""
+    def of(self, matrix: Array, count: int) -> dict[str, Array]:
+        """Give each encoded row `count` texts, as columns by their titles. A row with fewer ends in empty ones."""
+        model, titles = self.model, reason_titles(count)
+        if model.has_rules:
+            strengths = model.decider.strengths(matrix)
+        elif hasattr(model.structure, "paths"):
+            strengths = model.decider.fire(matrix)[:, None] == np.arange(model.n_rules_)
+        else:
+            empty = np.full(len(matrix), "", dtype=object)
+            return dict.fromkeys(titles, empty) | {titles[0]: model.explainer.in_full(matrix)}
+        texts, taken = self._by_sharp_rules(matrix, strengths, count)
+        if self.adds_points:
+            left, winners = taken == 0, model.decide(model.shares_in(matrix))
+            texts[left] = self._by_points(matrix[left], strengths[left], winners[left], count)
+        return dict(zip(titles, texts.T, strict=True))
+
+    def _by_sharp_rules(self, matrix: Array, strengths: Array, count: int) -> tuple[Array, Array]:
+        """Return the texts by row, and how many of each row's are reasons."""
         texts = np.full((len(matrix), count), "", dtype=object)
         texts[:, 0] = NO_RULE
         taken = np.zeros(len(matrix), dtype=int)
@@ -113,31 +139,28 @@ class ShortReasons:
                 if occasion.failed:
                     applies &= ~occasion.failed.holds(values)
                 for row in np.flatnonzero(applies):
-                    value = cell_text(values[row], self.wording.columns[at], PRECISE)
+                    value = cell_text(values[row], self.model.all_columns[at], PRECISE)
                     note = "" if np.isnan(values[row]) else occasion.note
-                    texts[row, taken[row]] = f"{self.wording.names[at]} is {value}{note}"
+                    texts[row, taken[row]] = f"{self.model.explainer.names[at]} is {value}{note}"
                 taken += applies
                 is_open &= ~applies
-        if self.adds_points:
-            left = taken == 0
-            texts[left] = self._by_points(matrix[left], strengths[left], winners[left], count)
-        return texts
+        return texts, taken
 
     def _by_points(self, matrix: Array, strengths: Array, winners: Array, count: int) -> Array:
-        wording, rows = self.wording, np.arange(len(matrix))
-        rivals = wording.rivals(strengths, winners)
+        explainer, rows = self.model.explainer, np.arange(len(matrix))
+        rivals = explainer.rivals(strengths, winners)
         leads = np.zeros((len(matrix), len(self.summed)))
         for position, own in enumerate(self.summed):
             for at in own:
-                points = wording.points_of(at, strengths[:, at] - wording.usual[at])
+                points = explainer.points_of(at, strengths[:, at] - explainer.usual[at])
                 leads[:, position] += points[rows, winners] - points[rows, rivals]
         grains = in_grains(leads)
-        order, counts = np.argsort(-grains, axis=1, kind="stable")[:, :count], in_tenths(grains) > 0
+        order, is_reason = np.argsort(-grains, axis=1, kind="stable")[:, :count], in_tenths(grains) > 0
         texts = np.full((len(matrix), count), "", dtype=object)
         for row in rows:
-            texts[row, 0] = wording.too_few(rivals[row])
-            for place, position in enumerate(order[row][counts[row, order[row]]]):
-                rule = wording.rules[self.summed[position][0]]
+            texts[row, 0] = explainer.too_few(rivals[row])
+            for place, position in enumerate(order[row][is_reason[row, order[row]]]):
+                rule = explainer.rules[self.summed[position][0]]
                 sign = 1 if rule.signed_for in (None, winners[row]) else -1
-                texts[row, place] = wording.phrase(rule, matrix[row], sign * grains[row, position] / GRAIN)
+                texts[row, place] = explainer.phrase(rule, matrix[row], sign * grains[row, position] / GRAIN)
         return texts

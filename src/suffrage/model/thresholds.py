@@ -59,6 +59,10 @@ def threshold_between(low: float, high: float, column: Column) -> float:
     return next((end for end in ends_of_days if low <= end < high), simplest)
 
 
+def exact_text(number: float) -> str:
+    return repr(float(number)).removesuffix(".0")
+
+
 def threshold_text(value: float, column: Column) -> str:
     if column.kind == "time":
         return time_text(value, column.notation.time)
@@ -68,4 +72,4 @@ def threshold_text(value: float, column: Column) -> str:
             unit = "D"
         moment = np.datetime64(round(value * 1e6), "us").astype(f"datetime64[{unit}]")
         return str(moment).replace("T", " ")
-    return repr(float(value)).removesuffix(".0")
+    return exact_text(value)

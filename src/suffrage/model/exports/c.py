@@ -8,7 +8,7 @@ from typing import Any
 
 from suffrage.data.columns import category_text
 from suffrage.errors import UserError
-from suffrage.model.exports.printer import StatementPrinter
+from suffrage.model.exports.printer import SIGNS, StatementPrinter
 from suffrage.model.expression import Apply, Input, Label, Lookup, Number, apply
 
 # `model_` and `MODEL_` become the name that the user chose.
@@ -98,7 +98,7 @@ static inline int model_predict(const model_row *row) {
 class CPrinter(StatementPrinter):
     has_ascii_names = True  # the compilers of small boards take no others
     templates = {
-        **{sign: f" {sign} " for sign in ("+", "-", "*", "/", ">", "<=")},
+        **SIGNS,
         "and": " && ",
         "or": " || ",
         "not": "!({0})",

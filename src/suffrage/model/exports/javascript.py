@@ -1,12 +1,14 @@
 """A model as one JavaScript file that needs no library, for a browser or for Node.js."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import replace
 from string import Template
 from textwrap import indent
 from typing import Any
 
-from suffrage.model.exports.printer import StatementPrinter
-from suffrage.model.expression import Input, Lookup, Name
+from suffrage.model.exports.printer import SIGNS, StatementPrinter
+from suffrage.model.expression import Definition, Input, Name
 
 _SCRIPT = r"""// A classifier that suffrage exported. A row maps column names to values, with null for a gap.
 // Give numbers as numbers, dates as Date or in ISO form, and times as H:MM:SS. Anything else throws a RangeError.
@@ -99,7 +101,7 @@ class JavaScriptPrinter(StatementPrinter):
     folds_like_python = True
     has_ascii_names = True  # so that the script runs in a page of any encoding
     templates = {
-        **{sign: f" {sign} " for sign in ("+", "-", "*", "/", ">", "<=")},
+        **SIGNS,
         **{name: f"{name}({{all}})" for name in ("ratio", "clip")},
         **{name: f"Math.{name}({{all}})" for name in ("min", "max", "abs", "exp", "log", "sqrt", "round")},
         "provided": "({0} ? {1} : NaN)",
@@ -131,9 +133,6 @@ class JavaScriptPrinter(StatementPrinter):
     def among(self, operand: Input, texts: list[str]) -> str:
         return f"[{', '.join(texts)}].includes({self.variable(operand)})"
 
-    def lookup(self, node: Lookup) -> str:
-        return f"[{', '.join(map(self.show, node.entries))}][{self.show(node.key)} - 1]"
-
     def read(self, cell: Input) -> str:
         column = self.columns[cell.column]
         reader = column.kind if cell.form == "number" else cell.form
@@ -144,9 +143,10 @@ class JavaScriptPrinter(StatementPrinter):
         return line if column.name.isascii() else f"{line} {self.comment(column.name)}"
 
 
-def to_javascript(model: Any) -> str:
+def to_javascript(model: Any, further: Sequence[Definition] = ()) -> str:
+    """Write the script. It computes the `further` definitions too, and returns them among its steps."""
     printer = JavaScriptPrinter(model)
-    program = printer.program
+    program = printer.program = replace(printer.program, stages=(*printer.program.stages, tuple(further)))
     lines = [*map(printer.read, program.inputs()), *printer.statements()]
     steps = ", ".join(printer.variable(Name(step.name)) for stage in program.stages for step in stage)
     lines += [

@@ -21,7 +21,9 @@ from suffrage.model.expression import (
     Program,
     apply,
 )
+from suffrage.model.thresholds import exact_text
 
+SIGNS = {sign: f" {sign} " for sign in ("+", "-", "*", "/", ">", "<=")}  # the templates that all languages share
 _PRECEDENCE = {"or": 1, "and": 2, ">": 3, "<=": 3, "+": 4, "-": 4, "*": 5, "/": 5}
 _LONGEST_NAME = 45  # bytes; PostgreSQL cuts a name at 63
 
@@ -67,7 +69,7 @@ class Printer:
         raise NotImplementedError
 
     def lookup(self, node: Lookup) -> str:
-        raise NotImplementedError
+        return f"[{', '.join(map(self.show, node.entries))}][{self.show(node.key)} - 1]"
 
     def largest(self, node: Largest) -> str:
         *earlier, (_, last) = zip(node.scores, node.labels, strict=True)
@@ -75,7 +77,7 @@ class Printer:
         return "".join(choices) + self.show(last)
 
     def number(self, node: Number) -> str:
-        text = repr(float(node.value)).removesuffix(".0")
+        text = exact_text(node.value)
         return f"{text} /* {node.shown} */" if node.shown else text
 
     def _words(self, name: str) -> list[str]:
@@ -114,9 +116,8 @@ class Printer:
             case Input() | Name():
                 return self.variable(node)
             case Number():
-                return (
-                    f"({self.number(node)})" if node.value < 0 and within > _PRECEDENCE[">"] + 1 else self.number(node)
-                )
+                needs_brackets = node.value < 0 and within > _PRECEDENCE[">"] + 1
+                return f"({self.number(node)})" if needs_brackets else self.number(node)
             case Label():
                 return self.label(node.position)
             case Among():
@@ -133,15 +134,12 @@ class Printer:
         template = self.templates[node.operator]
         if "{" in template:
             is_argument = node.operator not in ("ratio", "is_missing", "is_blank", "is_beyond_ascii")
-            parts = [
-                self.show(operand, 0 if is_argument else max(_PRECEDENCE.values()) + 1) for operand in node.operands
-            ]
+            least = 0 if is_argument else max(_PRECEDENCE.values()) + 1
+            parts = [self.show(operand, least) for operand in node.operands]
             return template.format(*parts, all=", ".join(parts))
         own = _PRECEDENCE[node.operator]
         first, *rest = node.operands
-        least = (
-            _PRECEDENCE[">"] if node.operator == "or" else own
-        )  # readers and C compilers want an AND bracketed there
+        least = _PRECEDENCE[">"] if node.operator == "or" else own  # readers and compilers want brackets round AND
         parts = [self.show(first, least), *(self.show(operand, max(least, own + 1)) for operand in rest)]
         return f"({template.join(parts)})" if own < within else template.join(parts)
 

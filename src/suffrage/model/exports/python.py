@@ -3,8 +3,9 @@
 from textwrap import indent
 from typing import Any
 
-from suffrage.model.exports.printer import StatementPrinter
-from suffrage.model.expression import Input, Largest, Lookup, Number
+from suffrage.model.exports.printer import SIGNS, StatementPrinter
+from suffrage.model.expression import Input, Largest, Number
+from suffrage.model.thresholds import exact_text
 
 _MODULE = '''"""A classifier that suffrage exported. A row is a dict from column names to values, with None for a gap.
 
@@ -98,7 +99,9 @@ def _clip(value):
 class PythonPrinter(StatementPrinter):
     folds_like_python = True
     templates = {
-        **{sign: f" {sign} " for sign in ("+", "-", "*", "/", ">", "<=", "and", "or")},
+        **SIGNS,
+        "and": " and ",
+        "or": " or ",
         **{name: f"_{name}({{all}})" for name in ("ratio", "or_else", "clip")},
         "not": "(not ({0}))",
         "is_missing": "math.isnan({0})",
@@ -124,13 +127,10 @@ class PythonPrinter(StatementPrinter):
         return repr(self.model.classes[position])
 
     def number(self, node: Number) -> str:
-        return super().number(Number(node.value))  # the comment above the rule shows a date
+        return exact_text(node.value)  # the comment above the rule shows a date
 
     def among(self, operand: Input, texts: list[str]) -> str:
         return f"{self.variable(operand)} in {{{', '.join(texts)}}}"
-
-    def lookup(self, node: Lookup) -> str:
-        return f"[{', '.join(map(self.show, node.entries))}][{self.show(node.key)} - 1]"
 
     def largest(self, node: Largest) -> str:
         labels, scores = (", ".join(map(self.show, parts)) for parts in (node.labels, node.scores))

@@ -8,12 +8,13 @@ from suffrage.data.columns import category_text
 from suffrage.data.readers.spelling import spellings_of
 from suffrage.errors import UserError
 from suffrage.model.exports.dialects import find_dialect
-from suffrage.model.exports.printer import Printer
+from suffrage.model.exports.printer import SIGNS, Printer
 from suffrage.model.exports.sql_reasons import ReasonSteps
 from suffrage.model.expression import Expression, FirstMatch, Input, Largest, Lookup, Name, Number, inputs_in
+from suffrage.model.thresholds import exact_text
 
 _OPERATORS = {
-    **{sign: f" {sign} " for sign in ("+", "-", "*", "/", ">", "<=")},
+    **SIGNS,
     "and": " AND ",
     "or": " OR ",
     "not": "(({0}) IS NOT TRUE)",
@@ -52,7 +53,7 @@ class SqlPrinter(Printer):
         return self.dialect.literal(category_text(label) if self.model.merged else label)
 
     def number(self, node: Number) -> str:
-        digits = super().number(Number(node.value))
+        digits = exact_text(node.value)
         is_long = len(digits) > 15  # some engines would round a long decimal twice
         is_large = abs(node.value) >= 1e9 and not node.shown  # a product of whole numbers would overflow 32 bits
         if (is_long or is_large) and "e" not in digits:
@@ -107,9 +108,7 @@ class SqlPrinter(Printer):
         """Tests for the cells that the engine would read otherwise than the model does."""
         for cell in self.program.inputs():
             column = self.columns[cell.column]
-            kinds: list[str] = [
-                "text" if column.notation.decimal == "," else column.kind
-            ]  # 6.965 may be thousands there
+            kinds = ["text" if column.notation.decimal == "," else str(column.kind)]  # 6.965 may be thousands there
             kinds += ["minutes"] if column.notation.time.startswith("m") else []
             for template in (self.dialect.refusals[kind] for kind in kinds if kind in self.dialect.refusals):
                 yield template.format(self.dialect.name(column.name))
@@ -178,6 +177,6 @@ def to_sql(
     if table is None and (keep or reasons is not None):
         wish = "keeping columns" if keep else "giving reasons"
         raise UserError(f"{wish} needs a whole query; name its table with --table")
-    return (
-        InlineSqlPrinter(model, dialect).expression() if table is None else _query(model, dialect, table, keep, reasons)
-    )
+    if table is None:
+        return InlineSqlPrinter(model, dialect).expression()
+    return _query(model, dialect, table, keep, reasons)

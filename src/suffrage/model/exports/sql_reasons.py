@@ -9,9 +9,10 @@ from typing import Any
 
 from suffrage.model.conditions import OneOf, quoted
 from suffrage.model.exports.sql_phrases import SqlPhrases, exponent_of, in_grains, in_tenths, shift_of
-from suffrage.model.expression import Expression, Input, Lookup, Name, Number, apply, inputs_in, reading_formulas
+from suffrage.model.expression import Expression, Input, Lookup, Name, Number, apply, inputs_in
+from suffrage.model.model import Model
 from suffrage.model.phrases import MISSING, NEW, PRECISE, SHORT
-from suffrage.model.short_reasons import NO_RULE, Occasion, ShortReasons, reason_titles
+from suffrage.model.short_reasons import NO_RULE, Occasion, reason_titles
 
 MOST_ARGUMENTS = 100  # SQLite's MAX may take no more than 127
 WINNER, RIVAL = Name("winner"), Name("rival")
@@ -23,20 +24,20 @@ class ReasonSteps:
     def __init__(self, printer: Any, count: int) -> None:
         titles = reason_titles(count)
         self.printer, self.phrases = printer, SqlPhrases(printer.dialect)
-        self.reasons: ShortReasons = printer.model.explainer.short
-        self.wording = self.reasons.wording
+        self.model: Model = printer.model
+        self.explainer, reasons = self.model.explainer, self.model.short_reasons
         self.inputs: set[Input] = set()
         self._stages: dict[int, dict[str, str]] = {}
 
-        deciding = [rule.decides for rule in self.wording.rules]
+        deciding = [rule.decides for rule in self.explainer.rules]
         self.fired = Name("rule" if all(deciding) else "deciding_rule")
-        found = [self._sharp(*item) for item in self.reasons.sharp.items()]
+        found = [self._sharp(*item) for item in reasons.sharp.items()]
         otherwise = printer.text(NO_RULE)
-        if self.reasons.adds_points:
+        if reasons.adds_points:
             self._define_sides()
             is_left = f"{self._show(self.fired)} > {sum(deciding)} AND " if any(deciding) else ""
-            found += [self._summed(rules, is_left) for rules in self.reasons.summed]
-            otherwise = self._by_class(RIVAL, [self.wording.too_few(at) for at in range(len(self.wording.classes))])
+            found += [self._summed(rules, is_left) for rules in reasons.summed]
+            otherwise = self._by_class(RIVAL, [self.explainer.too_few(at) for at in range(len(self.model.classes))])
         self.results = dict(zip(titles, self._strongest(found, count, otherwise), strict=True))
         self.steps = [[f"{sql} AS {name}" for name, sql in own.items()] for _, own in sorted(self._stages.items())]
 
@@ -46,8 +47,7 @@ class ReasonSteps:
         return alias
 
     def _show(self, node: Expression) -> str:
-        model = self.printer.model
-        node = reading_formulas(node, len(model.columns), [f"formula_{one.name}" for one in model.formulas])
+        node = self.model.reading_formulas(node)
         self.inputs.update(inputs_in(node))
         return str(self.printer.show(node))
 
@@ -62,7 +62,7 @@ class ReasonSteps:
 
     def _value(self, at: int, digits: int) -> str:
         """Word a column and the row's value in it, as in `Income is 45`."""
-        column, text = self.wording.columns[at], self.printer.text
+        column, text = self.model.all_columns[at], self.printer.text
         if column.nominal:
             tests = [OneOf(at, (), missing=True), *(OneOf(at, (value,)) for value in range(len(column.values)))]
             words = zip(tests, [MISSING, *map(quoted, column.values)], strict=True)
@@ -76,12 +76,12 @@ class ReasonSteps:
                 known = self.phrases.number(value, exponent, shift, digits)
             else:
                 known = self.phrases.date(value) if column.kind == "date" else self.phrases.time(value, column)
-        phrase = self.phrases.joined(text(f"{self.wording.names[at]} is "), self.printer.case(cases, known))
+        phrase = self.phrases.joined(text(f"{self.explainer.names[at]} is "), self.printer.case(cases, known))
         return self._define(2, f"value_{at + 1}_to_{digits}_digits", phrase)
 
     def _sharp(self, at: int, occasions: Sequence[Occasion]) -> tuple[str, str]:
         """Give the weight and the text of a column that sharp rules test."""
-        column, cases = self.wording.columns[at], []
+        column, cases = self.model.all_columns[at], []
         for occasion in occasions:
             test = f"{self._show(self.fired)} = {occasion.rule + 1}"
             if occasion.failed:
@@ -96,16 +96,15 @@ class ReasonSteps:
         by_number = copy(self.printer)
         by_number.label = lambda position: str(position + 1)
         winner = self._define(0, WINNER.name, by_number.show(self.printer.program.prediction))
-        if len(self.wording.classes) == 2:
+        if len(self.model.classes) == 2:
             self._define(2, RIVAL.name, f"3 - {winner}")
             return
         scores = []
-        for label in range(len(self.wording.classes)):
-            terms = (
-                apply("*", Number(rule.points[label]), *[Name(f"rule_{number}")] * bool(rule.tested))
-                for number, rule in enumerate(self.wording.rules, 1)
-                if not rule.decides and rule.points[label]
-            )
+        for label in range(len(self.model.classes)):
+            terms = []
+            for number, rule in enumerate(self.explainer.rules, 1):
+                if not rule.decides and (points := rule.points[label]):
+                    terms.append(apply("*", Number(points), Name(f"rule_{number}")) if rule.tested else Number(points))
             score = f"CASE WHEN {winner} = {label + 1} THEN -1e30 ELSE {in_grains(self._show(apply('+', *terms)))} END"
             scores.append(self._define(1, f"rival_score_{label + 1}", score))
         cases = [(score, str(number)) for number, score in enumerate(scores, 1)]
@@ -113,7 +112,7 @@ class ReasonSteps:
 
     def _lead(self, at: int) -> Expression:
         """Lower how far a rule puts the winner ahead of the runner-up."""
-        rule, amount = self.wording.rules[at], apply("-", Name(f"rule_{at + 1}"), Number(self.wording.usual[at]))
+        rule, amount = self.explainer.rules[at], apply("-", Name(f"rule_{at + 1}"), Number(self.explainer.usual[at]))
         if rule.signed_for is not None:
             signs = tuple(Number(1 if label == rule.signed_for else -1) for label in (0, 1))
             return apply("*", Name(f"line_{at + 1}"), Lookup(WINNER, signs))
@@ -122,7 +121,7 @@ class ReasonSteps:
 
     def _summed(self, rules: Sequence[int], is_left: str) -> tuple[str, str]:
         """Give the weight and the text of the rules that give points for the same columns."""
-        first, text = self.wording.rules[rules[0]], self.printer.text
+        first, text = self.explainer.rules[rules[0]], self.printer.text
         lead = self._define(3, f"lead_{rules[0] + 1}", in_grains(self._show(apply("+", *map(self._lead, rules)))))
         values = [part for at in dict.fromkeys(first.tested) for part in (text(" and "), self._value(at, SHORT))]
         opening = text(" (+")

@@ -6,7 +6,7 @@ from itertools import pairwise
 from suffrage.data.columns import Column
 from suffrage.model.doubts import Seen
 from suffrage.model.fuzzy_rules import Ramp
-from suffrage.model.scorecard_drawing import view_and_bins
+from suffrage.model.scorecard_drawing import histogram_blocks, view_and_bins
 from suffrage.model.scorecard_lines import Curve, Groups
 from suffrage.model.thresholds import threshold_text
 
@@ -54,16 +54,11 @@ def curve_chart(curve: Curve, column: Column, seen: Seen | None) -> Chart:
     def across(value: float) -> float:
         return round(WIDTH * (value / 2 - low / 2) / (high / 2 - low / 2), 1)
 
-    blocks = []
-    for start, end, count in bins:
-        if start <= high and end >= low:
-            left, right = across(max(start, low)), across(min(end, high))
-            blocks.append((left, max(right - left, 3), count / max(across(end) - across(start), 3)))
-    densest = max((density for *_, density in blocks), default=0) or 1
+    blocks = histogram_blocks(low, high, bins, across)
     return Chart(
         low,
         high,
-        [(left, round(breadth, 1), round(density / densest, 2)) for left, breadth, density in blocks],
+        [(left, round(breadth, 1), round(height, 2)) for left, breadth, height in blocks],
         [(across(value), points) for value, points in curve.knots],
         _labels([(across(value), threshold_text(value, column)) for value, _ in curve.knots]),
     )
@@ -93,5 +88,6 @@ def bars_of(line: Curve | Groups, column: Column) -> list[Bar]:
     knots, codes = ([(value,) for value, _ in part] for part in (line.knots, line.codes))
     values = [*knots, *codes] if len(knots) > 1 else [*codes, ()]
     bars = [Bar(*entry, own) for entry, own in zip(line.entries(column), values, strict=False)]
-    bars += [Bar("missing", line.missing, (None,))] * bool(line.missing)
+    if line.missing:
+        bars.append(Bar("missing", line.missing, (None,)))
     return bars[len(knots) :] if is_sloping(line, column) else bars

@@ -1,18 +1,16 @@
 """What form.js needs: the model as a script, its fields, and the parts from which Python makes its reasons."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.data.readers.times import time_text
-from suffrage.model.conditions import Not, OneOf, quoted
+from suffrage.model.conditions import Not, OneOf, Test, quoted
 from suffrage.model.doubts import Seen
 from suffrage.model.exports.javascript import to_javascript
-from suffrage.model.expression import Definition, Input, Number, Program, apply, with_formulas_first
+from suffrage.model.expression import Definition, Input, apply
 from suffrage.model.formulas import with_formulas
 from suffrage.model.model import Model
 from suffrage.model.phrases import PRECISE, cell_text, is_duration
@@ -94,20 +92,14 @@ def fields_of(model: Model) -> list[dict[str, Any]]:
     return fields
 
 
-def _script(model: Model, failed: Sequence[Any]) -> str:
+def _script(model: Model, failed: Sequence[Test]) -> str:
     """Export the model with further steps: each number as the model reads it, and whether these conditions hold."""
     columns = model.all_columns
-    steps = [
-        Definition(f"value_{at}", Input(at)) for at in sorted({*model.used, *model.tested}) if not columns[at].nominal
-    ]
-    steps += [
-        Definition(f"holds_{at}", apply("flag", test.lower(columns[test.column]))) for at, test in enumerate(failed)
-    ]
-    formulas = [Definition(f"formula_{one.name}", one.lower()) for one in model.formulas]
-    further = with_formulas_first(Program((tuple(steps),), Number(0), ()), len(model.columns), formulas).stages[-1]
-    program = model.lower()
-    program = replace(program, stages=(*program.stages, further))
-    return to_javascript(SimpleNamespace(columns=model.columns, classes=model.classes, lower=lambda: program))
+    numbers = [at for at in sorted({*model.used, *model.tested}) if not columns[at].nominal]
+    steps = [Definition(f"value_{at}", Input(at)) for at in numbers]
+    for at, test in enumerate(failed):
+        steps.append(Definition(f"holds_{at}", apply("flag", test.lower(columns[test.column]))))
+    return to_javascript(model, model.reading_formulas(tuple(steps)))
 
 
 def _flagged_from(model: Model) -> float | None:
@@ -119,8 +111,7 @@ def _flagged_from(model: Model) -> float | None:
 
 def form_of(model: Model) -> tuple[str, dict[str, Any]]:
     """Return the model's script and the form's data. The rules are in the order in which the script tries them."""
-    reasons = model.explainer.short
-    wording = reasons.wording
+    explainer, reasons = model.explainer, model.short_reasons
     failed = list(dict.fromkeys(one.failed for own in reasons.sharp.values() for one in own if one.failed))
     rules = [
         {
@@ -134,17 +125,12 @@ def form_of(model: Model) -> tuple[str, dict[str, Any]]:
             "support": rule.support,
             "precision": rule.precision,
         }
-        for rule, usual, shown_at in zip(wording.rules, wording.usual, model.rule_order, strict=True)
+        for rule, usual, shown_at in zip(explainer.rules, explainer.usual, model.rule_order, strict=True)
     ]
+    positions = {test: at for at, test in enumerate(failed)}
     sharp = [
-        (
-            at,
-            [
-                {"rule": one.rule, "note": one.note, "failed": failed.index(one.failed) if one.failed else None}
-                for one in own
-            ],
-        )
-        for at, own in reasons.sharp.items()
+        (at, [{"rule": one.rule, "note": one.note, "failed": positions.get(one.failed)} for one in occasions])
+        for at, occasions in reasons.sharp.items()
     ]
     return _script(model, failed), {
         "fields": fields_of(model),
@@ -153,9 +139,9 @@ def form_of(model: Model) -> tuple[str, dict[str, Any]]:
         "flaggedFrom": _flagged_from(model),
         "signedFor": model.signed_for,
         "rules": rules,
-        "names": {at: wording.names[at] for at in model.tested},
+        "names": {at: explainer.names[at] for at in model.tested},
         "sharp": sharp,
         "summed": reasons.summed,
-        "tooFew": [wording.too_few(at) for at in range(len(model.classes))],
+        "tooFew": [explainer.too_few(at) for at in range(len(model.classes))],
         "noRule": NO_RULE,
     }

@@ -1,16 +1,7 @@
 """One report about a model, made from labelled predictions. The terminal and the page both print it.
 
-`report_of(model, labelled)` gives a `Report`. The `Labelled` predictions come from `Result.labelled()` for a run, or
-from `labelled_by(model, X, y)`. A report is plain text in `Section`s and `Table`s, none of it escaped:
-
-    for section in report.sections:      # the first is the opening, which a manager must understand
-        section.title, section.sentences
-        for table in section.tables + section.details:
-            table.title, table.header, table.rows, table.n_labels, table.note
-
-The opening's first sentence says what the model is for, and its second whether it does that. `report.works` is that
-verdict, `report.notes` are warnings, `report.settings` belong in a closed block, and `report.origin` is "held-out",
-"new", "training" or "labelled" (not known).
+The predictions come from `Result.labelled()` for a run, or from `labelled_by(model, X, y)`. None of the text is
+escaped. The first section opens with a sentence on what the model is for, and then one on whether it does that.
 """
 
 import html
@@ -45,6 +36,7 @@ class Report:
     """What a model is for, whether it does that, and the evidence. Print it, or read its `sections`.
 
     `works` says whether the model clearly beats having none, and meets its target if it has one.
+    `origin` says whether the rows were "held-out", "new" or "training" ones, or is "labelled" if that is not known.
     `settings` are the names and values of the search's parameters that were not left at their defaults.
     """
 

@@ -34,7 +34,7 @@ def _interval_text(share: float, units: float, n_rows: int) -> str:
 
 
 def alarm_rates(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> list[str]:
-    tally, lines = purpose.tally(labelled.confusion), []
+    tally, lines = labelled.tally(purpose.positive), []
     if tally.positives:
         interval = _interval_text(tally.recall, labelled.positive_units or tally.positives, tally.positives)
         recall = beside_target(tally.recall, purpose.recall)
@@ -94,7 +94,7 @@ def thresholds(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> li
     if not scored or labelled.scores is None or not labelled.are_probabilities:
         return []
     shares, is_positive = _probabilities(scored, labelled)
-    tallies = {"as it does": Tally.of(is_positive, np.isin(labelled.predicted, scored))}
+    tallies = {"as it does": labelled.tally(scored)}
     for threshold in THRESHOLDS:
         if (tally := Tally.of(is_positive, shares >= threshold)) not in tallies.values():
             tallies[f"from {threshold:.0%}"] = tally
@@ -103,7 +103,7 @@ def thresholds(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> li
         + ([f"{one.cost(purpose.cost):.3f}"] if purpose.cost else [])
         for name, one in tallies.items()
     ]
-    header = ["flagging", "flagged %", "caught", "missed", "false alarms", *["cost a row"] * bool(purpose.cost)]
+    header = ["flagging", "flagged %", "caught", "missed", "false alarms"] + (["cost a row"] if purpose.cost else [])
     return [Table(f"Flagging from other probabilities of {_either(scored, names)}", header, rows)]
 
 

@@ -24,7 +24,8 @@ def beside_target(share: float, target: float | None) -> str:
 
 
 def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 'es' if noun.endswith('s') else 's'}"
+    plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{n:,} {noun if n == 1 else plural}"
 
 
 def _is_clear(leads: Array, labelled: Labelled) -> bool:
@@ -43,7 +44,7 @@ def _verdict(gain: float, *, is_clear: bool) -> str:
     return "It is no better than the baseline of having no model."
 
 
-def _for_accuracy(labelled: Labelled, names: Sequence[str]) -> tuple[list[str], bool]:
+def _for_accuracy(labelled: Labelled) -> tuple[list[str], bool]:
     commonest, baseline = int(labelled.support.argmax()), labelled.majority_accuracy
     leads = (labelled.actual == labelled.predicted).astype(float) - (labelled.actual == commonest)
     is_clear = labelled.accuracy > baseline and _is_clear(leads, labelled)
@@ -55,11 +56,10 @@ def _for_accuracy(labelled: Labelled, names: Sequence[str]) -> tuple[list[str], 
     ], is_clear
 
 
-def _for_cost(cost: float, tally: Tally, labelled: Labelled, sides: tuple[Array, Array]) -> tuple[list[str], bool]:
-    is_positive, is_flagged = sides
+def _for_cost(cost: float, labelled: Labelled, is_positive: Array, is_flagged: Array) -> tuple[list[str], bool]:
     never, always = cost * is_positive, 1.0 * ~is_positive
     baseline, cheaper = (never, "no row") if never.sum() <= always.sum() else (always, "every row")
-    spent = np.where(is_flagged, always, never)
+    spent, tally = np.where(is_flagged, always, never), Tally.of(is_positive, is_flagged)
     is_clear = _is_clear(baseline - spent, labelled)
     return [
         _verdict(1 - spent.sum() / baseline.sum(), is_clear=is_clear),
@@ -81,7 +81,7 @@ def _recall_target(purpose: Purpose, tally: Tally, labelled: Labelled) -> tuple[
 
 
 def _for_alarm(purpose: Purpose, labelled: Labelled, what: str) -> tuple[list[str], bool]:
-    tally = purpose.tally(labelled.confusion)
+    tally = labelled.tally(purpose.positive)
     is_positive, is_flagged = np.isin(labelled.actual, purpose.positive), np.isin(labelled.predicted, purpose.positive)
     if not (tally.positives and tally.negatives):
         return [
@@ -89,7 +89,7 @@ def _for_alarm(purpose: Purpose, labelled: Labelled, what: str) -> tuple[list[st
             f"It flagged {tally.flagged:,} of {labelled.rows_text}.",
         ], False
     if purpose.cost is not None:
-        return _for_cost(purpose.cost, tally, labelled, (is_positive, is_flagged))
+        return _for_cost(purpose.cost, labelled, is_positive, is_flagged)
 
     # Flags that fall at random have no correlation with the labels.
     is_clear = tally.recall > tally.false_alarm_rate and bool(
@@ -120,7 +120,7 @@ def opening(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> tuple
     if purpose.positive:
         sentences, works = _for_alarm(purpose, labelled, " or ".join(names[at] for at in purpose.positive))
     else:
-        sentences, works = _for_accuracy(labelled, names)
+        sentences, works = _for_accuracy(labelled)
     if labelled.origin == TRAINING:
         sentences.append("These rows were not held out, so the figures may flatter it.")
     return [f"The model is meant to {purpose.text(names)}.", *sentences], works
