@@ -7,6 +7,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -15,7 +16,8 @@ from urllib.request import Request, urlopen
 import psutil
 import pytest
 
-from suffrage import load_predictions, load_runs
+from suffrage import Grid, load_predictions, load_runs
+from suffrage.experiments.execution import executors
 
 GRID = """
 name = "study"
@@ -235,3 +237,17 @@ def test_the_dashboard_prints_a_link_to_the_runs_and_stops(cli):
             ui.terminate()
             ui.wait(60)
     wait_for(lambda: not listening(port))
+
+
+def test_runs_are_pickled_by_the_thread_that_logs_them(monkeypatch):
+    """Logging changes a table's caches, and another thread that was pickling the table then stopped the grid."""
+    threads, pickled = [], executors.pickled
+
+    def pickled_and_noted(run):
+        threads.append(threading.current_thread())
+        return pickled(run)
+
+    monkeypatch.setattr(executors, "pickled", pickled_and_noted)
+    records = Grid("s", ["iris"], ["cart"], ["split"], [0, 1]).run(jobs=1)
+    assert all(record.finished for record in records)
+    assert len(threads) >= 2 and set(threads) == {threading.current_thread()}

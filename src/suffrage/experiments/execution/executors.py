@@ -52,10 +52,10 @@ def on_local_workers(runs: Sequence[Run], jobs: int, timeout: float | None) -> O
     for worker in workers:
         idle.put(worker)
 
-    def execute(run: Run) -> Any:
+    def execute(run: bytes) -> Any:
         worker = idle.get()
         try:
-            return worker.execute(pickled(run), timeout)
+            return worker.execute(run, timeout)
         finally:
             idle.put(worker)
 
@@ -66,7 +66,8 @@ def on_local_workers(runs: Sequence[Run], jobs: int, timeout: float | None) -> O
         while True:
             # Only a few are out at a time, or their predictions and models would pile up before they are logged.
             for position, run in islice(waiting, 2 * len(workers) + 2 - len(positions)):
-                positions[threads.submit(execute, run)] = position
+                # Logging fills a table's caches, so another thread could find them changing as it pickles.
+                positions[threads.submit(execute, pickled(run))] = position
             if not positions:
                 return
             future = min(wait(positions, return_when=FIRST_COMPLETED).done, key=positions.__getitem__)

@@ -144,7 +144,7 @@ def run_all(
             _take_up(experiment, wanted, done, records)
             say(f"{name}: {len(missing)} runs to do, {len(done)} already in {place.shown}")
             try:
-                for item in missing:  # measured now, since a table must not change while threads pickle it
+                for item in missing:
                     item.tags[DEPENDENCE] = dependence_tag(item.run)
                 if missing:
                     outcomes = executor([item.run for item in missing], jobs, client, timeout)
