@@ -1,4 +1,4 @@
-"""How each rule does on labelled rows."""
+"""How each rule does on labelled rows, and which rows an edit changed."""
 
 from typing import Any
 
@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array, category_text
+from suffrage.data.dataset import Dataset
+from suffrage.model.labelled import Labelled
 from suffrage.model.model import Model
+from suffrage.model.report.changes import predicted_names
+from suffrage.tables import Table
+
+ROWS_SHOWN = 20
 
 
 def _texts(labels: Any) -> Array:
@@ -26,6 +32,32 @@ def rule_scores(model: Model, X: Any, y: Any) -> pd.DataFrame:
     support = pd.Series(strengths.sum(axis=0), rules.index)
     precision = (strengths * is_right).sum(axis=0) / support.where(support > 0)
     return pd.DataFrame({"rule": rules["rule"], "support": np.ceil(support - 1e-9).astype(int), "precision": precision})
+
+
+def rule_scores_text(model: Model, data: Dataset) -> str:
+    scores = rule_scores(model, data.X, data.y)
+    if not model.is_crisp:
+        scores = scores[:-1]  # every row gets the starting points, so they are neither right nor wrong
+    rows = [
+        [rule, str(support), f"{precision:.1%}" if support else "no row reaches it"]
+        for rule, support, precision in scores.itertuples(index=False)
+    ]
+    if not rows:
+        return ""
+    lines = [model.class_names[rule.label] for rule in model.records if rule.is_column_line]
+    note = f"A column's line counts the rows that it gives points above 0, and is right on {lines[0]}." if lines else ""
+    return Table("Each rule on these rows", ["rule", "support", "precision"], rows, note=note).text()
+
+
+def changed_rows_text(before: Labelled, after: Labelled, data: Dataset) -> str:
+    """Tabulate the first rows whose prediction changed. It is empty if none did."""
+    old, new = predicted_names(before), predicted_names(after)
+    changed = np.flatnonzero(old != new)
+    rows = [[str(data.X.index[at]), category_text(data.y.iloc[at]), old[at], new[at]] for at in changed[:ROWS_SHOWN]]
+    more = len(changed) - len(rows)
+    note = f"... and {more} more. `suffrage predict` gives each model's answer for every row." if more else ""
+    title, header = "Rows that changed, by their place in the file", ["row", "actual", "before", "after"]
+    return Table(title, header, rows, n_labels=4, note=note).text() if rows else ""
 
 
 def unreached_notes(model: Model) -> list[str]:

@@ -48,7 +48,7 @@ def labelled_table(model: Model, source: str, target: str | None, conventions: C
     if not spare or (y := _as_classes(rows.written[spare[-1]], model)).isna().all():
         raise UserError(f"{source} has no labels to score against; see --target")
     known = y.notna().to_numpy()
-    notes = rows.notes + [f"left out {(~known).sum()} rows, which have no label"] * int(not known.all())
+    notes = rows.notes if known.all() else [*rows.notes, f"left out {(~known).sum()} rows, which have no label"]
     return Dataset(source if is_problem(source) else Path(source).stem, rows.X[known], y[known], notes=tuple(notes))
 
 

@@ -1,13 +1,12 @@
-"""What `fit --rules` and `score` do for a person who edits a model's text."""
+"""What `fit --rules` does for a person who edits a model's text."""
 
+import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from suffrage.applying.review import rule_scores
-from suffrage.cli.options import rules_text
+from suffrage.cli.options import given, rules_text
 from suffrage.data.columns import category_text
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError
@@ -15,34 +14,44 @@ from suffrage.experiments.methods.competitors import Competitor
 from suffrage.model.labelled import Labelled
 from suffrage.model.loading import load_model
 from suffrage.model.model import Model
-from suffrage.model.report.changes import predicted_names
 from suffrage.model.report.figures import bias
+from suffrage.model.report.settings import directions
 from suffrage.progress import say_notes
+from suffrage.rules.refitted_rules import RefittedRulesClassifier
 from suffrage.rules.written_rules import WrittenRulesClassifier
-from suffrage.tables import Table
 
-METHOD = "written-rules"
+TARGETS = {"cost", "flag", "min_recall", "confidence"}
 FOR_SEARCHING = "method", "front", "derive", "require", "max_interactions"
 FOR_FITTING = "settings", "weight", "cost", "flag", "increasing", "decreasing"
-ROWS_SHOWN = 20
 NOT_HELD_OUT = "Whoever wrote the rules may have seen these rows. To test them, run `suffrage score` on new rows."
 
 
-def first_given(arguments: Mapping[str, Any], names: Sequence[str]) -> str:
+def _first_given(arguments: Mapping[str, Any], names: Sequence[str]) -> str:
     """Spell the first of these options that the command was given, or return an empty text."""
     for name in names:
-        if arguments[name] is not None and arguments[name] is not False and arguments[name] not in ((), []):
+        if arguments[name] is not False and arguments[name] not in (None, (), []):
             return "--set" if name == "settings" else f"--{name.replace('_', '-')}"
     return ""
 
 
-def written_competitor(path: Path, arguments: Mapping[str, Any]) -> Competitor:
-    """Check that none of the command's `arguments` asks for learning."""
-    if option := first_given(arguments, FOR_SEARCHING):
+def check_options(arguments: Mapping[str, Any]) -> None:
+    """Refuse those of the command's `arguments` that do not go with --rules, or that need it."""
+    if arguments["rules"] is None:
+        if arguments["against"]:
+            raise UserError("--against needs --rules; to compare two saved models, use `suffrage score --against`")
+        if arguments["refit"]:
+            raise UserError("--refit needs --rules, with the text whose points are to be fitted")
+    elif option := _first_given(arguments, FOR_SEARCHING):
+        if arguments["refit"]:
+            raise UserError(f"--refit keeps the written conditions, so leave out {option}")
         raise UserError(f"--rules takes the rules as they are written, so leave out {option}")
-    if option := first_given(arguments, FOR_FITTING):
+    elif not arguments["refit"] and (option := _first_given(arguments, FOR_FITTING)):
         raise UserError(f"--rules takes the rules as they are written, so leave out {option}, or add --refit")
-    return Competitor(METHOD, {"rules": rules_text(path)}, name=METHOD, learner=WrittenRulesClassifier)
+
+
+def written_competitor(path: Path, params: Mapping[str, Any], *, refit: bool) -> Competitor:
+    name, learner = ("refitted-rules", RefittedRulesClassifier) if refit else ("written-rules", WrittenRulesClassifier)
+    return Competitor(name, {"rules": rules_text(path), **params}, name=name, learner=learner)
 
 
 def earlier_model(against: Path | None, out: Path | None, data: Dataset) -> Model | None:
@@ -70,30 +79,26 @@ def positive_labels(model: Model | None, data: Dataset) -> list[str]:
     return [category_text(label) for label, predicted in pairs if category_text(predicted) in positive]
 
 
-def rule_scores_text(model: Model, data: Dataset) -> str:
-    scores = rule_scores(model, data.X, data.y)
-    if not model.is_crisp:
-        scores = scores[:-1]  # every row gets the starting points, so they are neither right nor wrong
-    rows = [
-        [rule, str(support), f"{precision:.1%}" if support else "no row reaches it"]
-        for rule, support, precision in scores.itertuples(index=False)
+def with_target_of(earlier: Model | None, competitor: Competitor, *, has_positive: bool) -> Competitor:
+    """Keep the cost, share or recall that the earlier model was fitted for, unless the user gave a target."""
+    if earlier is None or TARGETS & competitor.params.keys():
+        return competitor
+    purpose = earlier.purpose
+    target = given(cost=purpose.cost, flag=purpose.share, min_recall=purpose.recall, confidence=purpose.confidence)
+    if not target and not has_positive:  # so that a written threshold stays
+        target = {"positive_class": None}
+    return replace(competitor, params={**competitor.params, **target})
+
+
+def lost_guarantee_notes(earlier: Model | None, model: Model) -> list[str]:
+    """Name the columns that were monotonic in the earlier model, and whose points were now fitted freely."""
+    freed = {model.columns[at].name for at in model.used} - directions(model).keys()
+    return [
+        f"the earlier model was fitted with --{'increasing' if sign > 0 else 'decreasing'} {shlex.quote(column)}; "
+        "give that again to keep its guarantee"
+        for column, sign in (directions(earlier) if earlier else {}).items()
+        if column in freed
     ]
-    if not rows:
-        return ""
-    lines = [model.class_names[rule.label] for rule in model.records if rule.is_column_line]
-    note = f"A column's line counts the rows that it gives points above 0, and is right on {lines[0]}." if lines else ""
-    return Table("Each rule on these rows", ["rule", "support", "precision"], rows, note=note).text()
-
-
-def changed_rows_text(before: Labelled, after: Labelled, data: Dataset) -> str:
-    """Tabulate the first rows whose prediction changed. It is empty if none did."""
-    old, new = predicted_names(before), predicted_names(after)
-    changed = np.flatnonzero(old != new)
-    rows = [[str(data.X.index[at]), category_text(data.y.iloc[at]), old[at], new[at]] for at in changed[:ROWS_SHOWN]]
-    more = len(changed) - len(rows)
-    note = f"... and {more} more. `suffrage predict` gives each model's answer for every row." if more else ""
-    title, header = "Rows that changed, by their place in the file", ["row", "actual", "before", "after"]
-    return Table(title, header, rows, n_labels=4, note=note).text() if rows else ""
 
 
 def refit_notes(model: Model, labelled: Labelled) -> list[str]:

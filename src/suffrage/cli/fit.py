@@ -1,9 +1,10 @@
 """The command that learns one model."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -15,7 +16,44 @@ from suffrage.errors import UserError
 
 if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
     from suffrage.experiments.evaluation.results import Result
+    from suffrage.experiments.methods.competitors import Competitor
     from suffrage.experiments.studies.fitting import Fitted
+    from suffrage.model.model import Model
+
+
+def _learner(method: str, params: dict[str, Any], arguments: Mapping[str, Any]) -> "Competitor":
+    """Set the method up, and refuse those of the command's `arguments` that it cannot follow."""
+    from suffrage.experiments.methods.competitors import share_settings
+    from suffrage.experiments.methods.user_code import competitor_for
+
+    if method != FUZZY and (arguments["increasing"] or arguments["decreasing"]):
+        raise UserError(f"{method} cannot keep a column monotonic; use --method {FUZZY}")
+    if method != FUZZY and arguments["max_interactions"] is not None:
+        raise UserError(f"--max-interactions does not apply to {method}; use --method {FUZZY}")
+    competitor = competitor_for(method, Path(), params)
+    accepted = competitor.new_estimator().get_params()
+    for option in ("cost", "flag"):
+        if arguments[option] is not None and option not in accepted:
+            raise UserError(f"{method} cannot aim for --{option}; leave that out, or use --method {FUZZY} or rule-list")
+    (competitor,) = share_settings([competitor], params)
+    if arguments["front"] and not (arguments["validate"] and hasattr(competitor.new_estimator(), "max_size")):
+        raise UserError("--front needs --method fuzzy-rules and validation")
+    return competitor
+
+
+def _print_model(fitted: "Fitted", model: "Model", params: dict[str, Any], *, is_monotonic: bool) -> None:
+    from suffrage.experiments.reporting.summaries import dear_recall_text
+    from suffrage.progress import say_notes
+
+    estimator = fitted.whole.estimator
+    trade_off = getattr(estimator, "trade_off_", ())
+    if model.purpose.recall and (warning := dear_recall_text(model, fitted.false_alarm_rate(), trade_off)):
+        print(warning, end="\n\n")
+    print(model.describe(), end="\n\n", flush=True)
+    say_notes(options.unused_formula_notes(model, params, hasattr(estimator, "require")))
+    if is_monotonic and not model.positive:
+        label = model.class_words[-1]
+        say_notes([f"--increasing and --decreasing speak of {label}; for the other class, swap them or use --positive"])
 
 
 def _print_beside_report(fitted: "Fitted", result: "Result", *, of_recordings: bool) -> None:
@@ -110,13 +148,10 @@ def fit(
     Example: suffrage fit iris --out model.json
     """
     from suffrage.applying.review import unreached_notes
-    from suffrage.cli import editing, refitting
+    from suffrage.cli import editing
     from suffrage.data.readers.formats import is_sound
     from suffrage.experiments.evaluation.runs import Run
-    from suffrage.experiments.methods.competitors import share_settings
-    from suffrage.experiments.methods.user_code import competitor_for
     from suffrage.experiments.protocols import find_protocol
-    from suffrage.experiments.reporting.summaries import dear_recall_text
     from suffrage.experiments.studies import fitting
     from suffrage.experiments.tracking.store import Store
     from suffrage.progress import say, say_notes
@@ -126,25 +161,15 @@ def fit(
     check_for_recordings(data, agree=agree)
     place = Store.find(store)
     place.check_reachable()
-    if against and not rules:
-        raise UserError("--against needs --rules; to compare two saved models, use `suffrage score --against`")
-    written = editing.written_competitor(rules, context.params) if rules and not refit else None
+    editing.check_options(context.params)
     params = options.parse_settings(settings, derive) | options.given(max_interactions=max_interactions)
     params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
-    written = refitting.refitting_competitor(rules, context.params, params) if refit else written
     read = cache(lambda: options.read_data(data, context.params))  # as late as can be, so that mistakes show at once
-    if not (method := written.method if written else method):
-        method = default_method(params, read, wants_scores=bool(positive or front or is_sound(data)))
-    if method != FUZZY and not refit and (increasing or decreasing):
-        raise UserError(f"{method} cannot keep a column monotonic; use --method {FUZZY}")
-    if method != FUZZY and max_interactions is not None:
-        raise UserError(f"--max-interactions does not apply to {method}; use --method {FUZZY}")
-    competitor = written or competitor_for(method, Path(), params)
-    for option in sorted(options.given(cost=cost, flag=flag).keys() - competitor.new_estimator().get_params().keys()):
-        raise UserError(f"{method} cannot aim for --{option}; leave that out, or use --method {FUZZY} or rule-list")
-    competitor = written or share_settings([competitor], params)[0]
-    if front and (not validate or not hasattr(competitor.new_estimator(), "max_size")):
-        raise UserError("--front needs --method fuzzy-rules and validation")
+    if rules:
+        competitor = editing.written_competitor(rules, params, refit=refit)
+    else:
+        method = method or default_method(params, read, wants_scores=bool(positive or front or is_sound(data)))
+        competitor = _learner(method, params, context.params)
 
     dataset = read()
     if agree is not None:
@@ -153,22 +178,16 @@ def fit(
         dataset = replace(dataset, recipe=replace(dataset.recipe, agree=parse_agreement(agree)))
     before = editing.earlier_model(against, out, dataset) if rules else None
     if refit:
-        competitor = refitting.with_target_of(before, competitor, has_positive=bool(positive))
+        competitor = editing.with_target_of(before, competitor, has_positive=bool(positive))
     positive, validate = positive or editing.positive_labels(before, dataset), validate and not rules
     protocol = "test" if dataset.test else "cv"
     run = Run(dataset, competitor, find_protocol(protocol if validate else "train"), seed, tuple(positive or ()))
 
     fitted = fitting.fit_all_rows(run, page=page, out=out, earlier=before)
-    if fitted.model and fitted.model.purpose.recall:
-        trade_off = getattr(fitted.whole.estimator, "trade_off_", ())
-        warning = dear_recall_text(fitted.model, fitted.false_alarm_rate(), trade_off)
-        print(warning, end="\n\n" if warning else "")
-    print(fitted.model.describe() if fitted.model else f"{method} has no readable model.", end="\n\n", flush=True)
     if fitted.model:
-        say_notes(options.unused_formula_notes(fitted.model, params, hasattr(fitted.whole.estimator, "require")))
-    if fitted.model and (increasing or decreasing) and not fitted.model.positive:
-        label = fitted.model.class_words[-1]
-        say_notes([f"--increasing and --decreasing speak of {label}; for the other class, swap them or use --positive"])
+        _print_model(fitted, fitted.model, params, is_monotonic=bool(increasing or decreasing))
+    else:
+        print(f"{method} has no readable model.", end="\n\n", flush=True)
 
     results = fitting.validate(fitted, jobs)
     result, report = results[0], fitted.report(results, before)
@@ -181,7 +200,7 @@ def fit(
         print(f"\n{editing.NOT_HELD_OUT}", flush=True)
         say_notes(unreached_notes(fitted.model))
         if refit:
-            say_notes(refitting.lost_guarantee_notes(before, fitted.model))
+            say_notes(editing.lost_guarantee_notes(before, fitted.model))
         else:
             say_notes(editing.refit_notes(fitted.model, result.labelled(held_out=False)))
     if front:

@@ -189,8 +189,8 @@ def review_settings(
             raise UserError(f"--flag takes a share, such as 10% or 0.1, not {flag!r}") from None
     if require is not None:
         settings["require"] = rules_text(require)
-    for column in set(increasing) & set(decreasing):
-        raise UserError(f"{column!r} cannot be both --increasing and --decreasing; use --drop to leave it out")
+    if both := sorted(set(increasing) & set(decreasing)):
+        raise UserError(f"{both[0]!r} cannot be both --increasing and --decreasing; use --drop to leave it out")
     if increasing or decreasing:
         settings["monotonic_cst"] = dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
     return settings

@@ -36,6 +36,7 @@ def score(
     """
     from suffrage.applying.misses import check_misses_folder, find_misses, write_misses
     from suffrage.applying.predict import read_for
+    from suffrage.applying.review import changed_rows_text, rule_scores_text
     from suffrage.applying.score import (
         labelled_sounds,
         labelled_table,
@@ -43,7 +44,6 @@ def score(
         trained_on,
         with_independent_rows,
     )
-    from suffrage.cli.editing import changed_rows_text, rule_scores_text
     from suffrage.data.columns import category_text
     from suffrage.data.readers.cells import Conventions
     from suffrage.data.readers.formats import is_sound
@@ -80,6 +80,7 @@ def score(
             dataset = labelled_sounds(loaded, Path(data))
         else:
             dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), **layout)
+    if dataset is not None:
         say_notes(dataset.notes)
         doubts = with_examples(loaded.doubts_in(loaded.encode(dataset.X)), dataset.X)
         old, before = load_model(against) if against else None, None

@@ -164,8 +164,8 @@ def parse_formula(
             raise UserError("it has too many powers and functions inside one another")
         if not 0 < len(operands := list(operands_of(term))) <= MOST_OPERANDS:
             raise UserError(f"it must read from 1 to {MOST_OPERANDS} columns")
-        for column in (columns[position] for position in operands if columns[position].nominal):
-            raise UserError(f"column {column.name!r} holds categories, and a formula needs numbers")
+        if nominal := [columns[position].name for position in operands if columns[position].nominal]:
+            raise UserError(f"column {nominal[0]!r} holds categories, and a formula needs numbers")
         _check_dates(term, columns)
         _check_constants(term, columns)
     return Formula(name, term)

@@ -303,11 +303,11 @@ def written_text(
             else:
                 rule = _rule(statement, replace(scope, parts_at_midnight=is_older and was_printed), classes, target)
         rules.append(_with_equality_ramps(rule, scope, has_legend) if rule.points or rule.scored else rule)
-        after_else |= {rule.line} if statement.text.lower().startswith("else") else set()
+        if statement.text.lower().startswith("else"):
+            after_else.add(rule.line)
     if heading:
-        rules += [
-            WrittenRule((), heading.label, None, at, line) for at, line in column_lines(statements, scope).items()
-        ]
+        for number, line in column_lines(statements, scope).items():
+            rules.append(WrittenRule((), heading.label, None, number, line))
         rules.sort(key=lambda rule: rule.line)
     elif not rules:
         raise UserError("the text has no rule; write one like this: IF wear > 200 THEN fail")
@@ -320,8 +320,9 @@ def written_rules(
 ) -> tuple[tuple[Formula, ...], list[WrittenRule]]:
     """The formulas and the rules of a flat list. The arguments are as for `written_text`."""
     written = written_text(text, columns, classes, matrix, target)
-    for rule in (rule for rule in written.rules if rule.is_branch):
-        raise UserError(f"line {rule.line}: THEN needs a class here; join nested conditions with AND")
+    for rule in written.rules:
+        if rule.is_branch:
+            raise UserError(f"line {rule.line}: THEN needs a class here; join nested conditions with AND")
     if not written.rules:
         raise UserError("POINTS FOR needs a line below it, such as: wear  100: -0.5  200: +1.5")
     return written.formulas, written.rules

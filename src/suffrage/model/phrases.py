@@ -25,7 +25,8 @@ def number_text(value: float, digits: int) -> str:
     shift = 0 if PLAIN_EXPONENTS[0] <= exponent <= PLAIN_EXPONENTS[1] else exponent
     scale = 10.0 ** max(0, digits - 1 - exponent + shift)
     rounded = math.floor(abs(value) / 10.0**shift * scale + 0.5) / scale
-    return "-" * bool(value < 0) + f"{rounded:.9f}".rstrip("0").rstrip(".") + f"e{shift}" * bool(shift)
+    text = f"{math.copysign(rounded, value):.9f}".rstrip("0").rstrip(".")
+    return f"{text}e{shift}" if shift else text
 
 
 def is_duration(column: Column) -> bool:

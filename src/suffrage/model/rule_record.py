@@ -62,10 +62,8 @@ def weight_of(points: Array | Sequence[float], share: float) -> float:
 def _sharp_record(text: str, conditions: Sequence[Test], outcome: Outcome, points: Array, weight: float) -> RuleRecord:
     support, tested = sum(outcome.counts), tuple(condition.column for condition in conditions)
     precision = outcome.counts[outcome.label] / support if support else None
-    own = tuple(points.tolist())
-    return RuleRecord(
-        text, text, tuple(conditions), tested, outcome.label, own, weight, support, precision, decides=True
-    )
+    label, own = outcome.label, tuple(points.tolist())
+    return RuleRecord(text, text, tuple(conditions), tested, label, own, weight, support, precision, decides=True)
 
 
 def crisp_records(

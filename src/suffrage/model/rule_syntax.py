@@ -164,9 +164,8 @@ def _statement(text: str, line: int, other_kind: str) -> Statement:
         return Statement(other_kind, text, line)
     if _GIVES_POINTS.search(masked(text)):
         raise UserError(f"line {line}: {NEEDS_HEADING}")
-    error = unknown(
-        "first word", text.split()[0].upper(), ["IF", "ELSE", "ALWAYS", "LET", "WHERE", "PREDICT", "POINTS FOR"]
-    )
+    first_words = ["IF", "ELSE", "ALWAYS", "LET", "WHERE", "PREDICT", "POINTS FOR"]
+    error = unknown("first word", text.split()[0].upper(), first_words)
     raise UserError(f"line {line}: {error}; start a comment with #")
 
 
@@ -186,7 +185,7 @@ def statements_of(text: str) -> list[Statement]:
             if in_scorecard and is_deeper and _kind_of(before) == _kind_of(plain) == "column":
                 other_kinds[number] = "indented"
             else:
-                margin, other_kinds[number] = indent, "column" * in_scorecard
+                margin, other_kinds[number] = indent, "column" if in_scorecard else ""
     return [_statement(one, number, other_kinds[number]) for number, one in texts.items()]
 
 
@@ -214,11 +213,10 @@ def parse(text: str, start: str) -> Any:
     except UnexpectedInput as error:
         token: Any = getattr(error, "token", "")
         cause = f"did not expect {str(token)!r} after {text[: token.start_pos].strip()!r}" if token else "it ends early"
+        is_in_number = token == "," and re.match(r"\d,\d", text[max(0, token.start_pos - 1) :])
         if token and token.type == "OR":
             cause = "OR needs brackets and one column, as in (wear <= 5 or wear > 200)"
-        elif (token == "," and re.match(r"\d,\d", text[max(0, token.start_pos - 1) :])) or _COMMA_IN_POINTS.search(
-            text
-        ):
+        elif is_in_number or _COMMA_IN_POINTS.search(text):
             raise UserError("write a number with a decimal point and no mark for thousands, as in 1500.5") from None
         elif start == "rule" and re.search(rf"\bthen\s*{POINTS}\s+else\s*[-+{DASHES}]\d", text, re.IGNORECASE):
             raise UserError(NEEDS_HEADING) from None

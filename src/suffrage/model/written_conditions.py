@@ -39,6 +39,9 @@ class Scope:
     is_printed: bool
     parts_at_midnight: bool = False
 
+    def named_set(self, name: str) -> Sequence[str]:
+        return list(self.sets.values())[position_of("list", name, self.sets)]
+
 
 def position_of(kind: str, name: str, names: Collection[str]) -> int:
     if name not in (found := match_names([name], names)):
@@ -51,10 +54,9 @@ def column_position(name: str, columns: Sequence[Column]) -> int:
 
 
 def category_position(text: str, column: Column) -> int:
-    position = spellings_of(column.values).position(text)
-    return (
-        position_of(f"value of {column.name}", with_plain_minus(text), column.values) if position is None else position
-    )
+    if (position := spellings_of(column.values).position(text)) is not None:
+        return position
+    return position_of(f"value of {column.name}", with_plain_minus(text), column.values)
 
 
 def _seconds(text: str, column: Column) -> float:
@@ -158,7 +160,7 @@ def _members(node: Any, scope: Scope) -> Sequence[str]:
         return [text_of(value) for value in node.children]
     if not scope.sets:
         raise UserError(f"no WHERE line defines {text_of(node)!r}; write a set in braces, as in {{red, green}}")
-    return list(scope.sets.values())[position_of("list", text_of(node), scope.sets)]
+    return scope.named_set(text_of(node))
 
 
 def _test(node: Any, scope: Scope) -> Condition | Ramp:

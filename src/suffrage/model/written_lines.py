@@ -8,7 +8,7 @@ from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, naming, unknown
 from suffrage.model.rule_syntax import POINTS, Statement, masked, points_of, without_quotes
 from suffrage.model.scorecard_lines import Curve, Group, Groups
-from suffrage.model.written_conditions import Scope, category_position, position_of, value_of
+from suffrage.model.written_conditions import Scope, category_position, value_of
 
 _END = r"(?:\s*[,;](?!\d)|\s|$)"
 _AFTER_NUMBER = re.compile(rf":\s*({POINTS}){_END}")
@@ -88,8 +88,7 @@ def _categories(member: str, at: int, scope: Scope) -> list[int]:
     column, listed = scope.columns[at], _LIST.fullmatch(member)
     if not listed or member in column.values or not scope.sets:
         return [category_position(without_quotes(member), column)]
-    values = list(scope.sets.values())[position_of("list", listed[1], scope.sets)]
-    return [category_position(value, column) for value in values]
+    return [category_position(value, column) for value in scope.named_set(listed[1])]
 
 
 def _groups(at: int, entries: Sequence[Entry], scope: Scope) -> Groups:
@@ -108,7 +107,8 @@ def _groups(at: int, entries: Sequence[Entry], scope: Scope) -> Groups:
                     for value in _categories(member, at, scope):
                         _give(given, value, points, repr(scope.columns[at].values[value]))
                         values.append(value)
-            groups += [Group(tuple(values), points, missing)] * bool(values or missing)
+            if values or missing:
+                groups.append(Group(tuple(values), points, missing))
     return Groups(at, tuple(groups), given.get("other", 0.0))
 
 
@@ -121,15 +121,15 @@ def column_lines(statements: Sequence[Statement], scope: Scope) -> dict[int, Cur
     for statement in (statement for statement in statements if statement.kind in ("column", "indented")):
         with naming(f"line {statement.line}"):
             text, may_continue = statement.text, statement.kind == "indented"
-            if not (may_continue and (_ANY.match(text) or _CODE.match(text))) and (
-                found := _opening_column(text, scope)
-            ):
+            opens_with_keyword = may_continue and (_ANY.match(text) or _CODE.match(text))
+            if not opens_with_keyword and (found := _opening_column(text, scope)):
                 at, text = found
                 lines.append((statement.line, at, []))
             elif not may_continue:
                 raise _unknown_column(text, scope)
             _, at, entries = lines[-1]
             entries += _entries(text, at, scope, statement.line)
-    for line, at, _ in (line for line in lines if not line[2]):
-        raise UserError(f"line {line}: column {scope.columns[at].name!r} needs values and points, {_EXAMPLE}")
+    for line, at, entries in lines:
+        if not entries:
+            raise UserError(f"line {line}: column {scope.columns[at].name!r} needs values and points, {_EXAMPLE}")
     return {line: (_groups if scope.columns[at].nominal else _curve)(at, entries, scope) for line, at, entries in lines}

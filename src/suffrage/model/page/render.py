@@ -32,7 +32,7 @@ def _rules(model: Model, n_similar: Sequence[int]) -> dict[str, Any]:
     points = [own for rule in records if rule.is_column_line for own in (*rule.points, *rule.otherwise)]
     return {
         "rules": shown_rules(model, n_similar),
-        "n_deciding": sum(rule.decides for rule in records) * (not model.is_crisp),
+        "n_deciding": 0 if model.is_crisp else sum(rule.decides for rule in records),
         "is_list": not records[-1].conditions,
         "scale": (min([0.0, *points]), max([0.1, *points])),  # one for all lines, so that they can be compared
         "importances": [(model.columns[at].name, importances[at]) for at in ranked],
