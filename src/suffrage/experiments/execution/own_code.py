@@ -10,7 +10,8 @@ from suffrage.experiments.versions import PACKAGE, digest, versions
 _INERT = (
     *("errors", "files", "learners", "plotting", "progress", "svg", "tables"),
     *("data.readers.cells", "data.readers.numbers", "model.page", "model.report"),
-    *("model.drawing", "model.exports", "model.kinds", "model.ramp_drawing", "model.signature_drawing"),
+    *("model.drawing", "model.exports", "model.kinds"),
+    *("model.ramp_drawing", "model.scorecard_drawing", "model.signature_drawing"),
     *("experiments.evaluation.pictures", "experiments.pyfunc", "experiments.methods.precompilation"),
 )
 _LIBRARIES = {name: name for name in ("deap", "numba", "numpy", "pandas", "scipy")} | {"sklearn": "scikit-learn"}
