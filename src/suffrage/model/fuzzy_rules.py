@@ -53,9 +53,8 @@ class Ramp:
             raise ValueError("a ramp needs two different, finite ends")
 
     def holds(self, values: Array) -> Array:
-        known = np.where(np.isnan(values), self.usual, values).clip(
-            min(self.start, self.end), max(self.start, self.end)
-        )
+        low, high = sorted((self.start, self.end))
+        known = np.where(np.isnan(values), self.usual, values).clip(low, high)
         return np.asarray((known / 2 - self.start / 2) / (self.end / 2 - self.start / 2))  # halved, against overflow
 
     def is_equality(self, column: Column) -> bool:
@@ -325,7 +324,7 @@ class FuzzyRules(AddsPoints):
 
     def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
         check_drawable(self.n_rules)
-        draw_rules(self.all_rules, self.ramps(), path, columns, classes, title)
+        draw_rules(self.records(columns, classes), self.ramps(), path, columns, classes, title)
 
     def columns_used(self) -> set[int]:
         return {condition.column for rule in self.all_rules for condition in rule.conditions}
@@ -341,9 +340,10 @@ class FuzzyRules(AddsPoints):
         terms: dict[int, list[Expression]] = {label: [] for label in labels}
         strengths = []
         for number, rule in enumerate(self.rules, len(self.deciding) + 1):
-            strength = [Name(f"rule_{number}")] if rule.conditions and any(rule.points) else []
-            note = f"{rule.head(columns)} {points_text(rule.points, classes)}"
-            strengths += [Definition(name.name, rule.lower_strength(columns), note) for name in strength]
-            for label in (label for label in labels if rule.points[label]):
-                terms[label].append(apply("*", Number(rule.points[label]), *strength))
+            name, note = f"rule_{number}", f"{rule.head(columns)} {points_text(rule.points, classes)}"
+            if rule.conditions and any(rule.points):
+                strengths.append(Definition(name, rule.lower_strength(columns), note))
+            for label in labels:
+                if points := rule.points[label]:
+                    terms[label].append(apply("*", Number(points), Name(name)) if rule.conditions else Number(points))
         return self._program(strengths, terms, columns, classes)

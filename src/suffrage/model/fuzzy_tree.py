@@ -150,9 +150,6 @@ class FuzzyTree:
                 branches = reversed(range(node.n_branches))
                 waiting += [(*path, node.branch_text(branch, columns[node.column])) for branch in branches]
 
-    def rule_texts(self, columns: Sequence[Column], classes: Sequence[object]) -> list[str]:
-        return [node.rule(path, classes) for node, path in self._walk(columns) if isinstance(node, FuzzyLeaf)]
-
     def paths(self, columns: Sequence[Column]) -> list[dict[int, str]]:
         """For each leaf, give the last branch on the way to it for each column."""
         found, tested = [], list[int]()
@@ -165,7 +162,8 @@ class FuzzyTree:
         return found
 
     def explain(self, matrix: Array, columns: Sequence[Column], classes: Sequence[object]) -> Array:
-        return np.asarray(np.array(self.rule_texts(columns, classes), dtype=object)[self.fire(matrix)])
+        texts = [node.rule(path, classes) for node, path in self._walk(columns) if isinstance(node, FuzzyLeaf)]
+        return np.asarray(np.array(texts, dtype=object)[self.fire(matrix)])
 
     def text(self, columns: Sequence[Column], classes: Sequence[object]) -> str:
         lines = []

@@ -43,16 +43,14 @@ class Histogram:
             return column.nominal and len(self.counts) == len(column.values) + 1
         return not column.nominal
 
-    def bins_of(self, known: Array) -> Array:
-        """Find the bin of each encoded value. None of them may be a gap."""
-        if self.edges is None:
-            return np.where(known == UNSEEN, len(self.counts) - 1, known).astype(int)
-        return np.asarray(np.searchsorted(self.edges, known))
-
     def of(self, values: Array) -> "Histogram":
         """Count other values in the same bins."""
         known = values[~np.isnan(values)]
-        counts = np.bincount(self.bins_of(known), minlength=len(self.counts))
+        if self.edges is None:
+            bins = np.where(known == UNSEEN, len(self.counts) - 1, known).astype(int)
+        else:
+            bins = np.searchsorted(self.edges, known)
+        counts = np.bincount(bins, minlength=len(self.counts))
         return replace(self, counts=tuple(counts.tolist()), n_gaps=len(values) - len(known))
 
 

@@ -64,7 +64,7 @@ class Labelled:
 
     @property
     def rows_text(self) -> str:
-        return f"{len(self.actual):,} {self.origin} row{'s' * (len(self.actual) != 1)}"
+        return f"{len(self.actual):,} {self.origin} {'row' if len(self.actual) == 1 else 'rows'}"
 
     @property
     def stray_classes(self) -> list[int]:

@@ -7,7 +7,8 @@ from textwrap import fill
 from typing import Any
 
 from suffrage.data.columns import Column
-from suffrage.model.deciding_rules import OTHERWISE, DecidingRule
+from suffrage.model.deciding_rules import OTHERWISE
+from suffrage.model.rule_record import RuleRecord
 from suffrage.model.thresholds import threshold_text
 from suffrage.svg import LINE, Sketch, colour_of, text_width
 
@@ -16,7 +17,7 @@ MOST_ACROSS = 2  # conditions; a viewer would shrink a wider picture until it co
 
 
 def draw_rules(
-    rules: Sequence[Any],
+    rules: Sequence[RuleRecord],
     ramps: Sequence[Any],
     path: Path,
     columns: Sequence[Column],
@@ -24,7 +25,7 @@ def draw_rules(
     title: str,
 ) -> None:
     """Draw fuzzy `rules`. Those of their conditions that are among `ramps` get a plot, and the others are text."""
-    n_deciding = sum(isinstance(rule, DecidingRule) for rule in rules)
+    n_deciding = sum(rule.decides for rule in rules)
     title = title or (
         "The first rule that holds decides" if n_deciding else "Points, times how far each condition holds"
     )
@@ -63,9 +64,9 @@ def draw_rules(
     sketch.save(path)
 
 
-def _results(rule: Any, classes: Sequence[object]) -> list[tuple[str, int]]:
+def _results(rule: RuleRecord, classes: Sequence[object]) -> list[tuple[str, int]]:
     """The lines on the right of a rule, each with the class that gives it its colour."""
-    if isinstance(rule, DecidingRule):
+    if rule.decides:
         return [(f"THEN {classes[rule.label]}", rule.label)]
     moved = sorted((-points, label) for label, points in enumerate(rule.points) if points)
     return [(f"{-points:+g} {classes[label]}", label) for points, label in moved]

@@ -107,11 +107,6 @@ class Tree(HasOutcomes):
         nodes, kept = without_idle_splits(self.nodes, alarms.tolist(), matrix)
         return Tree(tuple(nodes), self.outcomes[: len(kept)]), np.array(kept)
 
-    def as_rule_list(self) -> RuleList:
-        """The same decisions. In prefix order, earlier rules stand in for the conditions that failed."""
-        paths = [path for node, path in walk(self.nodes) if node is None][:-1]
-        return RuleList(tuple(merged(c for c, held in path if held) for path in paths), self.outcomes)
-
     def records(self, columns: Sequence[Column], classes: Sequence[object]) -> list[RuleRecord]:
         paths, labels = paths_to_leaves(self.nodes), (quoted(classes[outcome.label]) for outcome in self.outcomes)
         texts = [f"{head_text(path, columns)} {label}" for path, label in zip(paths, labels, strict=True)]
@@ -160,5 +155,7 @@ class Tree(HasOutcomes):
         return sorted(range(self.n_rules), key=lambda leaf: self.outcomes[leaf].label not in positive)
 
     def lower(self, columns: Sequence[Column], classes: Sequence[object]) -> Program:
-        # Flat, since databases limit how deeply expressions may nest.
-        return self.as_rule_list().lower(columns, classes)
+        """Lower it as a list, since databases limit nesting. Earlier rules stand in for the conditions that failed."""
+        paths = [path for node, path in walk(self.nodes) if node is None][:-1]
+        rules = tuple(merged(test for test, held in path if held) for path in paths)
+        return RuleList(rules, self.outcomes).lower(columns, classes)

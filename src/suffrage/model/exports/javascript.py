@@ -137,8 +137,9 @@ class JavaScriptPrinter(StatementPrinter):
         column = self.columns[cell.column]
         reader = column.kind if cell.form == "number" else cell.form
         # 6.965 may be thousands beside a decimal comma, and 12:30 may be minutes and seconds.
-        option = ", false" * (reader == "numeric" and column.notation.decimal == ",")
-        option += ", true" * (reader == "time" and column.notation.time.startswith("m"))
+        option = ", false" if reader == "numeric" and column.notation.decimal == "," else ""
+        if reader == "time" and column.notation.time.startswith("m"):
+            option = ", true"
         line = f"const {self.variable(cell)} = read(row, {self.text(column.name)}, {reader}{option});"
         return line if column.name.isascii() else f"{line} {self.comment(column.name)}"
 

@@ -83,7 +83,7 @@ def _outcome(rule: RuleRecord, names: Sequence[str]) -> str:
     return given(rule.points) + (f", and otherwise {given(rule.otherwise)}" if any(rule.otherwise) else "")
 
 
-def shown_rules(model: Model, n_similar: Sequence[int] = ()) -> list[ShownRule]:
+def shown_rules(model: Model, n_similar: Sequence[int]) -> list[ShownRule]:
     columns, seen, shown = model.all_columns, {one.column: one for one in model.seen}, []
     for at, rule in enumerate(model.records):
         parts = []

@@ -77,7 +77,8 @@ def report_of(
     `before` has an earlier model's predictions for the same rows.
     """
     purpose = purpose or (model.purpose if model else ACCURACY)
-    names = [*(model.class_words if model else ()), *labelled.classes[len(model.classes) if model else 0 :]]
+    names = model.class_words if model else []
+    names += labelled.classes[len(names) :]  # the classes that only the labels have
     sentences, works = opening.opening(purpose, labelled, names)
     sections = [Section("What it is for, and whether it does that", sentences)]
     if before:
