@@ -68,8 +68,9 @@ def _copies(training: Training) -> Array | None:
         return None if _are_independent(table, patterns, cases, weights) else np.asarray(cases)
     # Many tables have some duplicates. Only a class in which most rows are repeated was weighted that way.
     # A class that is one or two rows over and over, such as all gaps, is a pattern in its own right.
-    is_repeated = pd.Series(np.bincount(cases) > 1).groupby(y[np.unique(cases, return_index=True)[1]])
-    is_oversampled = (is_repeated.mean() > 0.5) & (is_repeated.sum() > 2)
+    labels = y[np.unique(cases, return_index=True)[1]]
+    n_repeated = np.bincount(labels, np.bincount(cases) > 1)
+    is_oversampled = (n_repeated > np.bincount(labels) / 2) & (n_repeated > 2)
     if is_oversampled.any() and not _are_independent(table, patterns, cases, np.ones(n)):
         return np.asarray(cases)
     return None if (weights == 1).all() else np.arange(n)

@@ -83,6 +83,7 @@ class Residuals:
         self.gradient = ((self._indicators - shares) * self.weights[:, None])[:, modelled]
         self.curvature = (shares * (1 - shares) * self.weights[:, None])[:, modelled]
         self._pulls = np.ascontiguousarray(np.hstack([self.gradient, self.curvature]), dtype=np.float32)
+        self._net_gains: dict[Term, float] = {}
 
     def _bins_of(self, terms: Sequence[Term]) -> Array:
         if new := [term for term in dict.fromkeys(terms) if term not in self._bins]:
@@ -91,10 +92,12 @@ class Residuals:
 
     def net_gains(self, terms: Sequence[Term]) -> Array:
         """Each term's gain, less the price of its columns."""
-        gains, sums = np.empty(len(terms)), np.empty((N_BINS + 1, self._pulls.shape[1]), dtype=np.float32)
-        if len(terms):
-            fill_gains(self._bins_of(terms), self._pulls, self._pulls.sum(axis=0), sums, gains)
-        return np.asarray(gains - self.price * np.array(list(map(extra_size, terms))))
+        if new := [term for term in terms if term not in self._net_gains]:
+            gains, sums = np.empty(len(new)), np.empty((N_BINS + 1, self._pulls.shape[1]), dtype=np.float32)
+            fill_gains(self._bins_of(new), self._pulls, self._pulls.sum(axis=0), sums, gains)
+            gains -= self.price * np.array(list(map(extra_size, new)))
+            self._net_gains.update(zip(new, gains.tolist(), strict=True))
+        return np.array([self._net_gains[term] for term in terms])
 
     def class_served_by(self, term: Term) -> int:
         """Find the class for which a step function of the term would gain most."""

@@ -42,7 +42,7 @@ FEW_ROWS = 30  # fewer rows than this could not repay even one condition at the 
 LEAST_PROGRESS = 1e-4  # the share of the loss that `patience` generations must gain
 # The default budget, in sets of rules fitted: a few for any table, and one more for every so many rows of a long one.
 FEWEST_FITS, LONG_TABLE, ROWS_A_FIT = 130, 5000, 3
-SCORECARD_FITS = 40  # a scorecard's seeding leaves little to find
+SCORECARD_FITS = 20  # a scorecard's seeding leaves little to find
 MOST_WORK = 1.2e8  # fits x rows x classes
 # Nats. A signature's scores are held out, but a plain feature's may fit only the takes that training had.
 FEATURE_SURCHARGE = 6.0

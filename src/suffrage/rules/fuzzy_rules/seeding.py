@@ -118,7 +118,9 @@ def _seed_scorecards(space: ScorecardSpace, enough: Enough) -> None:
     for sign in (1, -1):
         if is_nearly_exact:
             grown = grown_greedily(space.empty, space, lambda size: enough(size // 2), sign, LONG_RULES)
-            improved(pruned(_with_rules_regrown(grown, space), space), space)
+            # Mending is slow, and sheds about half of the rules' price. It is tried only if that could win.
+            if (space.merit(grown) + grown.fit.loss) / 2 < min(map(space.merit, space.front())):
+                improved(pruned(_with_rules_regrown(grown, space), space), space)
         else:
             pruned(grown_greedily(space.empty, space, enough, sign, LONG_RULES), space)
     if (rival := min(space.front(), key=space.merit)) is not best:
