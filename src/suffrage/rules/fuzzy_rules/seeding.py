@@ -17,6 +17,7 @@ RETRIES = 3
 STEMS_GROWN = 4  # of the best pairs of conditions, each time that a scorecard looks for rules on several columns
 LONG_RULES = 20.0  # an overhead at which a rule's length hardly counts
 NEARLY_EXACT = 0.4  # the share of the loss that the curves leave, below which exact rules get a longer search
+MOST_FITS = 1000  # Real tables take a few hundred. A concept that no short rules describe would go on for minutes.
 QUICK_SIZE, CLEAR_SIGNAL = 6, 0.25  # so many conditions save this share of the loss if the labels are no noise
 Enough = Callable[[int], bool]
 
@@ -101,12 +102,13 @@ def _with_rules_regrown(scored: Scored, space: ScorecardSpace) -> Scored:
 
 
 def improved(scored: Scored, space: ScorecardSpace) -> Scored:
-    """Mend the curves and the rules on several columns in turn, until neither gains."""
+    """Mend the curves and the rules on several columns in turn, until neither gains or the work is too much."""
     failed: set[Gene] = set()
     while True:
         scored = with_best_curves(scored, space, failed)
         better = _with_rules_regrown(_with_interactions(scored, space), space)
-        if space.merit(better) > space.merit(scored) - max(space.prices.condition, LEAST_GAIN):
+        gain = space.merit(scored) - space.merit(better)
+        if gain < max(space.prices.condition, LEAST_GAIN) or space.evaluations > MOST_FITS:
             return better
         scored = better
 
