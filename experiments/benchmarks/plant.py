@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from noises import background
 
 from suffrage import FuzzyRulesClassifier
-from suffrage.applying.scan import scan_blocks
+from suffrage.applying.scan import Monitor
 from suffrage.signal import read_recordings
 from suffrage.signal.audio import Recording
 from suffrage.signal.windows import block_lengths
@@ -32,7 +32,7 @@ def one_take(folder, data, take, seed):
         clean = recording.read(0, recording.length)
         for case, (gain, noise) in CASES.items():
             samples = (gain * clean + noise * clean.std() * background("pink", len(clean), rng)).clip(-1, 1)
-            events = scan_blocks(model, data.recipe, np.split(samples, range(block, len(samples), block)))
+            events = Monitor(model, data.recipe).scan(np.split(samples, range(block, len(samples), block)))
             events = [event for event in events if event.is_impact]
             alarms = np.array([event.time for event in events if event.prediction == "screws"])
             for time in data.X.loc[file].index:

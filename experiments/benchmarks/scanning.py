@@ -13,7 +13,7 @@ import soundfile
 from noises import background
 
 from suffrage import FuzzyRulesClassifier
-from suffrage.applying.scan import scan_blocks
+from suffrage.applying.scan import Monitor
 from suffrage.signal import Recipe, find_impacts
 from suffrage.signal.audio import Recording
 from suffrage.signal.simulation import MATERIALS, NOISE, RATE, simulate_impacts, strike
@@ -59,5 +59,5 @@ with tempfile.TemporaryDirectory() as folder:
     data = simulate_impacts(features="full")
     model = FuzzyRulesClassifier(positive_class="steel").fit(data.X, data.y).model_
     started = time.perf_counter()
-    events = list(scan_blocks(model, data.recipe, Recording.open(path).blocks(block_lengths(RATE)[1])))
+    events = list(Monitor(model, data.recipe).scan(Recording.open(path).blocks(block_lengths(RATE)[1])))
     print(f"scanning {len(events)} impacts, full features: {300 / (time.perf_counter() - started):.0f} times real time")

@@ -203,7 +203,3 @@ class Monitor:
             yield Row(impact.time, f"event ends: {before}", agreement.evidence(before), "end")
         if after is not None:
             yield Row(impact.time, f"event starts: {after}", agreement.evidence(after), "start")
-
-
-def scan_blocks(model: Model, recipe: Recipe, blocks: Iterable[Array]) -> Iterator[Row]:
-    return Monitor(model, recipe).scan(blocks)
