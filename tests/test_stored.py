@@ -13,7 +13,7 @@ from suffrage import load_curves, load_model, load_models, load_predictions, loa
 from suffrage.experiments.pyfunc import model_files
 
 FORMAT_1 = ROOT / "tests" / "stored" / "format-1"
-FORMAT_2, FORMAT_3 = FORMAT_1.with_name("format-2"), FORMAT_1.with_name("format-3")
+FORMAT_2, FORMAT_3, FORMAT_4 = (FORMAT_1.with_name(f"format-{number}") for number in (2, 3, 4))
 needs_the_stores_mlflow = pytest.mark.skipif(
     version("mlflow") < "3.19", reason="MLflow cannot open a store that a later MLflow made"
 )
@@ -57,10 +57,11 @@ def test_stored_mlflow_models_name_a_module_that_must_not_move():
     assert "loader_module: suffrage.experiments.pyfunc\n" in description
 
 
+@pytest.mark.parametrize("folder", [FORMAT_2, FORMAT_3, FORMAT_4], ids=lambda folder: folder.name)
 @pytest.mark.parametrize("kind", ["rule-list", "fuzzy-rules"])
-def test_models_of_format_2_predict_the_same(cli, kind):
-    predicted = cli("predict", FORMAT_2 / f"{kind}.json", FORMAT_2 / "plant.csv").out.split()[1:]
-    assert "".join(label[0] for label in predicted) == json.loads((FORMAT_2 / "predictions.json").read_text())[kind]
+def test_models_of_later_formats_predict_the_same(cli, kind, folder):
+    predicted = cli("predict", folder / f"{kind}.json", FORMAT_2 / "plant.csv").out.split()[1:]
+    assert "".join(label[0] for label in predicted) == json.loads((folder / "predictions.json").read_text())[kind]
 
 
 @needs_the_stores_mlflow
@@ -73,12 +74,6 @@ def test_a_store_of_format_2_has_its_predictions_and_models(cli):
     assert list(models[2].predict(plant.iloc[last.row])) == list(last.prediction) and len(run.tuned) == 3
     assert cli("report", "study", "--store", "old/mlruns", "--metric", "roc_auc", "--class", "worn").status == 0
     assert pd.read_csv("results/study/cv-3-roc_auc-worn.csv")["mean"][0] == pytest.approx(0.90698413)
-
-
-@pytest.mark.parametrize("kind", ["rule-list", "fuzzy-rules"])
-def test_models_of_format_3_predict_the_same(cli, kind):
-    predicted = cli("predict", FORMAT_3 / f"{kind}.json", FORMAT_2 / "plant.csv").out.split()[1:]
-    assert "".join(label[0] for label in predicted) == json.loads((FORMAT_3 / "predictions.json").read_text())[kind]
 
 
 def test_a_model_of_format_3_keeps_its_formula_support_threshold_and_provenance():
@@ -98,4 +93,23 @@ def test_a_store_of_format_3_has_its_front_and_curves(tmp_path, monkeypatch):
     assert run.accuracy == 0.8875
     assert run.hypervolume == pytest.approx(0.921273)
     assert load_curves("study", store="old/mlruns").evaluations.max() == pytest.approx(138.333333)
+    assert len(load_models(run, store="old/mlruns")) == 3
+
+
+def test_a_model_of_format_4_keeps_its_scorecard_purpose_and_histograms():
+    model = load_model(FORMAT_4 / "fuzzy-rules.json")
+    assert model.describe().startswith("IF heat > 80 THEN worn") and model.n_required == 1
+    assert "oil    thin: +1.3   thick: -1.3" in model.describe()
+    assert model.purpose.cost == 3
+    plant = pd.read_csv(FORMAT_2 / "plant.csv", sep=";")
+    assert model.drift(plant) == "" and "'heat'" in model.drift(plant.assign(heat="119 °C"))
+
+
+@needs_the_stores_mlflow
+def test_a_store_of_format_4_has_its_figures_and_why_each_search_stopped(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with tarfile.open(FORMAT_4 / "store.tar.xz") as archive:
+        archive.extractall("old", filter="data")
+    (run,) = load_runs("study", store="old/mlruns").itertuples()
+    assert (run.accuracy, run.stop_reason) == (0.85, "default budget in 3 of 3")
     assert len(load_models(run, store="old/mlruns")) == 3

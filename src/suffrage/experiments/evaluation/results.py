@@ -13,7 +13,7 @@ from suffrage.experiments.evaluation.scores import PROBA, class_scores
 from suffrage.experiments.metrics import METRICS, Metric, logbook_metric
 from suffrage.model.labelled import HELD_OUT, TRAINING, Labelled
 
-RESULT_VERSION = 3
+RESULT_VERSION = 4
 
 
 @dataclass(frozen=True)
