@@ -15,6 +15,7 @@ from suffrage.operators.slots import SELECTIONS, Slots, new_toolbox
 
 MOST_NODES = 7  # four columns
 SIGNS: dict[str, Sign] = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+Spelling = tuple[str, ...]  # a tree's nodes by name, which is quicker to compare than its term
 
 
 class FormulaTree(gp.PrimitiveTree):  # type: ignore[misc]
@@ -23,6 +24,9 @@ class FormulaTree(gp.PrimitiveTree):  # type: ignore[misc]
     def __init__(self, nodes: Iterable[Any]) -> None:
         super().__init__(nodes)
         self.fitness = Fitness()
+
+    def spelling(self) -> Spelling:
+        return tuple(node.name for node in self)
 
 
 class FormulaSpace:
@@ -37,6 +41,7 @@ class FormulaSpace:
         self._terminals = {position: gp.Terminal(position, False, object) for position in positions}
         self.pset.terminals[object] += self._terminals.values()
         self.pset.terms_count = len(positions)
+        self._sound: dict[Spelling, Term | None] = {}  # A small population meets the same trees again and again.
 
     def tree(self, term: Term) -> FormulaTree:
         if isinstance(term, Operation):
@@ -52,14 +57,15 @@ class FormulaSpace:
 
     def fitnesses(self, trees: Population) -> list[float]:
         """The gain less the price. A tree that is too large or makes no sense has none."""
-        terms = list(map(self.term, trees))
-        sound = [
-            t
-            for t, tree in zip(terms, trees, strict=True)
-            if len(tree) <= MOST_NODES and self.quantities.makes_sense(t)
-        ]
-        gains = dict(zip(sound, self.residuals.net_gains(sound).tolist(), strict=True))
-        return [max(0.0, gains.get(term, 0.0)) for term in terms]
+        terms = list(map(self._sound_term, trees))
+        gains = iter(self.residuals.net_gains([term for term in terms if term]).tolist())
+        return [max(0.0, next(gains)) if term else 0.0 for term in terms]
+
+    def _sound_term(self, tree: FormulaTree) -> Term | None:
+        if (spelling := tree.spelling()) not in self._sound:
+            term = self.term(tree)
+            self._sound[spelling] = term if len(tree) <= MOST_NODES and self.quantities.makes_sense(term) else None
+        return self._sound[spelling]
 
     def fault(self, tree: Any) -> str:
         sound = isinstance(tree, FormulaTree) and sum(node.arity for node in tree) == len(tree) - 1
@@ -122,7 +128,7 @@ def formula_toolbox(space: FormulaSpace, rng: np.random.Generator, choices: Mapp
     bind: Callable[..., Any] = partial(SLOTS.bind, context=context, fault=space.fault)
 
     def survive(parents: Population, children: Population) -> Population:
-        distinct = {space.term(tree): tree for tree in (*children, *parents)}
+        distinct = {tree.spelling(): tree for tree in (*children, *parents)}
         return sorted(distinct.values(), key=lambda tree: -tree.fitness.values[0])[: len(parents)]
 
     toolbox.register("evaluate", space.fitnesses)
