@@ -37,6 +37,15 @@ def test_random_labels_and_main_effects_give_no_set(rng):
     assert joint_columns(X, [False] * 30, (X[:, :3].sum(axis=1) > rng.logistic(size=2000)).astype(int)) == []
 
 
+def test_columns_that_a_greedy_step_would_find_give_no_set(rng):
+    X = rng.random((20_000, 6))
+    in_a_corner = (X[:, 0] > 0.75) & (X[:, 1] < 0.25)
+    assert joint_columns(X, [False] * 6, in_a_corner.astype(int)) == []
+    # Here the first column shows alone, and the second does not.
+    either = ((X[:, 0] > 0.5) != (X[:, 1] > 0.75)).astype(int)
+    assert joint_columns(X, [False] * 6, either) == [(0, 1)]
+
+
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize(
     ("name", "repeats"), [("parity:2", 1), ("parity:2of3", 1), ("parity:2", 100), ("parity:4of9", 1)]

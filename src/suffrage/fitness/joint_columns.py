@@ -22,7 +22,7 @@ LEAST_SHARE = 0.25  # of the best single column's statistic; a weaker set is not
 MOST_SETS, LARGEST_SET = 3, 10
 # Work is in words of a bitset that are counted. Each cell and each call costs as much as some more words.
 MOST_WORK, USUAL_WORK, WORDS_A_CELL, WORDS_A_CALL = 4e8, 2e7, 12, 10_000
-HUB_DEVIATIONS = 5.0
+CLEAR_DEVIATIONS = 5.0  # standard deviations, past which a statistic is plainly no chance
 NOTHING = 1e-6  # a statistic or a gain that is only rounding
 
 
@@ -125,12 +125,17 @@ def _strongest(binned: _Binned, alone: Array, size: int) -> tuple[list[tuple[int
     return [sets[at] for at in np.argsort(-excess, kind="stable").tolist() if excess[at] > 0], sums
 
 
-def _hubs(sums: Array) -> tuple[int, ...]:
-    """Pick the columns that have a little synergy with very many others, as a multiplexer's address has."""
-    deviations = ((sums[0] - sums[1]) / np.sqrt(2 * np.maximum(sums[1], 1))).round(3)
+def _deviations(statistics: Array) -> Array:
+    """Say how many standard deviations each of Pearson's statistics lies above its degrees of freedom."""
+    return np.asarray(((statistics[0] - statistics[1]) / np.sqrt(2 * np.maximum(statistics[1], 1))).round(3))
+
+
+def _hubs(sums: Array, is_hidden: Array) -> tuple[int, ...]:
+    """Pick the hidden columns that have a little synergy with very many others, as a multiplexer's address has."""
+    deviations = _deviations(sums) * is_hidden
     ranked = np.argsort(-deviations, kind="stable")[:LARGEST_SET].tolist()
     # Their partners gain from them too, but far less.
-    least = max(HUB_DEVIATIONS, deviations.max() / 3)
+    least = max(CLEAR_DEVIATIONS, deviations.max() / 3)
     return tuple(column for column in ranked if deviations[column] > least)
 
 
@@ -145,12 +150,14 @@ def joint_columns(matrix: Array, is_nominal: list[bool], y: Array, repeats: floa
     binned = _binned(matrix, is_nominal, y, repeats)
     alone, totals = binned.statistics(()), binned.rows.totals
     are_weak = (alone[0] - alone[1]).max() < WEAK * binned.repeats * totals.sum() * (len(totals) - 1)
+    # A greedy step finds a column that plainly says something alone, so a set must have one that does not.
+    is_hidden = _deviations(alone) < CLEAR_DEVIATIONS
     for size in range(2, min(LARGEST_SET, binned.n_columns) + 1 if are_weak else 3):
         if binned.work(size) > (MOST_WORK if are_weak else USUAL_WORK) * (10 if size == 2 else 1):
             break
         sets, sums = _strongest(binned, alone, size)
-        if are_weak and len(hubs := _hubs(sums)) > 1:
+        if are_weak and len(hubs := _hubs(sums, is_hidden)) > 1:
             sets = [hubs, *(one for one in sets if not set(one) <= set(hubs))]
         if sets:
-            return sets[:MOST_SETS]
+            return [one for one in sets if is_hidden[list(one)].any()][:MOST_SETS]
     return []

@@ -32,11 +32,16 @@ def _placed(remaining: Iterator[Node], goal: Goal, payoffs: Payoffs, rows: Array
 def finish_tree(nodes: Sequence[Node], goal: Goal, objective: Objective | None) -> Tree:
     """Without an `objective`, a threshold only moves to the middle of the gap that it is in."""
     matrix = goal.training.matrix
-    decisions = goal.decide(goal.count(leaf_of_rows(nodes, matrix), nodes.count(None))).tolist()
-    nodes, decisions = without_idle_splits(nodes, decisions, matrix)
+
+    def labelled_and_pruned(nodes: Sequence[Node]) -> tuple[Sequence[Node], list[int]]:
+        decisions = goal.decide(goal.count(leaf_of_rows(nodes, matrix), nodes.count(None))).tolist()
+        return without_idle_splits(nodes, decisions, matrix)
+
+    nodes, decisions = labelled_and_pruned(nodes)
     # A positive row that the first pass catches gets its margin in the second.
     for _ in range(2 if goal.misses else 1):
         payoffs = goal.payoffs(leaf_of_rows(nodes, matrix), decisions, objective)
         placed = _placed(iter(nodes), goal, payoffs, np.arange(len(matrix)))
-        nodes, decisions = without_idle_splits(placed, decisions, matrix)
+        # A leaf that patched a coarse threshold may now be left with only rows of another class.
+        nodes, decisions = labelled_and_pruned(placed)
     return Tree(tuple(nodes), goal.outcomes(leaf_of_rows(nodes, matrix), decisions))

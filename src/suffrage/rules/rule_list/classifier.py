@@ -20,7 +20,7 @@ from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import Candidates, find_candidates
 from suffrage.fitness.objective import Objective, make_objective
 from suffrage.fitness.rule_scores import RULE_SCORES
-from suffrage.model.conditions import first_match, merged
+from suffrage.model.conditions import Conjunction, first_match, merged
 from suffrage.model.rule_list import RuleList
 from suffrage.model.threshold_refinement import place_in_list
 from suffrage.model.tidy import tidy
@@ -70,10 +70,14 @@ def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective:
     """The list with exact thresholds, and with nothing in it that is redundant."""
     matrix, columns = goal.training.matrix, goal.training.columns
     rules = [merged(map(candidates.condition, rule)) for rule in best]
-    labels = goal.decide(goal.count(first_match(rules, matrix), len(rules) + 1)).tolist()
-    rules, labels = tidy(rules, labels, matrix)
+
+    def labelled_and_tidied(rules: list[Conjunction]) -> tuple[list[Conjunction], list[int]]:
+        return tidy(rules, goal.decide(goal.count(first_match(rules, matrix), len(rules) + 1)).tolist(), matrix)
+
+    rules, labels = labelled_and_tidied(rules)
     rules = place_in_list(rules, matrix, columns, goal.payoffs(first_match(rules, matrix), labels, objective))
-    rules, labels = tidy(rules, labels, matrix)
+    # A rule that patched a coarse threshold may now be left with only rows of another class.
+    rules, labels = labelled_and_tidied(rules)
     return RuleList(tuple(rules), goal.outcomes(first_match(rules, matrix), labels))
 
 
