@@ -149,10 +149,12 @@ def _draw_curve(sketch: Sketch, panel: _Panel, curve: Curve, scale: _Scale, left
     free, labelled = [-math.inf] * 3, (-math.inf, 0.0)  # where each row of values has room again
     heights = [y for _, y in (knots[0], *knots, knots[-1])]
     for at, ((x, y), (value, points)) in enumerate(zip(knots, curve.knots, strict=True)):
-        is_dip = (heights[at] + heights[at + 2]) / 2 < y < scale.floor - 12  # the curve would cross a label above it
+        place = max(x, left + 9), y - 8
+        if (heights[at] + heights[at + 2]) / 2 < y:  # In a dip, the curve would cross a label above the knot.
+            place = (place[0], y + 9) if y < scale.floor - 12 else (x + 15, y - 6)
         sketch.polygon(corners(x - 2, y - 2, 4, 4), MORE if points > 0 else FEWER)
         if x - labelled[0] > 22 or abs(y - labelled[1]) > 8:
-            sketch.text((max(x, left + 9), y + (9 if is_dip else -8)), signed(points), 8)
+            sketch.text(place, signed(points), 8)
             labelled = x, y
         half = text_width(name := threshold_text(value, panel.column), SMALL) / 2
         middle = min(max(x, left - AXIS + 4 + half), left + width + 8 - half)
