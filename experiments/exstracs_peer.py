@@ -1,4 +1,4 @@
-"""scikit-ExSTraCS (Urbanowicz and Moore 2015) with its default settings, for classic_peer.toml."""
+"""scikit-ExSTraCS with its default settings, for classic_peer.toml."""
 
 import numpy as np
 from skExSTraCS import ExSTraCS

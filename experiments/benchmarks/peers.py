@@ -23,7 +23,7 @@ from suffrage.experiments.methods.competitors import Competitor
 WEKA = {"JRip": "rules.JRip", "PART": "rules.PART", "J48": "trees.J48"}
 FIGURES = ["accuracy", "log loss", "rules", "conditions", "points", "accuracy at 12", "seconds"]
 SEEDED = ("fuzzy-rules", "rule-list", "evolved-tree", "suffrage-ga", "JRip")
-DEFAULT_METHODS = ["fuzzy-rules", "rule-list", *WEKA, "FIGS", "cart", "forest", "boosting"]
+DEFAULT_METHODS = ["fuzzy-rules", "rule-list", "evolved-tree", *WEKA, "FIGS", "cart", "forest", "boosting"]
 
 
 def weka_fit(java, method, path, test, seed):
