@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array
-from suffrage.data.duplicates import repeat_by_chance, row_patterns
+from suffrage.data.duplicates import repeat_by_chance
 from suffrage.estimator.training import Training, class_weights
 
 FEWEST_ROWS = 10  # Fewer rows than this may not decide how much all the others count.
@@ -56,8 +56,8 @@ def _capped(weights: Array) -> Array:
 def _copies(training: Training) -> Array | None:
     """Number the rows so that only copies of one row share a number. Return None if weights count independent rows."""
     n = training.n_originals
-    table, y, weights = pd.DataFrame(training.matrix[:n, : training.n_inputs]), training.y[:n], training.row_weights[:n]
-    patterns = row_patterns(table)
+    matrix, y, weights = training.matrix[:n, : training.n_inputs], training.y[:n], training.row_weights[:n]
+    table, patterns = pd.DataFrame(matrix), pd.factorize(np.array([row.tobytes() for row in matrix], dtype=object))[0]
     cases = pd.factorize(patterns * training.n_classes + y)[0]
     # A table of counts lists each case once, or equally often if a column was dropped. An alarm may merge its classes.
     given = training.merged_from or training
