@@ -75,7 +75,7 @@ def line_of_column(column: int, points: dict[Gene, float], mean: float, space: R
     ends, codes = ends or [axis.usual], curves[-1][0].codes
     knots = _without_needless_knots(list(zip(ends, points_at(ends), strict=True)))
     knots = tuple(zip(_rounder([value for value, _ in knots], kind), (own for _, own in knots), strict=True))
-    return Curve(column, knots, tuple((code, *points_at([code])) for code in codes), missing or 0.0)
+    return Curve(column, knots, tuple((code, points_at([code])[0]) for code in codes), missing or 0.0)
 
 
 def line_of_rule(rule: Sequence[Gene], points: float, mean: float, space: RuleSetSpace) -> Line:
