@@ -21,6 +21,11 @@ PLANT = pd.read_csv(FORMAT_1 / "plant.csv", sep=";")
 PREDICTED = list(pd.read_csv(FORMAT_1 / "plant-predictions.csv").prediction)
 
 
+def unpack_store(folder):
+    with tarfile.open(folder / "store.tar.xz") as archive:
+        archive.extractall("old", filter="data")
+
+
 @pytest.mark.parametrize("kind", ["rule-list", "evolved-tree", "fuzzy-id3"])
 def test_models_of_format_1_predict_the_same(kind):
     expected = json.loads((FORMAT_1 / "predictions.json").read_text())[kind]
@@ -39,8 +44,7 @@ def test_a_model_of_format_1_keeps_its_unit_and_date_order(cli):
 def test_a_store_of_format_1_reports_and_its_model_predicts(cli, monkeypatch):
     import mlflow
 
-    with tarfile.open(FORMAT_1 / "store.tar.xz") as archive:
-        archive.extractall("old", filter="data")
+    unpack_store(FORMAT_1)
     assert cli("report", "study", "--store", "old/mlruns", "--metric", "false_alarm_rate").status == 0
     table = pd.read_csv("results/study/cv-3-false_alarm_rate.csv", index_col="competitor")
     assert dict(table["mean"].round(1)) == {"cart": 0, "rule-list [positive: worn]": 1.3}
@@ -66,8 +70,7 @@ def test_models_of_later_formats_predict_the_same(cli, kind, folder):
 
 @needs_the_stores_mlflow
 def test_a_store_of_format_2_has_its_predictions_and_models(cli):
-    with tarfile.open(FORMAT_2 / "store.tar.xz") as archive:
-        archive.extractall("old", filter="data")
+    unpack_store(FORMAT_2)
     (run,) = load_runs("study", store="old/mlruns").itertuples()
     rows, models = load_predictions(run, store="old/mlruns"), load_models(run, store="old/mlruns")
     last, plant = rows[rows.fold == 2], pd.read_csv(FORMAT_2 / "plant.csv", sep=";")
@@ -87,8 +90,7 @@ def test_a_model_of_format_3_keeps_its_formula_support_threshold_and_provenance(
 @needs_the_stores_mlflow
 def test_a_store_of_format_3_has_its_front_and_curves(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with tarfile.open(FORMAT_3 / "store.tar.xz") as archive:
-        archive.extractall("old", filter="data")
+    unpack_store(FORMAT_3)
     (run,) = load_runs("study", store="old/mlruns").itertuples()
     assert run.accuracy == 0.8875
     assert run.hypervolume == pytest.approx(0.921273)
@@ -108,8 +110,7 @@ def test_a_model_of_format_4_keeps_its_scorecard_purpose_and_histograms():
 @needs_the_stores_mlflow
 def test_a_store_of_format_4_has_its_figures_and_why_each_search_stopped(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with tarfile.open(FORMAT_4 / "store.tar.xz") as archive:
-        archive.extractall("old", filter="data")
+    unpack_store(FORMAT_4)
     (run,) = load_runs("study", store="old/mlruns").itertuples()
     assert (run.accuracy, run.stop_reason) == (0.85, "default budget in 3 of 3")
     assert len(load_models(run, store="old/mlruns")) == 3
