@@ -57,7 +57,9 @@ def _copies(training: Training) -> Array | None:
     """Number the rows so that only copies of one row share a number. Return None if weights count independent rows."""
     n = training.n_originals
     matrix, y, weights = training.matrix[:n, : training.n_inputs], training.y[:n], training.row_weights[:n]
-    table, patterns = pd.DataFrame(matrix), pd.factorize(np.array([row.tobytes() for row in matrix], dtype=object))[0]
+    table = pd.DataFrame(matrix)
+    # Every fit comes here twice, and on a small table this takes half as long as `row_patterns`.
+    patterns = pd.factorize(np.array([row.tobytes() for row in matrix], dtype=object))[0]
     cases = pd.factorize(patterns * training.n_classes + y)[0]
     # A table of counts lists each case once, or equally often if a column was dropped. An alarm may merge its classes.
     given = training.merged_from or training

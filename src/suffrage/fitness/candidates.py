@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Context
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from suffrage.fitness.draws import below
 from suffrage.fitness.entropy import total_entropy
 from suffrage.fitness.intervals import Bins, category_bins, leans_to_classes, sorted_known
 from suffrage.fitness.joint_columns import joint_columns
+from suffrage.fitness.joint_trees import joint_tree
 from suffrage.fitness.relevance import conditional_gains
 from suffrage.model.conditions import Condition, conjunction_text
 from suffrage.model.outcomes import count_classes
@@ -61,6 +62,12 @@ class Candidates:
     columns: tuple[Column, ...]
     joint: list[tuple[int, ...]]
     repeats: float
+
+    @cached_property
+    def joint_trees(self) -> list[list[int]]:
+        """A starting tree for each set of joint columns, except those that found nothing."""
+        trees = (joint_tree(self, columns) for columns in self.joint)
+        return [tree for tree in trees if len(tree) > 1]
 
     def condition(self, candidate: int) -> Condition:
         column = int(np.searchsorted(self.firsts, candidate, side="right")) - 1

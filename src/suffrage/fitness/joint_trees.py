@@ -1,19 +1,22 @@
 """A starting tree for columns that matter only together. It splits on all of them before it asks what was gained."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.fitness.candidates import Candidates
 from suffrage.fitness.entropy import total_entropy
 from suffrage.fitness.joint_columns import NOTHING
+
+if TYPE_CHECKING:
+    from suffrage.fitness.candidates import Candidates
 
 LEAF = -1
 FEWEST_ROWS, MOST_SPLITS, MARGIN = 4, 1000, 2.0  # the margin is in nats, beyond a split's cost
 
 
-def joint_tree(candidates: Candidates, columns: tuple[int, ...]) -> list[int]:
+def joint_tree(candidates: "Candidates", columns: tuple[int, ...]) -> list[int]:
     """Grow a tree, and prune it from the leaves up. It is a list of candidates in prefix order, with -1 for a leaf."""
     table, rows = candidates.table, candidates.rows
     halves, cost = table.bits[::2], table.cost[::2]  # a candidate splits as its opposite does
@@ -64,9 +67,3 @@ def paths_of(tree: list[int]) -> list[tuple[int, ...]]:
             yield from below((*path, node ^ 1))
 
     return list(below(()))
-
-
-def joint_trees(candidates: Candidates) -> list[list[int]]:
-    """Grow a tree for each set of joint columns, and leave out those that found nothing."""
-    trees = (joint_tree(candidates, columns) for columns in candidates.joint)
-    return [tree for tree in trees if len(tree) > 1]

@@ -11,7 +11,7 @@ from suffrage.data.columns import Array
 from suffrage.estimator.budgets import step_share
 from suffrage.fitness.candidates import Candidates, nudged
 from suffrage.fitness.draws import new_rng_state
-from suffrage.fitness.joint_trees import joint_trees, paths_of
+from suffrage.fitness.joint_trees import paths_of
 from suffrage.fitness.objective import Objective
 from suffrage.operators.individuals import WholeModel
 from suffrage.rules.rule_list.growth import LONGEST
@@ -43,7 +43,7 @@ class ListSpace:
         self.evaluations, self.effort = 0, effort
         self._pool_rows, self._rng_state = as_rows(list(pool)), new_rng_state(rng)
         self._best = np.empty_like(self.state.rules)
-        self._joint_trees = [tree for tree in joint_trees(candidates) if len(tree) // 2 < 2 * max_rules]
+        self._joint_trees = [tree for tree in candidates.joint_trees if len(tree) // 2 < 2 * max_rules]
         self.empty_loss = load(self.table, objective, self.state, as_rows([]))
 
     def loss(self, rules: Sequence[Rule]) -> float:

@@ -12,9 +12,9 @@ from suffrage.fitness.bitsets import count_both
 from suffrage.fitness.candidates import CandidateTable, nudged, random_candidate
 from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.draws import accepts, below, chance
+from suffrage.fitness.joint_trees import LEAF
 from suffrage.fitness.objective import Objective, alarm_loss, outcome_loss
 
-LEAF = -1
 MOST_NODES = 2047
 HOT, COLD = 2.0, 0.3  # nats
 TRIES = 48  # candidates weighed for one new split

@@ -10,12 +10,12 @@ from suffrage.data.columns import Array
 from suffrage.estimator.budgets import step_share
 from suffrage.fitness.candidates import Candidates, CandidateTable, nudged
 from suffrage.fitness.draws import new_rng_state
-from suffrage.fitness.joint_trees import joint_trees
+from suffrage.fitness.joint_trees import LEAF
 from suffrage.fitness.objective import Objective
 from suffrage.model.tree import Node, path_texts
 from suffrage.operators.crossover import subtree_at
 from suffrage.operators.individuals import WholeModel
-from suffrage.trees.evolved_tree.search import LEAF, anneal, load, new_state
+from suffrage.trees.evolved_tree.search import anneal, load, new_state
 
 STEPS, STEPS_PER_NODE = 1000, 30
 
@@ -35,7 +35,7 @@ class TreeSpace:
         self.state = new_state(self.table, max_depth)
         self.evaluations, self.effort = 0, effort
         self._rng_state, self._best = new_rng_state(rng), np.empty_like(self.state.nodes)
-        self._joint_trees = joint_trees(candidates)
+        self._joint_trees = candidates.joint_trees
         self.empty_loss = load(*self._put([LEAF]))
 
     def draw(self, number: int, rng: np.random.Generator) -> WholeModel:
