@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from suffrage.cli.options import given, rules_text
+from suffrage.cli.options import given
 from suffrage.data.columns import category_text
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError
@@ -24,6 +24,36 @@ TARGETS = {"cost", "flag", "min_recall", "confidence"}
 FOR_SEARCHING = "method", "front", "derive", "require", "max_interactions"
 FOR_FITTING = "settings", "weight", "cost", "flag", "increasing", "decreasing"
 NOT_HELD_OUT = "Whoever wrote the rules may have seen these rows. To test them, run `suffrage score` on new rows."
+
+
+def rules_text(path: Path) -> str:
+    """Read the file of --rules or --require."""
+    if not path.exists():
+        raise UserError(f"no such file: {path}; write rules in it as `suffrage show MODEL.json` prints them")
+    content = path.read_bytes()
+    try:  # Windows PowerShell's > writes UTF-16
+        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as that") from None
+
+
+def review_settings(
+    cost: float | None, flag: str | None, require: Path | None, increasing: Sequence[str], decreasing: Sequence[str]
+) -> dict[str, Any]:
+    """The learner's parameters for what a review asks of it."""
+    settings = given(cost=cost)
+    if flag is not None:
+        try:
+            settings["flag"] = float(flag.strip().removesuffix("%")) / (100 if "%" in flag else 1)
+        except ValueError:
+            raise UserError(f"--flag takes a share, such as 10% or 0.1, not {flag!r}") from None
+    if require is not None:
+        settings["require"] = rules_text(require)
+    if both := sorted(set(increasing) & set(decreasing)):
+        raise UserError(f"{both[0]!r} cannot be both --increasing and --decreasing; use --drop to leave it out")
+    if increasing or decreasing:
+        settings["monotonic_cst"] = dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
+    return settings
 
 
 def _first_given(arguments: Mapping[str, Any], names: Sequence[str]) -> str:

@@ -125,6 +125,7 @@ def fit(
     keep: options.Keep = None,
     categorical: options.Categorical = None,
     ordered: options.Ordered = None,
+    codes: options.Codes = None,
     header: options.Header = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
@@ -163,7 +164,7 @@ def fit(
     place.check_reachable()
     editing.check_options(context.params)
     params = options.parse_settings(settings, derive) | options.given(max_interactions=max_interactions)
-    params |= options.review_settings(cost, flag, require, increasing or (), decreasing or ())
+    params |= editing.review_settings(cost, flag, require, increasing or (), decreasing or ())
     read = cache(lambda: options.read_data(data, context.params))  # as late as can be, so that mistakes show at once
     if rules:
         competitor = editing.written_competitor(rules, params, refit=refit)

@@ -41,6 +41,10 @@ Ordered = Annotated[
     list[str] | None,
     Option(metavar="COLUMN=A,B,C", help='Put categories in order, as in "grade=low,mid,high". May be repeated.'),
 ]
+Codes = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=A,B,C", help='Numbers that are no amounts, as in "months=-9,-8", or "months=none".'),
+]
 Header = Annotated[
     bool | None, Option("--header/--no-header", help="Whether the first row holds names, if that is unclear.")
 ]
@@ -164,33 +168,3 @@ def read_data(source: str, arguments: Mapping[str, Any]) -> "Dataset":
     if data.recipe or "target" in chosen:
         return data
     return replace(data, notes=(f"predicting column {data.y.name!r}; --target names another", *data.notes))
-
-
-def rules_text(path: Path) -> str:
-    """Read the file of --rules or --require."""
-    if not path.exists():
-        raise UserError(f"no such file: {path}; write rules in it as `suffrage show MODEL.json` prints them")
-    content = path.read_bytes()
-    try:  # Windows PowerShell's > writes UTF-16
-        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; save it as that") from None
-
-
-def review_settings(
-    cost: float | None, flag: str | None, require: Path | None, increasing: Sequence[str], decreasing: Sequence[str]
-) -> dict[str, Any]:
-    """The learner's parameters for what a review asks of it."""
-    settings = given(cost=cost)
-    if flag is not None:
-        try:
-            settings["flag"] = float(flag.strip().removesuffix("%")) / (100 if "%" in flag else 1)
-        except ValueError:
-            raise UserError(f"--flag takes a share, such as 10% or 0.1, not {flag!r}") from None
-    if require is not None:
-        settings["require"] = rules_text(require)
-    if both := sorted(set(increasing) & set(decreasing)):
-        raise UserError(f"{both[0]!r} cannot be both --increasing and --decreasing; use --drop to leave it out")
-    if increasing or decreasing:
-        settings["monotonic_cst"] = dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
-    return settings

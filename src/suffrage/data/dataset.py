@@ -47,7 +47,9 @@ class Dataset:
     plain_folds : bool
         Whether the user asked for no groups or no clock, so that no dependence is looked for.
     weights : array, optional
-        What each row counts for in training. All are above zero.
+        What each row counts for. All are above zero.
+    weight_column, group_column : str
+        The columns that the `weights` and the `groups` were read from, if any.
     """
 
     name: str
@@ -66,6 +68,8 @@ class Dataset:
     in_stretches: bool = False
     plain_folds: bool = False
     weights: Array | None = None
+    weight_column: str = ""
+    group_column: str = ""
 
     def __post_init__(self) -> None:
         if self.weights is not None and not (len(self.weights) == len(self.y) and np.all(self.weights > 0)):

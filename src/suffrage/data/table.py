@@ -25,6 +25,7 @@ from suffrage.data.readers.raw import GAP_MARKS, RawTable
 from suffrage.data.readers.spelling import match_names, one_spelling, one_width
 from suffrage.data.readers.times import is_time_of_day
 from suffrage.data.readers.unpacking import unpacked_name
+from suffrage.data.row_roles import read_groups, read_weights
 from suffrage.data.screening import as_labels, is_nested
 from suffrage.data.splitting import SplitPlan
 from suffrage.data.time_order import clocks_with, find_clocks, moments_of
@@ -113,7 +114,7 @@ def read_table(
 
         weights = None
         if roles.weight:
-            weights = _weights(frame[roles.weight], conventions, notes)
+            weights = read_weights(frame[roles.weight], conventions, notes)
             frame, weights = frame[weights > 0], weights[weights > 0]
 
         X = _input_columns(frame, raw, roles, notes)
@@ -131,7 +132,7 @@ def read_table(
         unused |= dict.fromkeys(subjects, "an identifier")
         group_name, groups = "group", None
         if roles.group:
-            group_name, groups = roles.group[0], _groups(frame[roles.group[0]])
+            group_name, groups = roles.group[0], read_groups(frame[roles.group[0]])
         elif not group:
             group_name, groups = find_groups(X, y, subjects, unused.keys() - roles.kept, notes)
 
@@ -159,6 +160,8 @@ def read_table(
         source="" if in_memory else str(path.resolve()),
         group_name=group_name,
         weights=weights,
+        weight_column=roles.weight[0] if roles.weight else "",
+        group_column="" if groups is None else group_name,
         plain_folds=refuses_time or refuses_groups,
     )
 
@@ -342,23 +345,3 @@ def _without(X: pd.DataFrame, reasons: dict[str, str], notes: list[str]) -> pd.D
         why = f": {listed(f'{name} {why}' for name, why in reasons.items())}; see --keep" if reasons else ""
         raise UserError(f"no column is left to learn from{why}")
     return X.drop(columns=list(reasons)) if reasons else X
-
-
-def _weights(column: pd.DataFrame, conventions: Conventions | None, notes: list[str]) -> Array:
-    ((name, cells),) = with_types(column, [], conventions, notes)[0].items()
-    numbers = cells if cells.dtype.kind in "biuf" else pd.to_numeric(as_text(cells), errors="coerce")
-    weights: Array = numbers.to_numpy(dtype=float, na_value=np.nan)
-    if (is_bad := ~np.isfinite(weights) | (weights < 0)).any():
-        raise UserError(f"line {cells.index[is_bad][0]} needs a number from 0 in the weight column {name!r}")
-    if not weights.any():
-        raise UserError(f"every row has 0 in the weight column {name!r}")
-    if n_zeros := int((weights == 0).sum()):
-        notes.append(f"left out {n_zeros} of {len(weights)} rows, which have weight 0")
-    notes.append(f"column {name!r} weighs the rows in training; held-out figures count each row once")
-    return weights
-
-
-def _groups(cells: pd.Series) -> Array:
-    if cells.isna().any():
-        raise UserError(f"line {cells.index[cells.isna()][0]} has no value in the group column {cells.name!r}")
-    return np.asarray(as_text(cells))

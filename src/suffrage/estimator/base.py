@@ -136,6 +136,7 @@ class ReadableClassifier(TableClassifier):
         """Find formulas, search, set the decision threshold, and build the model."""
         self.classes_, positions = self.predicted_classes(given.classes)
         training = replace(given.with_merged_classes(self.classes_, positions), purpose=self._purpose(given.classes))
+        training = self._with_focus(training)
         provenance = provenance_of(self, training)
 
         formulas = self._formula_finder()
@@ -156,6 +157,10 @@ class ReadableClassifier(TableClassifier):
 
     def _learn(self, training: Training) -> Structure | Found:
         raise NotImplementedError
+
+    def _with_focus(self, training: Training) -> Training:
+        """Settle the class that the model speaks of."""
+        return replace(training, focus=training.usual_focus())
 
     def _required_rules(self, training: Training) -> tuple[WrittenRule, ...]:
         return required_rules(self._formula_finder().require, training)

@@ -34,6 +34,8 @@ class ModelBuilder:
             formulas=training.formulas,
             provenance=provenance,
             n_required=len(training.required),
+            focus=training.focus,
+            monotonic=training.monotonic,
         )
         tested = set[int]().union(*(replace(blank, structure=structure).tested for structure in structures))
         blank = blank.trained_on(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ class Training:
     the user's classes, if an alarm merges some, and `merged` what became of each. The model must keep the
     `required` rules. `class_weight` is the learner's. `named` says whether the columns came with names.
     The last of the `columns` are computed by `formulas`. A recording's spectrum is for signatures alone, so it
-    is blanked out if the rows have one.
+    is blanked out if the rows have one. `focus` and `monotonic` are as in the `Model`.
     """
 
     matrix: Array
@@ -51,6 +51,8 @@ class Training:
     class_weight: Any = None
     target: str = ""
     named: bool = False
+    focus: int | None = None
+    monotonic: tuple[tuple[int, Literal[-1, 1]], ...] = ()
 
     @property
     def positive(self) -> tuple[int, ...]:
@@ -123,6 +125,13 @@ class Training:
             return self
         merged = tuple(zip(self.labels, positions.tolist(), strict=True))
         return replace(self, y=positions[self.y], classes=classes, merged_from=self, merged=merged)
+
+    def usual_focus(self) -> int | None:
+        """Of two classes, choose the positive one, or else the rarer, or the second if they tie."""
+        if self.n_classes != 2:
+            return None
+        totals = np.bincount(self.y, self.row_weights, 2)
+        return self.positive[0] if self.positive else int(totals[1] <= totals[0])
 
     def plan(self, labels: Array) -> SplitPlan:
         """How the originals may be split, so that each fold has a fair share of these labels."""

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -78,6 +78,10 @@ class Model(AsFittedClassifier):
         How many of its first rules a person required.
     is_written : bool
         Whether a person wrote all of its conditions.
+    focus : int, optional
+        Of two classes, the position of the one that its points, its constraints and its report speak of.
+    monotonic : tuple of pairs
+        The position of each constrained column, with 1 if it was to raise the probability of `focus`, or else -1.
     """
 
     columns: tuple[Column, ...]
@@ -95,6 +99,8 @@ class Model(AsFittedClassifier):
     answers: Answers | None = field(default=None, compare=False)
     n_required: Position = field(default=0, compare=False)
     is_written: bool = field(default=False, compare=False)
+    focus: Position | None = field(default=None, compare=False)
+    monotonic: tuple[tuple[Position, Literal[-1, 1]], ...] = field(default=(), compare=False)
 
     def __repr__(self) -> str:
         return self.describe()

@@ -7,10 +7,11 @@ import json
 from functools import cache
 from typing import Any
 
+from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError
 
 FORMAT = "suffrage-model"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 @cache
@@ -49,8 +50,25 @@ def migrated(model: dict[str, Any], version: int) -> dict[str, Any]:
         model |= {"merged": [], "seen": [], "worst_case": [], "formulas": [], "provenance": None}
     if version <= 3:
         model["purpose"] = _purpose_of(model.pop("positive"), (model["provenance"] or {}).get("parameters", {}))
+    if version <= 4:
+        model |= _focus_and_constraints(model)
     is_written = (model["provenance"] or {}).get("method") == "written rules"
     return {"answers": None, "n_required": 0, "is_written": is_written} | model
+
+
+def _focus_and_constraints(model: dict[str, Any]) -> dict[str, Any]:
+    """Recover the class that an older model speaks of. Its constraints spoke of the positive class, or the second."""
+    signs = (model["provenance"] or {}).get("parameters", {}).get("monotonic_cst") or {}
+    names = [column["name"] for column in model["columns"]]
+    signs = signs if isinstance(signs, dict) else dict(zip(names, signs, strict=False))
+    positive = model["purpose"]["positive"]
+    if len(model["classes"]) != 2:
+        return {"focus": None, "monotonic": []}
+    constrained = (*positive, 1)[0]
+    focus = model["structure"].get("label", constrained if positive or signs else None)
+    turn = 1 if focus == constrained else -1
+    found = match_names([name for name, sign in signs.items() if sign], names)
+    return {"focus": focus, "monotonic": [(names.index(own), turn * signs[name]) for name, own in found.items()]}
 
 
 def _purpose_of(positive: list[int], parameters: dict[str, Any]) -> dict[str, Any]:
