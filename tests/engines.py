@@ -96,7 +96,24 @@ class Engine:
 
     def __call__(self, expression, X):
         """Run a query, or evaluate an expression, on a DataFrame as the table t."""
-        return _evaluate(self.cursor, self.dialect, expression, X)
+        return _evaluate(self, expression, X)
+
+    def rows(self, query):
+        """Give a query's rows in the order of its first column. On MySQL, it must give the same when it is stored."""
+        self.cursor.execute(f"{query} ORDER BY 1")
+        rows = list(self.cursor.fetchall())
+        if self.dialect == "mysql":
+            assert self.stored(query)[1] == rows
+        return rows
+
+    def stored(self, query):
+        """Run a query inside CREATE TABLE and INSERT, where MySQL fails on a warning. Give its titles and rows."""
+        self.cursor.execute("DROP TABLE IF EXISTS answers")
+        self.cursor.execute(f"CREATE TABLE answers AS {query}")
+        self.cursor.execute("DELETE FROM answers")
+        self.cursor.execute(f"INSERT INTO answers {query}")
+        self.cursor.execute("SELECT * FROM answers ORDER BY 1")
+        return [column[0] for column in self.cursor.description], list(self.cursor.fetchall())
 
     def export(self, path):
         """Write the table t to a file with the engine's own tool."""
@@ -118,7 +135,8 @@ def engine(dialect):
         yield Engine(dialect, connection if dialect == "duckdb" else connection.cursor(), folder)
 
 
-def _evaluate(cursor, dialect, expression, X):
+def _evaluate(engine, expression, X):
+    cursor, dialect = engine.cursor, engine.dialect
     sql, moment = DIALECTS[dialect], "DATETIME(6)" if dialect == "mysql" else "TIMESTAMP"
     zoned = "TIMESTAMPTZ" if dialect in ("postgresql", "duckdb") else moment
 
@@ -142,7 +160,5 @@ def _evaluate(cursor, dialect, expression, X):
     cursor.execute(f"CREATE TABLE t ({', '.join(f'{sql.name(name)} {kind(cells)}' for name, cells in X.items())})")
     cursor.execute(f"INSERT INTO t VALUES {', '.join(rows)}")
     if expression.startswith("WITH"):
-        cursor.execute(f"{expression} ORDER BY 1")
-        return [row[1:] for row in cursor.fetchall()]
-    cursor.execute(f"SELECT {expression} FROM t ORDER BY {sql.name('position')}")
-    return [label for (label,) in cursor.fetchall()]
+        return [row[1:] for row in engine.rows(expression)]
+    return [label for _, label in engine.rows(f"SELECT {sql.name('position')}, {expression} AS answer FROM t")]

@@ -1,5 +1,6 @@
 """What differs between SQL engines. In each template, {0} is an expression."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -24,8 +25,12 @@ class Dialect:
     `writes` turns a number into text with at most nine decimals, and whole seconds into a date with its time.
 
     `step` makes the engine compute a step of a query once. It would otherwise do so at every use of a result.
+
+    A step or a result may have `most_columns`, and a column's name `longest_name` bytes. An engine that
+    `fails_on_warnings` does so when it stores a result, so it must not even try to read a cell that is refused.
     """
 
+    title: str
     names: str
     strings: str
     reads: Mapping[str, str]
@@ -35,6 +40,11 @@ class Dialect:
     exported: Mapping[str, str] = field(default_factory=dict)
     step: str = "MATERIALIZED ({0})"
     has_only_concat: bool = False  # where || means OR
+    most_columns: float = math.inf
+    longest_name: int | None = None
+    ignores_case_of_names: bool = True
+    names_lack_emoji: bool = False  # or any other character beyond U+FFFF
+    fails_on_warnings: bool = False
 
     def name(self, name: str) -> str:
         from sqlglot import exp
@@ -49,13 +59,20 @@ class Dialect:
 
 _PLAIN_NUMBER = "'^ *([-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?|[?])? *$'"
 _SQLITE_GAP, _MYSQL_GAP = "TRIM({0}) IN ('', '?')", "TRIM(CAST({0} AS CHAR)) IN ('', '?')"
-_MYSQL_IS_BIT = "CONV(HEX(CAST({0} AS BINARY)), 16, 10) = {0}"  # only a BIT equals the number that its bytes spell
+# Only a BIT equals the number that its bytes spell. It has eight at most, and more would overflow.
+_MYSQL_IS_BIT = "CONV(HEX(LEFT(CAST({0} AS BINARY), 8)), 16, 10) = {0}"
+# MySQL's own functions warn of a day that is not in the calendar, so a pattern has to tell.
+_DAY = "(0?[1-9]|1[0-2])-(0?[1-9]|1[0-9]|2[0-8])|(0?[13-9]|1[0-2])-(29|30)|(0?[13578]|1[02])-31"
+_FOURTH = "(0[48]|[2468][048]|[13579][26])"
+_DATE = f"[0-9]{{{{4}}}}-({_DAY})|([0-9][0-9]{_FOURTH}|{_FOURTH}00)-0?2-29"
+_CLOCK = "([01]?[0-9]|2[0-3])(:[0-5]?[0-9]){{0,2}}([.][0-9]*)?"
 _ZERO_OR_ONE = "CASE {0}::TEXT WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE NULLIF({0}::TEXT::FLOAT8, 'NaN') END"
 _UNPADDED = "AND {1} LIKE '%.%' THEN RTRIM(RTRIM({1}, '0'), '.') ELSE {1} END"
 _PRINTED = "PRINTF('%.15g', CAST({0} AS DOUBLE))"
 
 DIALECTS = {
     "sqlite": Dialect(
+        title="SQLite",
         names="mysql",  # in backticks, since SQLite takes a missing "name" for a string
         strings="sqlite",
         reads={
@@ -84,8 +101,10 @@ DIALECTS = {
             "AND JULIANDAY({0}) > 0 IS TRUE)",
             "minutes": "{0} LIKE '%:%' AND {0} NOT LIKE '%:%:%'",
         },
+        most_columns=2000,
     ),
     "postgresql": Dialect(
+        title="PostgreSQL",
         names="postgres",
         strings="postgres",
         reads={
@@ -105,8 +124,12 @@ DIALECTS = {
             "date": "TO_CHAR(TO_TIMESTAMP({0}) AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS')",
         },
         operators={"is_beyond_ascii": "{0} ~ '[^ -~]'"},
+        most_columns=1600,
+        longest_name=63,
+        ignores_case_of_names=False,
     ),
     "duckdb": Dialect(
+        title="DuckDB",
         names="duckdb",
         strings="duckdb",
         reads={
@@ -123,6 +146,7 @@ DIALECTS = {
         operators={"is_beyond_ascii": "REGEXP_MATCHES({0}, '[^ -~]')"},
     ),
     "mysql": Dialect(
+        title="MySQL",
         names="mysql",
         strings="mysql",
         reads={
@@ -146,8 +170,7 @@ DIALECTS = {
         refusals={
             "numeric": f"{{0}} NOT REGEXP {_PLAIN_NUMBER} AND NOT {_MYSQL_IS_BIT}",
             "text": f"CHARSET({{0}}) <> 'binary' AND NOT {_MYSQL_GAP}",
-            "date": f"NOT ({_MYSQL_GAP} OR {{0}} REGEXP '^[0-9]{{{{4}}}}-[0-9]+-[0-9]+([ T][0-9:.]+)?$' "
-            "AND TO_DAYS({0}) IS NOT NULL)",
+            "date": f"NOT ({_MYSQL_GAP} OR {{0}} REGEXP '^({_DATE})([ T]{_CLOCK})?$')",
             "time": f"NOT ({_MYSQL_GAP} OR {{0}} REGEXP '^-?[0-7]?[0-9]?[0-9](:[0-5][0-9])+([.][0-9]+)?$')",
             "minutes": "{0} LIKE '%:%' AND {0} NOT LIKE '%:%:%'",
         },
@@ -157,6 +180,10 @@ DIALECTS = {
             r"\0": r"REPLACE({0}, '\0', '\\0')",  # a BIT that is off
         },
         step="({0}\nLIMIT 18446744073709551615)",  # it has no MATERIALIZED, but never merges a step that has a limit
+        most_columns=2000,
+        longest_name=64,
+        names_lack_emoji=True,
+        fails_on_warnings=True,
     ),
 }
 

@@ -58,6 +58,7 @@ class Printer:
         self.columns: tuple[Column, ...] = model.columns
         self.program: Program = model.lower()
         self._names: dict[object, str] = {}
+        self._originals: dict[int, dict[str, list[str]]] = {}  # by column, the categories that fold to each word
 
     def text(self, value: str) -> str:
         raise NotImplementedError
@@ -146,7 +147,12 @@ class Printer:
     def _spellings(self, node: Among) -> list[str]:
         if node.operand.form != "word" or self.folds_like_python:
             return list(node.texts)
-        originals = [value for value in self.columns[node.operand.column].values if folded(value) in node.texts]
+        at = node.operand.column
+        if at not in self._originals:
+            self._originals[at] = {}
+            for value in self.columns[at].values:
+                self._originals[at].setdefault(folded(value), []).append(value)
+        originals = [value for word in node.texts for value in self._originals[at].get(word, ())]
         return sorted({variant for word in (*node.texts, *originals) for variant in _case_variants(word)})
 
     def unknown_case_tests(self) -> Iterator[Expression]:

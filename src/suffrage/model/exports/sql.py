@@ -1,6 +1,7 @@
 """A model as SQL on typed columns: one expression, or a whole query."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,9 +11,12 @@ from suffrage.errors import UserError
 from suffrage.model.exports.dialects import find_dialect
 from suffrage.model.exports.printer import SIGNS, Printer
 from suffrage.model.exports.sql_reasons import ReasonSteps
-from suffrage.model.expression import Expression, FirstMatch, Input, Largest, Lookup, Name, Number, inputs_in
+from suffrage.model.exports.sql_steps import chained, check_kept, probability_titles
+from suffrage.model.expression import Apply, Expression, FirstMatch, Input, Largest, Lookup, Name, Number, inputs_in
 from suffrage.model.thresholds import exact_text
 
+MOST_OPERANDS = 100  # SQLite's MAX takes no more than 127, and every engine limits how deep a long sum may nest
+MOST_REPEATS = 10  # of one result in a CASE; more go under ELSE, since engines are slow to plan long lists
 _OPERATORS = {
     **SIGNS,
     "and": " AND ",
@@ -65,12 +69,30 @@ class SqlPrinter(Printer):
         lines += [f"  ELSE {otherwise}"] if otherwise else []
         return f"\n{self.margin}".join([f"CASE {key}".strip(), *lines, "END"])
 
+    def combined(self, operator: str, parts: Sequence[str]) -> str:
+        """Give the sum, maximum or the like of any number of `parts`, in groups that every engine takes."""
+        if len(parts) > MOST_OPERANDS:
+            groups = (parts[start : start + MOST_OPERANDS] for start in range(0, len(parts), MOST_OPERANDS))
+            return self.combined(operator, [self.combined(operator, group) for group in groups])
+        if len(parts) == 1:
+            return parts[0]
+        template = self.templates[operator]
+        return template.format(all=", ".join(parts)) if "{" in template else f"({template.join(parts)})"
+
+    def _applied(self, node: Apply, within: int) -> str:
+        if len(node.operands) > MOST_OPERANDS:
+            return self.combined(node.operator, [f"({self.show(operand)})" for operand in node.operands])
+        return super()._applied(node, within)
+
     def among(self, operand: Input, texts: list[str]) -> str:
         return f"{self.variable(operand)} IN ({', '.join(texts)})"
 
     def lookup(self, node: Lookup) -> str:
-        entries = (f"WHEN {number} THEN {self.show(entry)}" for number, entry in enumerate(node.entries, 1))
-        return f"CASE {self.variable(node.key)} {' '.join(entries)} END"
+        entries = dict(enumerate(map(self.show, node.entries), 1))
+        ((usual, count),) = Counter(entries.values()).most_common(1)
+        has_else = MOST_REPEATS < count < len(entries)
+        cases = [f"WHEN {number} THEN {entry}" for number, entry in entries.items() if not has_else or entry != usual]
+        return f"CASE {self.variable(node.key)} {' '.join(cases)}{f' ELSE {usual}' if has_else else ''} END"
 
     def largest(self, node: Largest) -> str:
         pairs = [(self.show(score), self.show(label)) for score, label in zip(node.scores, node.labels, strict=True)]
@@ -104,14 +126,20 @@ class SqlPrinter(Printer):
             text = f"REPLACE({text}, 'ß', 'ss')" if "ss" in words else text
         return reads.get("compared", "{0}").format(text)
 
+    def read_if_readable(self, cell: Input) -> str:
+        tests = self._refusals_of(cell) if self.dialect.fails_on_warnings else []
+        return self.case([(test, "NULL") for test in tests], self.read(cell)) if tests else self.read(cell)
+
+    def _refusals_of(self, cell: Input) -> list[str]:
+        column, templates = self.columns[cell.column], self.dialect.refusals
+        kinds = ["text" if column.notation.decimal == "," else str(column.kind)]  # 6.965 may be thousands there
+        kinds += ["minutes"] if column.notation.time.startswith("m") else []
+        return [templates[kind].format(self.dialect.name(column.name)) for kind in kinds if kind in templates]
+
     def refusals(self) -> Iterator[str]:
-        """Tests for the cells that the engine would read otherwise than the model does."""
+        """Give tests for the cells that the engine would read otherwise than the model does."""
         for cell in self.program.inputs():
-            column = self.columns[cell.column]
-            kinds = ["text" if column.notation.decimal == "," else str(column.kind)]  # 6.965 may be thousands there
-            kinds += ["minutes"] if column.notation.time.startswith("m") else []
-            for template in (self.dialect.refusals[kind] for kind in kinds if kind in self.dialect.refusals):
-                yield template.format(self.dialect.name(column.name))
+            yield from self._refusals_of(cell)
         yield from map(self.show, self.unknown_case_tests())
 
 
@@ -134,39 +162,26 @@ class InlineSqlPrinter(SqlPrinter):
         return self.case(refused, self.show(prediction)) if refused else self.show(prediction)
 
 
-def _select(items: Sequence[str], source: str) -> str:
-    return "SELECT\n  " + ",\n  ".join(items) + f"\nFROM {source}"
-
-
 def _query(model: Any, dialect: str, table: str, keep: Sequence[str], reasons: int | None) -> str:
     printer = SqlPrinter(model, dialect)
-    program, name = printer.program, printer.dialect.name
-    kept = {printer.identifier(("kept", column), f"kept_{column}"): name(column) for column in keep}
-    inputs = [f"{column} AS {alias}" for alias, column in kept.items()]
+    program, sql = printer.program, printer.dialect
+    kept = {column: printer.identifier(("kept", column), f"kept_{column}") for column in keep}
     results = {"prediction": printer.show(program.prediction)}
-    for label, share in zip(model.classes, program.probabilities, strict=True):
-        results[f"p({category_text(label)})"] = printer.show(share)
+    results |= zip(probability_titles(model.classes, sql), map(printer.show, program.probabilities), strict=True)
     cells, later_steps = program.inputs(), []
     if reasons is not None:
         why = ReasonSteps(printer, reasons)
         cells, later_steps = inputs_in((*cells, *why.inputs)), why.steps
         results |= why.results
-    inputs += [f"{printer.read(cell)} AS {printer.variable(cell)}" for cell in cells]
+    check_kept(list(kept), list(results), sql)
+    inputs = {alias: sql.name(column) for column, alias in kept.items()}
+    inputs |= {printer.variable(cell): printer.read_if_readable(cell) for cell in cells}
     if refusals := list(InlineSqlPrinter(model, dialect).refusals()):
-        inputs.append(printer.case([(test, "0") for test in refusals], "1") + " AS is_readable")
+        inputs["is_readable"] = printer.case([(test, "0") for test in refusals], "1")
         results = {title: f"CASE WHEN is_readable = 1 THEN {value} END" for title, value in results.items()}
-    selections = [inputs or ["1 AS one"]]
-    for stage in program.stages:
-        selections.append(["*", *(f"{printer.value(d.value)} AS {printer.variable(Name(d.name))}" for d in stage)])
-    selections += [["*", *step] for step in later_steps]
-    source, steps = ".".join(map(name, table.split("."))), []
-    prefix = "stage" if table.lower().startswith("step") else "step"
-    for number, items in enumerate(selections, 1):
-        steps.append(f"{prefix}_{number} AS {printer.dialect.step.format(_select(items, source))}")
-        source = f"{prefix}_{number}"
-    outputs = [f"{alias} AS {column}" for alias, column in kept.items()]
-    outputs += [f"{value} AS {name(title)}" for title, value in results.items()]
-    return "WITH " + ",\n".join(steps) + "\n" + _select(outputs, source)
+    stages = [{printer.variable(Name(one.name)): printer.value(one.value) for one in own} for own in program.stages]
+    outputs = {sql.name(title): value for title, value in (kept | results).items()}
+    return chained([inputs or {"one": "1"}, *stages, *later_steps], outputs, table, sql)
 
 
 def to_sql(

@@ -7,19 +7,33 @@ from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
+from suffrage.data.columns import Column
+from suffrage.data.readers.spelling import folded, spellings_of
 from suffrage.model.conditions import OneOf, quoted
 from suffrage.model.exports.sql_phrases import SqlPhrases, exponent_of, in_grains, in_tenths, shift_of
-from suffrage.model.expression import Expression, Input, Lookup, Name, Number, apply, inputs_in
+from suffrage.model.expression import Among, Expression, Input, Lookup, Name, Number, apply, inputs_in
 from suffrage.model.model import Model
 from suffrage.model.phrases import MISSING, NEW, PRECISE, SHORT
 from suffrage.model.short_reasons import NO_RULE, Occasion, reason_titles
 
-MOST_ARGUMENTS = 100  # SQLite's MAX may take no more than 127
 WINNER, RIVAL = Name("winner"), Name("rival")
 
 
+def _category_tests(at: int, column: Column) -> list[Expression]:
+    """Lower a test for each category as `OneOf` would, but in one pass, since there may be thousands."""
+    spellings = spellings_of(column.values)
+    as_word, as_code = Input(at, "word"), Input(at, "trimmed" if spellings.padding else "verbatim")
+    tests: list[list[Expression]] = [[] for _ in column.values]
+    for word, position in spellings.loose.items():
+        tests[position].append(Among(as_word, (word,)))
+    for code, position in spellings.exact.items():
+        if spellings.loose.get(folded(code)) != position:
+            tests[position].append(Among(as_code, (code,)))
+    return [apply("or", *own) for own in tests]
+
+
 class ReasonSteps:
-    """`steps` follow the prediction's, and read the `inputs`. `results` has each reason's value, by its title."""
+    """`steps` follow the prediction's, and read the `inputs`. Each step, and `results`, has values by their names."""
 
     def __init__(self, printer: Any, count: int) -> None:
         titles = reason_titles(count)
@@ -39,7 +53,7 @@ class ReasonSteps:
             found += [self._summed(rules, is_left) for rules in reasons.summed]
             otherwise = self._by_class(RIVAL, [self.explainer.too_few(at) for at in range(len(self.model.classes))])
         self.results = dict(zip(titles, self._strongest(found, count, otherwise), strict=True))
-        self.steps = [[f"{sql} AS {name}" for name, sql in own.items()] for _, own in sorted(self._stages.items())]
+        self.steps = [own for _, own in sorted(self._stages.items())]
 
     def _define(self, stage: int, name: str, sql: str) -> str:
         alias: str = self.printer.variable(Name(name))
@@ -52,9 +66,7 @@ class ReasonSteps:
         return str(self.printer.show(node))
 
     def _greatest(self, values: Sequence[str]) -> str:
-        if len(values) > MOST_ARGUMENTS:
-            values = [self._greatest(values[:MOST_ARGUMENTS]), self._greatest(values[MOST_ARGUMENTS:])]
-        return values[0] if len(values) == 1 else self.printer.templates["max"].format(all=", ".join(values))
+        return str(self.printer.combined("max", values))
 
     def _by_class(self, key: Name, texts: Sequence[str]) -> str:
         cases = (f"WHEN {number} THEN {self.printer.text(text)}" for number, text in enumerate(texts, 1))
@@ -64,9 +76,9 @@ class ReasonSteps:
         """Word a column and the row's value in it, as in `Income is 45`."""
         column, text = self.model.all_columns[at], self.printer.text
         if column.nominal:
-            tests = [OneOf(at, (), missing=True), *(OneOf(at, (value,)) for value in range(len(column.values)))]
+            tests = [OneOf(at, (), missing=True).lower(column), *_category_tests(at, column)]
             words = zip(tests, [MISSING, *map(quoted, column.values)], strict=True)
-            cases, known = [(self._show(test.lower(column)), text(word)) for test, word in words], text(NEW)
+            cases, known = [(self._show(test), text(word)) for test, word in words], text(NEW)
         else:
             value = self._show(Input(at))
             cases = [(f"{value} IS NULL", text(MISSING))]
