@@ -3,14 +3,16 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from suffrage import load_model
+from suffrage import CartClassifier, load_model
 from suffrage.data.columns import Column
+from suffrage.data.notation import Notation
 from suffrage.model.conditions import OneOf, above
 from suffrage.model.doubts import Seen
 from suffrage.model.fuzzy_rules import Ramp
@@ -22,6 +24,8 @@ from suffrage.model.page.render import model_page
 from suffrage.model.page.rules import count_similar_rules
 from suffrage.model.purpose import Purpose
 from suffrage.model.rule_list import RuleList
+from suffrage.model.scorecard import Scorecard
+from suffrage.model.scorecard_lines import Curve, Group, Groups, PointsRule
 
 MARKUP = "</script><b id=x>&"
 OUTCOMES = (make_outcome(1, np.array([0, 5])), make_outcome(0, np.array([5, 0])))
@@ -51,13 +55,25 @@ def opened(browser, html):
     return page
 
 
+def press_keys(field, text):
+    """Replace a field's text key by key, since a browser filters keystrokes where `fill` would not."""
+    field.press("ControlOrMeta+a")
+    field.press("Delete")
+    field.press_sequentially(text)
+
+
+def page_of(browser, folder, model, X, y):
+    (html := folder / "model.html").write_text(model_page(model, model.report(pd.DataFrame(X), y)))
+    return opened(browser, html)
+
+
 def type_row(page, row):
     for name, value in row.items():
         field = page.get_by_label(name, exact=True)
         if field.count() and field.evaluate("field => field.tagName") == "SELECT":
             field.select_option(label={"": "(empty)", "unseen": "(any other)"}.get(value, value))
         elif field.count():
-            field.fill(value)
+            press_keys(field, value)
 
 
 def working(page):
@@ -96,10 +112,10 @@ def test_typed_rows_get_the_answers_and_reasons_of_predict(method, browser, cli,
         type_row(page, row.fillna(""))
         assert page.inner_text("#answer").startswith("Not flagged: " if label == "fine" else "Flagged: ")
         assert page.locator("#reasons li").all_text_contents() == list(filter(None, reasons))
-        shown = re.findall(r"([\d.]+)%", working(page))[-2:]
-        assert list(map(float, shown)) == pytest.approx(100 * shares, abs=0.051)
+        if "right on" not in (answer := page.inner_text("#answer")):  # which a rule ahead of the points says
+            assert float(re.search(r"the risk is ([\d.]+)%", answer)[1]) == pytest.approx(100 * shares[1], abs=0.051)
     type_row(page, {"day": "2024-02-30"})
-    assert page.inner_text("#answer").startswith("No answer. day: 2024-02-30 must be a date")
+    assert page.inner_text("#answer") == "No answer. Correct day."
     assert page.inner_text("#note-1").startswith("2024-02-30 must be a date")
     assert "These rows were not held out" in page.inner_text(".verdict")
     assert page.locator("#x").count() == 0
@@ -148,8 +164,9 @@ def test_the_page_shows_a_rule_that_decides_ahead_of_the_points(browser, cli, tm
     cli("fit", data, "--rules", rules, "--page", html := tmp_path / "model.html")
     type_row(page := opened(browser, html), {"day": "2024-01-05", "hour": "21:00:00"})
     assert page.inner_text("#answer") == "late: its probability is 100.0%"
+    assert working(page).endswith("Probability of fine\t0.0%\nProbability of late\t100.0%")
     type_row(page, {"day": "2024-03-31 12:00"})
-    assert page.inner_text("#answer").startswith("fine: the rule that decides ")
+    assert page.inner_text("#answer").startswith("fine: rule 1 decides, and ")
     assert page.inner_text("#reasons") == "day is 2024-03-31 12:00:00 (day = 2024-03-31)"
     assert "If day = 2024-03-31" in page.inner_text(".rules > li.here")
 
@@ -233,12 +250,164 @@ def test_a_model_of_recordings_has_its_rules_and_no_form():
     assert "<form" not in page
 
 
-def test_a_sharp_alarm_gives_the_risk_among_its_rules_rows(browser, tmp_path):
-    outcomes = (make_outcome(1, np.array([17, 3])), make_outcome(0, np.array([98, 2])))
+def test_a_sharp_alarm_shows_one_probability_which_is_the_models(browser, tmp_path):
+    outcomes = (make_outcome(1, np.array([5, 15])), make_outcome(0, np.array([98, 2])))
     model = Model((Column("x", "numeric"),), (0, 1), RuleList(((above(0, 5),),), outcomes), purpose=Purpose((1,)))
-    report = model.report(pd.DataFrame({"x": range(10)}), [0] * 6 + [1] * 4)
-    (html := tmp_path / "model.html").write_text(model_page(model, report))
-    type_row(page := opened(browser, html), {"x": "6"})
-    assert page.inner_text("#answer") == "Flagged: the risk was 15.0% in the 20 training rows under the same rule"
+    page = page_of(browser, tmp_path, model, {"x": range(10)}, [0] * 6 + [1] * 4)
+    high, low = model.predict_proba(pd.DataFrame({"x": [6, 5]}))[:, 1]
+    type_row(page, {"x": "6"})
+    assert page.inner_text("#answer") == f"Flagged: rule 1 decides, and the risk is {high:.1%}"
     type_row(page, {"x": "5"})
-    assert page.inner_text("#answer") == "Not flagged: the risk was 2.0% in the 100 training rows under the same rule"
+    assert page.inner_text("#answer") == f"Not flagged: rule 2 decides, and the risk is {low:.1%}"
+    assert "%" not in working(page)
+
+
+def test_the_deciding_rule_has_its_number_in_the_list_when_rules_are_tried_in_another_order(browser, tmp_path):
+    X, y = pd.DataFrame({"x": range(30)}), [0] * 10 + [1] * 10 + [0] * 10
+    model = replace(CartClassifier().fit(X, y).model_, purpose=Purpose((1,)), worst_case=(0,))
+    assert model.rule_order != sorted(model.rule_order)
+    page = page_of(browser, tmp_path, model, X, y)
+    for value in (5, 15, 25):
+        number = 1 + model.strengths_in(np.array([[value]], dtype=float)).argmax()
+        type_row(page, {"x": str(value)})
+        assert f"rule {number} decides" in page.inner_text("#answer")
+        assert working(page).startswith(f"Rule {number}: ")
+        assert page.inner_text(".rules > li.here .number") == f"Rule {number}"
+
+
+NOTATIONS = {"plain": Notation(), "point": Notation("."), "comma": Notation(","), "mass": Notation(".", "kg")}
+NOTATIONS["price"] = Notation(",", "€")
+
+
+@pytest.fixture(scope="module")
+def amounts(browser, tmp_path_factory):
+    """A model with a column in each notation, and its page."""
+    columns = tuple(Column(name, "numeric", notation=notation) for name, notation in NOTATIONS.items())
+    model = Model(columns, (0, 1), RuleList((tuple(above(at, 0.5) for at in range(5)),), OUTCOMES))
+    X = pd.DataFrame(dict.fromkeys(NOTATIONS, np.arange(10) * 0.125))
+    model = model.trained_on(X.to_numpy(), range(5))
+    return model, page_of(browser, tmp_path_factory.mktemp("page"), model, X, [0] * 5 + [1] * 5)
+
+
+def read_by_form(page, at):
+    """Give the number that the model gets from a field, or None if the form gives no answer."""
+    if page.inner_text("#answer").startswith("No answer"):
+        return None
+    return page.evaluate("(at) => decided(form.fields.map(readField)).value(at)", at)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "number", "note"),
+    [
+        ("plain", "72.5", 72.5, "Out of range"),
+        ("plain", "72,5", 72.5, "Read as 72.5."),
+        ("plain", "0.250", 0.25, ""),
+        ("plain", "1,250", None, "1,250 may mean 1250 or 1.25, so type one of those."),
+        ("plain", "25k", None, "25k is not a number."),
+        ("plain", "25 k", None, "Give the number without k."),
+        ("plain", "90%", None, "Give the number without %."),
+        ("plain", "twelve", None, "twelve is not a number."),
+        ("plain", "0x10", None, "0x10 is not a number."),
+        ("plain", "1e999", None, "1e999 is too large."),
+        ("plain", "N/A", np.nan, "Read as empty. This was never empty"),
+        ("point", "1,250", 1250, "Read as 1250. Out of range"),
+        ("comma", "1,125", 1.125, ""),
+        ("comma", "1.250", 1250, "Read as 1250. Out of range: training had 0 to 1,125."),
+        ("mass", "72 kg", 72, "Read as 72."),
+        ("mass", "72 lb", None, "Give the number in kg."),
+        ("price", "(1.200,50 €)", -1200.5, "Read as -1200,5."),
+    ],
+)
+def test_typed_text_is_read_as_predict_reads_it_or_gets_no_answer(amounts, name, text, number, note):
+    (model, page), at = amounts, list(NOTATIONS).index(name)
+    page.reload()
+    press_keys(field := page.locator(f"#field-{at}"), text)
+    assert read_by_form(page, at) == pytest.approx(number, nan_ok=True)
+    assert page.inner_text(f"#note-{at}").startswith(note)
+    assert bool(page.inner_text(f"#note-{at}")) == bool(note)
+    assert field.get_attribute("aria-invalid") == str(number is None).lower()
+    if number is not None:
+        row = pd.DataFrame([dict.fromkeys(NOTATIONS, 0) | {name: text}])
+        assert model.encode(row)[0, at] == pytest.approx(number, nan_ok=True)
+
+
+def test_the_form_never_reads_another_number_than_predict(amounts, rng):
+    model, page = amounts
+    page.reload()
+    pieces = ["1", "25", "250", "000", "0", "7", ".", ",", ".", ",", " ", "'", "-", "e", " kg", "€", "\N{MINUS SIGN}"]
+    texts = ["".join(rng.choice(pieces, rng.integers(1, 5))) for _ in range(60)]
+    read = """([at, texts]) => texts.map((value) => readField({ ...form.fields[at], input: { value } }))"""
+    n_read = 0
+    for at, name in enumerate(NOTATIONS):
+        for text, reading in zip(texts, page.evaluate(read, [at, texts]), strict=True):
+            if "error" not in reading:
+                number = model.encode(pd.DataFrame([dict.fromkeys(NOTATIONS, 0) | {name: text}]))[0, at]
+                assert reading["cell"] == (None if np.isnan(number) else number), (name, text)
+                n_read += 1
+    assert n_read > 80
+
+
+def test_a_number_that_reads_either_way_gets_no_answer_beside_a_new_decimal_mark(amounts):
+    page = amounts[1]
+    page.reload()
+    type_row(page, {"plain": "1.125", "point": "0.5"})
+    assert read_by_form(page, 0) == 1.125
+    type_row(page, {"point": "0,5"})
+    assert page.inner_text("#answer") == "No answer. Correct plain."
+
+
+def test_the_made_up_row_is_written_with_each_columns_decimal_mark(amounts):
+    page = amounts[1]
+    page.reload()
+    assert re.fullmatch(r"\d+,\d+", page.input_value("#field-2"))
+    assert page.locator(".fields output").all_text_contents() == [""] * 5
+
+
+def test_neither_the_wheel_nor_an_arrow_key_changes_a_number(amounts):
+    page = amounts[1]
+    press_keys(field := page.locator("#field-0"), "100")
+    field.hover()
+    page.mouse.wheel(0, 120)
+    field.press("ArrowUp")
+    assert field.input_value() == "100"
+
+
+def test_each_field_keeps_its_own_message(scorecard):
+    type_row(scorecard, {f"size {MARKUP}": "big", "hour": "noon", "street": "unseen"})
+    size, street, hour = sorted(scorecard.locator(".fields output").all_text_contents(), key=str.lower)
+    assert size == "big is not a number."
+    assert street == "Falls under “any other”, which gets +0.2 points for late."
+    assert hour == "noon must be a time such as 14:30:00."
+    assert scorecard.inner_text("#answer") == f"No answer. Correct size {MARKUP} and hour."
+    assert scorecard.locator("#reasons li, .here, #x").count() == 0
+    type_row(scorecard, {"hour": "12:00"})
+    assert scorecard.inner_text("#note-0") == size
+    assert scorecard.inner_text("#note-2") == ""
+
+
+def test_an_empty_field_is_marked_only_if_it_earns_points(browser, tmp_path):
+    names, knots = ["debt", "age", "rate", "rooms"], ((0.0, -1.0), (9.0, 1.0))
+    columns = (*(Column(name, "numeric") for name in names), Column("job", "nominal", ("fixed", "none", "own")))
+    lines = (
+        Curve(0, knots, missing=0.7),
+        Curve(1, knots),
+        PointsRule((Ramp(2, 0, 9, 4), above(3, 2)), 1.0),
+        Groups(4, (Group((0,), -0.5),), 0.3),
+    )
+    X = dict.fromkeys(names, range(10)) | {"job": "own"}
+    page = page_of(browser, tmp_path, Model(columns, ("bad", "good"), Scorecard(0, 0.0, lines)), X, ["bad", "good"] * 5)
+    assert page.locator(".fields output").all_text_contents() == [
+        "Empty gets +0.7 points for bad.",
+        "",
+        "Empty can earn points from rule 3.",
+        "",
+        "Empty gets +0.3 points for bad.",
+    ]
+    type_row(page, {"job": "own"})
+    assert page.inner_text("#note-4") == "Falls under “any other”, which gets +0.3 points for bad."
+    type_row(page, {"job": "fixed"})
+    assert page.inner_text("#note-4") == ""
+
+
+def test_what_matters_most_comes_before_the_tables_and_the_rules(scorecard):
+    assert scorecard.locator("h2").all_text_contents()[:2] == ["Try a row", "What matters most"]

@@ -1,39 +1,33 @@
 // Shows what the exported `model` makes of the typed row. Users' text goes in by textContent only.
 const [fields, result, answer, reasons, working] = ["row", "result", "answer", "reasons", "working"].map((id) => document.getElementById(id));
 const cards = [...document.querySelectorAll(".rules > li")];
-const NO_CATEGORY = "\u0001"; // what the model is given for "any other"
+const numberOf = (rule) => rule.shownAt + 1; // in the page's list, which may not be the order in which rules are tried
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 const signed = (points) => `${points > 0 ? "+" : ""}${points.toFixed(2)}`;
 
-function typed({ input, name, kind, categories }) {
-  if (input.validity.badInput) throw new RangeError(`${name}: this must be a number`);
-  if (input.value === "") return null;
-  if (kind === "nominal") return categories[input.value]?.[0] ?? NO_CATEGORY;
-  return kind === "numeric" ? input.valueAsNumber : input.value;
-}
-
 // `deciding` is the position of the rule that settles the row, or null where points add up.
-function decided() {
-  const { prediction, probabilities, steps } = model.decide(Object.fromEntries(form.fields.map((field) => [field.name, typed(field)])));
+function decided(readings) {
+  const { prediction, probabilities, steps } = model.decide(Object.fromEntries(form.fields.map(({ name }, at) => [name, readings[at].cell])));
   const fired = (steps.rule ?? steps.deciding_rule) - 1;
   const category = (column) => Number(form.fields.find((field) => field.column === column).input.value || NaN);
   const value = (column) => steps[`value_${column}`] ?? category(column);
   return { probabilities, steps, value, winner: model.CLASSES.indexOf(prediction), deciding: form.rules[fired]?.decides ? fired : null };
 }
 
+function trainingRecord({ support, precision }) {
+  if (!support) return "met no training row";
+  return `was right on ${percent(precision)} of its ${support.toLocaleString("en")} training row${support === 1 ? "" : "s"}`;
+}
+
 function headline({ winner, probabilities, deciding }) {
-  const isFlagged = form.positive.includes(winner), rule = form.rules[deciding];
+  const isAlarm = form.positive.length > 0, isFlagged = form.positive.includes(winner), rule = form.rules[deciding];
   const named = form.positive.length > 1 ? ` as ${form.classes[winner]}` : "";
-  const verdict = isFlagged ? `Flagged${named}` : "Not flagged";
-  if (rule) {
-    const rows = rule.support === 1 ? "1 training row" : `${rule.support.toLocaleString("en")} training rows`;
-    if (rule.support && form.positive.length && form.classes.length === 2)
-      return `${verdict}: the risk was ${percent(isFlagged ? rule.precision : 1 - rule.precision)} in the ${rows} under the same rule`;
-    const record = rule.support ? `was right on ${percent(rule.precision)} of its ${rows}` : "met no training row";
-    return `${form.positive.length ? verdict : form.classes[winner]}: the rule that decides ${record}`;
-  }
-  if (!form.positive.length) return `${form.classes[winner]}: its probability is ${percent(probabilities[winner])}`;
+  const verdict = !isAlarm ? form.classes[winner] : isFlagged ? `Flagged${named}` : "Not flagged";
   const risk = sum(form.positive.map((label) => probabilities[label]));
+  if (rule && isAlarm && form.isCrisp) return `${verdict}: rule ${numberOf(rule)} decides, and the risk is ${percent(risk)}`;
+  // A rule ahead of the points claims certainty, so its record says more than its probability.
+  if (rule) return `${verdict}: rule ${numberOf(rule)} decides, and ${trainingRecord(rule)}`;
+  if (!isAlarm) return `${verdict}: its probability is ${percent(probabilities[winner])}`;
   if (form.flaggedFrom === null) return `${verdict}: the risk is ${percent(risk)}`;
   let digits = 1; // a risk that falls just short must not read the same as the threshold
   while (!isFlagged && digits < 6 && percent(risk, digits) === percent(form.flaggedFrom, digits)) digits++;
@@ -42,7 +36,9 @@ function headline({ winner, probabilities, deciding }) {
 
 function noteFor(field, value) {
   if (Number.isNaN(value)) return field.ifEmpty;
-  return (value < field.low || value > field.high) && !field.codes.includes(value) ? field.ifOutside : "";
+  if ((value < field.low || value > field.high) && !field.codes.includes(value)) return field.ifOutside;
+  if (field.anyOther && !field.anyOther.named.includes(value)) return field.anyOther.note;
+  return field.kind === "nominal" && value === UNSEEN ? "No rule names this value." : "";
 }
 
 function append(parent, tag, text) {
@@ -65,8 +61,10 @@ function showWorking(row) {
     });
     addRow(["Total points", ...cells(totalPoints(row))]).className = "own";
   } else {
-    working.createCaption().textContent = form.rules[row.deciding].text;
+    const rule = form.rules[row.deciding];
+    working.createCaption().textContent = `Rule ${numberOf(rule)}: ${rule.text}`;
   }
+  if (form.positive.length) return; // an alarm has one probability, which the answer gives
   form.classes.forEach((name, at) => addRow([`Probability of ${name}`, percent(row.probabilities[at])]));
 }
 
@@ -104,16 +102,18 @@ function update() {
   for (const part of [working, reasons, ...document.querySelectorAll("output")]) part.replaceChildren();
   for (const part of document.querySelectorAll(".here")) part.classList.remove("here");
   result.className = "";
-  let row;
-  try {
-    row = decided();
-  } catch (error) {
-    const field = form.fields.find(({ name }) => error.message.startsWith(`${name}: `));
-    if (field) field.note.textContent = `${error.message.slice(field.name.length + 2)}.`;
-    answer.textContent = `No answer. ${error.message}.`;
+  const readings = form.fields.map(readField), row = decided(readings);
+  form.fields.forEach((field, at) => {
+    const { error, note = "" } = readings[at];
+    field.note.textContent = error ?? `${note} ${noteFor(field, row.value(field.column))}`.trim();
+    field.input.setAttribute("aria-invalid", Boolean(error));
+  });
+  const unread = form.fields.filter((_, at) => readings[at].error).map(({ name }) => name);
+  if (unread.length) {
+    answer.textContent = `No answer. Correct ${new Intl.ListFormat("en").format(unread)}.`;
+    result.className = "unread";
     return;
   }
-  for (const field of form.fields) field.note.textContent = noteFor(field, row.value(field.column));
   answer.textContent = headline(row);
   result.className = form.positive.includes(row.winner) ? "flagged" : "";
   for (const reason of reasonsFor(row)) append(reasons, "li", reason);

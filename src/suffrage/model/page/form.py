@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array, Column
+from suffrage.data.readers.cells import _NO_VALUE
+from suffrage.data.readers.numbers import _WRITTEN_WITH
 from suffrage.data.readers.times import time_text
 from suffrage.model.conditions import Not, OneOf, Test, quoted
 from suffrage.model.doubts import Seen
@@ -13,6 +15,7 @@ from suffrage.model.exports.javascript import to_javascript
 from suffrage.model.expression import Definition, Input, apply
 from suffrage.model.formulas import with_formulas
 from suffrage.model.model import Model
+from suffrage.model.page.field_notes import any_other, note_if_empty
 from suffrage.model.phrases import PRECISE, cell_text, is_duration
 from suffrage.model.scorecard_lines import Groups
 from suffrage.model.short_reasons import NO_RULE
@@ -61,13 +64,14 @@ def example_row(model: Model) -> Array:
 def _as_typed(value: float, column: Column) -> str:
     if np.isnan(value):
         return ""
-    return time_text(value, "hh:mm:ss") if column.kind == "time" else threshold_text(value, column)
+    if column.kind == "time":
+        return time_text(value, "hh:mm:ss")
+    return _with_own_mark(threshold_text(value, column), column)
 
 
-def _note_if_empty(model: Model, at: int, seen: Seen | None) -> str:
-    if at in model.inputs_of(model.worst_case):
-        return "Empty counts as the worst case."
-    return "This was never empty in training, so the answer is a guess." if seen and not seen.had_gaps else ""
+def _with_own_mark(text: str, column: Column) -> str:
+    """Write a number with its column's decimal mark. Beside a decimal comma, 6.965 would be read as thousands."""
+    return text.replace(".", column.notation.decimal or ".")
 
 
 def fields_of(model: Model) -> list[dict[str, Any]]:
@@ -81,13 +85,17 @@ def fields_of(model: Model) -> list[dict[str, Any]]:
             "kind": column.kind,
             "isDuration": is_duration(column),
             "example": _as_typed(example[at], column),
-            "ifEmpty": _note_if_empty(model, at, seen),
+            "ifEmpty": note_if_empty(model, at, seen),
+            "anyOther": any_other(model, at),
+            "decimal": column.notation.decimal,
+            "unit": column.notation.unit,
             "categories": {one: (column.values[one], quoted(column.values[one])) for one in _offered(model, at)},
         }
         if seen and not column.nominal:
-            low, high = (cell_text(value, column, PRECISE) for value in (seen.low, seen.high))
+            low, high = (_with_own_mark(cell_text(value, column, PRECISE), column) for value in (seen.low, seen.high))
             field |= {"low": seen.low, "high": seen.high, "codes": seen.codes}
             field["ifOutside"] = f"Out of range: training had {low} to {high}."
+            field["takesKeypad"] = min([seen.low, *seen.codes]) >= 0  # a phone's keypad may lack the minus sign
         fields.append(field)
     return fields
 
@@ -134,9 +142,12 @@ def form_of(model: Model) -> tuple[str, dict[str, Any]]:
     ]
     return _script(model, failed), {
         "fields": fields_of(model),
+        "gapWords": sorted(_NO_VALUE),
+        "numberPatterns": _WRITTEN_WITH,
         "classes": model.class_words,
         "positive": model.positive,
         "flaggedFrom": _flagged_from(model),
+        "isCrisp": model.is_crisp,
         "signedFor": model.signed_for,
         "rules": rules,
         "names": {at: explainer.names[at] for at in model.tested},
