@@ -10,6 +10,7 @@ from scorecards import random_model, table
 
 from suffrage import UserError, WrittenRulesClassifier, load_model
 from suffrage.data.columns import UNSEEN, Column
+from suffrage.data.weighing import Weighing
 from suffrage.model.histograms import histogram_of
 
 NUMBER = Column("x", "numeric")
@@ -73,7 +74,7 @@ def test_a_formula_keeps_its_histogram_and_raises_no_doubts(tmp_path):
 
 def test_augmented_rows_are_left_out():
     model, X, _ = random_model(0)
-    assert model.trained_on(model.encode(X), model.tested, n_originals=50).seen[0].histogram.n_rows == 50
+    assert model.trained_on(model.encode(X), model.tested, Weighing.of(50)).seen[0].histogram.n_rows == 50
 
 
 def test_a_histogram_that_does_not_fit_its_column_is_refused(tmp_path):

@@ -28,7 +28,7 @@ def find_misses(model: Model, data: Dataset | None, tally: EventTally) -> dict[P
     misses = {}
     if data is not None:
         predicted = map(category_text, model.classes_[model.decide(model.shares_in(model.encode(data.X)))])
-        rows = zip(data.X.index, data.y, predicted, strict=True)
+        rows = zip(data.X.index, map(category_text, model.as_predicted(data.y)), predicted, strict=True)
         misses = {place: f"{actual} as {name}" for place, actual, name in rows if actual != name}
     for mistake, places in (("missed", tally.missed), ("false alarm", tally.false_alarms)):
         for file, time in places:

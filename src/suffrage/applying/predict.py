@@ -13,6 +13,7 @@ from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import is_sound
 from suffrage.errors import unknown
 from suffrage.model.doubts import Doubt, doubts_by_row, with_examples
+from suffrage.model.judging import weighing_for_drift
 from suffrage.model.model import Model
 from suffrage.progress import say_notes
 
@@ -42,11 +43,11 @@ def predict_source(
     encoding: str | None = None,
 ) -> tuple[pd.DataFrame, list[Doubt], str]:
     """A row for each of the source's rows or impacts, in order, the doubts about them, and any note on drift."""
+    conventions = Conventions(decimal, date_order)
     if is_sound(source):
         X, notes = _measure(model, Path(source))
         shown, keep = X, ["file", "time", *keep]
     else:
-        conventions = Conventions(decimal, date_order)
         rows = read_for(model, source, conventions, header=header, sheet=sheet, encoding=encoding)
         X, shown, notes = rows.X, rows.written, rows.notes
     for name in keep:
@@ -67,7 +68,8 @@ def predict_source(
     kept = {
         f"input {name}" if name in results else name: shown[name].astype(object).fillna("").to_numpy() for name in keep
     }
-    return pd.DataFrame(kept | results), with_examples(doubts, X), model.drift_in(matrix, shares)
+    drift = model.drift_in(matrix, shares, weighing_for_drift(model, shown, len(matrix), conventions))
+    return pd.DataFrame(kept | results), with_examples(doubts, X), drift
 
 
 def _measure(model: Model, source: Path) -> tuple[pd.DataFrame, list[str]]:

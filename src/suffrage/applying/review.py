@@ -19,7 +19,7 @@ def _texts(labels: Any) -> Array:
     return np.array([category_text(label) for label in labels], dtype=object)
 
 
-def rule_scores(model: Model, X: Any, y: Any) -> pd.DataFrame:
+def rule_scores(model: Model, X: Any, y: Any, weights: Array | None = None) -> pd.DataFrame:
     """Measure each rule's support and precision on these rows.
 
     A row counts for a fuzzy rule as far as the rule holds, and for a line on one column if it gets points above 0.
@@ -28,14 +28,17 @@ def rule_scores(model: Model, X: Any, y: Any) -> pd.DataFrame:
     strengths = model.strengths_in(matrix)
     if lines := [at for at, rule in enumerate(model.records) if rule.is_column_line]:
         strengths[:, lines] = model.points_in(matrix, model.records[lines[0]].label)[:, lines] > 1e-9
+    strengths = strengths if weights is None else strengths * weights[:, None]
     is_right = _texts(model.as_predicted(y))[:, None] == _texts(rules["class"])
     support = pd.Series(strengths.sum(axis=0), rules.index)
     precision = (strengths * is_right).sum(axis=0) / support.where(support > 0)
-    return pd.DataFrame({"rule": rules["rule"], "support": np.ceil(support - 1e-9).astype(int), "precision": precision})
+    return pd.DataFrame(
+        {"rule": rules["rule"], "support": np.ceil(support.round(6)).astype(int), "precision": precision}
+    )
 
 
-def rule_scores_text(model: Model, data: Dataset) -> str:
-    scores = rule_scores(model, data.X, data.y)
+def rule_scores_text(model: Model, data: Dataset, weights: Array) -> str:
+    scores = rule_scores(model, data.X, data.y, weights)
     if not model.is_crisp:
         scores = scores[:-1]  # every row gets the starting points, so they are neither right nor wrong
     rows = [

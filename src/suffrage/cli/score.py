@@ -20,6 +20,15 @@ def score(
     data: Annotated[str, Argument(help="A labelled table, a folder of recordings, or a recording with a label file.")],
     target: Annotated[str | None, Option(metavar="COLUMN", help="The labels. Default: as in training.")] = None,
     positive: Annotated[list[str] | None, Option(metavar="CLASS", help="Default: the model's own.")] = None,
+    label: Annotated[
+        list[str] | None, Option(metavar="LABEL=CLASS", help="Say which class a label means. May be repeated.")
+    ] = None,
+    weight: Annotated[
+        str | None, Option(metavar="COLUMN", help="Row weights, or none. Default: as in training.")
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="The subject, or none. Default: as in training.")
+    ] = None,
     agree: Agree = None,
     against: Against = None,
     page: options.Page = None,
@@ -42,67 +51,75 @@ def score(
         labelled_table,
         scan_against_labels,
         trained_on,
-        with_independent_rows,
+        with_row_columns,
     )
     from suffrage.data.columns import category_text
+    from suffrage.data.labels import parse_label_map
     from suffrage.data.readers.cells import Conventions
     from suffrage.data.readers.formats import is_sound
     from suffrage.estimator.training import positive_positions
     from suffrage.experiments.reporting.summaries import end_to_end_text
     from suffrage.model.doubts import with_examples
-    from suffrage.model.judging import labelled_by, purpose_after
+    from suffrage.model.judging import labelled_by, purpose_after, weighing_of
     from suffrage.model.labelled import UNKNOWN
     from suffrage.model.loading import load_model
     from suffrage.model.purpose import Purpose
     from suffrage.model.report import report_of
     from suffrage.progress import say, say_notes
-    from suffrage.signal import Recipe
+    from suffrage.signal import Recipe, read_recordings
     from suffrage.signal.labels import NoLabels
 
     check_for_recordings(data, agree=agree, misses=misses)
     check_page(page)
     if misses:
         check_misses_folder(misses, Path(data))
-    loaded, parts, doubts = load_model(model), [], []
+    named = [name for name in (weight, group) if name is not None and name.lower() != "none"]
+    if named and is_sound(data):
+        raise UserError("--weight and --group do not apply to recordings; leave them out")
+    loaded, parts, doubts, drift = with_row_columns(load_model(model), weight, group), [], [], ""
+    label_map = parse_label_map(label or (), loaded.known_labels)
     known = trained_on(loaded, Path(data)) if is_sound(data) else []
     dataset, deaf = None, list[Any]()
     layout = options.given(header=header, sheet=sheet, encoding=encoding)
     positions = positive_positions(positive, loaded.classes_) if positive else loaded.positive
     names = [category_text(loaded.classes[position]) for position in positions]
     if is_sound(data):
-        tally, deaf = scan_against_labels(loaded, Path(data), names, agree)
+        tally, deaf = scan_against_labels(loaded, Path(data), names, agree, label_map)
         if tally.seconds:
             parts.append(end_to_end_text(tally, deaf))
         elif agree:
             say_notes(["--agree changes nothing here, since only recordings with label files are scanned"])
     with suppress(NoLabels):  # a recording in which nothing happened still has its false alarms
         if is_sound(data):
-            dataset = labelled_sounds(loaded, Path(data))
+            dataset = labelled_sounds(loaded, Path(data), label_map)
         else:
-            dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), **layout)
+            dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), label_map, named, **layout)
     if dataset is not None:
         say_notes(dataset.notes)
-        doubts = with_examples(loaded.doubts_in(loaded.encode(dataset.X)), dataset.X)
+        matrix = loaded.encode(dataset.X)
+        weighing = weighing_of(loaded, dataset.X, len(matrix), dataset.weights, dataset.groups, dataset.y)
+        doubts = with_examples(loaded.doubts_in(matrix), dataset.X)
+        drift = loaded.drift_in(matrix, loaded.shares_in(matrix), weighing)
         old, before = load_model(against) if against else None, None
         if old:  # it may need other columns
             if is_sound(data):
-                old_X = labelled_sounds(old, Path(data)).X
+                old_X = read_recordings(Path(data), copies=0, recipe=Recipe.of_model(old.recipe)).X
             else:
                 old_X = read_for(old, data, Conventions(decimal, date_order), **layout).X
             if not dataset.X.index.isin(old_X.index).all():
                 raise UserError(f"{against} finds other rows in {data}, so the two cannot be compared")
-            before = labelled_by(old, old_X.loc[dataset.X.index], dataset.y)
-        purpose, labelled = purpose_after(loaded, old), labelled_by(loaded, dataset.X, dataset.y)
+            before = labelled_by(old, old_X.loc[dataset.X.index], dataset.y, weighing, strict=False)
+        purpose = purpose_after(loaded, old)
         if positive and set(positions) != set(purpose.positive):
             purpose = Purpose(tuple(positions))
-        labelled = with_independent_rows(labelled, dataset, purpose.positive)
+        labelled = labelled_by(loaded, dataset.X, dataset.y, weighing, strict=bool(purpose.positive) or None)
         if known:
             labelled = replace(labelled, origin=UNKNOWN)
         report = report_of(loaded, labelled, purpose=purpose, before=before)
         parts.append(report.text())
         say_notes(report.notes)
         if loaded.has_rules:
-            parts.append(rule_scores_text(loaded, dataset))
+            parts.append(rule_scores_text(loaded, dataset, weighing.weights))
         if before:
             parts.append(changed_rows_text(before, labelled, dataset))
     if known:
@@ -122,6 +139,6 @@ def score(
         wrong = find_misses(loaded, dataset, tally)
         write_misses(wrong, Path(data), Recipe.of_model(loaded.recipe).channel, misses)
         say(f"Wrote the wrong clips, {len(wrong)} in all, to {misses}")
-    report_doubts(doubts, loaded.drift(dataset.X) if dataset is not None else "")
+    report_doubts(doubts, drift)
     if deaf:
         raise Exit(options.CANNOT_JUDGE)

@@ -8,10 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suffrage.data.columns import Array, is_ordered
+from suffrage.data.columns import Array, category_text, is_ordered
 from suffrage.data.dependence import Dependence, find_dependences
+from suffrage.data.duplicates import find_duplicates
+from suffrage.data.labels import match_labels
 from suffrage.data.splitting import SplitPlan
+from suffrage.data.weighing import Weighing, is_table_of_counts
 from suffrage.errors import UserError
+
+MOST_ROWS_WRITTEN_OUT = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,8 @@ class Dataset:
         What each row counts for. All are above zero.
     weight_column, group_column : str
         The columns that the `weights` and the `groups` were read from, if any.
+    listed_rows : array, optional
+        In a table of counts that was `written_out`, the position of the row that each row came from.
     """
 
     name: str
@@ -70,6 +77,7 @@ class Dataset:
     weights: Array | None = None
     weight_column: str = ""
     group_column: str = ""
+    listed_rows: Array | None = None
 
     def __post_init__(self) -> None:
         if self.weights is not None and not (len(self.weights) == len(self.y) and np.all(self.weights > 0)):
@@ -89,6 +97,41 @@ class Dataset:
         """How its rows were measured to depend on each other, beyond what the `plan` knows."""
         return [] if self.plain_folds or self.folds or self.recipe else find_dependences(self.X, self.plan)
 
+    @cached_property
+    def weighing(self) -> Weighing:
+        """How its rows count in a figure."""
+        are_counts = self.weights is not None and (
+            self.listed_rows is not None or is_table_of_counts(self.X, self.y, self.weights)
+        )
+        return Weighing.of(len(self.y), self.weights, self.plan.groups, are_counts=are_counts)
+
+    @cached_property
+    def written_out(self) -> "Dataset":
+        """Repeat each row of a table of counts, so that its cases can fall in different folds. Any other table stays.
+
+        If that would make too many rows, each repeat stands for several cases.
+        """
+        if self.weights is None or self.listed_rows is not None or not self.weighing.are_counts:
+            return self
+        repeats = np.ceil(self.weights / max(1, self.weights.sum() / MOST_ROWS_WRITTEN_OUT)).astype(int)
+        # Repeats that stayed side by side would look like neighbours that depend on each other.
+        rows = np.random.default_rng(0).permutation(np.repeat(np.arange(len(self.y)), repeats))
+        X, y, *altered = (part.iloc[rows].reset_index(drop=True) for part in (self.X, self.y, *self.altered))
+        groups, times = (None if known is None else known[rows] for known in (self.plan.groups, self.times))
+        duplicates = None if self.plain_folds else find_duplicates(X, y, times)
+        return replace(
+            self,
+            X=X,
+            y=y,
+            groups=duplicates if groups is None and times is None else groups,
+            times=times,
+            duplicates=duplicates,
+            altered=tuple(altered),
+            folds=tuple((np.flatnonzero(np.isin(rows, a)), np.flatnonzero(np.isin(rows, b))) for a, b in self.folds),
+            weights=None if (repeats == self.weights).all() else (self.weights / repeats)[rows],
+            listed_rows=rows,
+        )
+
     def holding_out(self, dependence: Dependence) -> "Dataset":
         """The same rows, with the dependent ones as its groups."""
         name = dependence.column or "stretch of the file"
@@ -99,6 +142,7 @@ class Dataset:
         X, y = self.X.iloc[rows], self.y.iloc[rows]
         known = self.fit_params(rows)
         known["weights"] = known.pop("sample_weight", None)
+        known["listed_rows"] = None if self.listed_rows is None else self.listed_rows[rows]
         return Dataset(self.name, X, y, duplicates=duplicates, in_stretches=self.in_stretches, **known)
 
     def fit_params(self, rows: Any = slice(None)) -> dict[str, Any]:
@@ -110,9 +154,17 @@ class Dataset:
     @cached_property
     def with_test(self) -> "Dataset":
         """These rows, followed by those of the separate test set."""
-        parts = [self, self.test] if self.test else [self]
-        X, y = (pd.concat([getattr(part, name) for part in parts], ignore_index=True) for name in "Xy")
-        return Dataset(self.name, X, y)
+        if self.test is None:
+            return Dataset(self.name, self.X, self.y, weights=self.weights)
+        own = {category_text(label): label for label in self.classes}
+        labels = match_labels(self.test.y, self.classes, strict=False).map(lambda text: own.get(text, text))
+        test = replace(self.test, y=labels.rename(self.test.y.name))
+        if self.listed_rows is not None and test.weights is not None:  # its weights are counts, as training's were
+            test = test.written_out
+        X, y = (pd.concat([getattr(part, name) for part in (self, test)], ignore_index=True) for name in "Xy")
+        if test.weights is None:
+            return Dataset(self.name, X, y)
+        return Dataset(self.name, X, y, weights=np.append(self.plan.weights_of(np.arange(len(self.y))), test.weights))
 
     @cached_property
     def classes(self) -> Array:

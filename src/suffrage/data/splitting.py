@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, train_test_split
 
 from suffrage.data.columns import Array
+from suffrage.data.weighing import effective_count
 from suffrage.errors import UserError
 
 Split = tuple[Array, Array]
@@ -141,13 +142,13 @@ class SplitPlan:
 
     def distinct_rows(self, rows: Array) -> float:
         """How many equally heavy rows these are worth, if a row and its duplicates are one."""
-        return _effective_count(rows if self.duplicates is None else self.duplicates[rows], self.weights_of(rows))
+        return effective_count(rows if self.duplicates is None else self.duplicates[rows], self.weights_of(rows))
 
     def independent_rows(self, rows: Array) -> float:
         """How many independent rows these are worth. A group counts once, and so does a spell of one class."""
         count = self.distinct_rows(rows)
         if self.groups is not None and not self.in_stretches:
-            count = min(count, _effective_count(self.groups[rows], self.weights_of(rows)))
+            count = min(count, effective_count(self.groups[rows], self.weights_of(rows)))
         if self.is_log or self.in_stretches:
             fewest = len(set(self.groups[rows])) if self.in_stretches and self.groups is not None else 1
             count = min(count, max(fewest, len(rows) * self._share_of_class_changes()))
@@ -174,12 +175,6 @@ class SplitPlan:
         if self.groups is not None:
             return f", with each {self.group_name} kept together"
         return "" if self.duplicates is None else ", with duplicates of a row kept together"
-
-
-def _effective_count(units: Array, weights: Array) -> float:
-    """Kish's effective number of units, which is lower where a few hold most of the weight."""
-    sizes = np.bincount(pd.factorize(units)[0], weights)
-    return float(sizes.sum() ** 2 / (sizes**2).sum()) if len(units) else 0.0
 
 
 def _held_out(is_test: Array) -> Split:

@@ -84,7 +84,7 @@ class PurposeClassifier(ReadableClassifier):
         if self.confidence is None and self.min_recall not in (DEFAULT_RECALL, 1):
             aims.append("min_recall")
         if self.positive_class is not None:
-            refuse_recoded_labels(classes.tolist())
+            refuse_recoded_labels(classes.tolist(), self.positive_class)
             positive_positions(self.positive_class, classes)
         elif aims:
             raise UserError(f"{aims[0]} needs a positive class; name one with --positive or positive_class")

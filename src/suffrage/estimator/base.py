@@ -9,10 +9,12 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
 
 from suffrage.constraints import DERIVE, RANDOM_STATE, Limit
 from suffrage.data.columns import Array, Column
+from suffrage.data.labels import LabelMap
 from suffrage.errors import UserError, listed
 from suffrage.estimator.building import ModelBuilder
 from suffrage.estimator.crisp_tuner import CrispTuner
@@ -126,6 +128,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 class ReadableClassifier(TableClassifier):
     """A classifier whose result is a Model, kept as `model_`. A learner supplies the search, as `_learn`."""
 
+    __metadata_request__score = {"label_map": UNUSED}
     _tuner: ClassVar[type[Tuner]] = CrispTuner
 
     derive: Annotated[
@@ -187,11 +190,9 @@ class ReadableClassifier(TableClassifier):
         """The conditions, and one more for each column beyond the first in each formula."""
         return self._fitted_model().n_conditions_
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy. For an alarm, `not CLASS` is right on any of the other classes."""
-        if not self._fitted_model().merged:
-            return float(super().score(X, y, sample_weight))
-        return self.model_.score(X, y, sample_weight)
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, label_map: LabelMap | None = None) -> float:
+        """Return the accuracy. For an alarm, `not CLASS` is right on any of the other classes. See `Model.score`."""
+        return self._fitted_model().score(X, y, sample_weight, label_map=label_map)
 
     def predict_proba(self, X: Any) -> Array:
         return self._fitted_model().predict_proba(X, owner=type(self).__name__)
@@ -223,9 +224,9 @@ class ReadableClassifier(TableClassifier):
         """For each row, why its prediction is a guess, or an empty text."""
         return self._fitted_model().doubts(X)
 
-    def drift(self, X: Any) -> str:
+    def drift(self, X: Any, *, sample_weight: Any = None, groups: Any = None) -> str:
         """Say in one line what has moved in this batch since training, or give an empty text."""
-        return self._fitted_model().drift(X)
+        return self._fitted_model().drift(X, sample_weight=sample_weight, groups=groups)
 
     def _fitted_model(self) -> Model:
         check_is_fitted(self, "model_")
@@ -239,17 +240,17 @@ class ReadableClassifier(TableClassifier):
         """The text of the rule that fired, for each row."""
         return self._fitted_model().explain(X)
 
-    def report(self, X: Any, y: Any, against: Model | None = None) -> Report:
+    def report(self, X: Any, y: Any, against: Model | None = None, **rows: Any) -> Report:
         """Say what the model is for, and whether it does that on these labelled rows. See `Model.report`."""
-        return self._fitted_model().report(X, y, against)
+        return self._fitted_model().report(X, y, against, **rows)
 
     def reasons(self, X: Any, count: int = 3) -> pd.DataFrame:
         """Give the strongest reasons for each row's class, each a short phrase. See `Model.reasons`."""
         return self._fitted_model().reasons(X, count)
 
-    def write_page(self, path: str | Path, X: Any, y: Any, against: Model | None = None) -> None:
+    def write_page(self, path: str | Path, X: Any, y: Any, against: Model | None = None, **rows: Any) -> None:
         """Write the model's page, with its report on these labelled rows. See `Model.write_page`."""
-        self._fitted_model().write_page(path, X, y, against)
+        self._fitted_model().write_page(path, X, y, against, **rows)
 
     def to_sql(
         self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = (), reasons: int | None = None

@@ -38,25 +38,25 @@ class ModelBuilder:
             monotonic=training.monotonic,
         )
         tested = set[int]().union(*(replace(blank, structure=structure).tested for structure in structures))
-        blank = blank.trained_on(
-            training.matrix, tested, is_alarm=bool(training.positive), n_originals=training.n_originals
-        )
+        blank = blank.trained_on(training.matrix, tested, training.weighing, is_alarm=bool(training.positive))
         telling = list(map(telling_values, training.columns, training.matrix.T))
         return cls(blank, telling, own_names)
 
     def model_of(self, structure: Any, training: Training | None = None) -> Model:
         """Make a model of any structure from this fit, with only the formulas that it uses.
 
-        With the `training` rows, its rules get their support. That counts each of the table's rows once, whatever
-        its weight, and no augmented row.
+        With the `training` rows, its rules get their support. That counts the rows by their weights, and
+        no augmented row.
         """
         formulas = enumerate(self.blank.formulas, len(self.blank.columns))
         structure = with_rising_ramps(structure, [at for at, formula in formulas if isinstance(formula, Signature)])
         structure = plainer(structure, self.blank.all_columns, self.telling_values, self.blank.n_required)
         if training is not None and hasattr(structure, "supported_by"):
             originals = slice(training.n_originals)
-            structure = structure.supported_by(training.matrix[originals], training.y[originals])
+            # A user's own kind of structure need take weights only if its learner does.
+            weights = [training.weighing.weights] if training.weighing.is_weighted else []
+            structure = structure.supported_by(training.matrix[originals], training.y[originals], *weights)
         model = replace(self.blank, structure=structure)
         if training is not None:
-            model = model.with_answers(training.matrix[: training.n_originals])
+            model = model.with_answers(training.matrix[: training.n_originals], training.weighing)
         return model.without_unused(self.own_names)

@@ -10,13 +10,11 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array
-from suffrage.data.duplicates import repeat_by_chance
+from suffrage.data.weighing import are_independent, may_be_counts
 from suffrage.estimator.training import Training, class_weights
 
 FEWEST_ROWS = 10  # Fewer rows than this may not decide how much all the others count.
 HEAVIEST_SHARE = 0.1  # of a class's weight; the rows that hold it weigh no more than the next
-LEAST_BY_CHANCE = 0.1  # Weights are counts if chance explains the repeats of this share of them.
-MOST_EXCESS_OF_COUNTS = 5  # how many times larger counts may be than chance would make them
 
 
 def weighed_by_evidence(training: Training, class_factors: Array | float = 1.0) -> Training:
@@ -41,10 +39,6 @@ def weighed_by_evidence(training: Training, class_factors: Array | float = 1.0) 
     return replace(training, row_weights=scaled, class_weight=None, merged_from=None)
 
 
-def are_counts(training: Training) -> bool:
-    return _copies(training) is None
-
-
 def _capped(weights: Array) -> Array:
     """Lower the very heaviest weights, so that no few rows can pay for a rule, and keep the total."""
     ordered = np.sort(weights)[::-1]
@@ -61,27 +55,14 @@ def _copies(training: Training) -> Array | None:
     # Every fit comes here twice, and on a small table this takes half as long as `row_patterns`.
     patterns = pd.factorize(np.array([row.tobytes() for row in matrix], dtype=object))[0]
     cases = pd.factorize(patterns * training.n_classes + y)[0]
-    # A table of counts lists each case once, or equally often if a column was dropped. An alarm may merge its classes.
-    given = training.merged_from or training
-    listings = np.bincount(pd.factorize(patterns * given.n_classes + given.y[:n])[0])
-    extra_listings = np.maximum(listings - np.bincount(listings).argmax(), 0).sum()
-    may_be_counts = not (weights % 1).any() and extra_listings <= 1 + len(listings) // 100  # a slip or two
-    if may_be_counts and (weights != 1).any():
-        return None if _are_independent(table, patterns, cases, weights) else np.asarray(cases)
+    given = (training.merged_from or training).y[:n]  # an alarm may merge its classes
+    if may_be_counts(patterns, given, weights):
+        return None if are_independent(table, patterns, given, weights) else np.asarray(cases)
     # Many tables have some duplicates. Only a class in which most rows are repeated was weighted that way.
     # A class that is one or two rows over and over, such as all gaps, is a pattern in its own right.
     labels = y[np.unique(cases, return_index=True)[1]]
     n_repeated = np.bincount(labels, np.bincount(cases) > 1)
     is_oversampled = (n_repeated > np.bincount(labels) / 2) & (n_repeated > 2)
-    if is_oversampled.any() and not _are_independent(table, patterns, cases, np.ones(n)):
+    if is_oversampled.any() and not are_independent(table, patterns, y, np.ones(n)):
         return np.asarray(cases)
     return None if (weights == 1).all() else np.arange(n)
-
-
-def _are_independent(table: pd.DataFrame, patterns: Array, cases: Array, counts: Array) -> bool:
-    """Say whether chance explains that each row occurs as often as `counts` says."""
-    # Large amounts of money would pass for counts, but so many rows would also have filled the cases that are absent.
-    has_one_class_each = cases.max() + 1 == len(np.unique(patterns))
-    most_excess = MOST_EXCESS_OF_COUNTS if has_one_class_each else np.inf
-    by_chance = repeat_by_chance(table, patterns, np.bincount(patterns, counts), most_excess)
-    return bool(np.average(by_chance, weights=counts) >= LEAST_BY_CHANCE)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from suffrage.data.columns import Array, Column, as_frame, category_text, encode
 from suffrage.data.duplicates import find_duplicates
 from suffrage.data.limits import check_classes, check_size
 from suffrage.data.splitting import SplitPlan
+from suffrage.data.weighing import Weighing, checked_weights, is_table_of_counts
 from suffrage.errors import UserError, listed, unknown
 from suffrage.estimator.wrappers import RECODING_REMEDY, augmented_frames, refuse_recoded_labels
 from suffrage.fitness.arithmetic import logs
@@ -79,6 +81,14 @@ class Training:
     def n_inputs(self) -> int:
         """How many columns are the table's own."""
         return len(self.columns) - len(self.formulas)
+
+    @cached_property
+    def weighing(self) -> Weighing:
+        """How the originals count in a model's supports and histograms."""
+        n = self.n_originals
+        table, weights = pd.DataFrame(self.matrix[:n, : self.n_inputs], copy=False), self.row_weights[:n]
+        are_counts = is_table_of_counts(table, (self.merged_from or self).y[:n], weights)
+        return Weighing.of(n, weights, self.groups, are_counts=are_counts)
 
     @property
     def extra_sizes(self) -> Array:
@@ -182,11 +192,7 @@ class Training:
 
 
 def _row_weights(sample_weight: Any, n_rows: int) -> Array:
-    weights = np.ones(n_rows) if sample_weight is None else np.array(sample_weight, dtype=float)
-    if weights.shape != (n_rows,) or not np.isfinite(weights).all() or weights.min() < 0:
-        raise UserError(f"sample_weight must be one finite number from 0 for each of the {n_rows} rows")
-    if not weights.any():
-        raise UserError("every row's sample weight is zero")
+    weights = np.ones(n_rows) if sample_weight is None else checked_weights(sample_weight, n_rows)
     return np.asarray(weights / min(1, weights[weights > 0].mean()))
 
 
@@ -228,7 +234,7 @@ def positive_positions(labels: Any, classes: Array) -> list[int]:
 
 def check_class_weight(class_weight: Any, classes: Array) -> None:
     if isinstance(class_weight, Mapping):
-        refuse_recoded_labels(classes.tolist())
+        refuse_recoded_labels(classes.tolist(), list(class_weight))
         for label in class_weight:
             class_position(label, classes)
 

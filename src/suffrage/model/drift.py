@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import bdtr, ndtr
 
 from suffrage.data.columns import Array, Column
+from suffrage.data.weighing import Weighing, as_whole_rows
 from suffrage.errors import listed
 from suffrage.model.conditions import Position, quoted
 from suffrage.model.doubts import Seen
@@ -34,29 +35,29 @@ class Answers:
     predicted: tuple[Position, ...]
 
 
-def answers_of(shares: Array, decided: Array, like: Answers | None = None) -> Answers:
+def answers_of(shares: Array, decided: Array, weighing: Weighing, like: Answers | None = None) -> Answers:
     """Count the answers for some rows, in the bins of other answers if those are given.
 
     The score is the probability of the second of two classes, or else of the likeliest. It is rounded, since its last
     digits differ between processors.
     """
     scores = (shares[:, 1] if shares.shape[1] == 2 else shares.max(axis=1)).round(6)
-    histogram = like.scores.of(scores) if like else histogram_of(scores, SCORE)
-    return Answers(histogram, tuple(np.bincount(decided, minlength=shares.shape[1]).tolist()))
+    histogram = like.scores.of(scores, weighing) if like else histogram_of(scores, SCORE, weighing)
+    return Answers(histogram, tuple(as_whole_rows(np.bincount(decided, weighing.weights, shares.shape[1])).tolist()))
 
 
-def _with_outer_bins(seen: Seen, column: Column) -> Histogram:
+def _with_outer_bins(histogram: Histogram, seen: Seen, column: Column) -> Histogram:
     """Add an empty bin on each side of training's range, or a column of mostly zeros could never be seen to fall."""
-    assert seen.histogram is not None
-    edges, counts = seen.histogram.edges, seen.histogram.counts
+    edges, counts = histogram.edges, histogram.counts
     if edges is None or column.binary or not sum(counts):
-        return seen.histogram
+        return histogram
     low, high = min((seen.low, *seen.codes)), max((seen.high, *seen.codes))
     if not edges or edges[0] >= low:
         edges, counts = (math.nextafter(low, -math.inf), *edges), (0, *counts)
     if edges[-1] < high:
         edges, counts = (*edges, high), (*counts, 0)
-    return replace(seen.histogram, edges=edges, counts=counts)
+    unweighted = histogram.unweighted and _with_outer_bins(histogram.unweighted, seen, column)
+    return replace(histogram, edges=edges, counts=counts, unweighted=unweighted)
 
 
 def stability_index(before: Array, after: Array) -> float:
@@ -116,17 +117,44 @@ def _largest_move(before: Array, after: Array, edges: Sequence[float] | None, co
     return f"the share that is {names[at]} went from {moves[at, 0]:.0%} to {moves[at, 1]:.0%}"
 
 
+def _index_of_change(counts: Sequence[Array], worths: Sequence[float], n_tests: int, *, is_ordered: bool) -> float:
+    """Give the index of a change that is large enough to matter, and too large to be chance, or else 0."""
+    before, after = (np.rint(own * worth).astype(np.int64) for own, worth in zip(counts, worths, strict=True))
+    if not (before.any() and after.any()) or (index := stability_index(*counts)) < LEAST_INDEX:
+        return 0.0
+    return index if _chance(before, after, is_ordered) * n_tests <= FALSE_NOTES else 0.0
+
+
 def _move(old: Histogram, new: Histogram, column: Column, n_tests: int) -> tuple[float, str] | None:
-    """Give the index and the words for a change that is large enough to matter, and too large to be chance."""
+    """Give the index and the words for a change. That of a code comes first, since a bin may hide it among amounts."""
+    worths, moves = (old.row_worth, new.row_worth), []
+    for (code, n_old), (_, n_new) in zip(old.codes, new.codes, strict=True):
+        counts = [np.array([n, max(0, own.n_rows - n)]) for n, own in ((n_old, old), (n_new, new))]
+        if index := _index_of_change(counts, worths, n_tests, is_ordered=False):
+            shares = f"from {n_old / old.n_rows:.0%} to {n_new / new.n_rows:.0%}"
+            moves.append((index, f"the share that is {threshold_text(code, column)} went {shares}"))
     is_rare = np.less(old.counts, max(LEAST_ROWS, LEAST_SHARE * old.n_rows)) & (old.edges is None)
     before, after = _parts(old, is_rare), _parts(new, is_rare)
-    if not (old.n_rows and new.n_rows) or (index := stability_index(before, after)) < LEAST_INDEX:
+    of_bins = _index_of_change([before, after], worths, n_tests, is_ordered=len(old.edges or ()) > 1)
+    if of_bins > 2 * max(moves, default=(0.0, ""))[0]:  # more has moved than the codes explain
+        moves = [(of_bins, _largest_move(before, after, old.edges, column) if column is not SCORE else "")]
+    if not moves:
         return None
-    if _chance(before, after, is_ordered=len(old.edges or ()) > 1) * n_tests > FALSE_NOTES:
+    index, words = max(moves)
+    name = SCORE.name if column is SCORE else repr(column.name)
+    return index, f"{name} ({words}{', ' if words else ''}PSI {index:.2f})"
+
+
+def _drift_of(
+    old: Histogram, new: Histogram, column: Column, n_tests: int, weighing: Weighing
+) -> tuple[float, str] | None:
+    """Compare a batch with training, allowing for the groups and the weights that the batch does not state."""
+    if weighing.groups is None:
+        new = replace(new, design_effect=old.design_effect)
+    # Rows without weights may be drawn as training's were, or from the population that its weights stand for.
+    if old.unweighted and not weighing.is_weighted and not _move(old.unweighted, new, column, n_tests):
         return None
-    if column is SCORE:
-        return index, f"{SCORE.name} (PSI {index:.2f})"
-    return index, f"{column.name!r} ({_largest_move(before, after, old.edges, column)}, PSI {index:.2f})"
+    return _move(old, new, column, n_tests)
 
 
 def _effect(old: Answers, new: Answers, positive: Sequence[int], classes: Sequence[object]) -> str:
@@ -138,19 +166,20 @@ def _effect(old: Answers, new: Answers, positive: Sequence[int], classes: Sequen
     return f"the share {name} " + (f"stayed at {end}" if start == end else f"went from {start} to {end}")
 
 
-def drift_note(model: "Model", matrix: Array, shares: Array) -> str:
+def drift_note(model: "Model", matrix: Array, shares: Array, weighing: Weighing) -> str:
     """Name in one line what moved in the model's columns and in its score, or give an empty text."""
     compared = [seen for seen in model.seen if seen.histogram and seen.column < len(model.columns)]
-    n_tests, moves = len(compared) + 1, []
+    n_tests, moves = sum(1 + len(seen.codes) for seen in compared) + 1, []
     for seen in compared:
-        old = _with_outer_bins(seen, column := model.columns[seen.column])
-        if move := _move(old, old.of(matrix[:, seen.column]), column, n_tests):
+        assert seen.histogram is not None
+        old = _with_outer_bins(seen.histogram, seen, column := model.columns[seen.column])
+        if move := _drift_of(old, old.of(matrix[:, seen.column], weighing), column, n_tests, weighing):
             moves.append(move)
     names = [text for _, text in sorted(moves, reverse=True)]
     moved, effect = [listed(names, MOST_NAMED)] if names else [], ""
     if before := model.answers:
-        after = answers_of(shares, model.decide(shares), before)
-        if of_score := _move(before.scores, after.scores, SCORE, n_tests):
+        after = answers_of(shares, model.decide(shares), weighing, before)
+        if of_score := _drift_of(before.scores, after.scores, SCORE, n_tests, weighing):
             moved.append(of_score[1])
         if moved:
             effect = f"; {_effect(before, after, model.positive, model.class_names)}"

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from suffrage.data.columns import Array, Column
+from suffrage.data.weighing import as_whole_rows
 from suffrage.model.conditions import Condition, Conjunction, Position, bound, first_match, head_text, on_gaps, quoted
 from suffrage.model.deciding_rules import DecidingRule, deciding_lines, with_deciding_first
 from suffrage.model.drawing import check_drawable
@@ -136,8 +137,8 @@ class DecisionThreshold:
         return f"PREDICT {quoted(classes[self.label])} IF ITS PROBABILITY >= {self.probability!r}"
 
 
-def support_of(strengths: Array) -> int:
-    return math.ceil(float(strengths.sum()) - 1e-9)
+def support_of(strengths: Array, weights: Array | float = 1.0) -> int:
+    return math.ceil(round(float((strengths * weights).sum()), 6))
 
 
 def rounded_scores(scores: Array) -> Array:
@@ -204,14 +205,17 @@ class AddsPoints(ABC):
         decides = [fired == at for at in range(len(self.deciding))]
         return np.column_stack([*decides, *(own * (fired == len(self.deciding)) for own in strengths)])
 
-    def _counted(self, matrix: Array, y: Array, n_classes: int) -> tuple[tuple[DecidingRule, ...], Array]:
-        """Return the deciding rules with their counts on these rows, and the rows that they leave to the points."""
+    def _counted(
+        self, matrix: Array, y: Array, n_classes: int, weights: Array | None
+    ) -> tuple[tuple[DecidingRule, ...], Array, Array]:
+        """Return the deciding rules with their counts, and the rows and weights that they leave to the points."""
+        weights = np.ones(len(matrix)) if weights is None else weights
         if not (n := len(self.deciding)):
-            return (), matrix
+            return (), matrix, weights
         fired = self.decided_by(matrix)
-        counts = count_classes(fired, y, n + 1, n_classes).tolist()
+        counts = as_whole_rows(count_classes(fired, y, n + 1, n_classes, weights)).tolist()
         counted = (replace(rule, counts=tuple(counts[at])) for at, rule in enumerate(self.deciding))
-        return tuple(counted), matrix[fired == n]
+        return tuple(counted), matrix[fired == n], weights[fired == n]
 
     def _program(
         self,
@@ -298,9 +302,9 @@ class FuzzyRules(AddsPoints):
         scores[:, list(self.left_out)] = -np.inf
         return rounded_scores(scores)
 
-    def supported_by(self, matrix: Array, y: Array) -> "FuzzyRules":
-        deciding, left = self._counted(matrix, y, len(self.rules[0].points))
-        rules = (replace(rule, support=support_of(rule.strength(left))) for rule in self.rules)
+    def supported_by(self, matrix: Array, y: Array, weights: Array | None = None) -> "FuzzyRules":
+        deciding, left, weights = self._counted(matrix, y, len(self.rules[0].points), weights)
+        rules = (replace(rule, support=support_of(rule.strength(left), weights)) for rule in self.rules)
         return replace(self, rules=tuple(rules), deciding=deciding)
 
     def ramps(self) -> list[Ramp]:

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from suffrage.data.columns import Array, category_text
+from suffrage.data.columns import Array, as_frame, category_text
+from suffrage.data.labels import LabelMap
+from suffrage.data.readers.cells import Conventions
+from suffrage.data.row_roles import groups_in, weights_in
+from suffrage.data.weighing import Weighing, checked_weights, is_table_of_counts
 from suffrage.errors import UserError
-from suffrage.model.histograms import histogram_of
 from suffrage.model.labelled import NEW, TRAINING, UNKNOWN, Labelled
 from suffrage.model.purpose import Purpose
 
@@ -16,25 +19,73 @@ if TYPE_CHECKING:
     from suffrage.model.model import Model
 
 
-def _origin_of(model: "Model", matrix: Array) -> str:
+def weighing_of(
+    model: "Model", X: Any, n_rows: int, weights: Any = None, groups: Any = None, y: Any = None
+) -> Weighing:
+    """Settle how new rows count. Weights and groups that are not given come from the columns that training's were in.
+
+    Whole weights are counts if training's were. If it had none, the rows and their labels y must tell.
+    """
+    if isinstance(X, pd.DataFrame):
+        weights = weights_in(X, model.weight_column, Conventions(), []) if weights is None else weights
+        groups = groups_in(X, model.group_column) if groups is None else groups
+    if weights is None:
+        return Weighing.of(n_rows, None, groups)
+    weights, are_counts = checked_weights(weights, n_rows), model.weights_are_counts
+    if are_counts is None and y is not None and len(table := as_frame(X)) == n_rows:
+        are_counts = is_table_of_counts(table, np.ravel(y), weights)
+    return Weighing.of(n_rows, weights, groups, are_counts=bool(are_counts) and not (weights % 1).any())
+
+
+def weighing_for_drift(model: "Model", table: Any, n_rows: int, conventions: Conventions | None = None) -> Weighing:
+    """Weigh rows that are being predicted. No prediction needs a weight, so a column with bad ones is passed over."""
+    if not isinstance(table, pd.DataFrame):
+        return Weighing.of(n_rows)
+    try:
+        weights = weights_in(table, model.weight_column, conventions or Conventions(), [])
+    except UserError:
+        weights = None
+    return weighing_of(model, None, n_rows, weights, groups_in(table, model.group_column))
+
+
+def focus_of(model: "Model") -> int | None:
+    """Return its `focus`. An old file may have none, and speaks of the class that it predicted less in training."""
+    if model.focus is not None or len(model.classes) != 2:
+        return model.focus
+    first, second = model.answers.predicted if model.answers else (0, 0)
+    return int(second <= first)
+
+
+def _origin_of(model: "Model", matrix: Array, weighing: Weighing) -> str:
     """Recognise the training rows, by their having the very histograms that the model keeps."""
     kept = {one.column: one.histogram for one in model.seen if one.histogram}
     if not kept:
         return UNKNOWN
-    is_same = all(histogram_of(matrix[:, at], model.all_columns[at]) == own for at, own in kept.items())
+    is_same = all(own.of(matrix[:, at], weighing) in (own, own.unweighted) for at, own in kept.items())
     return TRAINING if is_same else NEW
 
 
-def labelled_by(model: "Model", X: Any, y: Any) -> Labelled:
+def labelled_by(
+    model: "Model",
+    X: Any,
+    y: Any,
+    weighing: Weighing | None = None,
+    label_map: LabelMap | None = None,
+    *,
+    strict: bool | None = None,
+) -> Labelled:
     """Predict the rows X, and keep the answers beside the labels y. Classes that it lacks follow its own."""
-    matrix, labels = model.encode(X), np.asarray(y, dtype=object).ravel()
+    matrix, labels = model.encode(X), model.as_predicted(y, label_map, strict=strict)
     if len(labels) != len(matrix) or not len(labels) or pd.isna(labels).any():
         raise UserError(f"each row needs a label, but there are {len(matrix)} rows and {pd.notna(labels).sum()} labels")
-    actual, own = list(map(category_text, model.as_predicted(labels))), list(map(category_text, model.classes))
+    weighing = weighing or Weighing.of(len(labels))
+    if not (counts := weighing.weights > 0).all():
+        matrix, labels, weighing = matrix[counts], labels[counts], weighing.subset(counts)
+    actual, own = list(map(category_text, labels)), list(map(category_text, model.classes))
     classes, shares = own + sorted(set(actual) - set(own)), model.shares_in(matrix)
     scores = np.pad(shares, [(0, 0), (0, len(classes) - len(own))])
-    positions = pd.Index(classes).get_indexer(pd.Index(actual))
-    return Labelled(classes, positions, model.decide(shares), scores, _origin_of(model, matrix))
+    positions, origin = pd.Index(classes).get_indexer(pd.Index(actual)), _origin_of(model, matrix, weighing)
+    return Labelled(classes, positions, model.decide(shares), scores, origin, weighing=weighing, focus=focus_of(model))
 
 
 def purpose_after(model: "Model", earlier: "Model | None") -> Purpose:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from suffrage.data.columns import Array
+from suffrage.data.weighing import Weighing
 from suffrage.model.outcomes import count_classes
 from suffrage.model.purpose import Tally
 
@@ -21,8 +22,9 @@ class Labelled:
 
     `origin` says whether the rows were held out, new, or those of training. Held-out ones have their `validation` in
     words, and what their figures are `true_for` if there are two ways to hold rows out. The rows are worth `units`
-    independent ones, and the positive rows `positive_units`; 0 means that all are independent.
-    `baseline` is the accuracy of training's commonest class, where that is known.
+    independent ones, and the positive rows `positive_units`; 0 leaves that to their `weighing`.
+    `baseline` is the accuracy of training's commonest class, where that is known. Of two classes, the figures speak of
+    the one at `focus`.
     """
 
     classes: Sequence[str]
@@ -36,10 +38,39 @@ class Labelled:
     units: float = 0.0
     positive_units: float = 0.0
     baseline: float = 0.0
+    weighing: Weighing | None = None
+    focus: int | None = None
+
+    @cached_property
+    def _weighing(self) -> Weighing:
+        return self.weighing or Weighing.of(len(self.actual))
+
+    @property
+    def weights(self) -> Array:
+        return self._weighing.weights
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether the rows have weights that are not counts."""
+        return self._weighing.is_weighted and not self._weighing.are_counts
+
+    def mean(self, values: Array, rows: Array | slice = slice(None)) -> float:
+        """Average a value of each row by the rows' weights."""
+        return float(np.average(values[rows], weights=self.weights[rows]))
+
+    @cached_property
+    def rows_by_class(self) -> Array:
+        """The rows that were really observed of each class, which a sample's weights do not change."""
+        counts = np.bincount(self.actual, None if self.is_sample else self.weights, len(self.classes))
+        return np.asarray(np.rint(counts), dtype=np.int64)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.rows_by_class.sum())
 
     @cached_property
     def confusion(self) -> Array:
-        return count_classes(self.actual, self.predicted, len(self.classes), len(self.classes))
+        return count_classes(self.actual, self.predicted, len(self.classes), len(self.classes), self.weights)
 
     @property
     def support(self) -> Array:
@@ -47,31 +78,35 @@ class Labelled:
 
     @property
     def accuracy(self) -> float:
-        return float(np.mean(self.actual == self.predicted))
+        return self.mean(self.actual == self.predicted)
 
     @property
     def majority_accuracy(self) -> float:
         """Holding out a group can make its class the rarer one in training, which must not lower the baseline."""
-        return max(self.baseline, float(self.support.max() / len(self.actual)))
+        return max(self.baseline, float(self.support.max() / self.support.sum()))
 
     def tally(self, positive: Sequence[int]) -> Tally:
         """Count the results of an alarm for the classes at these positions."""
-        return Tally.of(np.isin(self.actual, positive), np.isin(self.predicted, positive))
+        return Tally.of(np.isin(self.actual, positive), np.isin(self.predicted, positive), self.weights)
 
     @property
     def n_independent(self) -> float:
-        return self.units or len(self.actual)
+        return self.units or self._weighing.independent_rows
+
+    def n_independent_of(self, positive: Sequence[int]) -> float:
+        """Count the independent rows of the positive classes."""
+        return self.positive_units or self._weighing.subset(np.isin(self.actual, positive)).independent_rows
 
     @property
     def rows_text(self) -> str:
-        return f"{len(self.actual):,} {self.origin} {'row' if len(self.actual) == 1 else 'rows'}"
+        return f"{self.n_rows:,} {self.origin} {'row' if self.n_rows == 1 else 'rows'}"
 
     @property
     def stray_classes(self) -> list[int]:
         """The classes of a row or two, where at least two others have ten times as many."""
-        if np.count_nonzero(self.support >= 10 * MOST_STRAY_ROWS) < 2:
+        if np.count_nonzero(self.rows_by_class >= 10 * MOST_STRAY_ROWS) < 2:
             return []
-        return [at for at, n_rows in enumerate(self.support) if 0 < n_rows <= MOST_STRAY_ROWS]
+        return [at for at, n_rows in enumerate(self.rows_by_class) if 0 < n_rows <= MOST_STRAY_ROWS]
 
 
 def exact_interval(share: float, n: float) -> tuple[float, float]:
@@ -81,18 +116,20 @@ def exact_interval(share: float, n: float) -> tuple[float, float]:
     return float(low), float(betaincinv(hits + 1, misses, 0.975) if misses else 1.0)
 
 
-def area_under_roc(is_inside: Array, scores: Array) -> float:
+def area_under_roc(is_inside: Array, scores: Array, sample_weight: Array | None = None) -> float:
     """Do what roc_auc_score does, without its slow checks."""
     from sklearn import metrics  # late, since a saved model predicts without it
 
-    return float(metrics.auc(*metrics.roc_curve(is_inside, scores)[:2]))
+    return float(metrics.auc(*metrics.roc_curve(is_inside, scores, sample_weight=sample_weight)[:2]))
 
 
 def ranking_figure(
-    figure: Callable[[Array, Array], float | None], actual: Array, scores: Array, scored: Sequence[int]
+    figure: Callable[[Array, Array], float | None], actual: Array, scores: Array, scored: Sequence[int], support: Array
 ) -> float | None:
-    """Measure how the `scored` classes rank above the rest. With none, take the mean over all but stray classes."""
-    support = np.bincount(actual)
+    """Measure how the `scored` classes rank above the rest. With none, take the mean over all but stray classes.
+
+    `support` has each class's number of rows.
+    """
     large = np.flatnonzero(support > MOST_STRAY_ROWS)
     each = [[at] for at in (large if len(large) > 1 else np.flatnonzero(support))]
     values = []

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array, Column, category_text
+from suffrage.data.labels import LabelMap, match_labels
+from suffrage.data.weighing import Weighing
 from suffrage.errors import DoubtWarning, DriftWarning, UserError, unknown
 from suffrage.files import write_whole
 from suffrage.model import rule_tables
@@ -26,7 +28,7 @@ from suffrage.model.exports import EXPORTS
 from suffrage.model.expression import Definition, Program, with_inputs_named
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
 from suffrage.model.histograms import histogram_of
-from suffrage.model.judging import labelled_by, purpose_after
+from suffrage.model.judging import labelled_by, purpose_after, weighing_for_drift, weighing_of
 from suffrage.model.kinds import KINDS, Structure
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.renumbering import renumbered
@@ -82,6 +84,12 @@ class Model(AsFittedClassifier):
         Of two classes, the position of the one that its points, its constraints and its report speak of.
     monotonic : tuple of pairs
         The position of each constrained column, with 1 if it was to raise the probability of `focus`, or else -1.
+    opposed : tuple of int
+        The constrained columns in which the training rows go the other way.
+    weight_column, group_column : str
+        The columns that training's weights and groups were read from. New rows' are read from the same ones.
+    weights_are_counts : bool, optional
+        Whether training's weights were numbers of rows. It is None if there were no weights.
     """
 
     columns: tuple[Column, ...]
@@ -101,6 +109,10 @@ class Model(AsFittedClassifier):
     is_written: bool = field(default=False, compare=False)
     focus: Position | None = field(default=None, compare=False)
     monotonic: tuple[tuple[Position, Literal[-1, 1]], ...] = field(default=(), compare=False)
+    opposed: tuple[Position, ...] = field(default=(), compare=False)
+    weight_column: str = field(default="", compare=False)
+    group_column: str = field(default="", compare=False)
+    weights_are_counts: bool | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return self.describe()
@@ -128,14 +140,28 @@ class Model(AsFittedClassifier):
     def classes_(self) -> Array:
         return np.array(self.classes, dtype=object if self.merged else None)
 
-    def as_predicted(self, labels: Any) -> Array:
-        """The prediction that would be right for each label. For an alarm, any other label is one of the rest."""
-        if not self.merged:
-            return np.asarray(labels)
-        rest = next(position for position in range(len(self.classes)) if position not in self.positive)
-        known = {category_text(label): at for at, label in enumerate(self.classes)}
-        known |= {category_text(label): at for label, at in self.merged}
-        return np.asarray(self.classes_[[known.get(category_text(label), rest) for label in labels]])
+    @property
+    def known_labels(self) -> list[Label]:
+        """Its classes, and then the labels that an alarm merged into them."""
+        return [*self.classes, *(label for label, _ in self.merged)]
+
+    def matched(self, labels: Any, label_map: LabelMap | None = None, *, strict: bool | None = None) -> pd.Series:
+        """Spell labels as its `known_labels`. By default, an alarm or a model of two classes refuses any other."""
+        is_strict = bool(self.positive) or len(self.classes) == 2 if strict is None else strict
+        return match_labels(labels, self.known_labels, label_map, strict=is_strict)
+
+    def as_predicted(self, labels: Any, label_map: LabelMap | None = None, *, strict: bool | None = None) -> Array:
+        """Give the prediction that would be right for each label.
+
+        A new label that is not refused stays as its text, or is one of the rest for an alarm that merged classes.
+        """
+        texts = self.matched(labels, label_map, strict=strict)
+        right: dict[str, Any] = {text: text for text in texts.dropna().unique()}
+        if self.merged:
+            right = dict.fromkeys(right, next(own for at, own in enumerate(self.classes) if at not in self.positive))
+        right |= {category_text(label): label for label in self.classes}
+        right |= {category_text(label): self.classes[at] for label, at in self.merged}
+        return np.array([right.get(text) for text in texts.tolist()], dtype=object)
 
     @property
     def n_rules_(self) -> int:
@@ -174,25 +200,27 @@ class Model(AsFittedClassifier):
         return structure.for_worst_case(self.worst_case, self.positive) if self.worst_case else structure
 
     def trained_on(
-        self, matrix: Array, tested: Collection[int], *, is_alarm: bool = False, n_originals: int | None = None
+        self, matrix: Array, tested: Collection[int], weighing: Weighing | None = None, *, is_alarm: bool = False
     ) -> "Model":
-        """With what these rows held in the `tested` columns. For an alarm, a new gap is the worst case.
+        """Keep what these rows held in the `tested` columns. For an alarm, a new gap is the worst case.
 
-        The histograms leave out the augmented rows, which follow the first `n_originals`.
+        The histograms count the rows that the `weighing` covers, and not the augmented ones that follow.
         """
-        seen = []
+        seen, weighing = [], weighing or Weighing.of(len(matrix))
         for at in sorted({*self.inputs_of(tested), *tested}):
             column = self.all_columns[at]
             one = seen_in(matrix, at, column) if at < len(self.columns) else seen_in_formula(matrix, at)
-            seen.append(replace(one, histogram=histogram_of(matrix[:n_originals, at], column)))
+            histogram = histogram_of(matrix[: len(weighing.weights), at], column, weighing, one.codes)
+            seen.append(replace(one, histogram=histogram))
         is_cautious = is_alarm and hasattr(self.structure, "for_worst_case")
         worst_case = tuple(at for at in sorted(tested) if is_cautious and not np.isnan(matrix[:, at]).any())
-        return replace(self, seen=tuple(seen), worst_case=worst_case)
+        are_counts = weighing.are_counts if weighing.is_weighted else None
+        return replace(self, seen=tuple(seen), worst_case=worst_case, weights_are_counts=are_counts)
 
-    def with_answers(self, matrix: Array) -> "Model":
+    def with_answers(self, matrix: Array, weighing: Weighing | None = None) -> "Model":
         """Keep what it says of these encoded training rows, to compare new batches with."""
         shares = self.shares_in(matrix)
-        return replace(self, answers=answers_of(shares, self.decide(shares)))
+        return replace(self, answers=answers_of(shares, self.decide(shares), weighing or Weighing.of(len(matrix))))
 
     def without_unused(self, own_names: Collection[str] = ()) -> "Model":
         """Drop the formulas, ranges and categories of untested columns. Evolved formulas count from f1 again."""
@@ -277,19 +305,19 @@ class Model(AsFittedClassifier):
         # A model of format 1 or 2 knows only its categories.
         return find_doubts(matrix, self.all_columns, self.seen or [Seen(at, had_gaps=True) for at in self.used])
 
-    def drift_in(self, matrix: Array, shares: Array) -> str:
+    def drift_in(self, matrix: Array, shares: Array, weighing: Weighing) -> str:
         # The impacts of one recording are alike, and are no sample of training's source.
         if self.recipe or any(isinstance(formula, Signature) for formula in self.formulas):
             return ""
-        return drift_note(self, matrix, shares)
+        return drift_note(self, matrix, shares, weighing)
 
-    def drift(self, X: Any) -> str:
+    def drift(self, X: Any, *, sample_weight: Any = None, groups: Any = None) -> str:
         """Say in one line what has moved in this batch since training, and what that did to the share flagged.
 
-        The text is empty if the rows could well come from training's source.
+        The text is empty if the rows could well come from training's source. Weights and groups are as in `report`.
         """
         matrix = self.encode(X)
-        return self.drift_in(matrix, self.shares_in(matrix))
+        return self.drift_in(matrix, self.shares_in(matrix), weighing_of(self, X, len(matrix), sample_weight, groups))
 
     def predict_proba(self, X: Any, *, owner: str = "the model") -> Array:
         """Each class's probability for each row. A DoubtWarning says if the rows are unlike training's."""
@@ -297,7 +325,7 @@ class Model(AsFittedClassifier):
         if notes := doubt_notes(self.doubts_in(matrix)):
             warnings.warn(f"{'; '.join(notes)}. See model.doubts(X).", DoubtWarning, stacklevel=2)
         shares = self.shares_in(matrix)
-        if note := self.drift_in(matrix, shares):
+        if note := self.drift_in(matrix, shares, weighing_for_drift(self, X, len(matrix))):
             warnings.warn(note, DriftWarning, stacklevel=2)
         return shares
 
@@ -312,21 +340,49 @@ class Model(AsFittedClassifier):
         matrix = self.encode(X)
         return doubts_by_row(self.doubts_in(matrix), len(matrix))
 
-    def report(self, X: Any, y: Any, against: "Model | None" = None) -> "Report":
-        """Say what it is for and whether it does that on the rows X with the labels y, as `suffrage score` does.
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, label_map: LabelMap | None = None) -> float:
+        """Return the accuracy on the rows X with the labels y. Weights and labels are read as in `report`."""
+        return labelled_by(self, X, y, weighing_of(self, X, len(y), sample_weight), label_map).accuracy
 
-        With `against`, the report also compares it with that earlier model. Print the result to read it.
+    def report(
+        self,
+        X: Any,
+        y: Any,
+        against: "Model | None" = None,
+        *,
+        sample_weight: Any = None,
+        groups: Any = None,
+        label_map: LabelMap | None = None,
+    ) -> "Report":
+        """Say what it is for and whether it does that, as `suffrage score` does. Print the result to read it.
+
+        Parameters
+        ----------
+        X : table
+            The rows.
+        y : array
+            Their labels. An alarm or a model of two classes refuses one that matches none of its classes.
+        against : Model, optional
+            An earlier model to compare it with.
+        sample_weight : array, optional
+            What each row counts for. By default it is read from `weight_column`, if X has that.
+        groups : array, optional
+            Rows that share a value count once in an interval. By default they are read from `group_column`.
+        label_map : dict, optional
+            The class that a label means, as in `{"Bad loan": "bad"}`.
         """
         from suffrage.model.report import report_of  # late, since predicting needs none of it
 
-        before = labelled_by(against, X, y) if against else None
-        return report_of(self, labelled_by(self, X, y), purpose=purpose_after(self, against), before=before)
+        weighing, labels = weighing_of(self, X, len(y), sample_weight, groups, y), self.matched(y, label_map)
+        before = labelled_by(against, X, labels, weighing, strict=False) if against else None
+        labelled = labelled_by(self, X, labels, weighing)
+        return report_of(self, labelled, purpose=purpose_after(self, against), before=before)
 
-    def write_page(self, path: str | Path, X: Any, y: Any, against: "Model | None" = None) -> None:
-        """Write one HTML file with its `report` on these rows, its rules and a form, as `score --page` does."""
+    def write_page(self, path: str | Path, X: Any, y: Any, against: "Model | None" = None, **rows: Any) -> None:
+        """Write one HTML file with its report, its rules and a form, as `score --page` does. See `report`."""
         from suffrage.model.page.render import model_page  # late, as the report is
 
-        write_whole(path, model_page(self, self.report(X, y, against)))
+        write_whole(path, model_page(self, self.report(X, y, against, **rows)))
 
     def explain(self, X: Any) -> Array:
         """For each row, give the rule that decided, or else what gave it points, with the strongest reason first."""

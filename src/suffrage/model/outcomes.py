@@ -8,13 +8,14 @@ from typing import Self
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.data.weighing import as_whole_rows
 from suffrage.model.conditions import Position, quoted
 from suffrage.model.drawing import Box
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The class at position `label`, with raw training `counts` and predicted `shares` by class."""
+    """The class at position `label`, with training's `counts` and predicted `shares` by class."""
 
     label: Position
     counts: tuple[Position, ...]
@@ -43,9 +44,9 @@ def make_outcome(label: int, counts: Array, weights: Array | float = 1.0) -> Out
     return Outcome(int(label), tuple(counts.tolist()), tuple((shares / shares.sum()).tolist()))
 
 
-def count_classes(fired: Array, y: Array, n_outcomes: int, n_classes: int) -> Array:
-    """Rows by outcome and class."""
-    cells = np.bincount(fired * n_classes + y, minlength=n_outcomes * n_classes)
+def count_classes(fired: Array, y: Array, n_outcomes: int, n_classes: int, weights: Array | None = None) -> Array:
+    """Count the rows, or add up their weights, by outcome and class."""
+    cells = np.bincount(fired * n_classes + y, weights, minlength=n_outcomes * n_classes)
     return cells.reshape(n_outcomes, n_classes)
 
 
@@ -68,8 +69,9 @@ class HasOutcomes(ABC):
     def strengths(self, matrix: Array) -> Array:
         return np.asarray(self.fire(matrix)[:, None] == np.arange(self.n_rules), dtype=float)
 
-    def supported_by(self, matrix: Array, y: Array) -> Self:
+    def supported_by(self, matrix: Array, y: Array, weights: Array | None = None) -> Self:
         """Keep the predictions, and count these rows as their support."""
-        counts = count_classes(self.fire(matrix), y, self.n_rules, len(self.outcomes[0].counts)).tolist()
+        totals = count_classes(self.fire(matrix), y, self.n_rules, len(self.outcomes[0].counts), weights)
+        counts = as_whole_rows(totals).tolist()
         outcomes = (replace(outcome, counts=tuple(own)) for outcome, own in zip(self.outcomes, counts, strict=True))
         return replace(self, outcomes=tuple(outcomes))  # type: ignore[type-var]

@@ -22,43 +22,43 @@ class ShareOutOfReach(UserError):
 class Tally:
     """How an alarm did. It `caught` or `missed` each positive row, and flagged or `cleared` each other one."""
 
-    caught: int
-    missed: int
-    false_alarms: int
-    cleared: int
+    caught: float
+    missed: float
+    false_alarms: float
+    cleared: float
 
     @classmethod
-    def of(cls, is_positive: Array, is_flagged: Array) -> "Tally":
-        sides = (is_positive, ~is_positive)
-        return cls(*(int((actual & flagged).sum()) for actual in sides for flagged in (is_flagged, ~is_flagged)))
+    def of(cls, is_positive: Array, is_flagged: Array, weights: Array) -> "Tally":
+        cells = (actual & flagged for actual in (is_positive, ~is_positive) for flagged in (is_flagged, ~is_flagged))
+        return cls(*(float(weights[rows].sum()) for rows in cells))
 
     @property
-    def positives(self) -> int:
+    def positives(self) -> float:
         return self.caught + self.missed
 
     @property
-    def negatives(self) -> int:
+    def negatives(self) -> float:
         return self.false_alarms + self.cleared
 
     @property
-    def n_rows(self) -> int:
+    def n_rows(self) -> float:
         return self.positives + self.negatives
 
     @property
-    def flagged(self) -> int:
+    def flagged(self) -> float:
         return self.caught + self.false_alarms
 
     @property
     def recall(self) -> float:
-        return self.caught / max(1, self.positives)
+        return self.caught / (self.positives or 1)
 
     @property
     def precision(self) -> float:
-        return self.caught / max(1, self.flagged)
+        return self.caught / (self.flagged or 1)
 
     @property
     def false_alarm_rate(self) -> float:
-        return self.false_alarms / max(1, self.negatives)
+        return self.false_alarms / (self.negatives or 1)
 
     def cost(self, of_miss: float) -> float:
         """Return the mean cost of a row, where a false alarm costs 1."""

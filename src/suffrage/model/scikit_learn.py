@@ -4,7 +4,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from suffrage.data.columns import Array, Column, category_text
+from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError
 
 
@@ -13,18 +13,6 @@ class AsFittedClassifier:
 
     columns: tuple[Column, ...]
     named: bool
-
-    def predict(self, X: Any) -> Array:
-        raise NotImplementedError
-
-    def as_predicted(self, labels: Any) -> Array:
-        raise NotImplementedError
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on the rows X with the labels y."""
-        pairs = zip(self.as_predicted(np.ravel(y)), self.predict(X), strict=True)
-        right = [actual == guess or category_text(actual) == category_text(guess) for actual, guess in pairs]
-        return float(np.average(right, weights=sample_weight))
 
     def fit(self, X: Any, y: Any = None) -> NoReturn:
         """A saved model cannot learn again. scikit-learn's tools only check that the method exists."""

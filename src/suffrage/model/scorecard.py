@@ -77,13 +77,13 @@ class Scorecard(AddsPoints):
         tests = (test for line in self.lines if isinstance(line, PointsRule) for test in line.conditions)
         return [test for test in tests if isinstance(test, Ramp)]
 
-    def supported_by(self, matrix: Array, y: Array) -> "Scorecard":
-        deciding, left = self._counted(matrix, y, 2)
+    def supported_by(self, matrix: Array, y: Array, weights: Array | None = None) -> "Scorecard":
+        deciding, left, weights = self._counted(matrix, y, 2, weights)
         lines = (
-            replace(line, support=support_of(line.strength(left))) if isinstance(line, PointsRule) else line
+            replace(line, support=support_of(line.strength(left), weights)) if isinstance(line, PointsRule) else line
             for line in self.lines
         )
-        return replace(self, lines=tuple(lines), deciding=deciding, uses=line_uses(self.lines, left))
+        return replace(self, lines=tuple(lines), deciding=deciding, uses=line_uses(self.lines, left, weights))
 
     def records(self, columns: Sequence[Column], classes: Sequence[object]) -> list[RuleRecord]:
         n_uses = len(self.lines) + 1

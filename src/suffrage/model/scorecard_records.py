@@ -40,14 +40,15 @@ def line_strength(line: Line, matrix: Array) -> Array:
     return np.asarray(((line.points_on(matrix) - low) / (high - low or 1)).clip(0, 1))
 
 
-def line_uses(lines: Sequence[Line], matrix: Array) -> tuple[LineUse, ...]:
+def line_uses(lines: Sequence[Line], matrix: Array, weights: Array) -> tuple[LineUse, ...]:
     """Measure each line on the training rows, and then the start, which they all get."""
     uses = []
     for line in lines:
         points = line.points_on(matrix)
-        support = support_of(line.strength(matrix) if isinstance(line, PointsRule) else points > 1e-9)
-        uses.append(LineUse(support, float(f"{points.std():.4g}") if len(points) else 0.0))
-    return (*uses, LineUse(len(matrix), 0.0))
+        support = support_of(line.strength(matrix) if isinstance(line, PointsRule) else points > 1e-9, weights)
+        spread = np.sqrt(np.cov(points, aweights=weights, ddof=0)) if len(points) else 0.0
+        uses.append(LineUse(support, float(f"{round(float(spread), 12):.4g}")))
+    return (*uses, LineUse(support_of(weights), 0.0))
 
 
 def _for_class(label: int, points: float) -> tuple[float, float]:

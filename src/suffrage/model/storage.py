@@ -53,7 +53,8 @@ def migrated(model: dict[str, Any], version: int) -> dict[str, Any]:
     if version <= 4:
         model |= _focus_and_constraints(model)
     is_written = (model["provenance"] or {}).get("method") == "written rules"
-    return {"answers": None, "n_required": 0, "is_written": is_written} | model
+    rows = {"weight_column": "", "group_column": "", "weights_are_counts": None}
+    return {"answers": None, "n_required": 0, "is_written": is_written, "opposed": []} | rows | model
 
 
 def _focus_and_constraints(model: dict[str, Any]) -> dict[str, Any]:

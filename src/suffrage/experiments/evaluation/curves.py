@@ -63,31 +63,35 @@ def mean_curves(folds: list[dict[str, list[float]]]) -> dict[str, list[float]]:
     return {name: mean_curve([fold[name] for fold in folds if name in fold]) for name in names}
 
 
-def _right(models: Sequence[Model], X: pd.DataFrame, y: pd.Series) -> Array:
-    """How many of the rows each model of one fit gets right."""
-    labels, shares = np.asarray(y), (model.shares_in(model.encode(X)) for model in models)
-    return np.array([np.sum(models[0].classes_[own.argmax(axis=1)] == labels) for own in shares])
+def _are_right(models: Sequence[Model], X: pd.DataFrame, actual: Array) -> Array:
+    """Say by model and row whether the prediction is right."""
+    # Each model encodes the rows itself, since it knows only the categories of the columns that it uses.
+    predicted = (model.decide(model.shares_in(model.encode(X))) for model in models)
+    return np.array([models[0].classes_.astype(object)[own] == actual for own in predicted])
 
 
-def right_by_size(front: list[Model], X: pd.DataFrame, y: pd.Series) -> tuple[list[float], list[float]]:
+def right_by_size(
+    front: list[Model], X: pd.DataFrame, y: pd.Series, weights: Array | float = 1.0
+) -> tuple[list[float], list[float]]:
     """For each size from 0, count the rows that the front's best model of at most that size gets right.
 
     The second count is of the positive rows among them. Under the front's smallest size, its smallest model answers.
     """
     first, sizes = front[0], [model.n_conditions_ for model in front]
-    actual = first.as_predicted(y)
-    # Each model encodes the rows itself, since it knows only the categories of the columns that it uses.
-    predicted = (model.decide(model.shares_in(model.encode(X))) for model in front)
-    is_right = np.array([first.classes_[own] == actual for own in predicted])
-    is_positive = np.isin(actual, first.classes_[list(first.positive)])
+    actual = first.as_predicted(y, strict=False)  # a fold's training rows may lack a rare class
+    is_right = _are_right(front, X, actual) * weights
+    is_positive = np.isin(actual, first.classes_.astype(object)[list(first.positive)])
     at = (np.searchsorted(sizes, np.arange(max(sizes) + 1), side="right") - 1).clip(0)
     return is_right.sum(axis=1)[at].tolist(), is_right[:, is_positive].sum(axis=1)[at].tolist()
 
 
-def right_by_generation(estimator: Any, stages: Stages, X: pd.DataFrame, y: pd.Series) -> dict[int, float]:
+def right_by_generation(
+    estimator: Any, stages: Stages, X: pd.DataFrame, y: pd.Series, weights: Array
+) -> dict[int, float]:
     last = estimator.logbook_[-1]["gen"]
     models = {at: estimator.model_of(finish()) for at, finish in stages.items() if at < last} | {last: estimator.model_}
-    return dict(zip(models, _right(list(models.values()), X, y).tolist(), strict=True))
+    is_right = _are_right(list(models.values()), X, estimator.model_.as_predicted(y, strict=False))
+    return dict(zip(models, (is_right * weights).sum(axis=1).tolist(), strict=True))
 
 
 def summed_stages(parts: Sequence[Mapping[int, float]]) -> dict[int, float]:

@@ -9,18 +9,19 @@ import numpy as np
 import pandas as pd
 
 from suffrage.data.columns import Array
-from suffrage.experiments.evaluation.scores import PROBA, class_scores
+from suffrage.data.weighing import Weighing
+from suffrage.experiments.evaluation.scores import PROBA, class_scores, weights_of
 from suffrage.experiments.metrics import METRICS, Metric, logbook_metric
 from suffrage.model.labelled import HELD_OUT, TRAINING, Labelled
 
-RESULT_VERSION = 4
+RESULT_VERSION = 5
 
 
 @dataclass(frozen=True)
 class Fold:
-    """One fit and its test. `confusion` has a row for each true class; size is None for a black box."""
+    """One fit and its test. `confusion` has a row for each true class, and is weighted. A black box has no size."""
 
-    confusion: list[list[int]]
+    confusion: list[list[float]]
     n_train: int
     fit_seconds: float
     n_rules: int | None = None
@@ -54,9 +55,10 @@ class Result:
     staged: list[list[float]] = field(default_factory=list)  # pairs of a generation and its held-out accuracy
     seconds: float = 0.0  # the whole run's
     units: float = 0.0  # how many independent rows the tested ones are worth
+    focus: list[int] = field(default_factory=list)  # of two classes, the one that the run's own model speaks of
+    weights_are_counts: bool = False
     # The rest is not in result.json.
     stop_reasons: list[str] = field(default_factory=list, compare=False)  # why each fold's search stopped
-    rarer: list[int] = field(default_factory=list)  # in one fold's result, the class that the whole run scores
     predictions: pd.DataFrame | None = field(default=None, repr=False, compare=False)
     files: dict[str, bytes] = field(default_factory=dict, repr=False, compare=False)
 
@@ -66,9 +68,9 @@ class Result:
 
     @property
     def scored(self) -> list[int]:
-        """The positive classes, or else the rarer of two, or the later if they tie. Empty among more."""
-        if self.positive or self.rarer or len(self.classes) != 2:
-            return self.positive or self.rarer
+        """The positive classes, or else the `focus`, the rarer of two, or the later if they tie. Empty among more."""
+        if self.positive or self.focus or len(self.classes) != 2:
+            return self.positive or self.focus
         first, second = self.confusion.sum(axis=1)
         return [int(second <= first)]
 
@@ -95,7 +97,7 @@ class Result:
 
     def by_fold(self) -> list["Result"]:
         rows = {} if self.predictions is None else dict(iter(self.predictions.groupby("fold")))
-        whole = replace(self, rarer=self.scored, curves={})
+        whole = replace(self, focus=self.scored, curves={})
         return [replace(whole, folds=[fold], predictions=rows.get(number)) for number, fold in enumerate(self.folds)]
 
     def fold_metrics(self) -> list[dict[str, float]]:
@@ -125,6 +127,8 @@ class Result:
             units=self.units,
             positive_units=self.positive_units,
             baseline=self.baseline,
+            weighing=Weighing.of(len(actual), weights_of(self), are_counts=self.weights_are_counts),
+            focus=self.scored[0] if self.scored else None,
         )
 
     def bare(self) -> "Result":
@@ -132,7 +136,7 @@ class Result:
 
     def to_json(self) -> str:
         content = asdict(self.bare())
-        del content["stop_reasons"], content["rarer"], content["predictions"], content["files"]
+        del content["stop_reasons"], content["predictions"], content["files"]
         return json.dumps({"format_version": RESULT_VERSION, **content}, ensure_ascii=False)
 
     @classmethod

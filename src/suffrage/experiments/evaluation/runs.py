@@ -13,6 +13,7 @@ import pandas as pd
 from suffrage.constraints import SEED
 from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
+from suffrage.data.labels import match_labels
 from suffrage.errors import UserError, naming
 from suffrage.estimator.base import ReadableClassifier, TableClassifier
 from suffrage.estimator.stages import Stages
@@ -28,6 +29,7 @@ from suffrage.experiments.evaluation.curves import (
 from suffrage.experiments.evaluation.pictures import model_picture
 from suffrage.experiments.evaluation.predictions import MODELS, ModelArchive, predict_all, prediction_table
 from suffrage.experiments.evaluation.results import Fold, Result
+from suffrage.experiments.evaluation.scores import WEIGHT
 from suffrage.experiments.methods.competitors import Competitor, plain
 from suffrage.experiments.methods.external_estimators import fit_external, layers, model_size
 from suffrage.experiments.methods.precompilation import warm_up
@@ -51,6 +53,9 @@ class Run:
     seed: int = 0
     positive: tuple[Any, ...] = ()
     log_model: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "data", self.data.written_out)
 
     @property
     def name(self) -> str:
@@ -81,6 +86,10 @@ class Run:
         for candidate in self.competitor.candidates():
             if isinstance(estimator := candidate.build(self.seed, self.positive), TableClassifier):
                 estimator.check_against(list(self.data.X.columns), self.data.classes)
+        if self.data.test and self.rows is not self.data:
+            with naming(f"the test set of {self.data.name}"):
+                is_strict = len(self.data.classes) == 2 or bool(self.positive_positions())
+                match_labels(self.data.test.y, self.data.classes, strict=is_strict)
         params = self.competitor.params
         if not self.positive_positions() and params.get("min_recall", 1) != 1 and "positive_class" not in params:
             raise UserError("min_recall needs a positive class; name one with --positive or positive_class")
@@ -130,6 +139,9 @@ class Fit:
         if run.competitor.method in METHODS:  # any other may be a file's path, so its class's name stays
             provenance["method"] = run.competitor.method
         purpose = replace(model.purpose, positive=model.positive or tuple(positive))
+        model = replace(model, weight_column=data.weight_column, group_column=data.group_column)
+        if data.listed_rows is not None:
+            model = replace(model, weights_are_counts=True)
         return replace(model, purpose=purpose, target=target, provenance=provenance)
 
     def text(self) -> str:
@@ -187,9 +199,14 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
     scored, positions = run.scored_classes
     classes, names = pd.Index(scored), [category_text(label) for label in scored]
     y = positions[pd.Index(data.classes).get_indexer(data.y)]
-    folds, parts, logbooks, fronts, stages, model_text, majority_right = [], [], [], [], [], "", 0
+    folds, parts, logbooks, fronts, stages, model_text, majority_right = [], [], [], [], [], "", 0.0
     caught_by_fold, stop_reasons = [], []
-    trains = [train for train, _ in splits]
+    trains, tested = [train for train, _ in splits], np.concatenate([test for _, test in splits])
+    are_counts = data.weights is not None and data.weighing.are_counts
+    weights = data.plan.weights_of(np.arange(len(y)))
+    weights = weights if are_counts else weights / weights[tested].mean()
+    # A prediction's row is counted in the table that the user gave, even if that was written out.
+    rows = np.arange(len(y)) if data.listed_rows is None else data.listed_rows
     fits = fit_folds(run, trains) if fit_folds else (fit_rows(run, train) for train in trains)
     for number, ((train, test), fit) in enumerate(zip(splits, fits, strict=True)):
         X, actual = data.X.iloc[test], data.y.iloc[test]
@@ -197,28 +214,28 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
             predicted, shares = predict_all(fit.estimator, X, classes, names, _positions(fit, run))
         if (predicted < 0).any():
             raise ValueError(f"{run.competitor.method} predicted a label that is not a class of {data.name}")
-        parts.append(
-            {"row": test, "fold": np.full(len(test), number), "actual": y[test], "prediction": predicted} | shares
-        )
-        confusion = count_classes(y[test], predicted, len(classes), len(classes))
+        part = {"row": rows[test], "fold": np.full(len(test), number), "actual": y[test], "prediction": predicted}
+        parts.append(part | shares | ({} if data.weights is None else {WEIGHT: weights[test]}))
+        confusion = count_classes(y[test], predicted, len(classes), len(classes), parts[-1].get(WEIGHT))
         n_rules, n_conditions = model_size(fit.learner, run.competitor.size)
         logbooks.append(logbook_figures(fit.learner.logbook_) if hasattr(fit.learner, "logbook_") else {})
         last, front = {name: curve[-1] for name, curve in logbooks[-1].items()}, []
         if hasattr(fit.estimator, "front_"):
-            right, caught = right_by_size(fit.estimator.front_, X, actual)
+            right, caught = right_by_size(fit.estimator.front_, X, actual, weights[test])
             fronts.append(right)
             caught_by_fold.append(caught)
-            front = [[model.n_conditions_, right[model.n_conditions_] / len(test)] for model in fit.estimator.front_]
+            sizes = [model.n_conditions_ for model in fit.estimator.front_]
+            front = [[size, right[size] / float(confusion.sum())] for size in sizes]
         folds.append(Fold(confusion.tolist(), len(train), fit.seconds, n_rules, n_conditions, fit.tuned, last, front))
-        majority_right += int(confusion[np.bincount(y[train]).argmax()].sum())
-        stages += [right_by_generation(fit.estimator, fit.stages, X, actual)] if fit.stages else []
+        majority_right += float(confusion[np.bincount(y[train], run.data.plan.weights_of(train)).argmax()].sum())
+        stages += [right_by_generation(fit.estimator, fit.stages, X, actual, weights[test])] if fit.stages else []
         stop_reasons += [str(fit.learner.stop_reason_)] if hasattr(fit.learner, "stop_reason_") else []
         model_text = model_text or fit.text()
         if each:
             each(number, fit)
     predictions, positive = prediction_table(parts, names), np.unique(positions[run.positive_positions()]).tolist()
-    tested, n_tested = np.unique(predictions["row"]), len(predictions)
-    n_positive = int(predictions["actual"].isin([names[at] for at in positive]).sum())
+    n_tested, n_positive = float(weights[tested].sum()), float(weights[tested][np.isin(y[tested], positive)].sum())
+    tested = np.unique(tested)
     has_all_stages = len(stages) == len(splits)
     staged = [[at, right / n_tested] for at, right in summed_stages(stages).items()] if has_all_stages else []
     return Result(
@@ -239,6 +256,7 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
         staged=staged,
         stop_reasons=stop_reasons,
         units=data.plan.independent_rows(tested),
+        weights_are_counts=are_counts,
         predictions=predictions,
     )
 
@@ -259,7 +277,8 @@ def execute(run: Run, whole: Fit | None = None, fit_folds: FitFolds | None = Non
 
     result = evaluate(run, fit_folds or fit_in_turn, keep)
     if whole:
-        result = replace(result, model_text=whole.text())
+        focus = getattr(whole.model(run), "focus", None)
+        result = replace(result, model_text=whole.text(), focus=[] if focus is None else [focus])
         files |= model_picture(whole.model(run), run.data.name)
     if run.log_model:
         final = whole or fit_rows(run, np.arange(len(run.data.y)))

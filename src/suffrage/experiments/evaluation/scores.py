@@ -14,6 +14,7 @@ from suffrage.data.columns import Array
 from suffrage.model.labelled import area_under_roc, ranking_figure
 
 PROBA, SCORE = "proba_", "score_"  # prefixes of the columns of predictions
+WEIGHT = "weight"  # a column of the predictions, if the rows have weights
 
 
 class Scorable(Protocol):
@@ -98,10 +99,16 @@ def _actual(result: Scorable) -> Array:
     return np.asarray(result.predictions["actual"].map({name: i for i, name in enumerate(result.classes)}), dtype=int)
 
 
+def weights_of(result: Scorable) -> Array | None:
+    rows = result.predictions
+    return np.asarray(rows[WEIGHT]) if rows is not None and WEIGHT in rows else None
+
+
 def _ranking(score: Callable[..., Any], result: Scorable) -> float | None:
     if (scores := class_scores(result)) is None:
         return None
-    return ranking_figure(partial(_quietly, score), _actual(result), scores, result.scored)
+    figure, actual = partial(_quietly, score, sample_weight=weights_of(result)), _actual(result)
+    return ranking_figure(figure, actual, scores, result.scored, np.bincount(actual))
 
 
 def roc_auc(result: Scorable) -> float | None:
@@ -115,4 +122,5 @@ def average_precision(result: Scorable) -> float | None:
 def log_loss(result: Scorable) -> float | None:
     if (shares := class_scores(result, (PROBA,))) is None:
         return None
-    return _quietly(metrics.log_loss, _actual(result), shares.clip(0, 1), labels=np.arange(len(result.classes)))
+    labels, weights = np.arange(len(result.classes)), weights_of(result)
+    return _quietly(metrics.log_loss, _actual(result), shares.clip(0, 1), labels=labels, sample_weight=weights)

@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from suffrage.errors import UserError, unknown
 from suffrage.experiments.evaluation.results import Result
-from suffrage.experiments.evaluation.scores import PROBA, SCORE, Scorable, class_scores
+from suffrage.experiments.evaluation.scores import PROBA, SCORE, Scorable, class_scores, weights_of
 from suffrage.experiments.methods.user_code import is_reference, load_reference
 from suffrage.experiments.metrics import METRICS, Metric, logbook_metric, sign_of
 from suffrage.experiments.tracking.records import Record
@@ -80,17 +81,22 @@ def _users_metric(name: str, function: Any) -> Metric:
         actual, prediction = (rows[column].to_numpy(object) for column in ("actual", "prediction"))
         if len(names) == 1:
             return function(rows)
+        score = function
+        if (weights := weights_of(result)) is not None:
+            if "sample_weight" not in parameters:
+                raise UserError("the rows have weights, so it must take sample_weight, or the table of predictions")
+            score = partial(function, sample_weight=weights)
         if names[1:] and names[1] in _SCORE_ARGUMENTS:
             if (scores := class_scores(result, (PROBA, SCORE) if names[1] == "y_score" else (PROBA,))) is None:
                 return None
             return (
-                function(np.isin(actual, scored), scores[:, result.scored].sum(axis=1))
+                score(np.isin(actual, scored), scores[:, result.scored].sum(axis=1))
                 if scored
-                else function(actual, scores)
+                else score(actual, scores)
             )
         if "pos_label" in parameters and scored:
-            return function(np.isin(actual, scored), np.isin(prediction, scored), pos_label=True)
-        return function(actual, prediction)
+            return score(np.isin(actual, scored), np.isin(prediction, scored), pos_label=True)
+        return score(actual, prediction)
 
     def compute(result: Scorable) -> float | None:
         try:

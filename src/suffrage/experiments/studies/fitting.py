@@ -27,8 +27,6 @@ from suffrage.data.dataset import Dataset
 from suffrage.data.splitting import TooFewRows
 from suffrage.errors import UserError, listed, naming
 from suffrage.estimator.base import ReadableClassifier
-from suffrage.estimator.evidence import are_counts
-from suffrage.estimator.training import Training
 from suffrage.experiments.evaluation.predictions import MODELS, unpack_models
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Fit, Run, evaluate, execute, fit_rows
@@ -78,9 +76,8 @@ class Fitted:
     def false_alarm_rate(self) -> float:
         """Return the share of the negative training rows that the model flags."""
         assert self.model is not None
-        data, alarms = self.run.data, self.model.classes_[list(self.model.positive)]
-        is_negative = ~np.isin(self.model.as_predicted(data.y), alarms)
-        return float(np.isin(self.model.predict(data.X)[is_negative], alarms).mean())
+        data = self.run.data
+        return labelled_by(self.model, data.X, data.y, data.weighing).tally(self.model.positive).false_alarm_rate
 
     def report(self, results: list[Result], earlier: Model | None = None) -> Report:
         """Report on the results of `validate`, and compare the model with an `earlier` one on the same rows."""
@@ -90,7 +87,7 @@ class Fitted:
             for result, figure in zip(results, self.figures, strict=True)
         )
         purpose = self.model.purpose if self.model else Purpose(tuple(results[0].positive))
-        before = labelled_by(earlier, data.X, data.y) if earlier else None
+        before = labelled_by(earlier, data.X, data.y, data.weighing, strict=False) if earlier else None
         report = report_of(self.model, first, others, purpose=purpose, before=before)
         predicted = set(map(category_text, self.whole.estimator.predict(data.X)))
         never = [
@@ -126,11 +123,11 @@ def _figures(run: Run) -> list[Figure]:
 
 
 def _weight_notes(data: Dataset) -> list[str]:
+    if data.listed_rows is not None:
+        return ["the weights are taken for counts of rows; if they are amounts, divide them by their mean"]
     if data.weights is None:
         return []
-    if are_counts(Training.of(data.X, data.y, data.weights)):
-        return ["the weights are taken for counts of rows; if they are amounts, divide them by their mean"]
-    return ["the weights are taken to say which rows matter more, and not for counts, so they add no evidence"]
+    return ["the weights are taken for a sample's, and not for counts, so they weigh every figure but add no evidence"]
 
 
 def _code_notes(model: Model, data: Dataset) -> list[str]:

@@ -89,6 +89,7 @@ def load_predictions(run: Any, *, store: str | Path | None = None) -> pd.DataFra
     -------
     DataFrame
         The columns are `row`, `fold`, `actual`, `prediction`, and `proba_CLASS` for each class.
+        Weighted rows also have their `weight`.
     """
     return _find(run, store).predictions()
 

@@ -4,6 +4,7 @@ import json
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric
 
+from suffrage.data.weighing import as_whole_rows
 from suffrage.experiments.evaluation.pictures import confusion_picture
 from suffrage.experiments.evaluation.predictions import PREDICTIONS
 from suffrage.experiments.evaluation.results import Result
@@ -39,7 +40,7 @@ def files(result: Result, of_all_rows: bool) -> dict[str, bytes]:
     assert result.predictions is not None
     binary = {
         PREDICTIONS: result.predictions.to_parquet(index=False),
-        **confusion_picture(result.classes, result.confusion),
+        **confusion_picture(result.classes, as_whole_rows(result.confusion)),
     }
     return {name: text.encode() for name, text in texts.items()} | binary | result.files
 

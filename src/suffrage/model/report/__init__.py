@@ -6,9 +6,11 @@ escaped. The first section opens with a sentence on what the model is for, and t
 
 import html
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from suffrage.errors import listed
+from suffrage.model.judging import focus_of
 from suffrage.model.labelled import Labelled
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.report import changes, figures, opening, settings
@@ -77,6 +79,7 @@ def report_of(
     `before` has an earlier model's predictions for the same rows.
     """
     purpose = purpose or (model.purpose if model else ACCURACY)
+    labelled = replace(labelled, focus=focus_of(model)) if model else labelled
     names = model.class_words if model else []
     names += labelled.classes[len(names) :]  # the classes that only the labels have
     sentences, works = opening.opening(purpose, labelled, names)
@@ -99,4 +102,7 @@ def report_of(
 
     sections = [section for section in sections if section.sentences or section.tables or section.details]
     in_force = settings.in_force(model) if model else []
-    return Report(sections, works, labelled.origin, opening.notes(purpose, labelled, works=works), in_force)
+    notes = opening.notes(purpose, labelled, works=works)
+    if model and (new := labelled.classes[len(model.classes) :]):
+        notes.insert(0, f"the model has no class {listed(map(repr, new))}, so those rows count as wrong")
+    return Report(sections, works, labelled.origin, notes, in_force)

@@ -23,7 +23,9 @@ def _of_alarm(purpose: Purpose, before: Labelled, after: Labelled) -> list[str]:
     # The earlier model may group the positive classes otherwise, under another name.
     positive = [after.classes[at] for at in purpose.positive]
     positive += [before.classes[at] for at in np.setdiff1d(before.actual, before.actual[~is_positive])]
-    old, new = (Tally.of(is_positive, np.isin(predicted_names(one), positive)) for one in (before, after))
+    old, new = (
+        Tally.of(is_positive, np.isin(predicted_names(one), positive), after.weights) for one in (before, after)
+    )
     if purpose.cost is not None:
         lines = [_change("the cost a row", old.cost(purpose.cost), new.cost(purpose.cost), ".3f")]
     elif purpose.share is not None:
@@ -31,8 +33,8 @@ def _of_alarm(purpose: Purpose, before: Labelled, after: Labelled) -> list[str]:
         lines.append(_change("The share of rows flagged", old.flagged / old.n_rows, new.flagged / new.n_rows, ".1%"))
     else:
         lines = [_change("the recall", old.recall, new.recall, ".1%")]
-    misses = _change("The misses", old.missed, new.missed, ",")
-    return [*lines, f"{misses} {_change('The false alarms', old.false_alarms, new.false_alarms, ',')}"]
+    misses = _change("The misses", old.missed, new.missed, ",.0f")
+    return [*lines, f"{misses} {_change('The false alarms', old.false_alarms, new.false_alarms, ',.0f')}"]
 
 
 def sentences(purpose: Purpose, before: Labelled, after: Labelled) -> list[str]:
@@ -45,9 +47,11 @@ def sentences(purpose: Purpose, before: Labelled, after: Labelled) -> list[str]:
     else:
         first, rest = _change("the accuracy", before.accuracy, after.accuracy, ".1%"), []
     was_right, is_right = ((one.actual == one.predicted)[changed] for one in (before, after))
+    weights = after.weights[changed]
     return [
         f"Against the earlier model, {first}",
         *rest,
-        f"The prediction changed in {changed.sum():,} of {len(changed):,} rows: "
-        f"{(is_right > was_right).sum():,} became right, and {(is_right < was_right).sum():,} became wrong.",
+        f"The prediction changed in {weights.sum():,.0f} of {after.n_rows:,} rows: "
+        f"{weights[is_right > was_right].sum():,.0f} became right, "
+        f"and {weights[is_right < was_right].sum():,.0f} became wrong.",
     ]

@@ -1,10 +1,12 @@
 """The figures that follow a report's opening: rates, AUC, calibration, other thresholds and accuracy."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.data.weighing import as_whole_rows
 from suffrage.model.labelled import Labelled, area_under_roc, exact_interval, ranking_figure
 from suffrage.model.purpose import Purpose, Tally
 from suffrage.model.report.opening import beside_target, counted
@@ -16,11 +18,12 @@ CALIBRATION_EDGES = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
 
 
 def _scored(purpose: Purpose, labelled: Labelled) -> list[int]:
-    """Return the positive classes, or else the rarer of two, or the later if they tie. Among more there is none."""
-    real = [at for at in range(len(labelled.classes)) if at not in labelled.stray_classes]
-    if purpose.positive or len(real) != 2:
-        return list(purpose.positive)
-    return [min(reversed(real), key=lambda at: labelled.support[at])]
+    """Return the positive classes, or else the one of two that the model speaks of. Among more there is none."""
+    return list(purpose.positive) or ([] if labelled.focus is None else [labelled.focus])
+
+
+def _counts(*totals: float) -> list[str]:
+    return list(map(str, as_whole_rows(np.array(totals))))
 
 
 def _either(positions: Sequence[int], names: Sequence[str]) -> str:
@@ -36,7 +39,8 @@ def _interval_text(share: float, units: float, n_rows: int) -> str:
 def alarm_rates(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> list[str]:
     tally, lines = labelled.tally(purpose.positive), []
     if tally.positives:
-        interval = _interval_text(tally.recall, labelled.positive_units or tally.positives, tally.positives)
+        n_rows = labelled.rows_by_class[list(purpose.positive)].sum()
+        interval = _interval_text(tally.recall, labelled.n_independent_of(purpose.positive), n_rows)
         recall = beside_target(tally.recall, purpose.recall)
         lines.append(f"Recall of {_either(purpose.positive, names)}: {recall} ({interval}).")
     if purpose.positive and tally.negatives:
@@ -48,7 +52,8 @@ def auc(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> list[str]
     scored = _scored(purpose, labelled)
     if labelled.scores is None:
         return []
-    if (area := ranking_figure(area_under_roc, labelled.actual, labelled.scores, scored)) is None:
+    figure = partial(area_under_roc, sample_weight=labelled.weights)
+    if (area := ranking_figure(figure, labelled.actual, labelled.scores, scored, labelled.rows_by_class)) is None:
         return []
     what = _either(scored, names) or "each class"
     return [f"AUC {area:.3f}, where 1 ranks every row of {what} above the rest, and 0.5 is chance."]
@@ -65,8 +70,8 @@ def _probabilities(scored: list[int], labelled: Labelled) -> tuple[Array, Array]
 def bias(purpose: Purpose, labelled: Labelled) -> str:
     """Say "too high" or "too low" if the mean probability is off by more than chance, and by enough to matter."""
     shares, came_true = _probabilities(_scored(purpose, labelled), labelled)
-    mean, rate = shares.mean(), came_true.mean()
-    variance = max(np.mean(shares * (1 - shares)), np.mean((shares - came_true) ** 2))
+    mean, rate = labelled.mean(shares), labelled.mean(came_true)
+    variance = max(labelled.mean(shares * (1 - shares)), labelled.mean((shares - came_true) ** 2))
     if abs(mean - rate) <= max(2 * np.sqrt(variance / labelled.n_independent), min(0.02, rate / 10)):
         return ""
     return "too high" if mean > rate else "too low"
@@ -78,12 +83,19 @@ def calibration(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> t
     scored = _scored(purpose, labelled)
     shares, came_true = _probabilities(scored, labelled)
     what = _either(scored, names) or "the likeliest class"
-    sentence = f"The probability that it gives {what} averages {shares.mean():.1%}, "
-    sentence += f"and that came true in {came_true.mean():.1%} of the rows"
+    sentence = f"The probability that it gives {what} averages {labelled.mean(shares):.1%}, "
+    sentence += f"and that came true in {labelled.mean(came_true):.1%} of the rows"
     sentence += f", so the probabilities are {off}." if (off := bias(purpose, labelled)) else "."
     bins = np.digitize(shares, CALIBRATION_EDGES)
     members = (bins == at for at in np.unique(bins))
-    rows = [[percent(shares[own].mean()), percent(came_true[own].mean()), str(own.sum())] for own in members]
+    rows = [
+        [
+            percent(labelled.mean(shares, own)),
+            percent(labelled.mean(came_true, own)),
+            *_counts(labelled.weights[own].sum()),
+        ]
+        for own in members
+    ]
     note = "Rows are grouped by their probability. It can be believed where the first two columns agree."
     return [sentence], [Table("", ["probability %", "came true %", "rows"], rows, n_labels=0, note=note)]
 
@@ -96,10 +108,10 @@ def thresholds(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> li
     shares, is_positive = _probabilities(scored, labelled)
     tallies = {"as it does": labelled.tally(scored)}
     for threshold in THRESHOLDS:
-        if (tally := Tally.of(is_positive, shares >= threshold)) not in tallies.values():
+        if (tally := Tally.of(is_positive, shares >= threshold, labelled.weights)) not in tallies.values():
             tallies[f"from {threshold:.0%}"] = tally
     rows = [
-        [name, percent(one.flagged / one.n_rows), str(one.caught), str(one.missed), str(one.false_alarms)]
+        [name, percent(one.flagged / one.n_rows), *_counts(one.caught, one.missed, one.false_alarms)]
         + ([f"{one.cost(purpose.cost):.3f}"] if purpose.cost else [])
         for name, one in tallies.items()
     ]
@@ -111,7 +123,7 @@ def accuracies(all_labelled: Sequence[Labelled]) -> list[str]:
     """Give the accuracy of each way of holding rows out, with what it is true for."""
     lines = []
     for one in all_labelled:
-        interval = _interval_text(one.accuracy, one.n_independent, len(one.actual))
+        interval = _interval_text(one.accuracy, one.n_independent, one.n_rows)
         if one.validation:
             lines.append(f"Held-out accuracy {one.accuracy:.1%} {one.true_for}".strip() + f" by {one.validation}")
             lines[-1] += f"\n  ({interval})."
@@ -130,7 +142,7 @@ def class_table(labelled: Labelled) -> Table:
     rows = []
     for i, label in enumerate(labelled.classes):
         rates = [percent(right[i] / total[i]) if total[i] else "-" for total in (support, predicted)]
-        rows.append([label, str(support[i]), *rates, *map(str, confusion[i, : len(shown)])])
+        rows.append([label, *_counts(support[i]), *rates, *_counts(*confusion[i, : len(shown)])])
     note = "The last columns are the confusion matrix: how many of a class's rows were predicted as each class."
     header = ["class", "rows", "recall %", "precision %", *(f"as {label}" for label in shown)]
     return Table("", header, rows, note=note if shown else "")

@@ -11,6 +11,8 @@ from suffrage.model.purpose import Purpose, Tally
 
 CLEAR_LEAD = 1.96  # in standard errors
 LARGE_GAIN = 0.25  # the share of the baseline's errors that a model must spare, to look better on too few rows
+SMALL_GAIN = 0.1  # likewise, the most that is called a small lead
+SMALL_SHORTFALL = 0.05  # of recall
 BARELY = "is little better than raising the alarm at random"
 NEAR_CHANCE = 0.25  # the recall less the false-alarm rate, which is 0 for an alarm that is raised at random
 
@@ -23,14 +25,15 @@ def beside_target(share: float, target: float | None) -> str:
     return f"{share:.{digits}%}"
 
 
-def counted(n: int, noun: str) -> str:
+def counted(total: float, noun: str) -> str:
+    n = round(total)
     plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
     return f"{n:,} {noun if n == 1 else plural}"
 
 
 def _is_clear(leads: Array, labelled: Labelled) -> bool:
     """Say whether the rows' leads over the baseline add up to more than chance gives, as in McNemar's test."""
-    return bool(leads.mean() > CLEAR_LEAD * np.sqrt(np.mean(leads**2.0) / labelled.n_independent))
+    return bool(labelled.mean(leads) > CLEAR_LEAD * np.sqrt(labelled.mean(leads**2.0) / labelled.n_independent))
 
 
 def _verdict(gain: float, *, is_clear: bool) -> str:
@@ -39,6 +42,8 @@ def _verdict(gain: float, *, is_clear: bool) -> str:
         return "It does better than the baseline of having no model."
     if gain >= LARGE_GAIN:
         return "It looks better than having no model, but there are too few independent rows to be sure."
+    if gain > SMALL_GAIN:
+        return "It is no better than the baseline of having no model: on so few rows, its lead may be chance."
     if gain > 1e-9:
         return "It is no better than the baseline of having no model: so small a lead may be chance."
     return "It is no better than the baseline of having no model."
@@ -58,14 +63,15 @@ def _for_accuracy(labelled: Labelled) -> tuple[list[str], bool]:
 
 def _for_cost(cost: float, labelled: Labelled, is_positive: Array, is_flagged: Array) -> tuple[list[str], bool]:
     never, always = cost * is_positive, 1.0 * ~is_positive
-    baseline, cheaper = (never, "no row") if never.sum() <= always.sum() else (always, "every row")
-    spent, tally = np.where(is_flagged, always, never), Tally.of(is_positive, is_flagged)
+    baseline, cheaper = (never, "no row") if labelled.mean(never) <= labelled.mean(always) else (always, "every row")
+    spent, tally = np.where(is_flagged, always, never), Tally.of(is_positive, is_flagged, labelled.weights)
     is_clear = _is_clear(baseline - spent, labelled)
     return [
-        _verdict(1 - spent.sum() / baseline.sum(), is_clear=is_clear),
-        f"On {labelled.rows_text} its cost was {spent.mean():.3f} a row, from {counted(tally.missed, 'miss')} at "
-        f"{cost:g} each and {counted(tally.false_alarms, 'false alarm')} at 1 each.",
-        f"The baseline is to flag {cheaper}, which costs {baseline.mean():.3f} a row.",
+        _verdict(1 - labelled.mean(spent) / labelled.mean(baseline), is_clear=is_clear),
+        f"On {labelled.rows_text} its cost was {labelled.mean(spent):.3f} a row, "
+        f"from {counted(tally.missed, 'miss')} at {cost:g} each "
+        f"and {counted(tally.false_alarms, 'false alarm')} at 1 each.",
+        f"The baseline is to flag {cheaper}, which costs {labelled.mean(baseline):.3f} a row.",
     ], is_clear
 
 
@@ -75,9 +81,11 @@ def _recall_target(purpose: Purpose, tally: Tally, labelled: Labelled) -> tuple[
     aim = "The target of no misses" if purpose.recall == 1 else f"The target of {100 * purpose.recall:g}% recall"
     if tally.recall >= purpose.recall:
         return f"{aim} was met.", True
-    if exact_interval(tally.recall, labelled.positive_units or tally.positives)[1] >= purpose.recall:
+    if exact_interval(tally.recall, labelled.n_independent_of(purpose.positive))[1] < purpose.recall:
+        return f"{aim} was not met.", False
+    if purpose.recall - tally.recall <= SMALL_SHORTFALL + 1e-9:
         return f"{aim} was not met. So small a shortfall may be chance.", True
-    return f"{aim} was not met.", False
+    return f"{aim} was not met. There are too few independent cases to tell whether that is chance.", False
 
 
 def _for_alarm(purpose: Purpose, labelled: Labelled, what: str) -> tuple[list[str], bool]:
@@ -86,23 +94,24 @@ def _for_alarm(purpose: Purpose, labelled: Labelled, what: str) -> tuple[list[st
     if not (tally.positives and tally.negatives):
         return [
             f"That could not be tested, since {'all' if tally.positives else 'none'} of the rows are {what}.",
-            f"It flagged {tally.flagged:,} of {labelled.rows_text}.",
+            f"It flagged {tally.flagged:,.0f} of {labelled.rows_text}.",
         ], False
     if purpose.cost is not None:
         return _for_cost(purpose.cost, labelled, is_positive, is_flagged)
 
     # Flags that fall at random have no correlation with the labels.
+    (of_labels, shared), (_, of_flags) = np.cov(is_positive, is_flagged, aweights=labelled.weights, ddof=0)
     is_clear = tally.recall > tally.false_alarm_rate and bool(
-        np.corrcoef(is_positive, is_flagged)[0, 1] * np.sqrt(labelled.n_independent) > CLEAR_LEAD
+        shared * np.sqrt(labelled.n_independent) > CLEAR_LEAD * np.sqrt(of_labels * of_flags)
     )
     verdict = _verdict(1 - tally.false_alarm_rate / tally.recall if tally.caught else 0.0, is_clear=is_clear)
     flagged = f"On {labelled.rows_text} it flagged {tally.flagged / tally.n_rows:.1%}"
-    caught = f"caught {tally.caught:,} of {tally.positives:,} cases of {what}"
+    caught = f"caught {tally.caught:,.0f} of {tally.positives:,.0f} cases of {what}"
     if purpose.share is not None:
         return [
             verdict,
             f"{flagged}, and {tally.precision:.1%} of those were {what}. That {caught}.",
-            f"The baseline is to pick rows at random, of which {is_positive.mean():.1%} are {what}.",
+            f"The baseline is to pick rows at random, of which {labelled.mean(is_positive):.1%} are {what}.",
         ], is_clear
     if is_clear and tally.recall - tally.false_alarm_rate < NEAR_CHANCE:
         verdict, is_clear = f"It {BARELY}.", False
@@ -121,6 +130,8 @@ def opening(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> tuple
         sentences, works = _for_alarm(purpose, labelled, " or ".join(names[at] for at in purpose.positive))
     else:
         sentences, works = _for_accuracy(labelled)
+    if labelled.is_sample:
+        sentences.append("Every figure is weighted. In counts, the weights are scaled to add up to the number of rows.")
     if labelled.origin == TRAINING:
         sentences.append("These rows were not held out, so the figures may flatter it.")
     return [f"The model is meant to {purpose.text(names)}.", *sentences], works
@@ -134,7 +145,8 @@ def notes(purpose: Purpose, labelled: Labelled, *, works: bool) -> list[str]:
     """Name the labels that may be slips, and point to --positive if accuracy hides that a rare class is missed."""
     support, strays = labelled.support, labelled.stray_classes
     found = [
-        f"the class {labelled.classes[at]!r} has only {counted(support[at], 'row')}, so it may be a typing slip"
+        f"the class {labelled.classes[at]!r} has only {counted(labelled.rows_by_class[at], 'row')}, "
+        "so it may be a typing slip"
         for at in strays
         if at not in purpose.positive
     ]
