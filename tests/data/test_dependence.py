@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from faults_columns import admissions
 from made_up import patients, shops, windows
 
 from helpers import SAMPLES, SHARED, needs_shared
@@ -134,8 +135,30 @@ def test_bands_of_a_sorted_measurement_keep_it_and_give_a_second_figure(rng):
 
 def test_of_two_subject_columns_the_one_that_rows_depend_on_is_the_group(rng):
     assert read_table(patients().assign(device=rng.integers(5, size=600)), "state").group_name == "patient_id"
-    assert read_table(patients().assign(site_id=np.arange(600) // 50), "state").group_name == "site_id"
+    assert read_table(patients().assign(machine=np.arange(600) // 50), "state").group_name == "machine"
 
 
 def test_a_shuffled_counter_can_put_a_log_back_in_order():
     assert read_table(windows().assign(frame=range(1500)).sample(frac=1, random_state=0), "state").times is not None
+
+
+def test_the_patient_is_the_group_and_the_ward_is_a_feature():
+    data = read_table(admissions())
+    assert data.group_name == "patient_nbr"
+    assert list(data.X) == ["ward_id", "a", "b", "c"]
+    assert data.X["ward_id"].dtype == "str"
+
+
+def test_a_ward_is_a_feature_even_alone_or_if_no_patient_leaves_it():
+    alone = admissions(n=400).drop_duplicates("patient_nbr").drop(columns="patient_nbr")
+    assert "ward_id" in read_table(alone).X
+    assert read_table(patients().assign(ward_id=np.arange(600) // 50), "state").group_name == "patient_id"
+
+
+def test_a_short_list_is_the_group_if_it_names_the_subjects():
+    assert read_table(patients().rename(columns={"patient_id": "cow_id"})).group_name == "cow_id"
+
+
+def test_one_note_names_the_other_columns_that_could_be_the_group(rng):
+    table = patients().assign(device=rng.integers(5, size=600), doctor_id=rng.integers(200, size=600))
+    assert any("chooses another, such as 'device', 'doctor_id'" in note for note in read_table(table, "state").notes)

@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from faults_columns import loans
 
-from suffrage import RuleListClassifier, load_model, read_table
-from suffrage.data.columns import find_columns
+from suffrage import FuzzyRulesClassifier, RuleListClassifier, load_model, read_table
+from suffrage.data.columns import encode, find_columns
+from suffrage.data.new_rows import read_test_table
 from suffrage.errors import UserError
+from suffrage.rules.fuzzy_rules.axes import find_axes
 
 ORDER = ("low", "mid", "high")
 TABLE = pd.DataFrame({"grade": np.resize(ORDER, 60), "status": np.resize(["good", "good", "bad"], 60)})
@@ -20,10 +23,10 @@ def grade_in(source, **options):
     return find_columns(read_table(source, **options).X)[0]
 
 
-def test_an_ordered_categorical_keeps_the_order_of_the_values_that_it_holds(tmp_path):
+def test_an_ordered_categorical_keeps_every_level_in_order(tmp_path):
     with_order(["none", *ORDER]).to_parquet(path := tmp_path / "t.parquet")
-    for column in grade_in(with_order(ORDER)), grade_in(path), grade_in(path, categorical=["grade"]):
-        assert column.values == ORDER
+    for column in grade_in(with_order(["none", *ORDER])), grade_in(path), grade_in(path, categorical=["grade"]):
+        assert column.values == ("none", *ORDER)
         assert column.ordered
 
 
@@ -73,3 +76,32 @@ def test_fit_saves_the_order(cli):
     assert load_model("m.json").columns[0].values == ("low", "mid, or so", "high")
     assert load_model("m.json").columns[0].ordered
     assert "--ordered takes COLUMN=VALUES" in cli("fit", "t.csv", "--ordered", "grade").err
+
+
+LEVELS = ["best", "low", "fair", "so-so", "mid", "high", "worst"]
+NEAREST = {"best": "low", "fair": "low", "so-so": "mid", "worst": "high"}
+
+
+@pytest.mark.filterwarnings("ignore::suffrage.DoubtWarning")
+def test_a_level_that_training_lacked_scores_as_its_nearest_neighbour():
+    data = read_table(loans(), ordered={"grade": LEVELS})
+    model = FuzzyRulesClassifier(positive_class="bad", monotonic_cst={"grade": 1}, random_state=0).fit(data.X, data.y)
+    rows = data.X[:1].loc[[0] * len(LEVELS)].assign(grade=LEVELS)
+    risk = pd.Series(model.predict_proba(rows)[:, 0], LEVELS)
+    assert risk.is_monotonic_increasing
+    assert risk["worst"] > risk["best"] + 0.05
+    assert risk[list(NEAREST)].tolist() == risk[list(NEAREST.values())].tolist()
+    assert [bool(doubt) for doubt in model.doubts(rows)] == [level in NEAREST for level in LEVELS]
+
+
+def test_a_condition_in_any_rule_takes_a_level_with_its_nearest_neighbour():
+    X = read_table(loans(100), ordered={"grade": LEVELS}).X[["grade"]]
+    (axis,) = find_axes(encode(X, columns := find_columns(X)), columns, np.arange(100) % 2, np.ones(100))
+    assert axis.condition(0, 1).values == (3, 4, 5, 6)
+    assert axis.condition(1, 2).values == (5, 6)
+    assert axis.condition(1, 0).values == (0, 1, 2)
+
+
+def test_a_separate_test_set_leaves_the_order_in_place():
+    data = read_table(TABLE, ordered={"grade": ORDER})
+    assert find_columns(pd.concat([data.X, read_test_table(TABLE, data).X]))[0].ordered

@@ -137,18 +137,18 @@ def _named_formulas(definitions: list[str]) -> dict[str, str]:
     return formulas
 
 
-def _orders(declarations: Sequence[str]) -> dict[str, list[str]]:
-    """Read each --ordered. As in a CSV file, a value that holds a comma stands in double quotes."""
-    orders: dict[str, list[str]] = {}
+def _lists(option: str, example: str, declarations: Sequence[str]) -> dict[str, list[str]]:
+    """Read each COLUMN=A,B,C. As in a CSV file, a value that holds a comma stands in double quotes."""
+    lists: dict[str, list[str]] = {}
     for declaration in declarations:
         name, _, line = (part.strip() for part in declaration.partition("="))
         values = [value.strip() for row in csv.reader(line.splitlines(), skipinitialspace=True) for value in row]
         if not (name and values and all(values)):
-            raise UserError(f'--ordered takes COLUMN=VALUES, such as "grade=low,mid,high", not {declaration!r}')
-        if name in orders:
-            raise UserError(f"--ordered names column {name!r} twice; list all of its values once")
-        orders[name] = values
-    return orders
+            raise UserError(f'{option} takes COLUMN=VALUES, such as "{example}", not {declaration!r}')
+        if name in lists:
+            raise UserError(f"{option} names column {name!r} twice; list all of its values once")
+        lists[name] = values
+    return lists
 
 
 def given(**options: Any) -> dict[str, Any]:
@@ -163,7 +163,8 @@ def read_data(source: str, arguments: Mapping[str, Any]) -> "Dataset":
     from suffrage.experiments.studies.sources import SOUND_OPTIONS, TABLE_OPTIONS, read_source
 
     chosen = given(**{name: arguments[name] for name in (*TABLE_OPTIONS, *SOUND_OPTIONS)})
-    chosen["ordered"] = _orders(chosen.get("ordered", ())) or None
+    chosen["ordered"] = _lists("--ordered", "grade=low,mid,high", chosen.get("ordered", ())) or None
+    chosen["codes"] = _lists("--codes", "months=-9,-8", chosen.get("codes", ())) or None
     data = read_source(source, **{name: value for name, value in chosen.items() if value not in (None, ())})
     if data.recipe or "target" in chosen:
         return data

@@ -78,6 +78,7 @@ def compare(
     keep: options.Keep = None,
     categorical: options.Categorical = None,
     ordered: options.Ordered = None,
+    codes: options.Codes = None,
     header: options.Header = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,

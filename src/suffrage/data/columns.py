@@ -1,17 +1,20 @@
 """Columns as a model knows them, and a table turned into the matrix that learners work on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from suffrage.data.codes import codes_of, holds_numbers
 from suffrage.data.notation import PLAIN, Notation, notations_of
 from suffrage.data.readers.cells import Conventions, convert_columns
 from suffrage.data.readers.numbers import merges
-from suffrage.data.readers.spelling import PADDING, spellings_of
+from suffrage.data.readers.spelling import PADDING, match_names, spellings_of
 from suffrage.errors import UserError, listed
 
 Array = NDArray[Any]
@@ -21,8 +24,9 @@ EPOCH = np.datetime64(0, "s")
 
 @dataclass(frozen=True)
 class Column:
-    """A named column. `values` are the categories that training saw: sorted, or in their own order if `ordered`.
+    """A named column. `values` are the categories that training saw, sorted, or else all the levels if it is `ordered`.
 
+    The categories also settle which marks are gaps; see `spellings_of`. `codes` are numbers that are no amounts.
     Release 0.2 read a workbook's 90% as 0.9. Its model files lack `percent_as_shown`, and go on reading it so.
     `binary` says that training saw the numbers 0 and 1 in it, and no others.
     """
@@ -34,6 +38,7 @@ class Column:
     percent_as_shown: bool = field(default=False, compare=False, repr=False)
     binary: bool = field(default=False, compare=False, repr=False)
     ordered: bool = field(default=False, repr=False)
+    codes: tuple[float, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def nominal(self) -> bool:
@@ -54,7 +59,7 @@ def as_text(cells: pd.Series) -> pd.Series:
 
 
 def as_frame(X: Any) -> pd.DataFrame:
-    """Any table as a DataFrame with text names: x0, x1 and so on where it has none."""
+    """Make any table a DataFrame with text names. Column number 7, or the one at that position, is called x7."""
     if hasattr(X, "to_pandas"):  # pyarrow and polars
         X = X.to_pandas()
     if not isinstance(X, pd.DataFrame):
@@ -63,7 +68,8 @@ def as_frame(X: Any) -> pd.DataFrame:
         if isinstance(X, list | tuple):
             X = np.array(X, dtype=object)  # or one text column would turn every number into text
         X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
-    names = list(X.columns.map(str)) if has_names(X) else [f"x{i}" for i in range(X.shape[1])]
+    numbers = X.columns if is_numbered(X) else range(X.shape[1])
+    names = list(X.columns.map(str)) if has_names(X) else [f"x{category_text(number)}" for number in numbers]
     frame = X.set_axis(names, axis=1)
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()].unique()
@@ -75,26 +81,47 @@ def has_names(X: Any) -> bool:
     return any(isinstance(name, str) for name in getattr(X, "column_names", getattr(X, "columns", ())))
 
 
+def is_numbered(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and all(isinstance(label, Real) for label in X.columns)
+
+
+def has_own_numbers(names: Sequence[str]) -> bool:
+    """Say whether the columns of a model without names had other numbers than their positions."""
+    return list(names) != [f"x{position}" for position in range(len(names))]
+
+
+def match_unnamed(names: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
+    """Match the columns of a model without names to a table's labels, where x7 is 7 or x7.
+
+    Other labels match by position, unless they or the model's columns have numbers that say otherwise.
+    """
+    numbered = {f"x{label}": label for label in labels if re.fullmatch(r"-?\d+(\.\d+)?", label)}
+    found = {name: numbered[name] for name in names if name in numbered} | match_names(names, labels)
+    if len(found) == len(names) or len(numbered) >= len(names) or has_own_numbers(names):
+        return found
+    return dict(zip(names, labels, strict=False))
+
+
 def find_columns(frame: pd.DataFrame) -> tuple[Column, ...]:
-    notations = notations_of(frame)
-    return tuple(_find_column(name, cells, notations.get(name, PLAIN)) for name, cells in frame.items())
+    notations, codes = notations_of(frame), codes_of(frame)
+    return tuple(
+        _find_column(name, cells, notations.get(name, PLAIN), codes.get(name, ())) for name, cells in frame.items()
+    )
 
 
-def _find_column(name: str, cells: pd.Series, notation: Notation) -> Column:
+def _find_column(name: str, cells: pd.Series, notation: Notation, codes: tuple[float, ...]) -> Column:
     content = pd.api.types.infer_dtype(cells, skipna=True)
     if content == "complex":
         raise UserError(f"Complex data not supported, as in column {name!r}")
     if content in ("timedelta64", "timedelta", "time"):
         return Column(name, "time", notation=notation)
-    if content in ("integer", "floating", "mixed-integer-float", "decimal") and not is_too_long(cells):
-        return Column(name, "numeric", notation=notation, percent_as_shown=True)
+    if holds_numbers(cells) and not is_too_long(cells):
+        return Column(name, "numeric", notation=notation, percent_as_shown=True, codes=codes)
     if content in ("datetime64", "datetime", "date"):
         return Column(name, "date", notation=notation)
-    seen = set(_categories(cells)[1])
     if is_ordered(cells):
-        order = dict.fromkeys(map(category_text, cells.cat.categories))
-        return Column(name, "nominal", tuple(value for value in order if value in seen), ordered=True)
-    return Column(name, "nominal", tuple(sorted(seen)))
+        return Column(name, "nominal", tuple(dict.fromkeys(map(category_text, cells.cat.categories))), ordered=True)
+    return Column(name, "nominal", tuple(sorted(set(_categories(cells)[1]))))
 
 
 def is_ordered(cells: pd.Series) -> bool:
@@ -127,7 +154,10 @@ def parse_text_cells(frame: pd.DataFrame, columns: Sequence[Column], conventions
         return frame
     rows = frame.reset_index(drop=True) if frame.index.has_duplicates else frame
     cells = pd.DataFrame({c.name: as_text(rows[c.name]).str.strip(PADDING) for c in written})
-    learnt = replace(conventions, learnt={c.name: c.notation for c in written})
+    # A number that stands among texts has no decimal mark to read.
+    mixed = (rows[c.name].dropna() for c in written if c.kind == "numeric" and types[c.name].name == "object")
+    stored = {str(own.name): own.index[[not isinstance(cell, str) for cell in own]].to_numpy() for own in mixed}
+    learnt = replace(conventions, learnt={c.name: c.notation for c in written}, stored={**stored, **conventions.stored})
     typed, _ = convert_columns(cells, {c.name: c.kind for c in written}, learnt)
     return pd.DataFrame(dict(rows.items()) | typed)
 

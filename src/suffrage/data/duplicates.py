@@ -4,9 +4,13 @@ A duplicate in a test fold flatters a model that saw the row in training. But ne
 too, and holding all such matches out would hide what the model really knows.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from suffrage.data.codes import codes_of
 from suffrage.data.columns import Array
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -33,21 +37,38 @@ def row_patterns(X: pd.DataFrame) -> Array:
     return np.asarray(pd.factorize(keys)[0]) if len(tied) else np.arange(len(X))
 
 
-def find_duplicates(X: pd.DataFrame, y: pd.Series, times: Array | None = None) -> Array | None:
-    """A number for each row, which only its duplicates share. None if there are none.
+def find_duplicates(
+    X: pd.DataFrame, y: pd.Series, times: Array | None = None, codes: Mapping[Any, tuple[float, ...]] | None = None
+) -> Array | None:
+    """Give each row a number that only its duplicates share, or return None if there are none.
 
-    In a log, a reading that comes again at another of the `times` is a new row.
+    In a log, a reading that comes again at another of the `times` is a new row. A row of nothing but gaps and `codes`
+    copies no other. By default, the codes are the table's own.
     """
-    if times is not None:
-        X = pd.concat([pd.Series(times, X.index, float), X], axis=1, ignore_index=True)
-    patterns = row_patterns(X)
-    counts = np.bincount(patterns)
-    if len(counts) == len(X):
+    timed = X if times is None else pd.concat([pd.Series(times, X.index, float), X], axis=1, ignore_index=True)
+    patterns = row_patterns(timed)
+    if patterns.max() + 1 == len(X):
         return None
-    independent = repeat_by_chance(X, patterns, counts)
-    originals = np.where(independent, len(counts) + _originals_of_pasted_table(patterns, y), patterns)
+    originals = -1 - np.arange(len(X))
+    if len(rows := np.flatnonzero(~_are_blank(X, codes_of(X) if codes is None else codes))):
+        patterns = pd.factorize(patterns[rows])[0]
+        counts = np.bincount(patterns)
+        independent = repeat_by_chance(timed.iloc[rows], patterns, counts)
+        pasted = _originals_of_pasted_table(patterns, y.iloc[rows])
+        originals[rows] = np.where(independent, len(counts) + pasted, patterns)
     duplicates = np.asarray(pd.factorize(originals)[0])
     return duplicates if duplicates.max() + 1 < len(X) else None
+
+
+def _are_blank(X: pd.DataFrame, codes: Mapping[Any, tuple[float, ...]]) -> Array:
+    """Find the rows of only gaps and codes. A column of few values shows no codes, so it may hold another's."""
+    shared = {code for own in codes.values() for code in own if code}
+    is_blank = np.ones(len(X), dtype=bool)
+    for name, cells in X.items():
+        is_blank &= (cells.isna() | cells.isin([*shared, *codes.get(name, ())])).to_numpy()
+        if not is_blank.any():
+            break
+    return is_blank
 
 
 def repeat_by_chance(X: pd.DataFrame, patterns: Array, counts: Array, most_excess: float = np.inf) -> Array:

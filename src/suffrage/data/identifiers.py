@@ -11,6 +11,7 @@ from suffrage.data.readers.numbers import EXACT
 
 FEWEST_TO_TELL = 20  # with fewer distinct values than this, a column is not taken for an identifier of rows
 FEWEST_SUBJECTS, FEWEST_IDS = 5, 10  # a group column needs this many values, by how it is named
+MOST_CODES, FEWEST_ROWS_OF_A_CODE = 100, 10  # in a short list, such as that of a hospital's wards
 _SUBJECT = (
     "(subject|subj|patient|participant|person|individual|user|customer|client|member|student|employee|respondent|"
     "speaker|donor|account|animal|mouse|specimen|machine|device|engine|unit|session|recording|serial)"
@@ -44,6 +45,16 @@ def _is_subject(title: str, cells: pd.Series) -> bool:
     # Numbers under a bare `engine` may be its size. Numbers that name engines lie close together.
     is_bare = bool(re.fullmatch(_SUBJECT, title))
     return not (cells % 1).any() and not (is_bare and cells.max() - cells.min() > 3 * cells.nunique())
+
+
+def names_subjects(name: str) -> bool:
+    """Say whether a column is named for people or machines, or is a bare `id`."""
+    title = " ".join(words_of(name))
+    return bool(_SUBJECT_NAME.fullmatch(title) or re.fullmatch(rf"(.* )?{_SUBJECT} id|[pu]?id|uuid|guid", title))
+
+
+def is_short_list(cells: pd.Series) -> bool:
+    return bool(cells.nunique() <= min(MOST_CODES, len(cells) / FEWEST_ROWS_OF_A_CODE))
 
 
 def stems_of(identifiers: pd.Series) -> pd.Series | None:

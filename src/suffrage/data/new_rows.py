@@ -17,6 +17,9 @@ from suffrage.data.columns import (
     category_positions,
     category_text,
     find_columns,
+    has_own_numbers,
+    is_ordered,
+    match_unnamed,
     parse_text_cells,
 )
 from suffrage.data.dataset import Dataset
@@ -24,8 +27,8 @@ from suffrage.data.problems import is_problem, problem_tables
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
 from suffrage.data.readers.numbers import as_fraction
-from suffrage.data.readers.raw import GAP_MARKS, RawTable
-from suffrage.data.readers.spelling import match_names, one_width
+from suffrage.data.readers.raw import RawTable
+from suffrage.data.readers.spelling import GAP_MARKS, match_names, one_width
 from suffrage.data.screening import as_labels
 from suffrage.errors import UserError, listed, naming
 
@@ -49,7 +52,7 @@ def read_new_rows(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> NewRows:
-    """Columns match by name, in any order. Those of a model that was not `named` match by position."""
+    """Read the `columns`, which match by name in any order. If they were not `named`, see `match_unnamed`."""
     names = [column.name for column in columns]
     if header is None and named:
         header = not all(re.fullmatch(r"column\d+", name) for name in names)
@@ -60,11 +63,13 @@ def read_new_rows(
         alone = names[0] if len(names) == 1 else ""
         read = partial(read_raw, sheet=sheet, encoding=encoding, keep_empty=True, alone=alone)
         frame = (raw := read(path, header) if path else RawTable.of_frame(source)).frame()
-        if path and not header and not raw.typed and set(names) <= set(frame.iloc[0]):
+        if path and not header and not raw.typed and _is_header(set(frame.iloc[0]), names, named):
             frame = (raw := read(path, True)).frame()
         found = match_names(names, frame.columns)
-        if not named and len(found) < len(names) and frame.shape[1] - len(names) in (0, 1):
-            found = dict(zip(names, frame.columns, strict=False))
+        if not named and frame.shape[1] - len(names) in (0, 1):
+            labels = list(frame.columns)
+            is_bare = all(re.fullmatch(r"column\d+", label) for label in labels)
+            found = dict(zip(names, labels, strict=False)) if is_bare else match_unnamed(names, labels)
         if absent := [name for name in names if name not in found]:
             raise raw.name_error(f"it lacks columns that the model was fitted on: {listed(absent)}")
         cells = _sparing(raw, {found[c.name]: c.values for c in columns}).frame() if raw.gaps else frame
@@ -75,13 +80,16 @@ def read_new_rows(
         X = _with_percentages_settled(X, columns, stored, notes)
         X = parse_text_cells(X, columns, replace(conventions, separator=raw.separator, stored=stored))
         categories = {c.name: known_categories(X[c.name], c) for c in columns if c.nominal}
-        if marks := raw.gap_marks:
-            categories = {c.name: categories[c.name].where(is_value(X[c.name], c, marks)) for c in columns if c.nominal}
         return NewRows(pd.DataFrame(dict(X.items()) | categories), frame, notes)
 
 
+def _is_header(first_row: set[str], names: Sequence[str], named: bool) -> bool:
+    has_numbers = not named and has_own_numbers(names) and {name.removeprefix("x") for name in names} <= first_row
+    return has_numbers or set(names) <= first_row
+
+
 def _sparing(raw: RawTable, categories: Mapping[str, Sequence[str]]) -> RawTable:
-    """What training had as a category is no gap."""
+    """Keep a mark such as `NA` as a value, in a column where training had it as a category."""
     return replace(raw, gaps={name: set(words) - set(categories.get(name, ())) for name, words in raw.gaps.items()})
 
 
@@ -116,9 +124,9 @@ def known_categories(cells: pd.Series, column: Column) -> pd.Series:
     return texts.map(known | {value: value for value in unseen}).astype("str")
 
 
-def is_value(cells: pd.Series, column: Column, marks: Sequence[str] = GAP_MARKS) -> pd.Series:
+def is_value(cells: pd.Series, column: Column) -> pd.Series:
     """Find the cells that are no gap. A mark such as NA is one, unless training had it as a class or category."""
-    return cells.notna() & ~cells.isin(set(marks) - set(column.values))
+    return cells.notna() & ~cells.isin(set(GAP_MARKS) - set(column.values))
 
 
 def read_test_table(source: str | Path | pd.DataFrame, data: Dataset, encoding: str | None = None) -> Dataset:
@@ -132,4 +140,12 @@ def read_test_table(source: str | Path | pd.DataFrame, data: Dataset, encoding: 
         raise UserError(f"the test set of {data.name} has no rows with a label")
     labels = {category_text(label): label for label in data.classes}
     y = as_labels(rows[target]).map(lambda label: labels.get(label, label))
-    return Dataset(data.name, rows.drop(columns=target), y)
+    return Dataset(data.name, _declared_like(rows.drop(columns=target), data.X), y)
+
+
+def _declared_like(X: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
+    """Give test rows training's orders, notations and codes, or pandas would drop them on joining the two."""
+    orders = {name: cells.dtype for name, cells in training.items() if is_ordered(cells)}
+    X = X.astype({name: order for name, order in orders.items() if X[name].dropna().isin(order.categories).all()})
+    X.attrs = training.attrs
+    return X

@@ -17,8 +17,7 @@ def in_order(cells: pd.Series, order: Sequence[object]) -> pd.Series:
     values = pd.Index(map(category_text, order))
     if values.has_duplicates:
         raise UserError(f"the order of column {name!r} lists {values[values.duplicated()][0]!r} twice")
-    texts = as_text(cells)
-    codes, distinct = pd.factorize(texts if "NA" in values else texts.mask(texts == "NA"))
+    codes, distinct = pd.factorize(as_text(cells))
     positions = category_positions(list(distinct), Column(name, "nominal", tuple(values)))
     if len(unlisted := distinct[positions == UNSEEN]):
         raise UserError(

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from suffrage.data.codes import with_declared_codes
 from suffrage.data.columns import Array, as_frame, as_text, is_ordered
 from suffrage.data.conversion import replaced, with_one_spelling, with_types
 from suffrage.data.dataset import Dataset
 from suffrage.data.duplicates import find_duplicates, row_patterns
-from suffrage.data.groups import find_groups
+from suffrage.data.groups import find_groups, lists_of_codes
 from suffrage.data.identifiers import identifier_columns, subject_columns
 from suffrage.data.notation import PLAIN, Notation, notations_of, with_notations
 from suffrage.data.ordering import in_order
@@ -21,8 +22,8 @@ from suffrage.data.problems import is_problem, problem_tables
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
 from suffrage.data.readers.numbers import is_number
-from suffrage.data.readers.raw import GAP_MARKS, RawTable
-from suffrage.data.readers.spelling import match_names, one_spelling, one_width
+from suffrage.data.readers.raw import RawTable
+from suffrage.data.readers.spelling import GAP_MARKS, match_names, one_spelling, one_width
 from suffrage.data.readers.times import is_time_of_day
 from suffrage.data.readers.unpacking import unpacked_name
 from suffrage.data.row_roles import read_groups, read_weights
@@ -42,6 +43,7 @@ def read_table(
     keep: Sequence[str] = (),
     categorical: Sequence[str] = (),
     ordered: Mapping[str, Sequence[object]] | None = None,
+    codes: Mapping[str, Sequence[float] | str] | None = None,
     group: str | None = None,
     time: str | None = None,
     weight: str | None = None,
@@ -66,6 +68,9 @@ def read_table(
     ordered : dict, optional
         Columns of categories that have an order, as in {"grade": ["low", "mid", "high"]}. An ordered categorical
         of pandas or Parquet keeps its order without this.
+    codes : dict, optional
+        A column's numbers that are no amounts, as in {"months": [-9, -8]}, or {"months": "none"}. Those of other
+        columns are found from their values.
     group : str, optional
         The column whose rows must stay together in validation. By default, duplicates of a row are a group, and so
         are the rows of one subject. "none" means no groups, and "duplicates" groups all equal rows.
@@ -90,12 +95,14 @@ def read_table(
     """
     if is_problem(source):
         known = {"drop": drop, "keep": keep, "categorical": categorical, "ordered": ordered, "weight": weight}
-        return _read_problem(str(source), target=target, group=group or NONE, time=time or NONE, **known)
+        return _read_problem(str(source), target=target, group=group or NONE, time=time or NONE, codes=codes, **known)
     in_memory = isinstance(source, pd.DataFrame)
     path = Path("table") if in_memory else locate(source)
     with naming(path if in_memory else source):
         if not isinstance(ordered := ordered or {}, Mapping):
             raise UserError('ordered takes a list of values for each column, as in {"grade": ["low", "mid", "high"]}')
+        if not isinstance(codes := codes or {}, Mapping):
+            raise UserError('codes takes a list of numbers for each column, as in {"months": [-9, -8]}')
         categorical = _as_list(categorical) + _as_list(ordered)
         words = None if decimal else _as_list(target) + _as_list(group) + _as_list(categorical)
         raw = (
@@ -106,6 +113,9 @@ def read_table(
         orders = dict(zip(_columns(raw, list(ordered)), ordered.values(), strict=True))
         for name in orders.keys() & {roles.target, *roles.group, *roles.time, *roles.weight}:
             raise UserError(f"only a column to learn from can be ordered, and {name!r} is not one")
+        declared = dict(zip(_columns(raw, list(codes)), codes.values(), strict=True))
+        for name in declared.keys() & {roles.target, *roles.group, *roles.time, *roles.weight}:
+            raise UserError(f"only a column to learn from has codes, and {name!r} is not one")
         frame = _labelled(as_frame(raw.frame()), roles, raw, notes)
         notations = notations_of(frame)
         conventions = None
@@ -129,7 +139,13 @@ def read_table(
 
         unused = identifier_columns(X)
         subjects = [name for name in subject_columns(X) if name not in (*roles.kept, *roles.time)]
+        lists = lists_of_codes(X, y, subjects, unused, has_group=bool(roles.group))
+        subjects = [name for name in subjects if name not in lists]
         unused |= dict.fromkeys(subjects, "an identifier")
+        if lists:
+            names = listed(map(repr, lists))
+            notes.append(f"took {names} for categories to learn from; if one names the subjects, use --group COLUMN")
+            X = replaced(X, {name: as_text(X[name]) for name in lists if X[name].dtype.kind in "fiu"})
         group_name, groups = "group", None
         if roles.group:
             group_name, groups = roles.group[0], read_groups(frame[roles.group[0]])
@@ -144,6 +160,7 @@ def read_table(
         X = _screened(X, clocks, unused, roles.kept, notes)
         X = _with_categories(X, raw, roles.categorical, notes)
         X = replaced(X, {name: in_order(X[name], order) for name, order in orders.items() if name in X})
+        X = with_declared_codes(X, {name: own for name, own in declared.items() if name in X})
         group_keyword = None if roles.group else group
         duplicates = _duplicates(X, y, group_keyword, times, notes)
     refuses_time = bool(time) and not roles.time

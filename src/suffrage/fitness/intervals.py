@@ -87,6 +87,24 @@ class Bins:
         return Ranges(self.column, tuple((edges[run[0]], edges[run[-1] + 1]) for run in runs), missing)
 
 
+@dataclass(frozen=True)
+class SharedBins(Bins):
+    """Intervals of which several may share a bin. `owners` has each interval's bin."""
+
+    owners: tuple[int, ...] = (0,)
+
+    @property
+    def size(self) -> int:
+        return max(self.owners) + 2
+
+    def bin_of(self, values: Array) -> Array:
+        bins = np.array(self.owners)[np.searchsorted(self.cuts, values)]
+        return np.where(np.isnan(values), self.size - 1, bins).astype(np.int32)
+
+    def condition(self, allowed: Array) -> Condition:
+        return super().condition(allowed[[*self.owners, -1]])
+
+
 def category_bins(index: int, values: Array, most: int = MOST_CATEGORIES, weights: Array | None = None) -> Bins:
     """A bin for each category, except that the rarest share one if there are more than `most`."""
     known = ~np.isnan(values)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from suffrage.data.codes import codes_in
 from suffrage.data.columns import UNSEEN, Array, Column
 from suffrage.errors import listed
 from suffrage.model.conditions import Position
@@ -25,7 +24,7 @@ class Seen:
 
     `novelty` is the share of new rows that are expected to have a new category, by Good and Turing's estimate.
     `small` is the lowest decile of its positive values. Its `codes`, such as 99999999, are no part of its range.
-    Files of earlier releases have no `histogram`.
+    `absent` are the levels of an ordered column that no row had. Files of earlier releases have no `histogram`.
     """
 
     column: Position
@@ -37,6 +36,7 @@ class Seen:
     small: float = 0.0
     codes: tuple[float, ...] = ()
     histogram: Histogram | None = field(default=None, compare=False)
+    absent: tuple[Position, ...] = ()
 
 
 def _upper_limit(values: Array) -> float:
@@ -53,11 +53,13 @@ def seen_in(matrix: Array, position: int, column: Column) -> Seen:
     values = matrix[:, position]
     known = values[~np.isnan(values)]
     had_gaps = len(known) < len(values)
-    if column.nominal or not len(known):
-        counts = np.unique(known, return_counts=True)[1]
-        return Seen(position, had_gaps, novelty=float(np.sum(counts == 1) / len(values)))
-    codes = codes_in(known) if column.kind == "numeric" else ()
+    codes = column.codes
     known = known[~np.isin(known, codes)]
+    if column.nominal or not len(known):
+        present, counts = np.unique(known, return_counts=True)
+        absent = np.setdiff1d(np.arange(len(column.values)), present).tolist() if column.ordered else ()
+        novelty = float(np.sum(counts == 1) / len(values))
+        return Seen(position, had_gaps, novelty=novelty, codes=codes, absent=tuple(absent))
     with np.errstate(all="ignore"):
         limits = -_upper_limit(-known), _upper_limit(known)
     small = float(np.quantile(known[known > 0], 0.1)) if known.max() > 0 else 0.0
@@ -102,9 +104,10 @@ def find_doubts(matrix: Array, columns: Sequence[Column], seen_by_column: Sequen
         if not seen.had_gaps:
             doubts.append(Doubt(column.name, GAP, np.isnan(values), "training had none"))
         if column.nominal:
-            is_new, n_rows = values == UNSEEN, len(values) or 1
+            is_new, n_rows = np.isin(values, (UNSEEN, *seen.absent)), len(values) or 1
             is_ordinary = is_new.sum() / n_rows < 0.01 + seen.novelty + 3 * np.sqrt(seen.novelty / min(200, n_rows))
-            doubts.append(Doubt(column.name, NEW_CATEGORY, is_new, "it fails every condition", bool(is_ordinary)))
+            detail = "no training row had it" if seen.absent else "it fails every condition"
+            doubts.append(Doubt(column.name, NEW_CATEGORY, is_new, detail, bool(is_ordinary)))
         elif (is_far := _far_out(values, seen, column)).any():
             low, high = (threshold_text(value, column) for value in (seen.low, seen.high))
             doubts.append(Doubt(column.name, OUT_OF_RANGE, is_far, f"training had {low} to {high}"))

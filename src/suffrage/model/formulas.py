@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial, reduce
 from itertools import count
 from typing import Any, Literal, cast
@@ -26,7 +26,10 @@ _FUNCTIONS = {"abs": np.abs, "sqrt": np.sqrt, "min": np.minimum, "max": np.maxim
 
 @dataclass(frozen=True)
 class Operand:
+    """A column as an amount. Its `codes` are no amounts, so they count as gaps."""
+
     column: Position
+    codes: tuple[float, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,8 @@ def values_of(term: Term, matrix: Array, log: Callable[[Array], Array] = np.log)
     """Compute the term. A gap gives a gap, and so does whatever is undefined, such as a division by zero."""
     term = without_power(term)
     if isinstance(term, Operand):
-        return matrix[:, term.column]
+        cells = matrix[:, term.column]
+        return np.where(np.isin(cells, term.codes), np.nan, cells) if term.codes else cells
     if not isinstance(term, Operation | Call):
         return np.full(len(matrix), term)
     parts = [values_of(part, matrix, log) for part in parts_of(term)]
@@ -113,7 +117,9 @@ def term_text(term: Term, columns: Sequence[Column], within: int = 0) -> str:
 
 def _lowered(term: Term) -> Expression:
     if isinstance(term := without_power(term), Operand):
-        return Input(term.column)
+        cell = Input(term.column)
+        differs = [apply("or", apply(">", cell, code), apply(">", code, cell)) for code in map(Number, term.codes)]
+        return apply("provided", apply("and", *differs), cell) if differs else cell
     if not isinstance(term, Operation | Call):
         return Number(term)
     if (constant := constant_of(term)) is not None and np.isfinite(constant):

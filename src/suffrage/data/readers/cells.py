@@ -10,13 +10,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from suffrage.data.notation import PLAIN, Notation
-from suffrage.data.readers.dates import is_date, shown_orders, to_dates
-from suffrage.data.readers.numbers import is_number, is_plain, shown_marks, split_unit, to_numbers
-from suffrage.data.readers.times import is_time, to_times
+from suffrage.data.readers.dates import in_either_order, is_date, shown_orders, to_dates
+from suffrage.data.readers.numbers import either_way, is_number, is_plain, shown_marks, split_unit, to_numbers
+from suffrage.data.readers.times import is_time, refuse_two_readings, to_times
 from suffrage.errors import UserError
 
+MOST_EXAMPLES = 5  # of stray cells in one message
+
 # Among numbers or dates these mean missing. Among categories they are categories.
-_NO_VALUE = {
+GAP_WORDS = {
     "", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".",
     "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", r"\n",
 }  # fmt: skip
@@ -41,7 +43,7 @@ class Conventions:
 
 
 def with_values(cells: pd.Series) -> pd.Series:
-    return cells[cells.notna() & ~cells.str.lower().isin(_NO_VALUE)]
+    return cells[cells.notna() & ~cells.str.lower().isin(GAP_WORDS)]
 
 
 def is_measure(cells: pd.Series) -> pd.Series:
@@ -71,7 +73,7 @@ def _kind_of(column: pd.Series, cells: pd.Series, bare: pd.Series) -> str:
 def _evident_kind(column: pd.Series) -> str | None:
     """What a column plainly is, which spares testing each of its cells for each kind."""
     if len(column) < 5000:
-        words = {text.lower() for text in column.array.unique() if isinstance(text, str)} - _NO_VALUE
+        words = {text.lower() for text in column.array.unique() if isinstance(text, str)} - GAP_WORDS
         return "nominal" if words and not any(map(str.isdigit, "".join(words))) else None
     if len(sample := with_values(column.iloc[np.random.default_rng(0).integers(len(column), size=1000)])) < 100:
         return None
@@ -93,6 +95,7 @@ def convert_columns(
 ) -> tuple[dict[str, pd.Series], dict[str, Notation]]:
     """The columns of numbers, dates and times, and how each was written. `kinds` overrules inference."""
     numbers, dates, plain, units, times = {}, {}, {}, {}, {}
+    strays: dict[str, tuple[str, pd.Series]] = {}
     for name, column in cells.items():
         if (known := kinds.get(name) or _evident_kind(column)) == "nominal":
             continue
@@ -104,21 +107,23 @@ def convert_columns(
             _refuse_mixed_percentages(name, values[values.index.isin(conventions.stored[name])])
         if kinds.get(name) == "numeric":  # a flag that training had as 1 and 0
             values = values.str.replace("(?i)^true$", "1", regex=True).str.replace("(?i)^false$", "0", regex=True)
-        bare, unit = split_unit(values) if known in (None, "numeric") else (values, "")
+        learnt = conventions.learnt.get(name, PLAIN)
+        bare, unit = split_unit(values, learnt.unit) if known in (None, "numeric") else (values, "")
         kind = known or _kind_of(column, values, bare)
         if kind == "numeric":
             numbers[name], units[name] = bare, unit
-            if unit and unit != (usual := conventions.learnt.get(name, PLAIN).unit or unit):
+            if unit and unit != (usual := learnt.unit or unit):
                 raise UserError(f"column {name!r} is in {unit}, but was in {usual} in training; convert it")
-            _refuse_strays(name, values[~is_number(bare)], "number", name in kinds)
+            strays[name] = "number", values[~is_number(bare)]
         elif kind == "date":
             dates[name] = values
-            _refuse_strays(name, values[~is_date(values)], "date", name in kinds)
+            strays[name] = "date", values[~is_date(values)]
         elif kind == "time":
-            _refuse_strays(name, values[~is_time(values, surely=name in kinds)], "time", name in kinds)
-            values, form = to_times(name, values, conventions.learnt.get(name, PLAIN).time)
-            times[name] = values, Notation(time=form)
-    converted = _convert_numbers(numbers, plain, units, conventions) | _convert_dates(dates, conventions) | times
+            times[name] = values
+            strays[name] = "time", values[~is_time(values, surely=name in kinds)]
+    _refuse_strays({name: found for name, found in strays.items() if len(found[1])}, bool(conventions.learnt))
+    converted = _convert_numbers(numbers, plain, units, conventions) | _convert_dates(dates, conventions)
+    converted |= _convert_times(times, conventions)
     typed = {name: values.reindex(cells.index) for name, (values, _) in converted.items()}
     return typed, {name: notation for name, (_, notation) in converted.items()}
 
@@ -132,19 +137,46 @@ def _convert_numbers(
     columns = {**numbers, **plain}
     written = {name: bare[~bare.index.isin(conventions.stored.get(name, ()))] for name, bare in columns.items()}
     shown = {name: shown_marks(bare) for name, bare in written.items()}
-    # Training's mark holds unless these rows show that they were saved with the other.
     elsewhere = {mark for name, marks in shown.items() for mark in marks if mark != learnt[name]}
+    unexpected = {mark for name, marks in shown.items() for mark in marks if mark != (learnt[name] or ".")}
     converted = {}
     for name, bare in written.items():
         stored = columns[name].drop(bare.index).astype(float)
         if len(stored) and not len(bare):
             converted[name] = stored, Notation(unit=units.get(name, ""))
             continue
-        given = conventions.decimal or (learnt[name] if not shown[name] and elsewhere <= {learnt[name]} else None)
+        given = conventions.decimal
+        if not given and name in conventions.learnt:
+            given = _mark_of_training(name, bare, learnt[name], shown[name] or unexpected, conventions.separator)
         values, mark = to_numbers(name, bare, given, elsewhere, conventions.separator, units.get(name, ""))
         evident = conventions.decimal or (elsewhere and (mark == "," or conventions.separator == ";"))
         decimal: Any = mark if name in numbers or evident else ""
         converted[name] = pd.concat([values, stored]), Notation(decimal, units.get(name, ""))
+    return converted
+
+
+def _mark_of_training(name: str, bare: pd.Series, learnt: str, shown: set[str], separator: str) -> str | None:
+    """Give the mark that a new number such as 1.234 has by itself, if any. Other rows may not overrule it unasked."""
+    doubtful = either_way(bare)
+    if not learnt:  # training's numbers were plain, which says nothing of commas, or of a file with semicolons
+        doubtful = doubtful[doubtful.str.contains(".", regex=False) & (separator != ";")]
+    if not len(doubtful):
+        return None
+    if other := shown - {mark := learnt or "."}:
+        raise UserError(
+            f"line {doubtful.index[0]}: {doubtful.iloc[0]!r} in column {name!r} can be read in two ways, since the "
+            f"decimal mark was {mark!r} in training and other cells have {other.pop()!r}; say which with --decimal"
+        )
+    return mark
+
+
+def _convert_times(times: Mapping[str, pd.Series], conventions: Conventions) -> dict[str, tuple[pd.Series, Notation]]:
+    converted = {}
+    for name, cells in times.items():
+        values, form = to_times(name, cells, learnt := conventions.learnt.get(name, PLAIN).time)
+        if name in conventions.learnt:
+            refuse_two_readings(name, cells, form, learnt)
+        converted[name] = values, Notation(time=form)
     return converted
 
 
@@ -154,7 +186,13 @@ def _convert_dates(dates: Mapping[str, pd.Series], conventions: Conventions) -> 
     elsewhere = {order for name in dates for order in shown_orders(distinct[name]) if order not in learnt[name]}
     converted = {}
     for name, cells in dates.items():
-        values, order = to_dates(name, distinct[name], conventions.date_order, elsewhere or set(learnt[name]))
+        other = (shown_orders(distinct[name]) or elsewhere) - learnt[name] if learnt[name] else set()
+        if other and not conventions.date_order and len(doubtful := in_either_order(distinct[name])):
+            raise UserError(
+                f"line {doubtful.index[0]}: {doubtful.iloc[0]!r} in column {name!r} can be read in two ways, since "
+                f"dates were {min(learnt[name])} in training and others are {min(other)}; say which with --date-order"
+            )
+        values, order = to_dates(name, distinct[name], conventions.date_order, set(learnt[name]) or elsewhere)
         converted[name] = pd.Series(values.array[pd.factorize(cells)[0]], cells.index), Notation(date_order=order)
     return converted
 
@@ -169,11 +207,17 @@ def _refuse_mixed_percentages(name: str, stored: pd.Series) -> None:
         )
 
 
-def _refuse_strays(name: str, strays: pd.Series, kind: str, from_training: bool) -> None:
-    if len(strays):
-        remedy = "" if from_training else f", or use --drop or --categorical {shlex.quote(name)}"
-        more = f" (and {len(strays) - 1} more)" if len(strays) > 1 else ""
-        raise UserError(
-            f"line {strays.index[0]}: column {name!r} holds {kind}s, but {strays.iloc[0][:40]!r}{more} is not one; "
-            f"correct it or write ? for missing{remedy}"
-        )
+def _refuse_strays(strays: Mapping[str, tuple[str, pd.Series]], from_training: bool) -> None:
+    """Name, in one message, every column that has cells which are not of its kind."""
+    faults = []
+    for name, (kind, cells) in strays.items():
+        example = repr(cells.iloc[0][:40]) + (f" (and {len(cells) - 1} more)" if len(cells) > 1 else "")
+        faults.append(f"line {cells.index[0]}: column {name!r} holds {kind}s, but {example} is not one")
+    if not faults:
+        return
+    if len(faults) > MOST_EXAMPLES:
+        faults[MOST_EXAMPLES:] = [f"likewise {', '.join(map(repr, list(strays)[MOST_EXAMPLES:]))}"]
+    options = " ".join(f"--categorical {shlex.quote(name)}" for name in strays)
+    remedy = "" if from_training else f", or use --drop or {options}"
+    them = "it" if len(faults) == 1 else "them"
+    raise UserError(f"{'; '.join(faults)}; correct {them} or write ? for missing{remedy}")

@@ -32,6 +32,12 @@ def shown_orders(cells: pd.Series) -> set[str]:
     return {order for order, day in (("dmy", 0), ("mdy", 1)) if (pairs[day] > 12).any()}
 
 
+def in_either_order(cells: pd.Series) -> pd.Series:
+    """Pick out the dates such as 01/02/2024, whose day depends on the order."""
+    pairs = _day_and_month(cells)
+    return cells[pairs.index[(pairs[0] != pairs[1]) & (pairs.max(axis=1) <= 12)]]
+
+
 def to_dates(name: str, cells: pd.Series, given: str | None, elsewhere: set[str]) -> tuple[pd.Series, Any]:
     """The dates and their order, which is the one `given`, or else shown by the column, or else `elsewhere`."""
     if cells.str.fullmatch(_ISO).all():  # the usual kind, which needs none of the slow steps below

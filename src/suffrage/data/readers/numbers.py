@@ -10,7 +10,7 @@ from suffrage.errors import UserError
 
 EXACT = 2**53  # past this, a float does not hold every whole number
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
-_WRITTEN_WITH = {
+WRITTEN_WITH = {
     ".": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:,\d\d)*,\d{{3}}|[ ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}",
     ",": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}",
 }
@@ -25,15 +25,15 @@ def is_plain(cells: pd.Series, *, codes_too: bool) -> bool:
     return bool(cells.str.fullmatch(PLAIN_NUMBER).all() and (codes_too or not cells.str.match(r"0\d").any()))
 
 
-def split_unit(cells: pd.Series) -> tuple[pd.Series, str]:
-    """The cells with signs put in front, and apart from them any unit that they all share."""
+def split_unit(cells: pd.Series, learnt: str = "") -> tuple[pd.Series, str]:
+    """Put signs in front, and part the cells from a unit that most of them have, or that training has `learnt`."""
     if cells.str.fullmatch(PLAIN_NUMBER).all() or not cells.str.contains(r"[0-9０-９]").any():  # noqa: RUF001
         return cells, ""
     cells = cells.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-").str.replace("\u2019", "'")
     cells = cells.str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
     parts = cells.str.extract(_UNIT)
     units = (parts["before"].fillna("") + parts["after"].fillna("")).str.strip()
-    if units[units != ""].nunique() == 1 and (units != "").mean() > 0.5:
+    if units[units != ""].nunique() == 1 and (units.max() == learnt or (units != "").mean() > 0.5):
         return (parts["sign"] + parts["number"]).fillna(cells), units.max()
     return cells, ""
 
@@ -46,13 +46,18 @@ def as_fraction(cell: str) -> str:
 
 
 def is_number(bare: pd.Series, marks: Iterable[str] = ".,") -> pd.Series:
-    return bare.str.fullmatch("|".join(f"(?:{_WRITTEN_WITH[mark]})" for mark in marks))
+    return bare.str.fullmatch("|".join(f"(?:{WRITTEN_WITH[mark]})" for mark in marks))
 
 
 def shown_marks(bare: pd.Series) -> set[str]:
     """The decimal marks that some of these numbers can only be read with."""
     point, comma = (is_number(bare, mark) for mark in ".,")
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def either_way(bare: pd.Series) -> pd.Series:
+    """Pick out the numbers such as 1,234, whose value depends on the decimal mark."""
+    return bare[bare.str.fullmatch(_EITHER_WAY)]
 
 
 def merges(cells: pd.Series, numbers: pd.Series) -> bool:
@@ -74,7 +79,7 @@ def to_numbers(
     """The numbers and their decimal mark, which is the one `given`, or else shown by the column, or `elsewhere`."""
     marks = {given} if given else shown_marks(bare)
     if not marks:
-        doubtful = bare[bare.str.fullmatch(_EITHER_WAY)]
+        doubtful = either_way(bare)
         usual = not len(doubtful) or (separator != ";" and not doubtful.str.contains(",").any())
         usual = usual or (separator != ";" and _commas_part_thousands(bare, doubtful, unit, separator))
         # Between commas 1.100 is normally a fraction, whatever another column does.

@@ -13,8 +13,6 @@ from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.workbook_cells import UNCOMPUTED
 from suffrage.errors import UserError, listed
 
-GAP_MARKS = ("NA", "NULL", r"\N")  # what R and the tools of databases write for a gap in any column
-
 
 @dataclass(frozen=True)
 class RawTable:

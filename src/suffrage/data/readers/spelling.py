@@ -13,6 +13,7 @@ from suffrage.errors import listed
 
 PADDING = " \t\r\n\u00a0"
 NO_VALUE = ("", "?")
+GAP_MARKS = ("NA", "NULL", r"\N")  # what R and the tools of databases write for a gap in any column
 _WRAPPING = re.compile(r"^'|'$|^(?:[cmiw]?[CDST]|[cmiw])#")  # single quotes, and Orange's prefix
 _YES, _NO = ("true", "yes", "1", "1.0", "t", "y"), ("false", "no", "0", "0.0", "f", "n")
 
@@ -81,7 +82,10 @@ class Spellings:
 
 @lru_cache(maxsize=1024)
 def spellings_of(values: tuple[str, ...]) -> Spellings:
-    """A form that could mean two of the categories means neither."""
+    """Settle what each cell means in a column of these categories, whatever the other rows hold.
+
+    A form that could mean two of them means neither. A mark such as NA is a gap, unless it spells one of them.
+    """
 
     def unambiguous(forms: list[Collection[str]]) -> dict[str, int]:
         owners: dict[str, set[int]] = {}
@@ -94,7 +98,8 @@ def spellings_of(values: tuple[str, ...]) -> Spellings:
     exact = unambiguous([_other_forms(value) for value in values]) | {value: i for i, value in enumerate(values)}
     loose = unambiguous([flags.get(value) or [folded(value)] * is_word(value) for value in values])
     padded = any(value != value.strip(PADDING) for value in values)
-    return Spellings(exact, loose, "" if padded else PADDING, tuple(gap for gap in NO_VALUE if gap not in values))
+    gaps = tuple(gap for gap in (*NO_VALUE, *GAP_MARKS) if gap not in exact and folded(gap) not in loose)
+    return Spellings(exact, loose, "" if padded else PADDING, gaps)
 
 
 def _narrow(text: str) -> str:

@@ -11,9 +11,9 @@ from suffrage.data.readers.delimited import delimited_grid, in_one_form
 from suffrage.data.readers.layout import find_table
 from suffrage.data.readers.numbers import is_number
 from suffrage.data.readers.orange import orange_table, without_prefixes
-from suffrage.data.readers.raw import GAP_MARKS, RawTable
+from suffrage.data.readers.raw import RawTable
 from suffrage.data.readers.separators import find_quote, find_separator, first_lines, with_doubled_quotes
-from suffrage.data.readers.spelling import match_names
+from suffrage.data.readers.spelling import GAP_MARKS, match_names
 from suffrage.errors import UserError
 
 

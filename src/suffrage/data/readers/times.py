@@ -96,6 +96,14 @@ def to_times(name: str, cells: pd.Series, learnt: str = "") -> tuple[pd.Series, 
     return pd.Series(times[codes], cells.index), form
 
 
+def refuse_two_readings(name: str, cells: pd.Series, form: str, learnt: str) -> None:
+    """Refuse a new time that is read in one way by itself, and in the other in the `form` of its whole column."""
+    for text in _respelt(cells).unique() if learnt in ("", UNITS) else ():
+        clock = _CLOCK.fullmatch(text)
+        if clock and not clock[5] and ("h" in _form_of(name, [clock], learnt)) != ("h" in form):
+            raise UserError(f"in column {name!r}, {text!r} may start with hours or with minutes; write all three parts")
+
+
 def is_time_of_day(times: pd.Series, form: str) -> bool:
     """Durations are seldom padded to two digits of hours, and seldom reach ten hours without passing 24."""
     within_a_day = pd.Timedelta(0) <= times.min() and times.max() <= pd.Timedelta(days=1)

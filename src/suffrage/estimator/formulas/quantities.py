@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from suffrage.data.codes import codes_in
 from suffrage.data.columns import Array, Column
 from suffrage.model.formulas import Operand, Operation, Term, operands_of, parts_of
 
@@ -39,7 +38,7 @@ def is_amount(column: Column, values: Array, y: Array) -> bool:
     if column.nominal or _CATEGORY_WORDS.intersection(_words(column)[-1:]):
         return False
     distinct = np.unique(values[is_known := ~np.isnan(values)])
-    if len(distinct) < FEWEST_VALUES or codes_in(values):
+    if len(distinct) < FEWEST_VALUES or column.codes:
         return False
     may_be_numbered = len(distinct) <= MOST_CATEGORIES and not (distinct % 1).any() and column.kind == "numeric"
     return not (may_be_numbered and _zigzags(np.searchsorted(distinct, values[is_known]), y[is_known]))

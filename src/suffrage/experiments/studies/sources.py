@@ -23,6 +23,7 @@ TABLE_OPTIONS = (
     "keep",
     "categorical",
     "ordered",
+    "codes",
     "group",
     "time",
     "weight",

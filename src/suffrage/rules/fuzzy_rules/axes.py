@@ -3,15 +3,13 @@
 import math
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from suffrage.data.codes import codes_in
 from suffrage.data.columns import Array, Column
 from suffrage.data.readers.times import DAY
-from suffrage.fitness.intervals import Bins, category_bins, leans_to_classes, supervised_cuts
+from suffrage.fitness.intervals import Bins, SharedBins, category_bins, leans_to_classes, supervised_cuts
 from suffrage.model.conditions import Condition, OneOf
 from suffrage.model.fuzzy_rules import Ramp
 from suffrage.model.thresholds import threshold_between
@@ -57,7 +55,8 @@ class BinnedColumns(NamedTuple):
 class Axis:
     """A numeric column has `knots` and a `usual` value. A nominal one has `bins`, as do a number's gaps and `codes`.
 
-    Ordered categories have their positions as knots, and their ramps are single steps.
+    Of the `n_levels` of an ordered column, those that training had are the knots, and its ramps are single steps.
+    Any other level goes with the nearest knot.
     With a `direction` of 1, the second class's points may only rise with the column, and with -1 only fall.
     """
 
@@ -68,20 +67,30 @@ class Axis:
     surcharge: float = 0.0
     direction: int = 0
     codes: tuple[float, ...] = ()
-    is_ordered: bool = False
+    n_levels: int = 0
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.n_levels > 0
 
     @property
     def categories(self) -> list[int]:
-        """The positions of a nominal column's values that training had."""
+        """The positions of a nominal column's values that it has points for."""
         if self.bins:
             return sorted(value for group in self.bins.groups for value in group)
-        return list(range(len(self.knots)))
+        return list(range(self.n_levels))
+
+    def _nearest_knots(self, levels: Array) -> Array:
+        """Number each level's nearest knot, or the lower of two that are as near."""
+        knots = np.array(self.knots)
+        return np.asarray(np.searchsorted((knots[:-1] + knots[1:]) / 2, levels))
 
     def condition(self, start: int, end: int) -> Ramp | Condition:
         if self.bins:
             return self.bins.condition(np.array([end >> bit & 1 for bit in range(self.bins.size)], dtype=bool))
         if self.is_ordered:
-            values = range(end, len(self.knots)) if end > start else range(end + 1)
+            nearest = self._nearest_knots(np.arange(self.n_levels))
+            values = np.flatnonzero(nearest >= end if end > start else nearest <= end).tolist()
             return OneOf(self.column, tuple(values), missing=self.usual in values)
         return Ramp(self.column, self.knots[start], self.knots[end], self.usual)
 
@@ -89,6 +98,8 @@ class Axis:
         """Read these values off a curve that has `heights` at the axis's knots or bins."""
         if self.bins:
             return np.asarray(heights[self.bins.bin_of(values)])
+        if self.is_ordered:
+            return np.asarray(heights[self._nearest_knots(np.nan_to_num(values, nan=self.usual))])
         return np.asarray(np.interp(np.nan_to_num(values, nan=self.usual) / 2, np.array(self.knots) / 2, heights))
 
 
@@ -149,12 +160,29 @@ def _nominal_axis(index: int, values: Array, y: Array, weights: Array) -> Axis:
     return Axis(index, bins=Bins(index, groups=groups), surcharge=POOLING_PRICE * len(counts) * math.log2(n_classes))
 
 
-def _special_axis(index: int, column: Column, ordinary: Array, codes: tuple[float, ...]) -> Axis:
-    """Make a bin for a number's ordinary values, one for each of its codes, and one for its gaps."""
-    low, high = float(ordinary.min()), float(ordinary.max())
-    neighbours = (pair for pair in pairwise(sorted({low, high, *codes})) if pair != (low, high))
-    cuts = tuple(threshold_between(below, above, column) for below, above in neighbours)
-    return Axis(index, usual=low, bins=Bins(index, cuts), codes=codes)
+def _ordered_axes(index: int, column: Column, values: Array) -> list[Axis]:
+    """Make an axis for the levels, if there are several, and one for any gaps."""
+    known, n_levels, axes = np.sort(values[~np.isnan(values)]), len(column.values), []
+    if len(levels := tuple(np.unique(known).tolist())) > 1:
+        # A step pays nothing for its sharpness, yet among very many places one fits by chance.
+        surcharge = math.log(max(1.0, len(levels) / FEWEST_KNOTS))
+        axes.append(Axis(index, levels, float(known[len(known) // 2]), surcharge=surcharge, n_levels=n_levels))
+    if len(known) < len(values) or not axes:
+        axes.append(Axis(index, bins=Bins(index, groups=(tuple(range(n_levels)),))))
+    return axes
+
+
+def _special_axis(index: int, column: Column, values: Array) -> Axis:
+    """Make a bin for a number's amounts, one for each code that it holds, and one for its gaps."""
+    distinct = np.unique(values[~np.isnan(values)])
+    is_code = np.isin(distinct, column.codes)
+    edges = np.flatnonzero(is_code[:-1] | is_code[1:])
+    cuts = tuple(threshold_between(float(distinct[at]), float(distinct[at + 1]), column) for at in edges)
+    # A code may lie between amounts, and those on both sides of it still share one bin.
+    contents = [int(at) if is_code[at] else -1 for at in (0, *(edges + 1))]
+    owners = tuple(map(list(dict.fromkeys(contents)).index, contents))
+    usual, codes = float(distinct[is_code.argmin()]), tuple(distinct[is_code].tolist())
+    return Axis(index, usual=usual, bins=SharedBins(index, cuts, owners=owners), codes=codes)
 
 
 def find_axes(matrix: Array, columns: tuple[Column, ...], y: Array, weights: Array) -> list[Axis]:
@@ -164,22 +192,16 @@ def find_axes(matrix: Array, columns: tuple[Column, ...], y: Array, weights: Arr
         missing = np.isnan(values)
         if missing.all():
             continue
-        if column.ordered and 1 < len(column.values) <= MOST_LEVELS:
-            usual = float(np.sort(values[~missing])[np.count_nonzero(~missing) // 2])
-            levels = tuple(map(float, range(len(column.values))))
-            # A step pays nothing for its sharpness, yet among very many places one fits by chance.
-            surcharge = math.log(max(1.0, len(levels) / FEWEST_KNOTS))
-            axes.append(Axis(index, levels, usual, surcharge=surcharge, is_ordered=True))
-            axes += [Axis(index, bins=Bins(index, groups=(tuple(axes[-1].categories),)))] * bool(missing.any())
+        if column.ordered and len(column.values) <= MOST_LEVELS:
+            axes += _ordered_axes(index, column, values)
         elif column.nominal:
             axes.append(_nominal_axis(index, values, y, weights))
         else:
-            codes = codes_in(values) if column.kind == "numeric" else ()
-            ordinary = ~missing & ~np.isin(values, codes)
-            if axis := _numeric_axis(index, column, values[ordinary], n_knots, y[ordinary]):
+            ordinary = ~missing & ~np.isin(values, column.codes)
+            if ordinary.any() and (axis := _numeric_axis(index, column, values[ordinary], n_knots, y[ordinary])):
                 axes.append(axis)
             if not ordinary.all():
-                axes.append(_special_axis(index, column, values[ordinary], codes))
+                axes.append(_special_axis(index, column, values))
     return axes
 
 

@@ -61,9 +61,11 @@ def line_of_column(column: int, points: dict[Gene, float], mean: float, space: R
         genes = [gene for gene in points if gene[0] == at]
         curves.append((space.axes[at], heights(at, genes, map(points.__getitem__, genes), space.grid)))
 
-    def points_at(values: Sequence[float]) -> list[float]:
-        total = sum(axis.follow(height, np.array(values, dtype=float)) for axis, height in curves)
-        return list(map(_rounded, np.asarray(total - mean)))
+    def points_at(values: Sequence[float], *, as_amounts: bool = False) -> list[float]:
+        total = np.zeros(len(values))
+        for axis, height in curves:  # a knot that falls on a code does not get the code's points
+            total += axis.follow(height, np.array([axis.usual] if as_amounts and axis.bins else values, dtype=float))
+        return list(map(_rounded, total - mean))
 
     missing = points_at([np.nan])[0] if space.has_gaps[column] else None
     axis, kind = curves[0][0], space.columns[column]
@@ -72,10 +74,12 @@ def line_of_column(column: int, points: dict[Gene, float], mean: float, space: R
         own[axis.categories] = points_at(axis.categories)
         return _groups(column, own, missing, is_ordered=kind.ordered)
     ends = sorted({axis.knots[end] for gene in points if not space.axes[gene[0]].bins for end in gene[1:]})
-    ends, codes = ends or [axis.usual], curves[-1][0].codes
-    knots = _without_needless_knots(list(zip(ends, points_at(ends), strict=True)))
+    ends, held = ends or [axis.usual], curves[-1][0].codes
+    # A declared code that no row held gets the average, which is no points.
+    codes = tuple((code, points_at([code])[0] if code in held else 0.0) for code in kind.codes)
+    knots = _without_needless_knots(list(zip(ends, points_at(ends, as_amounts=True), strict=True)))
     knots = tuple(zip(_rounder([value for value, _ in knots], kind), (own for _, own in knots), strict=True))
-    return Curve(column, knots, tuple((code, points_at([code])[0]) for code in codes), missing or 0.0)
+    return Curve(column, knots, codes, missing or 0.0)
 
 
 def line_of_rule(rule: Sequence[Gene], points: float, mean: float, space: RuleSetSpace) -> Line:
