@@ -115,7 +115,7 @@ def test_typed_rows_get_the_answers_and_reasons_of_predict(method, browser, cli,
         if "right on" not in (answer := page.inner_text("#answer")):  # which a rule ahead of the points says
             assert float(re.search(r"the risk is ([\d.]+)%", answer)[1]) == pytest.approx(100 * shares[1], abs=0.051)
     type_row(page, {"day": "2024-02-30"})
-    assert page.inner_text("#answer") == "No answer. Correct day."
+    assert page.inner_text("#answer") == "No answer. The form cannot read day."
     assert page.inner_text("#note-1").startswith("2024-02-30 must be a date")
     assert "These rows were not held out" in page.inner_text(".verdict")
     assert page.locator("#x").count() == 0
@@ -353,7 +353,7 @@ def test_a_number_that_reads_either_way_gets_no_answer_beside_a_new_decimal_mark
     type_row(page, {"plain": "1.125", "point": "0.5"})
     assert read_by_form(page, 0) == 1.125
     type_row(page, {"point": "0,5"})
-    assert page.inner_text("#answer") == "No answer. Correct plain."
+    assert page.inner_text("#answer") == "No answer. The form cannot read plain."
 
 
 def test_the_made_up_row_is_written_with_each_columns_decimal_mark(amounts):
@@ -378,7 +378,7 @@ def test_each_field_keeps_its_own_message(scorecard):
     assert size == "big is not a number."
     assert street == "Falls under “any other”, which gets +0.2 points for late."
     assert hour == "noon must be a time such as 14:30:00."
-    assert scorecard.inner_text("#answer") == f"No answer. Correct size {MARKUP} and hour."
+    assert scorecard.inner_text("#answer") == f"No answer. The form cannot read size {MARKUP} and hour."
     assert scorecard.locator("#reasons li, .here, #x").count() == 0
     type_row(scorecard, {"hour": "12:00"})
     assert scorecard.inner_text("#note-0") == size
@@ -409,5 +409,5 @@ def test_an_empty_field_is_marked_only_if_it_earns_points(browser, tmp_path):
     assert page.inner_text("#note-4") == ""
 
 
-def test_what_matters_most_comes_before_the_tables_and_the_rules(scorecard):
-    assert scorecard.locator("h2").all_text_contents()[:2] == ["Try a row", "What matters most"]
+def test_what_matters_most_and_the_rules_come_before_the_long_tables(scorecard):
+    assert scorecard.locator("h2").all_text_contents()[:3] == ["Try a row", "What matters most", "The rules"]

@@ -110,7 +110,7 @@ function update() {
   });
   const unread = form.fields.filter((_, at) => readings[at].error).map(({ name }) => name);
   if (unread.length) {
-    answer.textContent = `No answer. Correct ${new Intl.ListFormat("en").format(unread)}.`;
+    answer.textContent = `No answer. The form cannot read ${new Intl.ListFormat("en").format(unread)}.`;
     result.className = "unread";
     return;
   }
