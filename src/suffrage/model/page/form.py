@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array, Column
-from suffrage.data.readers.cells import _NO_VALUE
-from suffrage.data.readers.numbers import _WRITTEN_WITH
+from suffrage.data.readers.cells import GAP_WORDS
+from suffrage.data.readers.numbers import WRITTEN_WITH
 from suffrage.data.readers.times import time_text
 from suffrage.model.conditions import Not, OneOf, Test, quoted
 from suffrage.model.doubts import Seen
@@ -142,8 +142,8 @@ def form_of(model: Model) -> tuple[str, dict[str, Any]]:
     ]
     return _script(model, failed), {
         "fields": fields_of(model),
-        "gapWords": sorted(_NO_VALUE),
-        "numberPatterns": _WRITTEN_WITH,
+        "gapWords": sorted(GAP_WORDS),
+        "numberPatterns": WRITTEN_WITH,
         "classes": model.class_words,
         "positive": model.positive,
         "flaggedFrom": _flagged_from(model),
