@@ -380,6 +380,8 @@ def test_each_field_keeps_its_own_message(scorecard):
     assert hour == "noon must be a time such as 14:30:00."
     assert scorecard.inner_text("#answer") == f"No answer. The form cannot read size {MARKUP} and hour."
     assert scorecard.locator("#reasons li, .here, #x").count() == 0
+    type_row(scorecard, {"hour": "12:00.5"})
+    assert scorecard.inner_text("#note-2") == "12:00.5 may start with hours or with minutes."
     type_row(scorecard, {"hour": "12:00"})
     assert scorecard.inner_text("#note-0") == size
     assert scorecard.inner_text("#note-2") == ""
@@ -411,3 +413,12 @@ def test_an_empty_field_is_marked_only_if_it_earns_points(browser, tmp_path):
 
 def test_what_matters_most_and_the_rules_come_before_the_long_tables(scorecard):
     assert scorecard.locator("h2").all_text_contents()[:3] == ["Try a row", "What matters most", "The rules"]
+
+
+def test_a_level_that_no_training_row_had_is_marked(browser, tmp_path):
+    X = pd.DataFrame({"grade": pd.Categorical(["low", "high"] * 5, ["low", "middle", "high"], ordered=True)})
+    page = page_of(browser, tmp_path, CartClassifier().fit(X, [0, 1] * 5).model_, X, [0, 1] * 5)
+    type_row(page, {"grade": "middle"})
+    assert page.inner_text("#note-0") == "No training row had this value, so the answer is a guess."
+    type_row(page, {"grade": "low"})
+    assert page.inner_text("#note-0") == ""

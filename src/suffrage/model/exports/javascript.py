@@ -58,6 +58,7 @@ $body
     const found = /^(-?)(\d+):([0-5]\d)(?::([0-5]\d))?(\.\d+)?$$/.exec(String(value).trim());
     if (!found) throw new RangeError(`$${value} must be a time such as 14:30:00`);
     const [, sign, first, second, third, fraction = 0] = found;
+    if (fraction && !third && !minutesFirst) throw new RangeError(`$${value} may start with hours or with minutes`);
     const [hours, minutes, seconds = 0] = minutesFirst && !third ? [0, first, second] : [first, second, third];
     const whole = (Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds);
     return ((sign ? -1 : 1) * Math.round((whole + Number(fraction)) * 1e6)) / 1e6;

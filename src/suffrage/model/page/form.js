@@ -37,6 +37,7 @@ function headline({ winner, probabilities, deciding }) {
 function noteFor(field, value) {
   if (Number.isNaN(value)) return field.ifEmpty;
   if ((value < field.low || value > field.high) && !field.codes.includes(value)) return field.ifOutside;
+  if (field.absent.includes(value)) return "No training row had this value, so the answer is a guess.";
   if (field.anyOther && !field.anyOther.named.includes(value)) return field.anyOther.note;
   return field.kind === "nominal" && value === UNSEEN ? "No rule names this value." : "";
 }

@@ -87,6 +87,7 @@ def fields_of(model: Model) -> list[dict[str, Any]]:
             "example": _as_typed(example[at], column),
             "ifEmpty": note_if_empty(model, at, seen),
             "anyOther": any_other(model, at),
+            "absent": seen.absent if seen else (),
             "decimal": column.notation.decimal,
             "unit": column.notation.unit,
             "categories": {one: (column.values[one], quoted(column.values[one])) for one in _offered(model, at)},
