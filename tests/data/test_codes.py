@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from faults_columns import bureau, zeros_for_gaps
 
+from exported import by_python
 from suffrage import FuzzyRulesClassifier, WrittenRulesClassifier, load_model, read_table
 from suffrage.data.codes import codes_in
 from suffrage.data.columns import find_columns
@@ -150,3 +151,12 @@ def test_a_grid_names_codes():
 def test_wrong_codes_are_refused(codes, message):
     with pytest.raises(UserError, match=message):
         read_table(debts().assign(kind="a", flag=np.arange(200) % 2), "status", codes=codes)
+
+
+def test_a_formula_takes_a_code_for_a_gap(tmp_path):
+    X, y = (table := bureau(300)).drop(columns="y"), table["y"]
+    rules = "LET total = months + used\nIF total <= 60 THEN good\nELSE bad"
+    WrittenRulesClassifier(rules).fit(X, y).save(tmp_path / "m.json")
+    model, rows = load_model(tmp_path / "m.json"), X[:3].assign(months=[5, -7, -8], used=10)
+    assert model.predict(rows).tolist() == ["good", "bad", "bad"]
+    assert by_python(model, rows)[0] == ["good", "bad", "bad"]

@@ -11,7 +11,7 @@ from faults_columns import jobs
 from suffrage import RuleListClassifier, read_table
 from suffrage.applying.predict import read_for
 from suffrage.data.columns import Column, encode
-from suffrage.data.new_rows import read_new_rows
+from suffrage.data.new_rows import read_new_rows, read_test_table
 from suffrage.data.notation import Notation
 from suffrage.data.readers.cells import Conventions
 from suffrage.errors import UserError
@@ -135,3 +135,14 @@ def test_a_file_with_numbers_for_a_header_is_matched_by_them(numbered, tmp_path)
     X, y, model = numbered
     X[[3, 7]].to_csv(path := tmp_path / "new.csv", index=False)
     assert model.score(read_for(model.model_, str(path), Conventions()).X, y) == 1
+
+
+@pytest.mark.parametrize("is_file", [True, False])
+def test_a_test_set_has_its_labels_matched_and_its_weights_read(is_file, tmp_path):
+    data = read_table(pd.DataFrame({"x": [1, 2, 4], "w": [1, 2, 3], "y": [0, 1, 1]}), weight="w")
+    rows = pd.DataFrame({"x": [1, 2, 3, 4], "w": [5, 0, 1, 2], "y": ["1.00", "0", "NA", "no"]})
+    rows.to_csv(path := tmp_path / "test.csv", index=False)
+    test = read_test_table(path if is_file else rows, data, label_map={"no": 0})
+    assert test.X["x"].tolist() == [1, 4]
+    assert test.y.tolist() == [1, 0]
+    assert test.weights.tolist() == [5, 2]

@@ -218,12 +218,14 @@ def test_one_and_zero_are_true_and_false_both_ways():
     assert list(CartClassifier().fit(flags * 1, y).predict(flags.astype(str))) == y
 
 
-def test_predict_remembers_the_decimal_mark_unless_the_rows_show_another(cli):
+def test_predict_remembers_the_decimal_mark_and_asks_if_the_rows_show_another(cli):
     Path("t.csv").write_text("load;state\n" + "300,0;fine\n337,5;fine\n3000,5;worn\n" * 2)
     cli("fit", "t.csv", "--method", "cart", "--no-validate", "--out", "m.json")
-    for rows, expected in (("3.500;a\n", "worn"), ("3.500;a\n2.25;b\n", "fine")):
-        Path("new.csv").write_text(f"load;note\n{rows}")
-        assert cli("predict", "m.json", "new.csv").out.split()[1] == expected
+    Path("new.csv").write_text("load;note\n3.500;a\n")
+    assert cli("predict", "m.json", "new.csv").out.split()[1] == "worn"
+    Path("new.csv").write_text("load;note\n3.500;a\n2.25;b\n")
+    assert "say which with --decimal" in cli("predict", "m.json", "new.csv").err
+    assert cli("predict", "m.json", "new.csv", "--decimal", ".").out.split()[1] == "fine"
 
 
 @pytest.mark.parametrize(

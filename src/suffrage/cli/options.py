@@ -59,7 +59,9 @@ Group = Annotated[
     Option(metavar="COLUMN", help="Keep rows that share this column's value in one fold; or `none`, for plain folds."),
 ]
 Time = Annotated[str | None, Option(metavar="COLUMN", help="The clock of a log, to test on later rows; or `none`.")]
-Weight = Annotated[str | None, Option(metavar="COLUMN", help="What each row counts for in training; 2 is two rows.")]
+Weight = Annotated[
+    str | None, Option(metavar="COLUMN", help="What each row counts for, in training and in every figure.")
+]
 Derive = Annotated[
     list[str] | None,
     Option(metavar="NAME=FORMULA", help='Offer a formula, such as "power = torque * speed". May be repeated.'),

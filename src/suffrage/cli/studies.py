@@ -112,10 +112,10 @@ def compare(
 
     params = options.parse_settings(settings, derive)
     competitors = [competitor_for(name, Path(), params) for name in dict.fromkeys(method or METHODS)]
-    if weight and not method:
+    datasets = [options.read_data(source, context.params) for source in data]
+    if not method and any(dataset.written_out.weights is not None for dataset in datasets):
         competitors = [competitor for competitor in competitors if competitor.takes_weights]
     competitors = share_settings(competitors, params)
-    datasets = [options.read_data(source, context.params) for source in data]
     names = protocol or ["cv" if share is None else "split"]
     protocols = [
         find_protocol(name, **options.given(share=share) if name == "split" or "split" not in names else {})

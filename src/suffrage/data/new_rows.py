@@ -23,12 +23,14 @@ from suffrage.data.columns import (
     parse_text_cells,
 )
 from suffrage.data.dataset import Dataset
+from suffrage.data.labels import LabelMap, match_labels
 from suffrage.data.problems import is_problem, problem_tables
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import locate, read_raw
 from suffrage.data.readers.numbers import as_fraction
 from suffrage.data.readers.raw import RawTable
-from suffrage.data.readers.spelling import GAP_MARKS, match_names, one_width
+from suffrage.data.readers.spelling import match_names
+from suffrage.data.row_roles import weights_in
 from suffrage.data.screening import as_labels
 from suffrage.errors import UserError, listed, naming
 
@@ -124,23 +126,24 @@ def known_categories(cells: pd.Series, column: Column) -> pd.Series:
     return texts.map(known | {value: value for value in unseen}).astype("str")
 
 
-def is_value(cells: pd.Series, column: Column) -> pd.Series:
-    """Find the cells that are no gap. A mark such as NA is one, unless training had it as a class or category."""
-    return cells.notna() & ~cells.isin(set(GAP_MARKS) - set(column.values))
-
-
-def read_test_table(source: str | Path | pd.DataFrame, data: Dataset, encoding: str | None = None) -> Dataset:
-    """A separate test set for `data`. Rows with no label are left out."""
+def read_test_table(
+    source: str | Path | pd.DataFrame, data: Dataset, encoding: str | None = None, label_map: LabelMap | None = None
+) -> Dataset:
+    """Read a separate test set for `data`. Rows with no label, or of weight 0, are left out."""
     target = str(data.y.name)
     columns = [*find_columns(as_frame(data.X)), Column(target, "nominal", tuple(map(category_text, data.classes)))]
-    rows = read_new_rows(source, columns, Conventions(), encoding=encoding).X
-    rows[target] = one_width(rows[target], columns[-1].values)
-    rows = rows[is_value(rows[target], columns[-1])]
-    if rows.empty:
+    rows = read_new_rows(source, columns, Conventions(), encoding=encoding)
+    labels = match_labels(rows.X[target], data.classes, label_map, strict=False).dropna()
+    if labels.empty:
         raise UserError(f"the test set of {data.name} has no rows with a label")
-    labels = {category_text(label): label for label in data.classes}
-    y = as_labels(rows[target]).map(lambda label: labels.get(label, label))
-    return Dataset(data.name, _declared_like(rows.drop(columns=target), data.X), y)
+    written = rows.written.loc[labels.index]
+    is_text = (written.dtypes == "str").all()
+    weights = weights_in(written, data.weight_column, Conventions() if is_text else None, [])
+    if weights is not None:
+        labels, weights = labels[weights > 0], weights[weights > 0]
+    classes = {category_text(label): label for label in data.classes}
+    y = as_labels(labels).map(lambda label: classes.get(label, label))
+    return Dataset(data.name, _declared_like(rows.X.loc[labels.index].drop(columns=target), data.X), y, weights=weights)
 
 
 def _declared_like(X: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:

@@ -35,7 +35,9 @@ from suffrage.experiments.tracking.records import TARGET, Record
 from suffrage.experiments.tracking.store import Store
 
 MOST_RUNS = 100_000
-_DATASET_KEYS = tuple(dict.fromkeys(("path", "data", "name", "test", "positive", *TABLE_OPTIONS, *SOUND_OPTIONS)))
+_DATASET_KEYS = tuple(
+    dict.fromkeys(("path", "data", "name", "test", "label_map", "positive", *TABLE_OPTIONS, *SOUND_OPTIONS))
+)
 
 
 def _check_keys(entry: Mapping[str, Any], valid: Sequence[str]) -> None:
@@ -205,6 +207,9 @@ class Grid:
             options.pop("test", None),
             options.pop("name", None),
         )
+        label_map = options.pop("label_map", None)
+        if label_map is not None and (test is None or not isinstance(label_map, Mapping)):
+            raise UserError('label_map gives the class of labels in the `test` set, as in { "Bad loan" = "bad" }')
         positive = tuple(_several(options.pop("positive", [])))
         options |= {key: _several(options[key]) for key in ("drop", "keep", "categorical") if key in options}
         if isinstance(source, pd.DataFrame):
@@ -219,7 +224,7 @@ class Grid:
             raise UserError("a separate test set must be a table; `suffrage features` makes one from recordings")
         if test is not None:
             test = self._path(test) if isinstance(test, str | Path) else test
-            data = replace(data, test=read_test_table(test, data, options.get("encoding")))
+            data = replace(data, test=read_test_table(test, data, options.get("encoding"), label_map))
         return replace(data, name=str(name or data.name)), positive
 
     def _path(self, source: str | Path) -> str | Path:
