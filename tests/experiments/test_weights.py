@@ -69,7 +69,9 @@ def test_a_bad_weight_is_refused(cell):
 def test_commands_take_weights_or_refuse(cli):
     contested().to_csv("t.csv", index=False)
     options = ("t.csv", "--weight", "w", "--group", "none", "--time", "none")
-    assert "bad  [support 90," in cli("fit", *options, "--method", "rule-list", "--no-validate").out
+    assert "bad  [support 210," in cli("fit", *options, "--method", "rule-list", "--no-validate").out
+    assert "bad  [support 210," in cli("fit", *options, "--method", "cart", "--no-validate").out
+    contested().eval("w = w * 0.3").to_csv("t.csv", index=False)
     assert "cart cannot use row weights" in cli("fit", *options, "--method", "cart").err
     assert cli("compare", *options, "--protocol", "train", "--jobs", 1).status == 0
 

@@ -9,7 +9,7 @@ from faults_rows import counted, loans, patients, survey
 from sklearn import metrics
 
 from suffrage import FuzzyRulesClassifier, RuleListClassifier, load_model, read_table
-from suffrage.data import dataset
+from suffrage.data import weighing
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run, evaluate
 from suffrage.experiments.methods.competitors import Competitor
@@ -62,8 +62,16 @@ def test_supports_and_histograms_count_the_weights(learner):
     assert model.rules_.support.max() > 24
 
 
+def test_a_recall_is_set_on_the_cases_that_the_counts_stand_for():
+    long, short = counted(3000)
+    alarm = fitted(short, short.n, positive_class="bad", min_recall=0.8, confidence=0.9)
+    flagged = alarm.predict(long) == "bad"
+    assert flagged[long.y == "bad"].mean() >= 0.8
+    assert flagged.mean() < 0.7
+
+
 def test_huge_counts_are_written_out_in_bundles(monkeypatch):
-    monkeypatch.setattr(dataset, "MOST_ROWS_WRITTEN_OUT", 1000)
+    monkeypatch.setattr(weighing, "MOST_ROWS_WRITTEN_OUT", 1000)
     run = Run(read_table(counted()[1], weight="n"), Competitor("fuzzy-rules", QUICK), find_protocol("cv", folds=3))
     result = evaluate(run)
     assert len(run.data.y) < 1100

@@ -13,10 +13,8 @@ from suffrage.data.dependence import Dependence, find_dependences
 from suffrage.data.duplicates import find_duplicates
 from suffrage.data.labels import match_labels
 from suffrage.data.splitting import SplitPlan
-from suffrage.data.weighing import Weighing, is_table_of_counts
+from suffrage.data.weighing import Weighing, is_table_of_counts, repeats_of
 from suffrage.errors import UserError
-
-MOST_ROWS_WRITTEN_OUT = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,15 +105,10 @@ class Dataset:
 
     @cached_property
     def written_out(self) -> "Dataset":
-        """Repeat each row of a table of counts, so that its cases can fall in different folds. Any other table stays.
-
-        If that would make too many rows, each repeat stands for several cases.
-        """
+        """Repeat each row of a table of counts, so that its cases can fall in different folds. Any other stays."""
         if self.weights is None or self.listed_rows is not None or not self.weighing.are_counts:
             return self
-        repeats = np.ceil(self.weights / max(1, self.weights.sum() / MOST_ROWS_WRITTEN_OUT)).astype(int)
-        # Repeats that stayed side by side would look like neighbours that depend on each other.
-        rows = np.random.default_rng(0).permutation(np.repeat(np.arange(len(self.y)), repeats))
+        rows, weights = repeats_of(self.weights)
         X, y, *altered = (part.iloc[rows].reset_index(drop=True) for part in (self.X, self.y, *self.altered))
         groups, times = (None if known is None else known[rows] for known in (self.plan.groups, self.times))
         duplicates = None if self.plain_folds else find_duplicates(X, y, times)
@@ -128,7 +121,7 @@ class Dataset:
             duplicates=duplicates,
             altered=tuple(altered),
             folds=tuple((np.flatnonzero(np.isin(rows, a)), np.flatnonzero(np.isin(rows, b))) for a, b in self.folds),
-            weights=None if (repeats == self.weights).all() else (self.weights / repeats)[rows],
+            weights=None if (weights == 1).all() else weights,
             listed_rows=rows,
         )
 

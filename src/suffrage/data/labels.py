@@ -82,7 +82,7 @@ def _unmatched_error(unmatched: Sequence[str], names: Sequence[str]) -> UserErro
 
 def parse_label_map(entries: Iterable[str], classes: Iterable[Any]) -> dict[str, str]:
     """Read entries such as `Bad loan=bad`. Either side may hold an equals sign, as the class <=50K does."""
-    names, label_map = tuple(map(category_text, classes)), {}
+    names, label_map = tuple(map(category_text, classes)), dict[str, str]()
     for entry in entries:
         cuts = [(entry[:at].strip(), entry[at + 1 :].strip()) for at, sign in enumerate(entry) if sign == "="]
         fitting = [(label, meant) for label, meant in cuts if label and _class_of(meant, names) is not None]

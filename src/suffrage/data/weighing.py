@@ -11,6 +11,7 @@ from suffrage.data.duplicates import repeat_by_chance, row_patterns
 from suffrage.errors import UserError
 
 LEAST_BY_CHANCE = 0.1  # Weights are counts if chance explains the repeats of this share of them.
+MOST_ROWS_WRITTEN_OUT = 500_000
 MOST_EXCESS_OF_COUNTS = 5  # how many times larger counts may be than chance would make them
 
 
@@ -88,6 +89,17 @@ def effective_count(units: Array, weights: Array) -> float:
 def as_whole_rows(totals: Array) -> Array:
     """Round sums of weights to numbers of rows. Only a sum of nothing becomes 0."""
     return np.asarray(np.maximum(np.rint(np.round(totals, 6)), totals > 0), dtype=np.int64)
+
+
+def repeats_of(counts: Array) -> tuple[Array, Array]:
+    """Write a table of counts out in full. Return the row that each repeat comes from, and the repeat's weight.
+
+    That weight is 1, unless there would be too many rows, and each repeat must stand for several cases.
+    """
+    repeats = np.ceil(counts / max(1, counts.sum() / MOST_ROWS_WRITTEN_OUT)).astype(int)
+    # Repeats that stayed side by side would look like neighbours that depend on each other.
+    rows = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), repeats))
+    return rows, (counts / repeats)[rows]
 
 
 def may_be_counts(patterns: Array, y: Array, weights: Array) -> bool:

@@ -193,11 +193,12 @@ class Threshold:
             return found
         folds, missed = [], 0.0
         if purpose.recall is not None:
-            plan = training.plan(training.is_positive)
+            cases = training if purpose.on_training_rows else training.written_out()
+            plan = cases.plan(cases.is_positive)
             splits = [] if purpose.on_training_rows else plan.inner_folds(INNER_FOLDS, self.seed)
             tested = np.concatenate([test for _, test in splits]) if splits else np.arange(len(plan.y))
             missed = _share_to_miss(purpose, plan, tested[plan.y[tested]], self.tuner.is_smooth)
-            folds = [self._inner_fold(training, split) for split in splits]
+            folds = [self._inner_fold(cases, split) for split in splits]
 
         def held_out_by(inner: Sequence[InnerScores]) -> HeldOut:
             scores = np.hstack([own.held_out for own in inner])

@@ -14,7 +14,7 @@ from suffrage.data.columns import Array, Column, as_frame, category_text, encode
 from suffrage.data.duplicates import find_duplicates
 from suffrage.data.limits import check_classes, check_size
 from suffrage.data.splitting import SplitPlan
-from suffrage.data.weighing import Weighing, checked_weights, is_table_of_counts
+from suffrage.data.weighing import Weighing, checked_weights, is_table_of_counts, repeats_of
 from suffrage.errors import UserError, listed, unknown
 from suffrage.estimator.wrappers import RECODING_REMEDY, augmented_frames, refuse_recoded_labels
 from suffrage.fitness.arithmetic import logs
@@ -128,6 +128,15 @@ class Training:
             times=times,
             merged_from=self.merged_from and self.merged_from.subset(originals),
         )
+
+    def written_out(self) -> "Training":
+        """Repeat each row of a table of counts, so that its cases can fall in different folds. Any other stays."""
+        if not self.weighing.are_counts:
+            return self
+        rows, weights = repeats_of(self.weighing.weights)
+        repeated, weights = self.subset(rows), np.tile(weights, self.n_variants)
+        unmerged = repeated.merged_from and replace(repeated.merged_from, row_weights=weights)
+        return replace(repeated, row_weights=weights, merged_from=unmerged)
 
     def with_merged_classes(self, classes: Array, positions: Array) -> "Training":
         """`positions` says which of the new classes each present one becomes."""
