@@ -422,3 +422,16 @@ def test_a_level_that_no_training_row_had_is_marked(browser, tmp_path):
     assert page.inner_text("#note-0") == "No training row had this value, so the answer is a guess."
     type_row(page, {"grade": "low"})
     assert page.inner_text("#note-0") == ""
+
+
+def test_a_time_of_three_parts_gets_no_answer_where_training_may_have_had_minutes(browser, tmp_path):
+    X, y = pd.DataFrame({"lap": ["10:00", "42:30"] * 5}), [0, 1] * 5
+    model = Model(
+        (Column("lap", "time", notation=Notation(time="hh:mm?")),), (0, 1), RuleList(((above(0, 9e4),),), OUTCOMES)
+    )
+    page = page_of(browser, tmp_path, model.trained_on(model.encode(X), [0]), X, y)
+    assert "decides" in page.inner_text("#answer")
+    type_row(page, {"lap": "00:42:30"})
+    assert page.inner_text("#answer") == "No answer. The form cannot read lap."
+    type_row(page, {"lap": "42:30"})
+    assert page.inner_text("#answer").startswith("1: rule 1 decides")

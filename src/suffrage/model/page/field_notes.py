@@ -23,7 +23,7 @@ def _column_lines(model: Model) -> list[Curve | Groups]:
 
 def _may_reward_a_gap(rule: RuleRecord, at: int, model: Model) -> bool:
     """Say whether a rule with conditions may give points to a row that has a gap in this column."""
-    tests = [test for test in rule.conditions if at in model.inputs_of([test.column])]
+    tests: list[Any] = [test for test in rule.conditions if at in model.inputs_of([test.column])]
     if rule.decides or not tests:
         return False
     holds = all(test.holds(np.array([np.nan]))[0] for test in tests)

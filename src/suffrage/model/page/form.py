@@ -61,9 +61,16 @@ def example_row(model: Model) -> Array:
     return np.asarray(matrix[np.isin(model.decide(shares), model.positive).argmax()])
 
 
+def _has_two_parts(column: Column) -> bool:
+    """Say whether training's times were like 42:30, which does not tell hours from minutes."""
+    return column.notation.time.endswith("?")
+
+
 def _as_typed(value: float, column: Column) -> str:
     if np.isnan(value):
         return ""
+    if _has_two_parts(column):
+        return time_text(value // 60 * 60, "hh:mm")
     if column.kind == "time":
         return time_text(value, "hh:mm:ss")
     return _with_own_mark(threshold_text(value, column), column)
@@ -84,6 +91,7 @@ def fields_of(model: Model) -> list[dict[str, Any]]:
             "name": column.name,
             "kind": column.kind,
             "isDuration": is_duration(column),
+            "hasTwoParts": _has_two_parts(column),
             "example": _as_typed(example[at], column),
             "ifEmpty": note_if_empty(model, at, seen),
             "anyOther": any_other(model, at),

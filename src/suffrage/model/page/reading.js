@@ -55,6 +55,7 @@ function readField(field) {
   if (text === "") return { cell: null };
   if (field.kind === "nominal") return { cell: field.categories[text]?.[0] ?? NO_CATEGORY };
   if (meansGap(text)) return { cell: null, note: "Read as empty." };
+  if (field.hasTwoParts && /:.*:/.test(text)) return { cell: null, error: "Type two parts, as in training's times." };
   try {
     if (field.kind !== "numeric") {
       checkByModel(text, field);
