@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from suffrage.data.codes import declared_codes
 from suffrage.data.columns import Array, category_text, is_ordered
 from suffrage.data.dependence import Dependence, find_dependences
 from suffrage.data.duplicates import find_duplicates
@@ -174,6 +175,7 @@ class Dataset:
         }
         parts += map(pd.Series, [*structure.values(), *(np.append(rows, -1) for fold in self.folds for rows in fold)])
         parts += [pd.Series(cells.cat.categories) for _, cells in self.X.items() if is_ordered(cells)]
+        parts += [pd.Series([repr(sorted(codes.items()))])] if (codes := declared_codes(self.X)) else []
         digest = hashlib.sha256(repr([(str(n), t.kind) for n, t in self.X.dtypes.items()] + list(structure)).encode())
         for part in parts:
             digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())

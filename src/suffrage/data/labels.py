@@ -10,8 +10,7 @@ import pandas as pd
 
 from suffrage.data.columns import Column, as_text, category_positions, category_text
 from suffrage.data.readers.numbers import as_fraction
-from suffrage.data.readers.raw import GAP_MARKS
-from suffrage.data.readers.spelling import one_width
+from suffrage.data.readers.spelling import GAP_MARKS, one_width
 from suffrage.errors import UserError, listed, unknown
 
 LabelMap = Mapping[Any, Any]  # from a label as it is written to the class that it means

@@ -155,7 +155,11 @@ class Training:
     def plan(self, labels: Array) -> SplitPlan:
         """How the originals may be split, so that each fold has a fair share of these labels."""
         n = self.n_originals
-        duplicates = find_duplicates(pd.DataFrame(self.matrix[:n, : self.n_inputs]), pd.Series(labels[:n]), self.times)
+        table, codes = (
+            pd.DataFrame(self.matrix[:n, : self.n_inputs]),
+            dict(enumerate(c.codes for c in self.columns[: self.n_inputs])),
+        )
+        duplicates = find_duplicates(table, pd.Series(labels[:n]), self.times, codes)
         return SplitPlan(labels[:n], self.groups, self.times, duplicates, self.row_weights[:n])
 
     @classmethod

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from suffrage.data.columns import Array
 from suffrage.data.readers.cell_grid import CellGrid
-from suffrage.data.readers.spelling import GAP_MARKS as GAP_MARKS
 from suffrage.data.readers.workbook_cells import UNCOMPUTED
 from suffrage.errors import UserError, listed
 
