@@ -40,6 +40,16 @@ def scan(cli, model, samples, *options):
     return done.status, pd.read_csv(io.StringIO(done.out))
 
 
+def test_a_label_file_is_matched_to_the_classes_or_refused(cli, model, rng):
+    soundfile.write("take.wav", shift(rng, 3, ("steel", "pebble")).clip(-1, 1), RATE)
+    Path("take.txt").write_text("1\t1.1\tsteel\n2\t2.1\tpebble\n")
+    expected = cli("score", model, "take.wav").out
+    assert "caught 1 of 1" in expected
+    Path("take.txt").write_text("1\t1.1\tiron\n2\t2.1\tPebble\n")
+    assert "'iron' is none of the classes" in cli("score", model, "take.wav").err
+    assert cli("score", model, "take.wav", "--label", "iron=steel").out == expected
+
+
 @pytest.mark.parametrize("gain", [0.5, 1, 1.4])
 def test_another_gain_is_no_fault_and_loses_no_steel(cli, model, rng, gain):
     status, rows = scan(cli, model, gain * shift(rng))

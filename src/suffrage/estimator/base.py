@@ -192,7 +192,7 @@ class ReadableClassifier(TableClassifier):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, label_map: LabelMap | None = None) -> float:
         """Return the accuracy. For an alarm, `not CLASS` is right on any of the other classes. See `Model.score`."""
-        return self._fitted_model().score(X, y, sample_weight, label_map=label_map)
+        return self._fitted_model().score(X, y, sample_weight, label_map=label_map, owner=type(self).__name__)
 
     def predict_proba(self, X: Any) -> Array:
         return self._fitted_model().predict_proba(X, owner=type(self).__name__)

@@ -65,19 +65,22 @@ def _origin_of(model: "Model", matrix: Array, weighing: Weighing) -> str:
     return TRAINING if is_same else NEW
 
 
+def right_answers(
+    model: "Model", y: Any, n_rows: int, label_map: LabelMap | None = None, *, strict: bool | None = None
+) -> Array:
+    """Give the prediction that would be right for each row, or refuse if a row has no label."""
+    labels = model.as_predicted(y, label_map, strict=strict)
+    if len(labels) != n_rows or not n_rows or pd.isna(labels).any():
+        raise UserError(f"each row needs a label, but there are {n_rows} rows and {pd.notna(labels).sum()} labels")
+    return labels
+
+
 def labelled_by(
-    model: "Model",
-    X: Any,
-    y: Any,
-    weighing: Weighing | None = None,
-    label_map: LabelMap | None = None,
-    *,
-    strict: bool | None = None,
+    model: "Model", X: Any, y: Any, weighing: Weighing | None = None, *, strict: bool | None = None
 ) -> Labelled:
     """Predict the rows X, and keep the answers beside the labels y. Classes that it lacks follow its own."""
-    matrix, labels = model.encode(X), model.as_predicted(y, label_map, strict=strict)
-    if len(labels) != len(matrix) or not len(labels) or pd.isna(labels).any():
-        raise UserError(f"each row needs a label, but there are {len(matrix)} rows and {pd.notna(labels).sum()} labels")
+    matrix = model.encode(X)
+    labels = right_answers(model, y, len(matrix), strict=strict)
     weighing = weighing or Weighing.of(len(labels))
     if not (counts := weighing.weights > 0).all():
         matrix, labels, weighing = matrix[counts], labels[counts], weighing.subset(counts)

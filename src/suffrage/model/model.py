@@ -28,7 +28,7 @@ from suffrage.model.exports import EXPORTS
 from suffrage.model.expression import Definition, Program, with_inputs_named
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
 from suffrage.model.histograms import histogram_of
-from suffrage.model.judging import labelled_by, purpose_after, weighing_for_drift, weighing_of
+from suffrage.model.judging import labelled_by, purpose_after, right_answers, weighing_for_drift, weighing_of
 from suffrage.model.kinds import KINDS, Structure
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.renumbering import renumbered
@@ -340,9 +340,13 @@ class Model(AsFittedClassifier):
         matrix = self.encode(X)
         return doubts_by_row(self.doubts_in(matrix), len(matrix))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None, *, label_map: LabelMap | None = None) -> float:
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, *, label_map: LabelMap | None = None, owner: str = "the model"
+    ) -> float:
         """Return the accuracy on the rows X with the labels y. Weights and labels are read as in `report`."""
-        return labelled_by(self, X, y, weighing_of(self, X, len(y), sample_weight), label_map).accuracy
+        predicted = self.classes_.astype(object)[self.decide(self.predict_proba(X, owner=owner))]
+        is_right = predicted == right_answers(self, y, len(predicted), label_map)
+        return float(np.average(is_right, weights=weighing_of(self, X, len(predicted), sample_weight).weights))
 
     def report(
         self,
