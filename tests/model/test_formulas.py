@@ -20,9 +20,9 @@ from suffrage.estimator.formulas.trees import tidied
 from suffrage.estimator.training import Training
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.learners import METHODS
+from suffrage.model.directions import EITHER_WAY, _slope
 from suffrage.model.formula_parser import parse_formula
 from suffrage.model.formulas import term_text
-from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, _slope
 
 
 def machines(seed=0, n=2500):

@@ -131,7 +131,8 @@ def test_it_reads_what_people_type():
 
 def test_a_required_rule_may_leave_out_its_points():
     columns = find_columns(X)
-    _, rules = written_rules("IF wear is high (200 -> 240) THEN fail", columns, ["fail", "ok"], encode(X, columns))
+    text = "IF wear is high (200 -> 240) THEN fail"
+    rules = written_rules(text, columns, ["fail", "ok"], encode(X, columns)).rules
     assert rules == [WrittenRule((Ramp(0, 200, 240, 100),), 0, None, 1)]
 
 

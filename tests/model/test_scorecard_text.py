@@ -183,7 +183,7 @@ def test_a_class_that_could_be_points_is_refused():
 def test_required_lines_are_scored_and_other_rules_keep_their_meaning():
     model = written(TEXT)
     text = f"IF owner = 0 THEN good\n{TEXT}\nIF income > 5 THEN good +2\nIF income is high (1 -> 2) THEN bad"
-    _, rules = written_rules(text, model.columns, model.classes, model.encode(X))
+    rules = written_rules(text, model.columns, model.classes, model.encode(X)).rules
     assert [rule.scored for rule in rules] == [None, *model.structure.lines, None, None]
     assert [rule.label for rule in rules] == [1, 0, 0, 0, 0, 1, 0]
     assert [rule.decides for rule in rules] == [True] + [False] * 6

@@ -1,21 +1,25 @@
-"""What `fit --rules` does for a person who edits a model's text."""
+"""What `fit` does for a person who edits a model's text, or sets limits on a model."""
 
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from suffrage.cli.options import given
 from suffrage.data.columns import category_text
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError
+from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.model.labelled import Labelled
 from suffrage.model.loading import load_model
 from suffrage.model.model import Model
+from suffrage.model.parsing import spoken_class
 from suffrage.model.report.figures import bias
-from suffrage.model.report.settings import directions
 from suffrage.progress import say_notes
 from suffrage.rules.refitted_rules import RefittedRulesClassifier
 from suffrage.rules.written_rules import WrittenRulesClassifier
@@ -120,14 +124,42 @@ def with_target_of(earlier: Model | None, competitor: Competitor, *, has_positiv
     return replace(competitor, params={**competitor.params, **target})
 
 
+def with_same_purpose(earlier: Model | None, rules: str) -> Model | None:
+    """Return the earlier model if the edited rules may take over its purpose, as they do unless for another class."""
+    if earlier is None or not earlier.positive or len(earlier.classes) != 2:
+        return earlier
+    with suppress(UserError):  # the rules name a class that it lacks
+        if spoken_class(rules, earlier.classes) in (None, *earlier.positive):
+            return earlier
+    say_notes(["the rules speak of another class than the earlier model did, so they do not take over its target"])
+    return None
+
+
+def with_points_for(run: Run) -> Run:
+    """Make --increasing and --decreasing speak of the class that would get the points without them, in every fold."""
+    estimator = run.estimator()
+    classes, positions = estimator.predicted_classes(run.data.classes)
+    if len(classes) != 2 or estimator.positive_class is not None or estimator.points_for is not None:
+        return run
+    text = run.competitor.params.get("rules") or run.competitor.params.get("require") or ""
+    if (at := spoken_class(text, classes.tolist())) is None:
+        totals = np.bincount(positions[np.searchsorted(run.data.classes, run.data.y)], run.data.weights)
+        at = positions[run.positive_positions()[0]] if run.positive else int(totals[1] <= totals[0])
+    params = {**run.competitor.params, "points_for": classes.tolist()[at]}
+    return replace(run, competitor=replace(run.competitor, params=params))
+
+
 def lost_guarantee_notes(earlier: Model | None, model: Model) -> list[str]:
     """Name the columns that were monotonic in the earlier model, and whose points were now fitted freely."""
-    freed = {model.columns[at].name for at in model.used} - directions(model).keys()
+    if earlier is None or earlier.focus is None or model.focus is None:
+        return []
+    freed = {model.columns[at].name for at in set(model.used) - dict(model.monotonic).keys()}
+    is_turned = category_text(earlier.classes[earlier.focus]) != category_text(model.classes[model.focus])
     return [
-        f"the earlier model was fitted with --{'increasing' if sign > 0 else 'decreasing'} {shlex.quote(column)}; "
-        "give that again to keep its guarantee"
-        for column, sign in (directions(earlier) if earlier else {}).items()
-        if column in freed
+        f"the earlier model kept {name!r} monotonic; "
+        f"give --{'increasing' if (direction > 0) != is_turned else 'decreasing'} {shlex.quote(name)} to keep that"
+        for at, direction in earlier.monotonic
+        if (name := earlier.columns[at].name) in freed
     ]
 
 

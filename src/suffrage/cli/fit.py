@@ -41,7 +41,7 @@ def _learner(method: str, params: dict[str, Any], arguments: Mapping[str, Any]) 
     return competitor
 
 
-def _print_model(fitted: "Fitted", model: "Model", params: dict[str, Any], *, is_monotonic: bool) -> None:
+def _print_model(fitted: "Fitted", model: "Model", params: dict[str, Any]) -> None:
     from suffrage.experiments.reporting.summaries import dear_recall_text
     from suffrage.progress import say_notes
 
@@ -51,9 +51,6 @@ def _print_model(fitted: "Fitted", model: "Model", params: dict[str, Any], *, is
         print(warning, end="\n\n")
     print(model.describe(), end="\n\n", flush=True)
     say_notes(options.unused_formula_notes(model, params, hasattr(estimator, "require")))
-    if is_monotonic and not model.positive:
-        label = model.class_words[-1]
-        say_notes([f"--increasing and --decreasing speak of {label}; for the other class, swap them or use --positive"])
 
 
 def _print_beside_report(fitted: "Fitted", result: "Result", *, of_recordings: bool) -> None:
@@ -117,10 +114,10 @@ def fit(
         Path | None, Option(metavar="RULES.txt", help="Keep these rules, and learn the rest round them.")
     ] = None,
     increasing: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="More of it never lowers the positive class's probability.")
+        list[str] | None, Option(metavar="COLUMN", help="More of it never lowers a scorecard's points.")
     ] = None,
     decreasing: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="More of it never raises the positive class's probability.")
+        list[str] | None, Option(metavar="COLUMN", help="More of it never raises a scorecard's points.")
     ] = None,
     keep: options.Keep = None,
     categorical: options.Categorical = None,
@@ -178,15 +175,18 @@ def fit(
 
         dataset = replace(dataset, recipe=replace(dataset.recipe, agree=parse_agreement(agree)))
     before = editing.earlier_model(against, out, dataset) if rules else None
+    inherited = editing.with_same_purpose(before, competitor.params["rules"]) if before else None
     if refit:
-        competitor = editing.with_target_of(before, competitor, has_positive=bool(positive))
-    positive, validate = positive or editing.positive_labels(before, dataset), validate and not rules
+        competitor = editing.with_target_of(inherited, competitor, has_positive=bool(positive))
+    positive, validate = positive or editing.positive_labels(inherited, dataset), validate and not rules
     protocol = "test" if dataset.test else "cv"
     run = Run(dataset, competitor, find_protocol(protocol if validate else "train"), seed, tuple(positive or ()))
+    if increasing or decreasing:
+        run = editing.with_points_for(run)
 
-    fitted = fitting.fit_all_rows(run, page=page, out=out, earlier=before)
+    fitted = fitting.fit_all_rows(run, page=page, out=out, earlier=inherited)
     if fitted.model:
-        _print_model(fitted, fitted.model, params, is_monotonic=bool(increasing or decreasing))
+        _print_model(fitted, fitted.model, params)
     else:
         print(f"{method} has no readable model.", end="\n\n", flush=True)
 

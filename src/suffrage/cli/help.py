@@ -7,7 +7,7 @@ from typer.core import TyperCommand
 OTHER = "Other options"
 # Each heading has the names of the parameters that are listed under it.
 PURPOSES = {
-    "Choosing the columns": ("target", "drop", "keep", "categorical", "ordered", "weight", "derive"),
+    "Choosing the columns": ("target", "drop", "keep", "categorical", "ordered", "codes", "weight", "derive"),
     "Learning": ("method", "settings", "front", "max_interactions", "seed"),
     "Saving the results": ("out", "page", "experiment", "store", "as_json"),
     "Testing on held-out rows": ("validate", "protocol", "share", "group", "time", "jobs"),

@@ -17,7 +17,7 @@ from suffrage.model.threshold_refinement import Payoffs
 
 @dataclass(frozen=True)
 class Goal:
-    """The search tells apart the classes of `rows`: the user's, or with a positive class 0 and 1.
+    """The search tells apart the classes of `rows`. Of two, the second is the positive one, or the model's focus.
 
     `weights` are those classes'. `misses` is how many positive rows may be missed, and None without any.
     """
@@ -35,7 +35,8 @@ class Goal:
         classes, sizes = np.arange(training.n_classes), np.bincount(training.y, minlength=training.n_classes)
         weights = np.bincount(training.y, training.row_weights, training.n_classes) / np.maximum(sizes, 1)
         if not training.positive:
-            return cls(training, Rows.of(training.y, training.n_classes), weights, None, classes, weights)
+            sides = classes[::-1] if training.focus == 0 else classes  # so that the classes' names steer no search
+            return cls(training, Rows.of(sides[training.y], training.n_classes), weights[sides], None, sides, weights)
         sides = np.isin(classes, training.positive).astype(np.int64)
         rows = Rows.of(sides[training.y], 2)
         misses = int(rows.totals[1]) - math.ceil((training.purpose.recall or 1) * rows.totals[1] - 1e-9)

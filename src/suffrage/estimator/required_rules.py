@@ -11,13 +11,31 @@ from suffrage.errors import UserError, naming
 from suffrage.estimator.found import Found
 from suffrage.estimator.training import Training
 from suffrage.model.conditions import first_match
+from suffrage.model.fuzzy_rules import DecisionThreshold
 from suffrage.model.outcomes import count_classes, make_outcome
-from suffrage.model.parsing import WrittenRule, written_rules
+from suffrage.model.parsing import WrittenRule, WrittenText, written_rules
 from suffrage.model.purpose import SHARE_TOLERANCE, Purpose, ShareOutOfReach
 from suffrage.model.renumbering import renumbered
 from suffrage.model.rule_list import RuleList
 
 LEAST_SHARE = 1e-6
+
+
+def _check_kept(written: WrittenText, training: Training) -> None:
+    """Refuse a line that the fit would settle otherwise."""
+    purpose, threshold = training.purpose, written.threshold
+    by_cost = purpose.cost and DecisionThreshold(purpose.positive[0], purpose.threshold_for_cost())
+    if threshold and threshold != by_cost:
+        raise UserError(
+            "the fit sets the decision threshold, so remove the PREDICT line; "
+            "--positive CLASS with --cost N flags from a probability of 1 / (1 + N)"
+        )
+    for at in written.worst_case:
+        if not purpose.positive or (at < training.n_inputs and np.isnan(training.matrix[:, at]).any()):
+            raise UserError(
+                "a missing value counts as the worst case only with --positive, and in a column that training has no "
+                "gaps in; remove that line"
+            )
 
 
 def required_rules(text: str | None, training: Training) -> tuple[WrittenRule, ...]:
@@ -26,13 +44,14 @@ def required_rules(text: str | None, training: Training) -> tuple[WrittenRule, .
         return ()
     n, names = training.n_inputs, [column.name for column in training.columns]
     with naming("the required rules"):
-        formulas, rules = written_rules(
+        written = written_rules(
             text, training.columns[:n], training.classes.tolist(), training.matrix[:, :n], training.target
         )
-        for rule in (rule for rule in rules if not rule.conditions and not rule.scored):
+        _check_kept(written, training)
+        for rule in (rule for rule in written.rules if not rule.conditions and not rule.scored):
             raise UserError(f"line {rule.line} has no condition; leave it out, since the default is learnt")
-    positions = {at: at for at in range(n)} | {at: names.index(one.name) for at, one in enumerate(formulas, n)}
-    return tuple(renumbered(rule, positions) for rule in rules)
+    positions = {at: at for at in range(n)} | {at: names.index(one.name) for at, one in enumerate(written.formulas, n)}
+    return tuple(renumbered(rule, positions) for rule in written.rules)
 
 
 def after_required_rules(training: Training, learn: Callable[[Training], Found]) -> Found:

@@ -139,7 +139,7 @@ def parse_formula(
     >>> parse_formula("power", "Torque [Nm] * Speed / 9.55", columns).text(columns)
     'LET power = "Torque [Nm]" * speed / 9.55'
     """
-    known: dict[str, Term] = {column.name: Operand(position) for position, column in enumerate(columns)}
+    known: dict[str, Term] = {column.name: Operand(position, column.codes) for position, column in enumerate(columns)}
     known |= {formula.name: formula.term for formula in earlier}
     with naming(f"formula {name!r}"):
         if name in known or not name.strip():

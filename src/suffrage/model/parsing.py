@@ -252,6 +252,13 @@ def scorecard_label(text: str) -> str | None:
     return None
 
 
+def spoken_class(text: str, classes: Sequence[object], *, headings: bool = True) -> int | None:
+    """Find the position of the class that a text's PREDICT line speaks of, or else its POINTS FOR."""
+    statements = statements_of(text)
+    spoken = _threshold(statements, classes, "") or (_heading(statements, classes, "") if headings else None)
+    return spoken.label if spoken else None
+
+
 def written_labels(text: str) -> Iterator[str]:
     """The classes that the rules name, as they are written."""
     if (label := scorecard_label(text)) is not None:
@@ -317,12 +324,12 @@ def written_text(
 
 def written_rules(
     text: str, columns: Sequence[Column], classes: Sequence[object], matrix: Array, target: str = ""
-) -> tuple[tuple[Formula, ...], list[WrittenRule]]:
-    """The formulas and the rules of a flat list. The arguments are as for `written_text`."""
+) -> WrittenText:
+    """Read a flat list of rules. The arguments are as for `written_text`."""
     written = written_text(text, columns, classes, matrix, target)
     for rule in written.rules:
         if rule.is_branch:
             raise UserError(f"line {rule.line}: THEN needs a class here; join nested conditions with AND")
     if not written.rules:
         raise UserError("POINTS FOR needs a line below it, such as: wear  100: -0.5  200: +1.5")
-    return written.formulas, written.rules
+    return written

@@ -1,13 +1,16 @@
 """The meaning of a scorecard's line for one column, such as `Income  10: +1.6  160: -0.6  missing: +1.5`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, naming, unknown
 from suffrage.model.rule_syntax import POINTS, Statement, masked, points_of, without_quotes
-from suffrage.model.scorecard_lines import Curve, Group, Groups
+from suffrage.model.scorecard_lines import Curve, Group, Groups, signed
+from suffrage.model.thresholds import threshold_text
 from suffrage.model.written_conditions import Scope, category_position, value_of
 
 _END = r"(?:\s*[,;](?!\d)|\s|$)"
@@ -18,6 +21,7 @@ _CODE = re.compile(r"exactly\s+(.+)", re.IGNORECASE)
 _LIST = re.compile(r"in\s+(\S+)", re.IGNORECASE)
 _EXAMPLE = "as in: income  10: +1.6  160: -0.6"
 
+Points = dict[float, float]  # by value
 Entry = tuple[str, float, int]  # what stands before a colon, the points after it, and the line of the text
 
 
@@ -63,9 +67,26 @@ def _give(given: dict[Any, float], key: object, points: float, typed: str) -> No
     given[key] = points
 
 
+def _with_lone_value(
+    at: int, knots: Points, codes: Points, others: Mapping[str, float], scope: Scope
+) -> tuple[Points, Points]:
+    """Give a single value its points, and no other value. Return the knots and the codes that do so."""
+    ((value, points),) = knots.items()
+    cells, column = scope.matrix[:, at], scope.columns[at]
+    if value in (0, 1) and np.isin(cells[~np.isnan(cells)], (0, 1)).all():
+        return {value: points, 1 - value: others.get("value", others.get("other", 0.0))}, codes
+    if others.keys() - {"missing"}:
+        _give(codes, value, points, threshold_text(value, column))
+        return {}, codes
+    entry = f"{threshold_text(value, column)}: {signed(points)}"
+    raise UserError(
+        f"one value draws no curve for {column.name!r}; add a second, or write `exactly {entry}` for that value alone"
+    )
+
+
 def _curve(at: int, entries: Sequence[Entry], scope: Scope) -> Curve:
-    knots: dict[float, float] = {}
-    codes: dict[float, float] = {}
+    knots: Points = {}
+    codes: Points = {}
     others: dict[str, float] = {}
     for key, points, line in entries:
         with naming(f"line {line}"):
@@ -77,8 +98,14 @@ def _curve(at: int, entries: Sequence[Entry], scope: Scope) -> Curve:
                 _give(codes, value_of(without_quotes(code[1]), at, scope), points, key)
             else:
                 _give(knots, value_of(without_quotes(key), at, scope), points, key)
-            if knots and others.keys() - {"missing"}:
-                raise UserError("a curve covers every value already; give a single one its points as in exactly 0: +1")
+    if len(knots) == 1:
+        with naming(f"line {entries[0][2]}"):
+            knots, codes = _with_lone_value(at, knots, codes, others, scope)
+    elif knots and others.keys() - {"missing"}:
+        raise UserError(
+            f"line {entries[-1][2]}: a curve covers every value already; "
+            "give a single one its points as in exactly 0: +1"
+        )
     level = others.get("value", others.get("other", 0.0))
     missing = others.get("missing", others.get("other", 0.0))
     return Curve(at, tuple(sorted(knots.items())) or ((0.0, level),), tuple(codes.items()), missing)

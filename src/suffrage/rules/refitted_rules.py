@@ -8,7 +8,6 @@ import numpy as np
 from suffrage.constraints import Limit
 from suffrage.data.columns import Array, category_text
 from suffrage.errors import UserError
-from suffrage.estimator.aiming import PurposeClassifier
 from suffrage.estimator.crisp_tuner import CrispTuner
 from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.formulas.finder import FormulaFinder
@@ -22,7 +21,7 @@ from suffrage.model.parsing import Heading, WrittenRule, WrittenText, written_la
 from suffrage.model.purpose import Purpose
 from suffrage.model.scorecard import Scorecard
 from suffrage.model.written_structure import written_structure
-from suffrage.rules.fuzzy_rules.monotonic import Monotonic, directions_of
+from suffrage.rules.fuzzy_rules.monotonic import PointsClassifier
 from suffrage.rules.fuzzy_rules.refitting import refitted_rules, refitted_scorecard
 from suffrage.rules.fuzzy_rules.tuner import PointsTuner
 from suffrage.rules.written_rules import WrittenRulesClassifier
@@ -55,7 +54,7 @@ def _with_best_classes(structure: Any, training: Training) -> Structure:
 
 
 @with_parameters
-class RefittedRulesClassifier(PurposeClassifier):
+class RefittedRulesClassifier(PointsClassifier):
     """Keep the written conditions, and fit their points and the decision threshold again.
 
     Without a `positive_class`, a written decision threshold stays. In a rule list or a tree, which have no points,
@@ -68,12 +67,10 @@ class RefittedRulesClassifier(PurposeClassifier):
     """
 
     is_written = True  # its author may have seen every row, so no split of them is held out
-    _tells_positives_apart = False
 
     rules: Annotated[
         str, Limit(lambda text: isinstance(text, str), "the text itself"), "The text, as `describe` prints it."
     ] = ""
-    monotonic_cst: Monotonic = None
 
     def _formula_finder(self) -> FormulaFinder:
         return FormulaFinder(self.derive, self.rules)
@@ -103,8 +100,8 @@ class RefittedRulesClassifier(PurposeClassifier):
                 "these rules have no points, so --refit can only choose their classes, for accuracy or for a --cost; "
                 "for anything else, give them to --require"
             )
-        if self.monotonic_cst is not None and training.n_classes > 2:
-            raise UserError("a monotonic constraint needs two classes; name one against the rest with --positive")
+        if written.threshold and not training.positive and written.threshold.label != training.focus:
+            raise UserError("the PREDICT line speaks of the class that gets the points, so leave out points_for")
         self._written: Any = written_structure(written, training.matrix, training.y, training.n_classes)
         self._tuner = PointsTuner if has_points else CrispTuner  # type: ignore[misc]
         self._worst_case, self._threshold = written.worst_case, written.threshold
@@ -116,13 +113,18 @@ class RefittedRulesClassifier(PurposeClassifier):
             return refitted_rules(self._written, training.matrix, training.y, weights)
         if not isinstance(self._written, Scorecard):
             return _with_best_classes(self._written, training)
-        return refitted_scorecard(self._written, training, weights, directions_of(self.monotonic_cst, training))
+        return refitted_scorecard(self._written, training, weights)
+
+    def _written_positive(self, classes: Array) -> tuple[int, ...]:
+        if self._threshold:
+            return (self._threshold.label,)
+        return WrittenRulesClassifier(self.rules).positive_positions(classes)
 
     def _fit(self, given: Training) -> None:
         super()._fit(given)
         self.model_ = replace(self.model_, n_required=0, is_written=True)
-        if self.positive_class is None and self._threshold:
-            model, purpose = self.model_, Purpose((self._threshold.label,))
+        if self.positive_class is None and (self._threshold or self.model_.merged):
+            model, purpose = self.model_, Purpose(self._written_positive(given.classes))
             names = {column.name for at, column in enumerate(self._builder.blank.all_columns) if at in self._worst_case}
             worst_case = tuple(at for at in sorted(model.tested) if model.all_columns[at].name in names)
             self.model_ = replace(model, purpose=purpose, worst_case=worst_case)

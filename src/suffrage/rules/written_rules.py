@@ -15,6 +15,8 @@ from suffrage.model.model import Model
 from suffrage.model.parsing import scorecard_label, written_labels, written_text
 from suffrage.model.plain_conditions import marked_if_binary
 from suffrage.model.purpose import Purpose
+from suffrage.model.scorecard import Scorecard
+from suffrage.model.scorecard_lines import for_other_class
 from suffrage.model.sides import alarm_classes
 from suffrage.model.written_structure import written_structure
 
@@ -28,6 +30,12 @@ def _named_by_alarm(labels: set[str], classes: Array) -> list[int]:
         if set(parts) < set(names):
             return sorted(map(names.index, parts))
     return []
+
+
+def _with_points_for(card: Scorecard, label: int) -> Scorecard:
+    if card.label == label:
+        return card
+    return replace(card, label=label, start=0.0 - card.start, lines=tuple(map(for_other_class, card.lines)))
 
 
 class WrittenRulesClassifier(ReadableClassifier):
@@ -58,15 +66,13 @@ class WrittenRulesClassifier(ReadableClassifier):
 
     def check_against(self, columns: list[str], classes: Array) -> None:
         if self.positive_class is not None:
-            refuse_recoded_labels(classes.tolist())
+            refuse_recoded_labels(classes.tolist(), self.positive_class)
 
     def _positive(self, classes: Array) -> list[int]:
         if self.positive_class is None:
             labels = set(written_labels(self.rules))
-            if len(classes) > 2 and (
-                label := scorecard_label(self.rules)
-            ):  # its points set that class against the rest
-                labels.add(f"not {label}")
+            if len(classes) > 2 and (label := scorecard_label(self.rules)):
+                labels.add(f"not {label}")  # its points set that class against the rest
             return _named_by_alarm(labels, classes)
         return positive_positions(self.positive_class, classes)
 
@@ -79,6 +85,10 @@ class WrittenRulesClassifier(ReadableClassifier):
                 return merged, positions
         return classes, np.arange(len(classes))
 
+    def positive_positions(self, classes: Array) -> tuple[int, ...]:
+        """Find which of the predicted classes must not be missed, where the rules or `positive_class` say so."""
+        return tuple(sorted(set(self.predicted_classes(classes)[1][self._positive(classes)].tolist())))
+
     def _fit(self, training: Training) -> None:
         self.classes_, positions = self.predicted_classes(training.classes)
         merged = training.with_merged_classes(self.classes_, positions)
@@ -87,8 +97,17 @@ class WrittenRulesClassifier(ReadableClassifier):
         written = written_text(self.rules, columns, classes, training.matrix[originals], training.target)
         matrix = with_formulas(training.matrix[originals], written.formulas)
         structure = written_structure(written, matrix, positions[training.y[originals]], len(classes))
-        positive = tuple(sorted(set(positions[self._positive(training.classes)].tolist())))
-        positive = positive or ((written.threshold.label,) if written.threshold else ())
+        positive = self.positive_positions(training.classes)
+        if written.threshold and positive not in ((), (written.threshold.label,)):
+            raise UserError(
+                f"the positive class is {classes[positive[0]]}, but the PREDICT line flags "
+                f"{classes[written.threshold.label]}; change one of them"
+            )
+        positive = (written.threshold.label,) if written.threshold else positive
+        focus = replace(merged, purpose=Purpose(positive)).usual_focus()
+        if isinstance(structure, Scorecard):
+            focus = positive[0] if positive else structure.label
+            structure = _with_points_for(structure, focus).supported_by(matrix, positions[training.y[originals]])
         if written.worst_case and not positive:
             raise UserError(
                 "a missing value counts as the worst case, but the text does not say which class that is; "
@@ -104,6 +123,9 @@ class WrittenRulesClassifier(ReadableClassifier):
             merged=merged.merged,
             formulas=written.formulas,
             is_written=True,
+            focus=focus,
         )
-        model = replace(model.trained_on(matrix, model.tested), worst_case=written.worst_case)
-        self.model_ = model.with_answers(matrix).without_unused([formula.name for formula in written.formulas])
+        model = replace(model.trained_on(matrix, model.tested, training.weighing), worst_case=written.worst_case)
+        self.model_ = model.with_answers(matrix, training.weighing).without_unused(
+            [one.name for one in written.formulas]
+        )

@@ -7,27 +7,27 @@ from typing import Annotated
 import numpy as np
 
 from suffrage.constraints import whole
-from suffrage.data.columns import Array, Column
+from suffrage.data.columns import Array
 from suffrage.errors import UserError
-from suffrage.estimator.aiming import AimingClassifier
 from suffrage.estimator.budgets import Stop
 from suffrage.estimator.evidence import weighed_by_evidence
-from suffrage.estimator.evolving import readable
+from suffrage.estimator.evolving import EvolvingClassifier, readable
 from suffrage.estimator.formulas.finder import FormulaFinder
 from suffrage.estimator.formulas.search import Settings
 from suffrage.estimator.found import Found
 from suffrage.estimator.parameters import Formulas, Operator, Patience, Penalty, Require, with_parameters
 from suffrage.estimator.pricing import share_of_errors
 from suffrage.estimator.training import Training, class_weights
+from suffrage.model.directions import EITHER_WAY
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
 from suffrage.model.kinds import Structure
 from suffrage.model.scorecard import Scorecard
 from suffrage.model.signatures import Signature
 from suffrage.operators.individuals import Population
 from suffrage.randomness import make_generator
-from suffrage.rules.fuzzy_rules.axes import find_axes
+from suffrage.rules.fuzzy_rules.axes import Axis, find_axes
 from suffrage.rules.fuzzy_rules.finishing import Finished, View, finish_front, finished
-from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, Monotonic, constrained_columns, directions_of
+from suffrage.rules.fuzzy_rules.monotonic import PointsClassifier, directions_of
 from suffrage.rules.fuzzy_rules.points import CALIBRATION, MANY_CLASSES, RANKING, TWO_CLASSES, Aim, Regression
 from suffrage.rules.fuzzy_rules.prices import Prices
 from suffrage.rules.fuzzy_rules.required import Required
@@ -46,6 +46,7 @@ SCORECARD_FITS = 20  # a scorecard's seeding leaves little to find
 MOST_WORK = 1.2e8  # fits x rows x classes
 # Nats. A signature's scores are held out, but a plain feature's may fit only the takes that training had.
 FEATURE_SURCHARGE = 6.0
+PROHIBITIVE = 1e9  # nats
 
 
 def _weights_and_aim(training: Training) -> tuple[Array, Aim]:
@@ -65,6 +66,15 @@ def _weights_and_aim(training: Training) -> tuple[Array, Aim]:
     return evened * (weights.sum() / evened.sum()), RANKING
 
 
+def _open_axes(axes: list[Axis], required: Required, training: Training) -> list[Axis]:
+    """Keep the axes that the search may use, each with its direction."""
+    directions, closed = directions_of(training), required.closed_columns(training)
+    kept = [axis for axis in axes if axis.column not in closed and directions[axis.column] != EITHER_WAY]
+    if not kept:  # the start is still to be fitted, and a search needs an axis
+        return [replace(axis, surcharge=PROHIBITIVE) for axis in axes[:1]]
+    return [replace(axis, direction=directions[axis.column]) for axis in kept]
+
+
 def _constant(points: list[float], label: int) -> FuzzyRules | Scorecard:
     if len(points) == 2:
         return Scorecard(label, points[label] - points[1 - label])
@@ -72,7 +82,7 @@ def _constant(points: list[float], label: int) -> FuzzyRules | Scorecard:
 
 
 @with_parameters
-class FuzzyRulesClassifier(AimingClassifier):
+class FuzzyRulesClassifier(PointsClassifier, EvolvingClassifier):
     """Evolve a few rules whose conditions fade in across a range, and whose points add up.
 
     With two classes they form a scorecard, which has one curve for each column that it uses.
@@ -106,7 +116,6 @@ class FuzzyRulesClassifier(AimingClassifier):
     """
 
     _slots = SLOTS
-    _tells_positives_apart = False
     _tuner = PointsTuner
 
     penalty: Penalty = 1.0
@@ -117,7 +126,6 @@ class FuzzyRulesClassifier(AimingClassifier):
         int | None, whole(0).or_none(), "The most rules on several columns. With 0, each column has one curve at most."
     ] = None
     require: Require = None
-    monotonic_cst: Monotonic = None
     formulas: Formulas = True
     patience: Patience = 25
     population_size: int = 10
@@ -131,16 +139,9 @@ class FuzzyRulesClassifier(AimingClassifier):
     def _formula_finder(self) -> FormulaFinder:
         return FormulaFinder(self.derive, self.require, Settings.of(self.formulas), self.random_state)
 
-    def check_against(self, columns: list[str], classes: Array) -> None:
-        super().check_against(columns, classes)
-        if self.monotonic_cst is not None:
-            constrained_columns(self.monotonic_cst, [Column(name, "numeric") for name in columns])
-            if len(classes) > 2 and self.positive_class is None:
-                raise UserError("a monotonic constraint needs two classes; name one against the rest with --positive")
-
     def _learn(self, training: Training) -> Found:
         weights, aim = _weights_and_aim(training)
-        required = Required.of(training, directions_of(self.monotonic_cst, training))
+        required = Required.of(training, directions_of(training))
         while True:
             chosen, front = self._search(required, training, weights, aim)
             # A contradicted rule did the work of others during the search, so those must be found afresh.
@@ -161,15 +162,9 @@ class FuzzyRulesClassifier(AimingClassifier):
         self, required: Required, training: Training, weights: Array, aim: Aim
     ) -> tuple[Finished, list[Finished]]:
         rng = make_generator(self.random_state)
-        directions = directions_of(self.monotonic_cst, training)
         matrix, regression = distinct_rows(training, weights, rng, aim, required)
         view = View.of(training, matrix, regression)
-        axes = find_axes(matrix, training.columns, regression.y, regression.weights)
-        axes = [
-            replace(a, direction=0 if a.bins else directions[a.column])
-            for a in axes
-            if directions[a.column] != EITHER_WAY
-        ]
+        axes = _open_axes(find_axes(matrix, training.columns, regression.y, regression.weights), required, training)
         if not axes and training.required:
             raise UserError("no column varies, so there is nothing to learn round the required rules")
         if not axes:

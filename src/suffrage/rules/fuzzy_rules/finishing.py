@@ -33,12 +33,11 @@ class View:
 
     @classmethod
     def of(cls, training: Training, matrix: Array, regression: Regression) -> "View":
-        """Points are for the positive class, or else the rarer. The shares undo the search's weights of the classes."""
+        """Undo the search's weights of the classes."""
         totals = np.bincount(training.y, training.row_weights, training.n_classes)
         searched = np.bincount(regression.y, regression.weights, training.n_classes)
         shares = regression.weights * (totals / np.maximum(searched, 1e-9))[regression.y]
-        label = training.positive[0] if training.positive else int(totals[1] <= totals[0])
-        return cls(label, (shares / shares.sum()).astype(np.float32), matrix[:SAMPLE_ROWS])
+        return cls(training.focus or 0, (shares / shares.sum()).astype(np.float32), matrix[:SAMPLE_ROWS])
 
 
 @dataclass(frozen=True)

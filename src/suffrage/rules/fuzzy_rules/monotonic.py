@@ -1,7 +1,8 @@
-"""Monotonic constraints: which way the second class's points may move as each column or formula grows."""
+"""What the learners that fit points share: the class that the points are for, and monotonic constraints on them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, cast
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -9,10 +10,18 @@ from suffrage.constraints import Limit
 from suffrage.data.columns import Array, Column
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError, unknown
-from suffrage.estimator.training import Training
-from suffrage.model.formulas import Call, Formula, Operand, Operation, Term, operands_of, values_of, without_power
+from suffrage.estimator.aiming import PurposeClassifier
+from suffrage.estimator.evidence import weighed_by_evidence
+from suffrage.estimator.parameters import with_parameters
+from suffrage.estimator.training import Training, class_position
+from suffrage.estimator.wrappers import refuse_recoded_labels
+from suffrage.model.directions import column_directions
+from suffrage.model.formulas import with_formulas
+from suffrage.model.model import Model
+from suffrage.model.parsing import spoken_class
 
-EITHER_WAY = 2  # the direction of something that may rise or fall, and so may not be used
+CUTS_TESTED = np.linspace(0.1, 0.9, 9)  # quantiles of a constrained column
+CLEAR_OPPOSITION = 3.5  # standard errors, which chance passes at one of those cuts in under 1 table of 200
 
 
 def _are_directions(value: Any) -> bool:
@@ -20,102 +29,109 @@ def _are_directions(value: Any) -> bool:
     return isinstance(value, Mapping | list | tuple | np.ndarray) and all(one in (-1, 0, 1) for one in values)
 
 
-MONOTONIC = Limit(_are_directions, '1, 0 or -1 for each column, as in {"wear": 1}')
-Monotonic = Annotated[
-    Mapping[str, int] | Sequence[int] | None,
-    MONOTONIC.or_none(),
-    "By column: 1 if more of it may never lower the positive class's probability, and -1 if it may never raise it. "
-    "It needs two classes. Without a `positive_class`, the second counts as positive, as in scikit-learn.",
-]
-
-
-def constrained_columns(monotonic_cst: Any, columns: Sequence[Column]) -> dict[int, int]:
-    """The direction asked of each column, by position."""
+def _constrained_columns(monotonic_cst: Any, columns: Sequence[Column]) -> dict[int, Literal[-1, 1]]:
+    """Give the direction that is asked of each column, by position."""
     names = [column.name for column in columns]
     if isinstance(monotonic_cst, Mapping):
         found = match_names(list(monotonic_cst), names)
         for name in monotonic_cst.keys() - found.keys():
             raise unknown("column", name, names)
-        directions = {names.index(found[name]): int(way) for name, way in monotonic_cst.items() if way}
+        directions = {names.index(found[name]): way for name, way in monotonic_cst.items() if way}
     elif len(monotonic_cst) == len(columns):
-        directions = {at: int(way) for at, way in enumerate(monotonic_cst) if way}
+        directions = {at: way for at, way in enumerate(monotonic_cst) if way}
     else:
         raise UserError(f"monotonic_cst needs an entry for each of the {len(columns)} columns, or their names as keys")
     for at in (at for at in directions if columns[at].nominal and not columns[at].ordered):
         raise UserError(
             f"column {names[at]!r} holds categories, which have no order to increase in; give one with --ordered"
         )
-    return directions
+    return {at: 1 if way > 0 else -1 for at, way in directions.items()}
 
 
-def agreed(*directions: int) -> int:
-    """The one direction among those that are not 0, or EITHER_WAY if they differ."""
-    moving = set(directions) - {0}
-    return EITHER_WAY if len(moving) > 1 else next(iter(moving), 0)
+def directions_of(training: Training) -> list[int]:
+    """Give the direction in which each column and formula may move the second class's points."""
+    asked = {at: way if training.focus == 1 else -way for at, way in training.monotonic}
+    return column_directions(asked, training.n_inputs, training.formulas, training.matrix)
 
 
-def _times(direction: int, sign: int) -> int:
-    return EITHER_WAY if direction and EITHER_WAY in (direction, sign) else direction * sign
+def _goes_against(values: Array, residuals: Array, variances: Array) -> bool:
+    """Say whether the residuals are clearly lower above some cut of the values than below it."""
+    for cut in np.quantile(values, CUTS_TESTED):
+        is_above = values > cut
+        share = variances[is_above].sum() / variances.sum()
+        excess = residuals[is_above].sum() - share * residuals.sum()
+        if 0 < share < 1 and excess < -CLEAR_OPPOSITION * np.sqrt(share * (1 - share) * variances.sum()):
+            return True
+    return False
 
 
-def _sign(term: Term, matrix: Array) -> int:
-    """The sign that the term keeps as long as each column keeps the one that it had in training."""
-    if isinstance(term, Operation) and term.sign == "^":
-        return _sign(term.left, matrix) if cast(float, term.right) % 2 else 1
-    if isinstance(term, Call):
-        signs = [_sign(part, matrix) for part in term.arguments]
-        bound = {"min": -1, "max": 1}.get(term.function)
-        if bound:
-            return bound if {0, bound} & set(signs) else agreed(*signs)
-        return EITHER_WAY if term.function == "log" else 1
-    if isinstance(term, Operand):
-        values = matrix[:, term.column]
-        return agreed(int((values > 0).any()), -int((values < 0).any())) or EITHER_WAY
-    if not isinstance(term, Operation):
-        return int(np.sign(term))
-    left, right = _sign(term.left, matrix), _sign(term.right, matrix)
-    if term.sign in "+-":
-        return agreed(left, _times(right, 1 if term.sign == "+" else -1))
-    return _times(left, right)
+def _opposed_columns(model: Model, training: Training, y: Array) -> tuple[int, ...]:
+    """Find the constrained columns that would have moved the points the other way. `y` has the model's classes."""
+    n = training.n_originals
+    weights, matrix = weighed_by_evidence(training).row_weights[:n], training.matrix[:n]
+    shares = model.shares_in(with_formulas(matrix, model.formulas))[:, model.focus]
+    residuals, variances = weights * ((y[:n] == model.focus) - shares), weights * shares * (1 - shares)
+    opposed = []
+    for at, direction in model.monotonic:
+        values, codes = matrix[:, at], training.columns[at].codes
+        rows = ~np.isnan(values) & ~np.isin(values, codes) & (variances > 1e-12)  # no deciding rule took them
+        if rows.any() and _goes_against(values[rows], direction * residuals[rows], variances[rows]):
+            opposed.append(at)
+    return tuple(opposed)
 
 
-def _slope(term: Term, column: int, matrix: Array) -> int:
-    """Which way the term moves as the column grows."""
-    if isinstance(term, Call):
-        slope, first = agreed(*(_slope(part, column, matrix) for part in term.arguments)), term.arguments[0]
-        if term.function in ("log", "sqrt"):  # it becomes a gap where its argument passes zero
-            is_defined = (np.isnan(values_of(term, matrix)) == np.isnan(values_of(first, matrix))).all()
-            return _times(slope, 1 if is_defined and _sign(first, matrix) == 1 else EITHER_WAY)
-        return _times(slope, _sign(first, matrix)) if term.function == "abs" else slope
-    if isinstance(term, Operation) and term.sign == "^" and cast(float, term.right) > 0:
-        return _times(_slope(term.left, column, matrix), 1 if cast(float, term.right) % 2 else _sign(term.left, matrix))
-    if not isinstance(term := without_power(term), Operation):
-        return int(term == Operand(column))
-    left, right = _slope(term.left, column, matrix), _slope(term.right, column, matrix)
-    if term.sign in "+-":
-        return agreed(left, _times(right, 1 if term.sign == "+" else -1))
-    if term.sign == "/" and right:  # it jumps, or becomes a gap, where the divisor passes zero
-        return EITHER_WAY
-    return agreed(_times(left, _sign(term.right, matrix)), _times(right, _sign(term.left, matrix)))
+@with_parameters
+class PointsClassifier(PurposeClassifier):
+    """A learner whose rules give points. With two classes, all of them speak of one."""
 
+    _tells_positives_apart = False
 
-def directions_of(monotonic_cst: Any, training: Training) -> list[int]:
-    """For each of the training's columns, formulas included: 1, -1, 0 if it is free, or EITHER_WAY."""
-    if monotonic_cst is None:
-        return [0] * len(training.columns)
-    asked = constrained_columns(monotonic_cst, training.columns[: training.n_inputs])
-    if training.positive == (0,):
-        asked = {at: -way for at, way in asked.items()}
-    directions = [asked.get(at, 0) for at in range(training.n_inputs)]
-    for formula in training.formulas:
-        if isinstance(formula, Formula):
-            used = set(operands_of(formula.term)) & asked.keys()
-            directions.append(agreed(*(_times(_slope(formula.term, at, training.matrix), asked[at]) for at in used)))
-        else:
-            directions.append(EITHER_WAY if formula.columns_used() & asked.keys() else 0)
-    return directions
+    points_for: Annotated[
+        Any,
+        "Of two classes, the one that gets the points. By default it is the positive class, or else the rarer. "
+        "With `monotonic_cst` it is the second in place of the rarer, as in scikit-learn.",
+    ] = None
+    monotonic_cst: Annotated[
+        Mapping[str, int] | Sequence[int] | None,
+        Limit(_are_directions, '1, 0 or -1 for each column, as in {"wear": 1}').or_none(),
+        "By column: 1 if more of it may never lower the probability of the class that gets the points, and -1 if it "
+        "may never raise it. It needs two classes.",
+    ] = None
 
+    def check_against(self, columns: list[str], classes: Array) -> None:
+        super().check_against(columns, classes)
+        predicted = self.predicted_classes(classes)[0]
+        if self.monotonic_cst is not None:
+            _constrained_columns(self.monotonic_cst, [Column(name, "numeric") for name in columns])
+            if len(predicted) > 2:
+                raise UserError("a monotonic constraint needs two classes; name one against the rest with --positive")
+        if self.points_for is not None:
+            refuse_recoded_labels(classes.tolist(), self.points_for)
+            if len(predicted) > 2:
+                raise UserError("points_for needs two classes; name one against the rest with positive_class")
+            if self._purpose(classes).positive not in ((), (class_position(self.points_for, predicted),)):
+                raise UserError("an alarm's points are for its positive class, so leave out points_for")
 
-def sign_of_points(ramps: Sequence[tuple[int, bool]]) -> int:
-    """The sign that a rule's points must have, given each ramp's column direction and whether the ramp rises."""
-    return agreed(*(_times(direction, 1 if rises else -1) for direction, rises in ramps))
+    def _written_class(self, training: Training) -> int | None:
+        """Return the class that the user's own lines give points for, unless a constraint speaks of the second."""
+        text = self._formula_finder().require
+        return spoken_class(text, training.labels, headings=self.monotonic_cst is None) if text else None
+
+    def _with_focus(self, training: Training) -> Training:
+        if training.n_classes != 2:
+            return training
+        asked = {} if self.monotonic_cst is None else _constrained_columns(self.monotonic_cst, training.columns)
+        if training.positive:
+            focus: int | None = training.positive[0]
+        elif self.points_for is not None:
+            focus = class_position(self.points_for, training.classes)
+        elif (focus := self._written_class(training)) is None:
+            focus = training.usual_focus() if self.monotonic_cst is None else 1
+        return replace(training, focus=focus, monotonic=tuple(asked.items()))
+
+    def _fit(self, given: Training) -> None:
+        super()._fit(given)
+        if self.model_.monotonic:
+            y = self.predicted_classes(given.classes)[1][given.y]
+            opposed = _opposed_columns(self.model_, replace(given, class_weight=self.class_weight), y)
+            self.model_ = replace(self.model_, opposed=opposed)

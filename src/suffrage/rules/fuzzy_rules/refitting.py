@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError
 from suffrage.estimator.training import Training
+from suffrage.model.directions import EITHER_WAY, allowed_sign
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.scorecard import Scorecard
-from suffrage.model.scorecard_lines import Curve, Groups, Line, PointsRule, for_other_class
-from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY
+from suffrage.model.scorecard_lines import Curve, Group, Groups, Line, PointsRule, for_other_class
+from suffrage.rules.fuzzy_rules.monotonic import directions_of
 from suffrage.rules.fuzzy_rules.points import Regression
-from suffrage.rules.fuzzy_rules.required import allowed_sign
 
 RIDGE = 0.3
 
@@ -78,13 +79,27 @@ def _fitted(regression: Regression, design: Array, free: Array) -> Array:
     return points
 
 
-def refitted_scorecard(card: Scorecard, training: Training, weights: Array, directions: Sequence[int]) -> Scorecard:
-    """Fit points for the positive class, or else the card's own. The columns' `directions` are for the second class."""
-    matrix, y, label = training.matrix, training.y, (*training.positive, card.label)[0]
+def _in_order(line: Groups, column: Column) -> Groups:
+    """Give each run of an ordered column's levels a group, so that a constraint can hold from one to the next."""
+    owners = {value: at for at, group in enumerate(line.groups) for value in group.values}
+    runs = [(owner, tuple(values)) for owner, values in groupby(range(len(column.values)), owners.get)]
+    for owner, values in runs:
+        if owner is not None and len(values) < len(line.groups[owner].values):
+            raise UserError(
+                f"the group {line.groups[owner].text(column)} skips a level of {column.name!r}, so its points cannot "
+                "move one way; give each of its levels points of its own"
+            )
+    groups = [Group(values, 0.0) if owner is None else line.groups[owner] for owner, values in runs]
+    return replace(line, groups=(*groups, *(group for group in line.groups if not group.values)))
+
+
+def refitted_scorecard(card: Scorecard, training: Training, weights: Array) -> Scorecard:
+    """Fit the points of each line, and give them to the class that the model speaks of."""
+    matrix, y, label, directions = training.matrix, training.y, training.focus or 0, directions_of(training)
     lines = list(card.lines)
     for at, line in enumerate(lines):
         if isinstance(line, Groups) and directions[line.column]:
-            lines[at] = replace(line, groups=tuple(sorted(line.groups, key=lambda g: min(g.values, default=np.inf))))
+            lines[at] = _in_order(line, training.columns[line.column])
     terms = []
     for at, line in enumerate(lines):
         terms += _terms(at, line, matrix, weights, _direction(line, directions, training.columns))

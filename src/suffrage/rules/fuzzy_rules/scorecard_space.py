@@ -33,7 +33,7 @@ class ScorecardSpace(RuleSetSpace):
         rules = super().tidied(rules, like)
         interactions = [rule for rule in rules if self.is_interaction(rule)]
         singles = curves_in((gene,) for rule in rules if rule not in interactions for gene in rule)
-        curves = (as_curve(axis, genes, self.grid) for axis, genes in singles.items() if self.may_curve[axis])
+        curves = (as_curve(axis, genes, self.grid) for axis, genes in singles.items())
         return tuple(sorted([*interactions, *((gene,) for curve in curves for gene in curve)]))
 
     def start(self, rules: Sequence[Rule], like: Scored, heir: Rule) -> Array:

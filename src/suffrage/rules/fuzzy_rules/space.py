@@ -13,10 +13,10 @@ from deap import base
 
 from suffrage.data.columns import Array, Column
 from suffrage.fitness import arithmetic
+from suffrage.model.directions import EITHER_WAY, agreed, sign_of_points
 from suffrage.model.fuzzy_rules import FuzzyRule
 from suffrage.rules.fuzzy_rules import scan
 from suffrage.rules.fuzzy_rules.axes import SET, Axis, Gene, Rule, make_grid
-from suffrage.rules.fuzzy_rules.monotonic import EITHER_WAY, agreed, sign_of_points
 from suffrage.rules.fuzzy_rules.points import MOST_STEPS, PointsFit, Regression
 from suffrage.rules.fuzzy_rules.prices import Prices
 from suffrage.rules.fuzzy_rules.required import NONE_REQUIRED, Required
@@ -99,7 +99,7 @@ class RuleSetSpace:
         self._formula_axes = {at: axis.column for at, axis in enumerate(axes) if self.extra_sizes[axis.column]}
         self.prices, self.max_interactions = prices, np.inf if max_interactions is None else max_interactions
         self.has_gaps, self.n_columns = np.asarray(np.isnan(matrix).any(axis=0)), len(set(self.axis_columns))
-        self.may_curve = ~np.isin(self.axis_columns, required.columns_with_lines)
+        self.may_curve = ~np.zeros(len(axes), dtype=bool)
         self.axes, self.regression, self.columns, self.grid = axes, regression, columns, make_grid(axes, matrix)
         self.best: dict[int, Scored] = {}
         self.evaluations, self.error_price = 0, 0.0
@@ -140,6 +140,8 @@ class RuleSetSpace:
 
     def forbids(self, rule: Rule, points: float) -> bool:
         """Whether these points for the second class would break a monotonic constraint."""
+        if len(rule) > 1 and any(self.axes[gene[0]].codes and self.axes[gene[0]].direction for gene in rule):
+            return True  # the test for a code is a sharp threshold, which large amounts would pass too
         ramps = [(self.axes[axis].direction, end > start) for axis, start, end in rule if start != SET]
         return agreed(sign_of_points(ramps), int(np.sign(points))) == EITHER_WAY
 
