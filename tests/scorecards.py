@@ -69,7 +69,7 @@ def random_model(seed):
     )
     alarm = int(rng.integers(2))
     if seed % 2:
-        card = replace(card, threshold=DecisionThreshold(alarm, 0.3))
+        card = replace(card, label=alarm, threshold=DecisionThreshold(alarm, 0.3))
     if seed % 3 == 0:
         card = card.after([(above(2, 1.0),)], [0], np.zeros((1, 2), dtype=int))
     columns = tuple(map(marked_if_binary, blank.columns, matrix.T))

@@ -83,7 +83,8 @@ def test_rules_that_decide_and_formulas_stay():
     text = "LET load = income / age\nIF age > 79 THEN good\nELSE ADD UP THE POINTS:\nIF load is high (0 -> 5) THEN good"
     model = refit(text)
     assert set(model.predict(X[X.age > 79])) == {"good"}
-    assert model.model_.structure.lines[0].points > 0.5
+    assert "POINTS FOR bad" in model.describe()  # the rarer class, as in any fit
+    assert model.model_.structure.lines[0].points < -0.5
     assert "LET load = income / age" in model.describe()
 
 
@@ -121,7 +122,7 @@ def test_a_monotonic_guarantee_is_not_lost_in_silence(cli):
     Path("r.txt").write_text("POINTS FOR bad, starting from 0\ndebt  0: 0  50: 0  100: 0")
     refitting = "fit", "t.csv", "--rules", "r.txt", "--refit", "--positive", "bad", "--cost", "3"
     cli(*refitting, "--increasing", "debt", "--out", "old.json")
-    assert "fitted with --increasing debt; give that again" in cli(*refitting, "--against", "old.json").err
+    assert "give --increasing debt to keep that" in cli(*refitting, "--against", "old.json").err
     assert "give that again" not in cli(*refitting, "--against", "old.json", "--increasing", "debt").err
 
 

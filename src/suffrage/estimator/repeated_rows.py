@@ -35,7 +35,7 @@ def with_repeated_rows(training: Training) -> Training:
     """
     n = training.n_originals
     y, hashes = training.y[:n], _row_hashes(training.matrix[:n])
-    order = np.lexsort((hashes, y))
+    order = np.lexsort((hashes, y if training.focus is None else y == training.focus))
     firsts = np.flatnonzero(np.append(True, (np.diff(hashes[order]) != 0) | (np.diff(y[order]) != 0)))
     rows, weights = order[firsts], np.add.reduceat(training.row_weights[order], firsts)
     most_rows = max(MOST_ROWS, MOST_TIMES_LONGER * n)
