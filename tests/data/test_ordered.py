@@ -9,6 +9,8 @@ from suffrage import FuzzyRulesClassifier, RuleListClassifier, load_model, read_
 from suffrage.data.columns import encode, find_columns
 from suffrage.data.new_rows import read_test_table
 from suffrage.errors import UserError
+from suffrage.experiments.methods.competitors import Competitor
+from suffrage.learners import METHODS
 from suffrage.rules.fuzzy_rules.axes import find_axes
 
 ORDER = ("low", "mid", "high")
@@ -105,3 +107,9 @@ def test_a_condition_in_any_rule_takes_a_level_with_its_nearest_neighbour():
 def test_a_separate_test_set_leaves_the_order_in_place():
     data = read_table(TABLE, ordered={"grade": ORDER})
     assert find_columns(pd.concat([data.X, read_test_table(TABLE, data).X]))[0].ordered
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_learns_beside_levels_that_no_row_has(method):
+    X, y = with_order(LEVELS)[["grade"]], TABLE["status"]
+    assert Competitor(method).build(0).fit(X, y).score(X, y) == 1

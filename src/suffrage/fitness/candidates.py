@@ -168,6 +168,8 @@ def _of_column(bins: Bins, values: Array, rows: Rows) -> _ColumnCandidates:
     halves = np.vstack(families)
     allowed = np.stack([halves, ~halves], axis=1).reshape(-1, bins.size)
     allowed[:, -1] &= counts[-1].any()
+    if bins.groups:  # no set names a category that no row has, such as a level that was only declared
+        allowed &= counts.any(axis=1)
     n = int(np.count_nonzero(counts.any(axis=1)))
     choices = ((n - 1) * math.comb(n, size) if bins.groups else len(allowed) for size in allowed.sum(axis=1).tolist())
     return _ColumnCandidates(
