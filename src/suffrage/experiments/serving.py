@@ -11,6 +11,7 @@ import pandas as pd
 
 from suffrage.data.columns import Column, category_positions, category_text, parse_text_cells
 from suffrage.data.readers.cells import Conventions
+from suffrage.data.readers.numbers import is_plain, shown_marks
 from suffrage.errors import DoubtWarning, UserError, listed
 from suffrage.experiments.evaluation.scores import PROBA
 from suffrage.model.model import Model
@@ -73,10 +74,10 @@ def _may_have_lost(item: Input, cells: pd.Series) -> bool:
     return _has_csv_gaps(cells)
 
 
-def _check_thousands(cells: pd.Series, column: Column) -> None:
-    """MLflow turns the numbers of JSON `inputs` into text for a `string` column, and so 1.125 would become 1125."""
+def _as_sent(cells: pd.Series, column: Column) -> pd.Series:
+    """Restore the numbers of JSON `inputs`, which MLflow makes text for a `string` column, or 1.125 would be 1125."""
     if column.notation.decimal != "," or (cells.dtype == object and np.str_ not in set(map(type, cells))):
-        return  # as they were sent
+        return cells
     texts = [str(cell) for cell in cells.dropna().unique() if isinstance(cell, str)]
     # Any other form shows that they were text, as 2.070 and 1,4 do, or that the point is a decimal one, as 1.4 does.
     if all(re.fullmatch(r"-?(\d+|[1-9]\d{0,2}\.\d\d[1-9])", text) for text in texts) and (
@@ -87,6 +88,8 @@ def _check_thousands(cells: pd.Series, column: Column) -> None:
             f"column {column.name!r} had a decimal comma in training, and MLflow hides whether {doubtful} was sent "
             f"as text or as a number; write {whole!r} or {fraction!r}"
         )
+    distinct = pd.Series(texts, dtype="str")
+    return pd.to_numeric(cells) if shown_marks(distinct) == {"."} and is_plain(distinct, codes_too=True) else cells
 
 
 def _cannot_tell(column: Column) -> str:
@@ -115,8 +118,8 @@ class ServedModel:
     def predict(self, table: pd.DataFrame, params: dict[str, Any] | None = None) -> Any:
         try:
             rows = self._with_lost_categories(_as_rows(table))
-            for item in self.inputs:
-                _check_thousands(rows[item.column.name], item.column)
+            sent = {item.column.name: _as_sent(rows[item.column.name], item.column) for item in self.inputs}
+            rows = pd.DataFrame(dict(rows.items()) | sent)
             if not isinstance(self.model, Model):  # a black box may not read text as training did
                 rows = parse_text_cells(rows, [item.column for item in self.inputs], Conventions())
             return self._with_probabilities(rows) if (params or {}).get(PROBABILITIES) else self.model.predict(rows)
