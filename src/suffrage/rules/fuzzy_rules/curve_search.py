@@ -58,7 +58,7 @@ def additions(scored: Scored, space: ScorecardSpace) -> list[Offer]:
         space.lines_surcharge(len(lines) + 1) - space.lines_surcharge(len(lines))
     )
     dues += ~np.isin(np.arange(len(dues)), list(curves)) * grid.surcharges
-    gains = np.where(space.may_curve[axes], gains - dues[axes], -np.inf)
+    gains = gains - dues[axes]
     order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > -np.inf)]
     return list(zip(gains[order].tolist(), map(tuple, genes[order].tolist()), strict=True))
 

@@ -99,7 +99,6 @@ class RuleSetSpace:
         self._formula_axes = {at: axis.column for at, axis in enumerate(axes) if self.extra_sizes[axis.column]}
         self.prices, self.max_interactions = prices, np.inf if max_interactions is None else max_interactions
         self.has_gaps, self.n_columns = np.asarray(np.isnan(matrix).any(axis=0)), len(set(self.axis_columns))
-        self.may_curve = ~np.zeros(len(axes), dtype=bool)
         self.axes, self.regression, self.columns, self.grid = axes, regression, columns, make_grid(axes, matrix)
         self.best: dict[int, Scored] = {}
         self.evaluations, self.error_price = 0, 0.0
