@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from suffrage.errors import listed
+from suffrage.model.guarantees import guarantees
 from suffrage.model.judging import focus_of
 from suffrage.model.labelled import Labelled
 from suffrage.model.purpose import ACCURACY, Purpose
@@ -87,7 +88,7 @@ def report_of(
     if before:
         sections.append(Section("What changed", changes.sentences(purpose, before, labelled)))
     if model:
-        sections.append(Section("How it decides", settings.guarantees(model)))
+        sections.append(Section("How it decides", guarantees(model)))
 
     ranking = figures.alarm_rates(purpose, labelled, names) + figures.auc(purpose, labelled, names)
     sections.append(Section("How well it tells the classes apart", ranking))
