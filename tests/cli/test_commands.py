@@ -18,7 +18,7 @@ def test_fit_show_and_predict(cli, plant):
     assert fitted.status == 0 and fitted.out.startswith("IF ")
     for part in ("Held-out accuracy", "name the commonest class", "recall %", "precision %"):
         assert part in fitted.out
-    assert json.loads(Path("model.json").read_text())["format_version"] == 4
+    assert json.loads(Path("model.json").read_text())["format_version"] == 5
     assert fitted.out.startswith(cli("show", "model.json").out)
     assert cli("predict", "model.json", "plant.csv").out.split() == ["prediction", *plant]
 

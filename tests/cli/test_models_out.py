@@ -75,7 +75,7 @@ def test_show_draws_and_exports(cli, method):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format_version": 4', '"format_version": 99', "newer format"),
+        ('"format_version": 5', '"format_version": 99', "newer format"),
         ("}\n", "", "damaged"),
         ('"type": "Tree"', '"type": "os.system"', "damaged"),
         ('"column": 0', '"column": 99', "damaged"),

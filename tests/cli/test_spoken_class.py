@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from loans import loans, swept
 
+from exported import by_python
 from suffrage import FuzzyRulesClassifier, RefittedRulesClassifier, WrittenRulesClassifier, load_model
 from suffrage.errors import UserError
 
@@ -181,6 +182,15 @@ def test_a_written_heading_follows_the_predict_line_and_the_answers_stay():
     alarm = WrittenRulesClassifier(f"{lines}\nPREDICT bad IF ITS PROBABILITY >= 0.2").fit(X, y)
     assert alarm.describe().startswith("POINTS FOR bad, starting from -0.5")
     assert alarm.predict_proba(X) == pytest.approx(plain.predict_proba(X))
+
+
+@pytest.mark.parametrize("text", ["POINTS FOR RISKY\nsmoker 1: +1", "IF smoker = 1 THEN RISKY +1"])
+@pytest.mark.parametrize("risky", ["bad", "late"])
+def test_a_tie_goes_to_the_other_class_whatever_their_names(text, risky):
+    model = WrittenRulesClassifier(text.replace("RISKY", risky)).fit(X, y.replace("bad", risky)).model_
+    expected = list(np.where(X.smoker[:20], risky, "good"))
+    assert list(model.predict(X[:20])) == expected
+    assert by_python(model, X[:20])[0] == expected
 
 
 def test_a_predict_line_may_not_contradict_the_positive_class():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from suffrage.estimator.training import Training
+from suffrage.model.fuzzy_rules import AddsPoints
 from suffrage.model.kinds import Structure
 from suffrage.model.model import Model
 from suffrage.model.plain_conditions import marked_if_binary, plainer, telling_values, with_rising_ramps
@@ -51,6 +52,8 @@ class ModelBuilder:
         formulas = enumerate(self.blank.formulas, len(self.blank.columns))
         structure = with_rising_ramps(structure, [at for at, formula in formulas if isinstance(formula, Signature)])
         structure = plainer(structure, self.blank.all_columns, self.telling_values, self.blank.n_required)
+        if isinstance(structure, AddsPoints):
+            structure = structure.speaking_of(self.blank.focus)
         if training is not None and hasattr(structure, "supported_by"):
             originals = slice(training.n_originals)
             # A user's own kind of structure need take weights only if its learner does.

@@ -149,11 +149,12 @@ class AddsPoints(ABC):
     """What fuzzy rules and scorecards share: how sums of points become probabilities and a class.
 
     The likeliest class is predicted, unless there is a `threshold`. The first of the `deciding` rules that matches a
-    row gives its class a probability of 1, and no points count there.
+    row gives its class a probability of 1, and no points count there. The class at position `wins_ties` wins a tie.
     """
 
     threshold: DecisionThreshold | None
     deciding: tuple[DecidingRule, ...]
+    wins_ties: int
 
     @abstractmethod
     def scores(self, matrix: Array) -> Array:
@@ -174,6 +175,10 @@ class AddsPoints(ABC):
         new = (DecidingRule(tuple(rule), int(labels[at]), tuple(counts[at].tolist())) for at, rule in enumerate(rules))
         return replace(self, deciding=(*new, *self.deciding))  # type: ignore[type-var]
 
+    def speaking_of(self, focus: int | None) -> Self:
+        """Let the class at position `focus` be predicted only where its points put it ahead."""
+        return self if focus is None else replace(self, wins_ties=1 - focus)  # type: ignore[type-var]
+
     def decided_by(self, matrix: Array) -> Array:
         """For each row, the position of the rule that decides it, or len(deciding) where the points do."""
         return first_match([rule.conditions for rule in self.deciding], matrix)
@@ -189,7 +194,8 @@ class AddsPoints(ABC):
 
     def decide(self, shares: Array) -> Array:
         if self.threshold is None:
-            return np.asarray(shares.argmax(axis=1))
+            is_tied = shares[:, self.wins_ties] == shares.max(axis=1)
+            return np.where(is_tied, self.wins_ties, shares.argmax(axis=1))
         label, least = self.threshold.label, self.threshold.probability
         if self.deciding:  # even a threshold of 0 must not overrule them
             least = max(least, _LEAST_SHARE)
@@ -237,7 +243,8 @@ class AddsPoints(ABC):
         total = Name("total_odds")
         stages.append([Definition(total.name, apply("+", *odds.values()))])
         probabilities = tuple(apply("/", odds[at], total) if at in odds else Number(0) for at in range(len(classes)))
-        prediction: Expression = Largest(top, tuple(scores.values()), tuple(map(Label, terms)))
+        ranked = sorted(terms, key=lambda label: label != self.wins_ties)
+        prediction: Expression = Largest(top, tuple(scores[label] for label in ranked), tuple(map(Label, ranked)))
         if self.threshold:
             alarm = self.threshold.label
             reached = apply("<=", Number(self.threshold.probability), probabilities[alarm])
@@ -260,6 +267,7 @@ class FuzzyRules(AddsPoints):
     left_out: tuple[Position, ...] = ()
     threshold: DecisionThreshold | None = None
     deciding: tuple[DecidingRule, ...] = ()
+    wins_ties: Position = field(default=0, compare=False)
 
     def __post_init__(self) -> None:
         self._check(len(self.rules[0].points))

@@ -41,6 +41,7 @@ class Scorecard(AddsPoints):
     threshold: DecisionThreshold | None = None
     deciding: tuple[DecidingRule, ...] = ()
     uses: tuple[LineUse, ...] = field(default=(), compare=False)  # of each line and the start, from `supported_by`
+    wins_ties: Position = field(default=0, compare=False)
 
     def __post_init__(self) -> None:
         self._check(2)

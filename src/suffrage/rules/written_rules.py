@@ -11,6 +11,7 @@ from suffrage.estimator.base import ReadableClassifier
 from suffrage.estimator.training import Training, positive_positions
 from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.formulas import with_formulas
+from suffrage.model.fuzzy_rules import AddsPoints
 from suffrage.model.model import Model
 from suffrage.model.parsing import scorecard_label, written_labels, written_text
 from suffrage.model.plain_conditions import marked_if_binary
@@ -108,6 +109,8 @@ class WrittenRulesClassifier(ReadableClassifier):
         if isinstance(structure, Scorecard):
             focus = positive[0] if positive else structure.label
             structure = _with_points_for(structure, focus).supported_by(matrix, positions[training.y[originals]])
+        if isinstance(structure, AddsPoints):
+            structure = structure.speaking_of(focus)
         if written.worst_case and not positive:
             raise UserError(
                 "a missing value counts as the worst case, but the text does not say which class that is; "

@@ -1,8 +1,6 @@
-"""What a model was asked to keep to, in words, and the settings of its search."""
+"""The settings of a model's search, for its report."""
 
 from typing import TYPE_CHECKING
-
-from suffrage.model.guarantees import guarantees as guarantees
 
 if TYPE_CHECKING:
     from suffrage.model.model import Model
