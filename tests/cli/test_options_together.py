@@ -107,7 +107,7 @@ def check_guarantees(out, model, X, n_constraints):
 def test_options_never_contradict_each_other(cli, seed, purpose, constraint, is_weighted, is_grouped, written):
     mode, text = written
     if mode == "--rules rules.txt":  # which fits nothing
-        purpose, constraint, is_weighted = " ".join(purpose.split()[:2]), "", False
+        purpose, constraint = " ".join(purpose.split()[:2]), ""
     roles = f"{'--weight' if is_weighted else '--drop'} w {'--group' if is_grouped else '--drop'} branch"
     options, outputs = f"{mode} {purpose} {constraint} {roles}", []
     for names in (("late", "paid"), ("slow", "paid")):  # the risky class sorts first, and then last

@@ -197,3 +197,46 @@ def test_a_predict_line_may_not_contradict_the_positive_class():
     text = "POINTS FOR bad\ndebt 0: -2  50: +2\nPREDICT bad IF ITS PROBABILITY >= 0.2"
     with pytest.raises(UserError, match="the PREDICT line flags bad"):
         WrittenRulesClassifier(text, positive_class="good").fit(X, y)
+
+
+def test_a_refitted_curve_leaves_out_the_columns_codes_and_the_guarantee_names_every_code():
+    coded = X.assign(debt=X.debt.mask((y == "bad") & (X.income > 60), -9))
+    text = "POINTS FOR bad\ndebt 0: 0  50: 0  exactly 20: 0"
+    learner = RefittedRulesClassifier(rules=text, points_for="bad", monotonic_cst={"debt": 1}).fit(coded, y)
+    (curve,) = learner.model_.structure.lines
+    assert dict(curve.codes)[-9] > 2
+    assert curve.knots[1][1] - curve.knots[0][1] > 3
+    assert "where it is an amount and not -9 or 20." in learner.report(coded, y).text()
+
+
+def test_a_constraint_may_name_a_numbered_column():
+    numbered = X[["debt", "income"]].set_axis([7, 3], axis=1)
+    assert FuzzyRulesClassifier(monotonic_cst={3: 1}).fit(numbered, y).model_.monotonic == ((1, 1),)
+
+
+@pytest.mark.parametrize("refit", [[], ["--refit"]])
+def test_edited_rules_keep_the_earlier_models_counts(cli, refit):
+    cases = TABLE.assign(debt=np.where(TABLE.debt > 25, "large", "small")).drop(columns="income")
+    counts = cases.value_counts().rename("n").reset_index()
+    counts.to_csv("counts.csv", index=False)
+    fitting = ["fit", "counts.csv", "--target", "y", "--no-validate", "--out", "model.json"]
+    cli(*fitting, "--weight", "n")
+    Path("rules.txt").write_text(load_model("model.json").describe())
+    assert "On 2,000 training rows it was right 7" in cli(*fitting, "--rules", "rules.txt", *refit).out
+    assert "On 2,000 " in cli("score", "model.json", "counts.csv").out
+    counts.rename(columns={"n": "count"}).to_csv("renamed.csv", index=False)
+    assert "each row counts once" in cli("score", "model.json", "renamed.csv").err
+
+
+def test_an_earlier_model_with_other_names_for_the_classes_is_refused():
+    earlier = WrittenRulesClassifier("IF debt > 35 THEN bad\nELSE good").fit(X, y).model_
+    later = WrittenRulesClassifier("IF debt > 35 THEN 1\nELSE 0").fit(X, (y == "bad").astype(int))
+    with pytest.raises(UserError, match="the earlier model predicts bad, good"):
+        later.report(X, (y == "bad").astype(int), against=earlier)
+
+
+def test_an_alarm_that_flags_the_same_rows_has_changed_no_prediction():
+    earlier = WrittenRulesClassifier("IF debt > 35 THEN bad\nELSE good").fit(X, y).model_
+    three = y.mask((y == "good") & (X.income > 50), "great")
+    later = WrittenRulesClassifier('IF debt > 35 THEN bad\nELSE "not bad"').fit(X, three)
+    assert "no prediction changed" in later.report(X, y, against=earlier).text()

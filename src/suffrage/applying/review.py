@@ -9,7 +9,8 @@ from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
 from suffrage.model.labelled import Labelled
 from suffrage.model.model import Model
-from suffrage.model.report.changes import predicted_names
+from suffrage.model.purpose import Purpose
+from suffrage.model.report.changes import changed_rows, predicted_names
 from suffrage.tables import Table
 
 ROWS_SHOWN = 20
@@ -52,10 +53,10 @@ def rule_scores_text(model: Model, data: Dataset, weights: Array) -> str:
     return Table("Each rule on these rows", ["rule", "support", "precision"], rows, note=note).text()
 
 
-def changed_rows_text(before: Labelled, after: Labelled, data: Dataset) -> str:
+def changed_rows_text(purpose: Purpose, before: Labelled, after: Labelled, data: Dataset) -> str:
     """Tabulate the first rows whose prediction changed. It is empty if none did."""
     old, new = predicted_names(before), predicted_names(after)
-    changed = np.flatnonzero(old != new)
+    changed = np.flatnonzero(changed_rows(purpose, before, after))
     rows = [[str(data.X.index[at]), category_text(data.y.iloc[at]), old[at], new[at]] for at in changed[:ROWS_SHOWN]]
     more = len(changed) - len(rows)
     note = f"... and {more} more. `suffrage predict` gives each model's answer for every row." if more else ""

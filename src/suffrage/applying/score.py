@@ -66,6 +66,8 @@ def labelled_table(
     if (weights := weights_in(rows.written[kept], model.weight_column, conventions, notes)) is not None:
         kept[np.flatnonzero(kept)[weights == 0]] = False
         weights = weights[weights > 0]
+    elif model.weights_are_counts and model.weight_column:
+        notes.append(f"each row counts once, since none has a count in {model.weight_column!r}; --weight names another")
     name, groups = (
         source if is_problem(source) else Path(source).stem,
         groups_in(rows.written[kept], model.group_column),

@@ -12,9 +12,11 @@ import numpy as np
 from suffrage.cli.options import given
 from suffrage.data.columns import category_text
 from suffrage.data.dataset import Dataset
+from suffrage.data.row_roles import column_called
 from suffrage.errors import UserError
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.methods.competitors import Competitor
+from suffrage.model.judging import labelled_by_earlier
 from suffrage.model.labelled import Labelled
 from suffrage.model.loading import load_model
 from suffrage.model.model import Model
@@ -26,7 +28,7 @@ from suffrage.rules.written_rules import WrittenRulesClassifier
 
 TARGETS = {"cost", "flag", "min_recall", "confidence"}
 FOR_SEARCHING = "method", "front", "derive", "require", "max_interactions"
-FOR_FITTING = "settings", "weight", "cost", "flag", "increasing", "decreasing"
+FOR_FITTING = "settings", "cost", "flag", "increasing", "decreasing"
 NOT_HELD_OUT = "Whoever wrote the rules may have seen these rows. To test them, run `suffrage score` on new rows."
 
 
@@ -93,15 +95,20 @@ def earlier_model(against: Path | None, out: Path | None, data: Dataset) -> Mode
     if not (path := against or (out if out and out.is_file() else None)):
         return None
     try:
-        (model := load_model(path)).encode(data.X)
-        if set(map(category_text, model.as_predicted(data.classes))).isdisjoint(map(category_text, model.classes)):
-            raise UserError(f"{path} predicts other classes")
+        labelled_by_earlier(model := load_model(path), data.X, data.y, data.weighing)
     except UserError as error:
         if against:
             raise
         say_notes([f"cannot compare with the model that --out replaces: {error}"])
         return None
     return model
+
+
+def row_columns_of(earlier: Model | None, data: Dataset) -> dict[str, str]:
+    """Give the --weight and the --group that the earlier model had, where the data would learn from those columns."""
+    columns = {"weight": earlier.weight_column, "group": earlier.group_column} if earlier else {}
+    taken = {"weight": data.weight_column, "group": data.group_column}
+    return {option: name for option, name in columns.items() if column_called(name, data.X) and not taken[option]}
 
 
 def positive_labels(model: Model | None, data: Dataset) -> list[str]:

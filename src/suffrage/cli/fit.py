@@ -175,6 +175,9 @@ def fit(
 
         dataset = replace(dataset, recipe=replace(dataset.recipe, agree=parse_agreement(agree)))
     before = editing.earlier_model(against, out, dataset) if rules else None
+    if row_columns := editing.row_columns_of(before, dataset):
+        say_notes([f"taking --{option} {name} from the earlier model" for option, name in row_columns.items()])
+        dataset = options.read_data(data, context.params | row_columns)
     inherited = editing.with_same_purpose(before, competitor.params["rules"]) if before else None
     if refit:
         competitor = editing.with_target_of(inherited, competitor, has_positive=bool(positive))

@@ -60,7 +60,7 @@ def score(
     from suffrage.estimator.training import positive_positions
     from suffrage.experiments.reporting.summaries import end_to_end_text
     from suffrage.model.doubts import with_examples
-    from suffrage.model.judging import labelled_by, purpose_after, weighing_of
+    from suffrage.model.judging import labelled_by, labelled_by_earlier, purpose_after, weighing_of
     from suffrage.model.labelled import UNKNOWN
     from suffrage.model.loading import load_model
     from suffrage.model.purpose import Purpose
@@ -108,7 +108,7 @@ def score(
                 old_X = read_for(old, data, Conventions(decimal, date_order), **layout).X
             if not dataset.X.index.isin(old_X.index).all():
                 raise UserError(f"{against} finds other rows in {data}, so the two cannot be compared")
-            before = labelled_by(old, old_X.loc[dataset.X.index], dataset.y, weighing, strict=False)
+            before = labelled_by_earlier(old, old_X.loc[dataset.X.index], dataset.y, weighing)
         purpose = purpose_after(loaded, old)
         if positive and set(positions) != set(purpose.positive):
             purpose = Purpose(tuple(positions))
@@ -121,7 +121,7 @@ def score(
         if loaded.has_rules:
             parts.append(rule_scores_text(loaded, dataset, weighing.weights))
         if before:
-            parts.append(changed_rows_text(before, labelled, dataset))
+            parts.append(changed_rows_text(purpose, before, labelled, dataset))
     if known:
         parts.insert(0, f"The model was trained on {listed(known, 3)}, so these figures flatter it.")
     print("\n\n".join(filter(None, parts)))

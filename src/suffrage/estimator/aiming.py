@@ -21,8 +21,30 @@ from suffrage.model.sides import alarm_classes
 DEFAULT_RECALL = 0.95
 
 
+class WeighingClassifier(ReadableClassifier):
+    """A classifier whose `fit` takes row weights."""
+
+    def fit(  # type: ignore[override]
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        times: Any = None,
+        altered: Sequence[Any] = (),
+    ) -> Self:
+        """Learn from the rows X and their labels y. `sample_weight` says how much each row matters.
+
+        `groups` and `times` say how rows may be held out to set a recall. Each of `altered` is a version of X,
+        such as the same sounds made louder. A Dataset's `fit_params()` gives them all.
+        """
+        self._fit(self._checked_and_encoded(X, y, sample_weight, groups, times, altered))
+        return self
+
+
 @with_parameters
-class PurposeClassifier(ReadableClassifier):
+class PurposeClassifier(WeighingClassifier):
     """A learner that can aim at a positive class. Where there are several others, it predicts `not CLASS` for them."""
 
     _tells_positives_apart: ClassVar[bool] = True
@@ -54,24 +76,6 @@ class PurposeClassifier(ReadableClassifier):
         Limit(lambda value: value in ("held-out", "training"), '"held-out" or "training"'),
         'The rows that the recall is set on. "training" is Mendoza\'s rule, and promises nothing about new rows.',
     ] = "held-out"
-
-    def fit(  # type: ignore[override]
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        groups: Any = None,
-        times: Any = None,
-        altered: Sequence[Any] = (),
-    ) -> Self:
-        """Learn from the rows X and their labels y. `sample_weight` says how much each row matters.
-
-        `groups` and `times` say how rows may be held out to set a recall. Each of `altered` is a version of X,
-        such as the same sounds made louder. A Dataset's `fit_params()` gives them all.
-        """
-        self._fit(self._checked_and_encoded(X, y, sample_weight, groups, times, altered))
-        return self
 
     def _fit(self, given: Training) -> None:
         super()._fit(replace(given, class_weight=self.class_weight))

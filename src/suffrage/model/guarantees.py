@@ -8,7 +8,7 @@ from suffrage.data.columns import Array
 from suffrage.model.directions import breaks_constraint, column_directions
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.scorecard import Scorecard
-from suffrage.model.scorecard_lines import Line, PointsRule
+from suffrage.model.scorecard_lines import Curve, Line, PointsRule
 from suffrage.model.thresholds import threshold_text
 
 if TYPE_CHECKING:
@@ -50,7 +50,8 @@ def _guarantee(model: "Model", at: int, direction: int) -> str:
     limits = []
     if directions != directions_within(np.tile([[-1.0], [1.0]], len(columns))):
         limits.append("while the columns in its formulas keep the signs that they had in training")
-    if codes := columns[at].codes:
+    curves = (line for line in _lines(structure, model.focus) if isinstance(line, Curve) and line.column == at)
+    if codes := sorted({*columns[at].codes, *(code for curve in curves for code, _ in curve.codes)}):
         limits.append(f"where it is an amount and not {' or '.join(threshold_text(c, columns[at]) for c in codes)}")
     for rule in structure.deciding:  # it acts as endless points for its class would
         if breaks_constraint(PointsRule(rule.conditions, 1 if rule.label == model.focus else -1), directions, columns):

@@ -11,7 +11,7 @@ from suffrage.data.labels import LabelMap
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.row_roles import groups_in, weights_in
 from suffrage.data.weighing import Weighing, checked_weights, is_table_of_counts
-from suffrage.errors import UserError
+from suffrage.errors import UserError, listed
 from suffrage.model.labelled import NEW, TRAINING, UNKNOWN, Labelled
 from suffrage.model.purpose import Purpose
 
@@ -89,6 +89,18 @@ def labelled_by(
     scores = np.pad(shares, [(0, 0), (0, len(classes) - len(own))])
     positions, origin = pd.Index(classes).get_indexer(pd.Index(actual)), _origin_of(model, matrix, weighing)
     return Labelled(classes, positions, model.decide(shares), scores, origin, weighing=weighing, focus=focus_of(model))
+
+
+def labelled_by_earlier(earlier: "Model", X: Any, y: Any, weighing: Weighing) -> Labelled:
+    """Do the same for a model to compare with, and refuse one that would be wrong only for its classes' names."""
+    labels = earlier.matched(y, strict=False)
+    is_known = labels.isin(map(category_text, earlier.known_labels))
+    if not (is_known.all() if earlier.positive or len(earlier.classes) == 2 else is_known.any()):
+        raise UserError(
+            f"the earlier model predicts {listed(earlier.classes)}, and knows no {listed(labels[~is_known].unique())}, "
+            "so the two cannot be compared on these rows"
+        )
+    return labelled_by(earlier, X, labels, weighing)
 
 
 def purpose_after(model: "Model", earlier: "Model | None") -> Purpose:

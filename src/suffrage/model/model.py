@@ -28,7 +28,14 @@ from suffrage.model.exports import EXPORTS
 from suffrage.model.expression import Definition, Program, with_inputs_named
 from suffrage.model.formulas import Formula, fresh_names, with_formulas
 from suffrage.model.histograms import histogram_of
-from suffrage.model.judging import labelled_by, purpose_after, right_answers, weighing_for_drift, weighing_of
+from suffrage.model.judging import (
+    labelled_by,
+    labelled_by_earlier,
+    purpose_after,
+    right_answers,
+    weighing_for_drift,
+    weighing_of,
+)
 from suffrage.model.kinds import KINDS, Structure
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.renumbering import renumbered
@@ -378,7 +385,7 @@ class Model(AsFittedClassifier):
         from suffrage.model.report import report_of  # late, since predicting needs none of it
 
         weighing, labels = weighing_of(self, X, len(y), sample_weight, groups, y), self.matched(y, label_map)
-        before = labelled_by(against, X, labels, weighing, strict=False) if against else None
+        before = labelled_by_earlier(against, X, labels, weighing) if against else None
         labelled = labelled_by(self, X, labels, weighing)
         return report_of(self, labelled, purpose=purpose_after(self, against), before=before)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from suffrage.data.columns import Array, category_text
 from suffrage.errors import UserError
-from suffrage.estimator.base import ReadableClassifier
+from suffrage.estimator.aiming import WeighingClassifier
 from suffrage.estimator.training import Training, positive_positions
 from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.formulas import with_formulas
@@ -39,7 +39,7 @@ def _with_points_for(card: Scorecard, label: int) -> Scorecard:
     return replace(card, label=label, start=0.0 - card.start, lines=tuple(map(for_other_class, card.lines)))
 
 
-class WrittenRulesClassifier(ReadableClassifier):
+class WrittenRulesClassifier(WeighingClassifier):
     """Takes a rule list, a crisp tree, a scorecard or fuzzy rules exactly as written. Fitting only counts support.
 
     Parameters
@@ -108,7 +108,8 @@ class WrittenRulesClassifier(ReadableClassifier):
         focus = replace(merged, purpose=Purpose(positive)).usual_focus()
         if isinstance(structure, Scorecard):
             focus = positive[0] if positive else structure.label
-            structure = _with_points_for(structure, focus).supported_by(matrix, positions[training.y[originals]])
+            structure = _with_points_for(structure, focus)
+        structure = structure.supported_by(matrix, positions[training.y[originals]], training.weighing.weights)
         if isinstance(structure, AddsPoints):
             structure = structure.speaking_of(focus)
         if written.worst_case and not positive:

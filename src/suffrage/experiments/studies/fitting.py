@@ -36,7 +36,7 @@ from suffrage.experiments.execution.worker import unpickled
 from suffrage.experiments.studies.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import write_whole
-from suffrage.model.judging import labelled_by, purpose_after
+from suffrage.model.judging import labelled_by, labelled_by_earlier, purpose_after
 from suffrage.model.model import Model
 from suffrage.model.purpose import Purpose
 from suffrage.model.report import Report, report_of
@@ -87,7 +87,7 @@ class Fitted:
             for result, figure in zip(results, self.figures, strict=True)
         )
         purpose = self.model.purpose if self.model else Purpose(tuple(results[0].positive))
-        before = labelled_by(earlier, data.X, data.y, data.weighing, strict=False) if earlier else None
+        before = labelled_by_earlier(earlier, data.X, data.y, data.weighing) if earlier else None
         report = report_of(self.model, first, others, purpose=purpose, before=before)
         predicted = set(map(category_text, self.whole.estimator.predict(data.X)))
         never = [

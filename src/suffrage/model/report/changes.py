@@ -37,9 +37,16 @@ def _of_alarm(purpose: Purpose, before: Labelled, after: Labelled) -> list[str]:
     return [*lines, f"{misses} {_change('The false alarms', old.false_alarms, new.false_alarms, ',.0f')}"]
 
 
+def changed_rows(purpose: Purpose, before: Labelled, after: Labelled) -> Array:
+    """Find the rows with another answer. An alarm's name for the rows that it clears is no answer of its own."""
+    old, new = predicted_names(before), predicted_names(after)
+    flagged = [after.classes[at] for at in purpose.positive]
+    return np.asarray((old != new) & (np.isin(old, flagged) | np.isin(new, flagged)) if flagged else old != new)
+
+
 def sentences(purpose: Purpose, before: Labelled, after: Labelled) -> list[str]:
     """Say what changed, with the figure that the purpose cares for first."""
-    changed = predicted_names(before) != predicted_names(after)
+    changed = changed_rows(purpose, before, after)
     if not changed.any():
         return ["Against the earlier model, no prediction changed."]
     if purpose.positive:

@@ -33,6 +33,8 @@ def _constrained_columns(monotonic_cst: Any, columns: Sequence[Column]) -> dict[
     """Give the direction that is asked of each column, by position."""
     names = [column.name for column in columns]
     if isinstance(monotonic_cst, Mapping):
+        # A numbered column is called x7.
+        monotonic_cst = {name if isinstance(name, str) else f"x{name}": way for name, way in monotonic_cst.items()}
         found = match_names(list(monotonic_cst), names)
         for name in monotonic_cst.keys() - found.keys():
             raise unknown("column", name, names)

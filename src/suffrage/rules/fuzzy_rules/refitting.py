@@ -100,6 +100,9 @@ def refitted_scorecard(card: Scorecard, training: Training, weights: Array) -> S
     for at, line in enumerate(lines):
         if isinstance(line, Groups) and directions[line.column]:
             lines[at] = _in_order(line, training.columns[line.column])
+        elif isinstance(line, Curve):  # a code stays off the curve, whether or not the line lists it
+            unlisted = (code for code in training.columns[line.column].codes if code not in dict(line.codes))
+            lines[at] = replace(line, codes=(*line.codes, *((code, 0.0) for code in unlisted)))
     terms = []
     for at, line in enumerate(lines):
         terms += _terms(at, line, matrix, weights, _direction(line, directions, training.columns))
