@@ -72,6 +72,7 @@ def random_model(seed):
         card = replace(card, label=alarm, threshold=DecisionThreshold(alarm, 0.3))
     if seed % 3 == 0:
         card = card.after([(above(2, 1.0),)], [0], np.zeros((1, 2), dtype=int))
+    card = card.speaking_of(card.label)
     columns = tuple(map(marked_if_binary, blank.columns, matrix.T))
     model = replace(blank, columns=columns, structure=card.supported_by(matrix, (y == "good").to_numpy(int)))
     model = model.trained_on(matrix, model.tested).without_unused()

@@ -68,7 +68,9 @@ def test_a_formula_keeps_its_histogram_and_raises_no_doubts(tmp_path):
     written(text).save(tmp_path / "m.json")
     model, X = load_model(tmp_path / "m.json"), table()[0]
     assert [model.all_columns[seen.column].name for seen in model.seen] == ["income", "owner", "both"]
-    assert model.seen[-1].histogram.n_gaps == (X.income + X.owner).isna().sum()
+    assert (
+        model.seen[-1].histogram.n_gaps == (X.income.mask(X.income == 9999) + X.owner).isna().sum()
+    )  # a code is a gap
     assert model.doubts(X.head(1).assign(income=1e12, owner=1))[0] == "a value far out of range in column 'income'"
 
 
