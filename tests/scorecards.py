@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from suffrage import WrittenRulesClassifier
+from suffrage.data.columns import marked_if_binary
+from suffrage.estimator.building import without_unused
 from suffrage.model.conditions import OneOf, above
 from suffrage.model.fuzzy_rules import DecisionThreshold, Ramp
-from suffrage.model.plain_conditions import marked_if_binary
 from suffrage.model.purpose import Purpose
 from suffrage.model.scorecard import Scorecard
 from suffrage.model.scorecard_lines import Curve, Group, Groups, PointsRule
+from suffrage.monitoring.summary import with_seen
 
 JOBS = ["fixed", "part time", "a: +1", "x, y", "missing", "any other", "exactly", "10:30", "<5", "it's", "#1", "-2"]
 DAY, NEW_YEAR = 86400.0, 1704067200.0
@@ -75,7 +77,7 @@ def random_model(seed):
     card = card.speaking_of(card.label)
     columns = tuple(map(marked_if_binary, blank.columns, matrix.T))
     model = replace(blank, columns=columns, structure=card.supported_by(matrix, (y == "good").to_numpy(int)))
-    model = model.trained_on(matrix, model.tested).without_unused()
+    model = without_unused(with_seen(model, matrix, model.tested))
     if seed % 2:
         model = replace(model, purpose=Purpose((alarm,)), worst_case=tuple(sorted(model.tested))[::2])
     return model, X, y

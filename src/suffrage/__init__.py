@@ -23,8 +23,8 @@ _EXPORTS = {
         "suffrage.experiments.studies.loading:load_predictions",
         "suffrage.experiments.studies.loading:load_runs",
         "suffrage.experiments.reporting.report:write_report",
-        "suffrage.model.model:Model",
-        "suffrage.model.loading:load_model",
+        "suffrage.public_model:Model",
+        "suffrage.public_model:load_model",
         "suffrage.rules.refitted_rules:RefittedRulesClassifier",
         "suffrage.rules.written_rules:WrittenRulesClassifier",
     )

@@ -17,9 +17,9 @@ from suffrage.estimator import Training
 from suffrage.estimator.crisp_tuner import CrispTuner
 from suffrage.estimator.threshold import HeldOut, OwnScores, carried_over, positives_needed
 from suffrage.experiments.methods.competitors import Competitor
-from suffrage.model.labelled import Labelled
 from suffrage.model.purpose import Purpose
-from suffrage.model.report import report_of
+from suffrage.review.labelled import Labelled
+from suffrage.review.report import report_of
 
 AIMING = pytest.mark.parametrize("method", ["fuzzy-rules", "rule-list", "evolved-tree", "threshold-tree"])
 

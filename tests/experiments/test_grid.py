@@ -216,7 +216,7 @@ def test_a_report_says_when_it_mixes_versions(cli, study, client):
     [
         ("signal/onsets.py", "X = 1", set()),
         ("model/exports/sql.py", "X = 1", set()),
-        ("model/scorecard_drawing.py", "X = 1", set()),
+        ("model/drawing/scorecard.py", "X = 1", set()),
         ("model/tree.py", "# a comment", set()),
         ("rules/assembly.py", "X = 1", {"suffrage-ga"}),
         ("trees/classic.py", "X = 1", {"cart"}),

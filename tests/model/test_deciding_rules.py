@@ -9,6 +9,7 @@ import pytest
 from engines import engine
 from exported import by_c, by_python
 from suffrage import UserError, WrittenRulesClassifier, load_model
+from suffrage.explaining.explainer import Explainer
 from suffrage.model.conditions import above
 from suffrage.model.wrapping import wrapped
 
@@ -68,7 +69,7 @@ def test_the_deciding_rule_is_the_only_reason():
     model = written()
     assert model.explain(X)[1] == "IF temp < -15 THEN fail [temp = -20]"
     assert model.explain(X)[4].startswith("IF wear is high (100 -> 200) THEN fail +9")
-    assert model.explainer.strongest(model.encode(X)[2], 1) == "IF type = H THEN ok"
+    assert Explainer(model).strongest(model.encode(X)[2], 1) == "IF type = H THEN ok"
     assert model.contributions(X, "fail").iloc[1].tolist() == [np.inf, 0, 0, 0]
     assert model.contributions(X, "fail").iloc[4].tolist() == [0, 0, 9, -4]
 

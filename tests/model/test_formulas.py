@@ -21,8 +21,8 @@ from suffrage.estimator.training import Training
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.learners import METHODS
 from suffrage.model.directions import EITHER_WAY, _slope
-from suffrage.model.formula_parser import parse_formula
 from suffrage.model.formulas import term_text
+from suffrage.syntax.formulas import parse_formula
 
 
 def machines(seed=0, n=2500):

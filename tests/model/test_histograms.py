@@ -12,6 +12,7 @@ from suffrage import UserError, WrittenRulesClassifier, load_model
 from suffrage.data.columns import UNSEEN, Column
 from suffrage.data.weighing import Weighing
 from suffrage.model.histograms import histogram_of
+from suffrage.monitoring.summary import with_seen
 
 NUMBER = Column("x", "numeric")
 
@@ -76,7 +77,7 @@ def test_a_formula_keeps_its_histogram_and_raises_no_doubts(tmp_path):
 
 def test_augmented_rows_are_left_out():
     model, X, _ = random_model(0)
-    assert model.trained_on(model.encode(X), model.tested, Weighing.of(50)).seen[0].histogram.n_rows == 50
+    assert with_seen(model, model.encode(X), model.tested, Weighing.of(50)).seen[0].histogram.n_rows == 50
 
 
 def test_a_histogram_that_does_not_fit_its_column_is_refused(tmp_path):

@@ -8,11 +8,11 @@ import pytest
 
 from suffrage import load_model
 from suffrage.data.columns import Column
+from suffrage.estimator.plain_conditions import plainer, telling_values
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.model.conditions import OneOf, above
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
-from suffrage.model.model import Model
-from suffrage.model.plain_conditions import plainer, telling_values
+from suffrage.public_model import Model
 
 KINDS = ["rule-list", "evolved-tree", "fuzzy-rules", "cart", "soft-tree", "fuzzy-id3"]
 

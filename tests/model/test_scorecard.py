@@ -10,10 +10,10 @@ from scorecards import random_model
 from engines import engine
 from exported import by_c, by_javascript, by_python
 from suffrage import UserError, load_model
+from suffrage.estimator.renumbering import renumbered
 from suffrage.model.conditions import above
 from suffrage.model.exports.dialects import DIALECTS
 from suffrage.model.fuzzy_rules import Ramp
-from suffrage.model.renumbering import renumbered
 from suffrage.model.scorecard import Scorecard
 from suffrage.model.scorecard_lines import Curve, Group, Groups, PointsRule, for_other_class
 

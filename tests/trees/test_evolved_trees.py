@@ -13,9 +13,9 @@ from suffrage.fitness.candidates import find_candidates
 from suffrage.fitness.leaf_scores import branch_purity
 from suffrage.fitness.objective import make_objective
 from suffrage.model.purpose import Purpose
-from suffrage.model.report import report_of
 from suffrage.model.tree import leaf_of_rows
 from suffrage.operators.individuals import Genes
+from suffrage.review.report import report_of
 from suffrage.signal.simulation import simulate_impacts
 from suffrage.trees.evolved_tree.classifier import tree_toolbox
 from suffrage.trees.evolved_tree.space import TreeSpace

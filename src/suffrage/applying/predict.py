@@ -12,10 +12,13 @@ from suffrage.data.new_rows import NewRows, read_new_rows
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.formats import is_sound
 from suffrage.errors import unknown
-from suffrage.model.doubts import Doubt, doubts_by_row, with_examples
-from suffrage.model.judging import weighing_for_drift
-from suffrage.model.model import Model
+from suffrage.explaining.explainer import Explainer
+from suffrage.explaining.short_reasons import ShortReasons
+from suffrage.monitoring.doubts import Doubt, doubts_by_row, find_doubts, with_examples
+from suffrage.monitoring.drift import drift_note
+from suffrage.monitoring.weights import weighing_for_drift
 from suffrage.progress import say_notes
+from suffrage.public_model import Model
 
 
 def read_for(model: Model, source: str, conventions: Conventions, **layout: Any) -> NewRows:
@@ -53,22 +56,22 @@ def predict_source(
     for name in keep:
         if name not in shown:
             raise unknown("column", name, shown.columns)
-    matrix = model.encode(X)
-    shares, doubts = model.shares_in(matrix), model.doubts_in(matrix)
-    results = {"prediction": model.classes_[model.decide(shares)]}
+    matrix, explainer = model.encode(X), Explainer(model)
+    probabilities, doubts = model.probabilities_in(matrix), find_doubts(model, matrix)
+    results = {"prediction": model.classes_[model.decide(probabilities)]}
     if explain:
-        results |= {"rule": model.explainer.in_full(matrix), "doubt": doubts_by_row(doubts, len(matrix))}
+        results |= {"rule": explainer.in_full(matrix), "doubt": doubts_by_row(doubts, len(matrix))}
         if model.is_crisp:  # where points add up, each reason quotes its values
-            results["values"] = model.explainer.values(matrix)
+            results["values"] = explainer.values(matrix)
     if proba:
-        results |= {f"p({label})": own for label, own in zip(model.classes, shares.T, strict=True)}
+        results |= {f"p({label})": own for label, own in zip(model.classes, probabilities.T, strict=True)}
     if reasons is not None:
-        results |= model.short_reasons.of(matrix, reasons)
+        results |= ShortReasons(explainer).of(matrix, reasons)
     say_notes(notes)
     kept = {
         f"input {name}" if name in results else name: shown[name].astype(object).fillna("").to_numpy() for name in keep
     }
-    drift = model.drift_in(matrix, shares, weighing_for_drift(model, shown, len(matrix), conventions))
+    drift = drift_note(model, matrix, probabilities, weighing_for_drift(model, shown, len(matrix), conventions))
     return pd.DataFrame(kept | results), with_examples(doubts, X), drift
 
 

@@ -7,10 +7,12 @@ import pandas as pd
 
 from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
-from suffrage.model.labelled import Labelled
-from suffrage.model.model import Model
+from suffrage.explaining.explainer import Explainer
+from suffrage.explaining.rule_tables import points_by_rule
 from suffrage.model.purpose import Purpose
-from suffrage.model.report.changes import changed_rows, predicted_names
+from suffrage.public_model import Model
+from suffrage.review.labelled import Labelled
+from suffrage.review.report.changes import changed_rows, predicted_names
 from suffrage.tables import Table
 
 ROWS_SHOWN = 20
@@ -28,7 +30,7 @@ def rule_scores(model: Model, X: Any, y: Any, weights: Array | None = None) -> p
     rules, matrix = model.rules_, model.encode(X)
     strengths = model.strengths_in(matrix)
     if lines := [at for at, rule in enumerate(model.records) if rule.is_column_line]:
-        strengths[:, lines] = model.points_in(matrix, model.records[lines[0]].label)[:, lines] > 1e-9
+        strengths[:, lines] = points_by_rule(Explainer(model), matrix, model.records[lines[0]].label)[:, lines] > 1e-9
     strengths = strengths if weights is None else strengths * weights[:, None]
     is_right = _texts(model.as_predicted(y))[:, None] == _texts(rules["class"])
     support = pd.Series(strengths.sum(axis=0), rules.index)

@@ -9,8 +9,9 @@ import numpy as np
 from suffrage.applying.agreement import Agreement
 from suffrage.data.columns import Array, category_text
 from suffrage.errors import UserError, listed
+from suffrage.explaining.explainer import Explainer
 from suffrage.model.formulas import with_formulas
-from suffrage.model.model import Model
+from suffrage.public_model import Model
 from suffrage.signal.input_health import Change, Listener
 from suffrage.signal.labels import WARNINGS
 from suffrage.signal.recipe import ONE_STRIKE, Recipe, parse_agreement
@@ -58,16 +59,16 @@ def _health_row(change: Change) -> Row:
     return Row(round(change.time, 4), text, change.detail, "health")
 
 
-def _impact_row(model: Model, recipe: Recipe, impact: Impact) -> Row:
-    features = impact.features(recipe)
+def _impact_row(explainer: Explainer, recipe: Recipe, impact: Impact) -> Row:
+    model, features = explainer.model, impact.features(recipe)
     if absent := [column.name for column in model.columns if column.name not in features]:
         raise UserError(f"the model's recipe does not give its columns {listed(absent, 3)}; fit it again")
     matrix = with_formulas(np.array([[features[column.name] for column in model.columns]]), model.formulas)
-    shares = model.shares_in(matrix)[0]
+    probabilities = model.probabilities_in(matrix)[0]
     remark = "cut short by the end of the recording: " if impact.missing > CUT_SHORT else ""
-    winner = int(model.decide(shares[None])[0])
-    label, reason = model.classes[winner], remark + model.explainer.strongest(matrix[0], winner)
-    return Row(round(impact.peak / recipe.rate, 4), label, reason, probability=round(float(shares.max()), 3))
+    winner = int(model.decide(probabilities[None])[0])
+    label, reason = model.classes[winner], remark + explainer.strongest(matrix[0], winner)
+    return Row(round(impact.peak / recipe.rate, 4), label, reason, probability=round(float(probabilities.max()), 3))
 
 
 def _one_channel(block: Any, channel: int) -> Array:
@@ -110,7 +111,7 @@ class Monitor:
             raise UserError("a Monitor needs a model from load_model, or one of suffrage's classifiers after fit")
         recipe = Recipe.of_model(self.model.with_recipe(recipe).recipe)
         self.recipe = recipe if agree is None else replace(recipe, agree=parse_agreement(agree))
-        self.rate = recipe.rate
+        self.rate, self._explainer = recipe.rate, Explainer(self.model)
         self._detector, self._listener = Detector(recipe), Listener(recipe.heard, recipe.rate)
         positive = [category_text(self.model.classes[position]) for position in self.model.positive]
         self._agreement = Agreement(self.recipe.agree, positive)
@@ -189,7 +190,7 @@ class Monitor:
 
     def _classify(self, impacts: list[Impact]) -> Iterator[Row]:
         for impact in impacts:
-            yield (row := _impact_row(self.model, self.recipe, impact))
+            yield (row := _impact_row(self._explainer, self.recipe, impact))
             if self.recipe.agree != ONE_STRIKE:
                 yield from self._event_rows(row)
             yield from map(_health_row, self._listener.impact(impact.peak / self.rate, impact.window))

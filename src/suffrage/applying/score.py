@@ -18,7 +18,7 @@ from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.spelling import match_names
 from suffrage.data.row_roles import column_called, groups_in, weights_in
 from suffrage.errors import UserError, naming, unknown
-from suffrage.model.model import Model
+from suffrage.public_model import Model
 from suffrage.signal import Recipe, read_recordings
 from suffrage.signal.audio import Recording
 from suffrage.signal.digests import audio_digest

@@ -11,7 +11,7 @@ from suffrage.errors import UserError
 
 
 def report_doubts(doubts: Any, drift: str) -> None:
-    from suffrage.model.doubts import are_common, doubt_notes
+    from suffrage.monitoring.doubts import are_common, doubt_notes
     from suffrage.progress import say_notes
 
     say_notes(filter(None, [*doubt_notes(doubts), drift]))

@@ -23,8 +23,8 @@ def _only_for(method: str, other: str, params: Mapping[str, Any]) -> list[str]:
 
 def default_method(params: Mapping[str, Any], read: Callable[[], "Dataset"], *, wants_scores: bool) -> str:
     """Choose a scorecard for two classes and a rule list for more, unless settings or required rules ask otherwise."""
-    from suffrage.model.parsing import has_fuzzy_rules
     from suffrage.progress import say_notes
+    from suffrage.syntax.rules import has_fuzzy_rules
 
     for_list, needs_fuzzy = _only_for(LIST, FUZZY, params), wants_scores or bool(_only_for(FUZZY, LIST, params))
     if not needs_fuzzy and isinstance(required := params.get("require"), str):

@@ -16,15 +16,14 @@ from suffrage.data.row_roles import column_called
 from suffrage.errors import UserError
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.methods.competitors import Competitor
-from suffrage.model.judging import labelled_by_earlier
-from suffrage.model.labelled import Labelled
-from suffrage.model.loading import load_model
-from suffrage.model.model import Model
-from suffrage.model.parsing import spoken_class
-from suffrage.model.report.figures import bias
 from suffrage.progress import say_notes
+from suffrage.public_model import Model, load_model
+from suffrage.review.judging import labelled_by_earlier
+from suffrage.review.labelled import Labelled
+from suffrage.review.report.figures import bias
 from suffrage.rules.refitted_rules import RefittedRulesClassifier
 from suffrage.rules.written_rules import WrittenRulesClassifier
+from suffrage.syntax.rules import spoken_class
 
 TARGETS = {"cost", "flag", "min_recall", "confidence"}
 FOR_SEARCHING = "method", "front", "derive", "require", "max_interactions"

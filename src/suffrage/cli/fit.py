@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
     from suffrage.experiments.evaluation.results import Result
     from suffrage.experiments.methods.competitors import Competitor
     from suffrage.experiments.studies.fitting import Fitted
-    from suffrage.model.model import Model
+    from suffrage.public_model import Model
 
 
 def _learner(method: str, params: dict[str, Any], arguments: Mapping[str, Any]) -> "Competitor":

@@ -29,7 +29,7 @@ def predict(
     """
     from suffrage.applying.predict import predict_source
     from suffrage.cli.output import print_csv
-    from suffrage.model.loading import load_model
+    from suffrage.public_model import load_model
 
     reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order, encoding=encoding)
     table, doubts, drift = predict_source(

@@ -59,13 +59,15 @@ def score(
     from suffrage.data.readers.formats import is_sound
     from suffrage.estimator.training import positive_positions
     from suffrage.experiments.reporting.summaries import end_to_end_text
-    from suffrage.model.doubts import with_examples
-    from suffrage.model.judging import labelled_by, labelled_by_earlier, purpose_after, weighing_of
-    from suffrage.model.labelled import UNKNOWN
-    from suffrage.model.loading import load_model
     from suffrage.model.purpose import Purpose
-    from suffrage.model.report import report_of
+    from suffrage.monitoring.doubts import find_doubts, with_examples
+    from suffrage.monitoring.drift import drift_note
+    from suffrage.monitoring.weights import weighing_of
     from suffrage.progress import say, say_notes
+    from suffrage.public_model import load_model
+    from suffrage.review.judging import labelled_by, labelled_by_earlier, purpose_after
+    from suffrage.review.labelled import UNKNOWN
+    from suffrage.review.report import report_of
     from suffrage.signal import Recipe, read_recordings
     from suffrage.signal.labels import NoLabels
 
@@ -98,8 +100,8 @@ def score(
         say_notes(dataset.notes)
         matrix = loaded.encode(dataset.X)
         weighing = weighing_of(loaded, dataset.X, len(matrix), dataset.weights, dataset.groups, dataset.y)
-        doubts = with_examples(loaded.doubts_in(matrix), dataset.X)
-        drift = loaded.drift_in(matrix, loaded.shares_in(matrix), weighing)
+        doubts = with_examples(find_doubts(loaded, matrix), dataset.X)
+        drift = drift_note(loaded, matrix, loaded.probabilities_in(matrix), weighing)
         old, before = load_model(against) if against else None, None
         if old:  # it may need other columns
             if is_sound(data):
@@ -129,7 +131,7 @@ def score(
         raise UserError(f"{data} has no labelled impacts, so there is no page to write")
     if page:
         from suffrage.files import write_whole
-        from suffrage.model.page.render import model_page
+        from suffrage.review.page.render import model_page
 
         if known:  # the page is passed around, so it names no file
             report = replace(report, notes=[FLATTERED, *report.notes])

@@ -25,7 +25,7 @@ def show(
 
     Example: suffrage show model.json --plot model.png
     """
-    from suffrage.model.loading import load_model
+    from suffrage.public_model import load_model
 
     loaded = load_model(model)
     for_sql = options.given(dialect=dialect, table=table, keep=keep or None, reasons=reasons)

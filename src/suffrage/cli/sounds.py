@@ -80,8 +80,8 @@ def scan(
     For those files, run `suffrage simulate sounds` and `suffrage fit sounds/takes --positive steel --out alarm.json`.
     """
     from suffrage.applying.scan import Monitor
-    from suffrage.model.loading import load_model
     from suffrage.progress import say_notes
+    from suffrage.public_model import load_model
     from suffrage.signal import Recipe
     from suffrage.signal.audio import Recording
     from suffrage.signal.labels import Label

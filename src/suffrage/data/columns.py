@@ -124,6 +124,12 @@ def _find_column(name: str, cells: pd.Series, notation: Notation, codes: tuple[f
     return Column(name, "nominal", tuple(sorted(set(_categories(cells)[1]))))
 
 
+def marked_if_binary(column: Column, values: Array) -> Column:
+    zeros, ones = values == 0, values == 1
+    is_binary = column.kind == "numeric" and zeros.any() and ones.any() and (zeros | ones | np.isnan(values)).all()
+    return replace(column, binary=bool(is_binary))
+
+
 def is_ordered(cells: pd.Series) -> bool:
     return isinstance(cells.dtype, pd.CategoricalDtype) and bool(cells.dtype.ordered)
 

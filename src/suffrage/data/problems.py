@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from suffrage.constraints import number, whole
-from suffrage.data.columns import Array
 from suffrage.errors import UserError, listed, naming
 
 MULTIPLEXER_ROWS = {6: None, 11: None, 20: 2000, 37: 5000, 70: 20_000, 135: 40_000}
@@ -24,15 +23,15 @@ class Problem:
     """`draw` makes rows, and `label` gives their classes. With no number of `rows`, it is a whole truth table."""
 
     names: list[str]
-    draw: Callable[[int, np.random.Generator], Array]
-    label: Callable[[Array], Array]
+    draw: Callable[[int, np.random.Generator], np.ndarray]
+    label: Callable[[np.ndarray], np.ndarray]
     rows: int | None
     noise: float = 0.0
     are_categories: bool = False
-    test_rows: Array | None = None  # if the field always tests on these
+    test_rows: np.ndarray | None = None  # if the field always tests on these
 
 
-def _bits(n_columns: int, label: Callable[[Array], Array], rows: int | None) -> Problem:
+def _bits(n_columns: int, label: Callable[[np.ndarray], np.ndarray], rows: int | None) -> Problem:
     names = [f"b{at}" for at in range(n_columns)]
     return Problem(names, lambda n, rng: rng.integers(2, size=(n, n_columns)), label, rows)
 
@@ -42,7 +41,7 @@ def _multiplexer(size: str) -> Problem:
         raise UserError(f"a multiplexer has {listed(MULTIPLEXER_ROWS)} bits, as in multiplexer:20")
     n_address = int(size).bit_length() - 1
 
-    def label(X: Array) -> Array:
+    def label(X: np.ndarray) -> np.ndarray:
         address = (X[:, :n_address] << np.arange(n_address)[::-1]).sum(axis=1)
         return np.asarray(X[np.arange(len(X)), n_address + address])
 
@@ -79,7 +78,7 @@ def _monk(size: str) -> Problem:
         raise UserError("there are monk:1, monk:2 and monk:3")
     robots = np.array(list(product(*(range(1, n + 1) for n in MONK_VALUES))))
 
-    def label(X: Array) -> Array:
+    def label(X: np.ndarray) -> np.ndarray:
         a1, a2, _, a4, a5, _ = X.T
         concepts = (a1 == a2) | (a5 == 1), (X == 1).sum(axis=1) == 2, ((a5 == 3) & (a4 == 1)) | ((a5 != 4) & (a2 != 3))
         return np.asarray(concepts[int(size) - 1], dtype=int)
@@ -114,7 +113,7 @@ def _settings(parts: list[str]) -> dict[str, float]:
     return settings
 
 
-def _frame(problem: Problem, X: Array, rng: np.random.Generator) -> pd.DataFrame:
+def _frame(problem: Problem, X: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
     y = problem.label(X) ^ (rng.random(len(X)) < problem.noise)
     columns = pd.DataFrame(X, columns=problem.names)
     return (columns.astype(str) if problem.are_categories else columns).assign(y=y.astype(str))

@@ -13,10 +13,10 @@ from suffrage.errors import UserError
 from suffrage.estimator.base import ReadableClassifier
 from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.estimator.parameters import with_parameters
+from suffrage.estimator.sides import alarm_classes
 from suffrage.estimator.training import Training, check_class_weight, positive_positions
 from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.purpose import ACCURACY, Purpose
-from suffrage.model.sides import alarm_classes
 
 DEFAULT_RECALL = 0.95
 

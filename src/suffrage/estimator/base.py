@@ -27,11 +27,11 @@ from suffrage.estimator.threshold import Threshold, Tuner
 from suffrage.estimator.training import Training
 from suffrage.model.encoding import encode_like
 from suffrage.model.kinds import Structure
-from suffrage.model.model import Model
-from suffrage.model.parsing import WrittenRule
 from suffrage.model.purpose import ACCURACY, Purpose
-from suffrage.model.report import Report
+from suffrage.public_model import Model
 from suffrage.randomness import seed_from
+from suffrage.review.report import Report
+from suffrage.syntax.rules import WrittenRule
 
 
 @with_parameters
@@ -75,7 +75,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _fit(self, training: Training) -> None:
         raise NotImplementedError
 
-    def _shares(self, matrix: Array) -> Array:
+    def _probabilities(self, matrix: Array) -> Array:
         raise NotImplementedError
 
     def fit(
@@ -113,11 +113,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)
         named = hasattr(self, "feature_names_in_")
-        return self._shares(encode_like(X, self.columns_, named, type(self).__name__))
+        return self._probabilities(encode_like(X, self.columns_, named, type(self).__name__))
 
-    def decide(self, shares: Array) -> Array:
+    def decide(self, probabilities: Array) -> Array:
         """The position of each row's class, given its probabilities."""
-        return np.asarray(shares.argmax(axis=1))
+        return np.asarray(probabilities.argmax(axis=1))
 
     def predict(self, X: Any) -> Array:
         best = self.decide(self.predict_proba(X))
@@ -197,8 +197,8 @@ class ReadableClassifier(TableClassifier):
     def predict_proba(self, X: Any) -> Array:
         return self._fitted_model().predict_proba(X, owner=type(self).__name__)
 
-    def decide(self, shares: Array) -> Array:
-        return self._fitted_model().decide(shares)
+    def decide(self, probabilities: Array) -> Array:
+        return self._fitted_model().decide(probabilities)
 
     def contributions(self, X: Any, label: Any = None) -> pd.DataFrame:
         """Each rule's points for each row, which add up to its score. See `Model.contributions`."""

@@ -4,12 +4,38 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from suffrage.data.columns import marked_if_binary
+from suffrage.estimator.plain_conditions import plainer, telling_values, with_rising_ramps
+from suffrage.estimator.renumbering import renumbered
 from suffrage.estimator.training import Training
+from suffrage.model.formulas import fresh_names
 from suffrage.model.fuzzy_rules import AddsPoints
-from suffrage.model.kinds import Structure
-from suffrage.model.model import Model
-from suffrage.model.plain_conditions import marked_if_binary, plainer, telling_values, with_rising_ramps
+from suffrage.model.kinds import CountsSupport, Structure
 from suffrage.model.signatures import Signature
+from suffrage.monitoring.summary import with_answers, with_seen
+from suffrage.public_model import Model
+
+
+def without_unused(model: Model, own_names: Collection[str] = ()) -> Model:
+    """Drop the formulas, ranges and categories of untested columns. Evolved formulas count from f1 again."""
+    n, tested = len(model.columns), model.tested
+    kept = [at for at in sorted(tested) if at >= n]
+    positions = {at: at for at in range(n)} | {at: position for position, at in enumerate(kept, n)}
+    names = fresh_names({*own_names, *(column.name for column in model.columns)})
+    formulas, are_in_place = (model.formulas[at - n] for at in kept), kept == list(range(n, n + len(kept)))
+    return replace(
+        model,
+        columns=tuple(one if at in model.used else replace(one, values=()) for at, one in enumerate(model.columns)),
+        structure=model.structure if are_in_place else renumbered(model.structure, positions),
+        formulas=tuple(
+            one if one.name in own_names or isinstance(one, Signature) else replace(one, name=next(names))
+            for one in formulas
+        ),
+        seen=tuple(
+            replace(one, column=positions[one.column]) for one in model.seen if one.column in {*model.used, *kept}
+        ),
+        worst_case=tuple(positions[at] for at in model.worst_case if at in tested),
+    )
 
 
 @dataclass(frozen=True)
@@ -39,7 +65,7 @@ class ModelBuilder:
             monotonic=training.monotonic,
         )
         tested = set[int]().union(*(replace(blank, structure=structure).tested for structure in structures))
-        blank = blank.trained_on(training.matrix, tested, training.weighing, is_alarm=bool(training.positive))
+        blank = with_seen(blank, training.matrix, tested, training.weighing, is_alarm=bool(training.positive))
         telling = list(map(telling_values, training.columns, training.matrix.T))
         return cls(blank, telling, own_names)
 
@@ -54,12 +80,12 @@ class ModelBuilder:
         structure = plainer(structure, self.blank.all_columns, self.telling_values, self.blank.n_required)
         if isinstance(structure, AddsPoints):
             structure = structure.speaking_of(self.blank.focus)
-        if training is not None and hasattr(structure, "supported_by"):
+        if training is not None and isinstance(structure, CountsSupport):
             originals = slice(training.n_originals)
             # A user's own kind of structure need take weights only if its learner does.
             weights = [training.weighing.weights] if training.weighing.is_weighted else []
             structure = structure.supported_by(training.matrix[originals], training.y[originals], *weights)
         model = replace(self.blank, structure=structure)
         if training is not None:
-            model = model.with_answers(training.matrix[: training.n_originals], training.weighing)
-        return model.without_unused(self.own_names)
+            model = with_answers(model, training.matrix[: training.n_originals], training.weighing)
+        return without_unused(model, self.own_names)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.estimator.threshold_refinement import Payoffs
 from suffrage.estimator.training import Training
 from suffrage.fitness.arithmetic import logs
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.objective import Objective, false_alarms
 from suffrage.model.outcomes import Outcome, count_classes, make_outcome
-from suffrage.model.threshold_refinement import Payoffs
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.errors import UserError, naming
 from suffrage.estimator.found import Found
+from suffrage.estimator.renumbering import renumbered
 from suffrage.estimator.training import Training
 from suffrage.model.conditions import first_match
 from suffrage.model.fuzzy_rules import DecisionThreshold
 from suffrage.model.outcomes import count_classes, make_outcome
-from suffrage.model.parsing import WrittenRule, WrittenText, written_rules
 from suffrage.model.purpose import SHARE_TOLERANCE, Purpose, ShareOutOfReach
-from suffrage.model.renumbering import renumbered
 from suffrage.model.rule_list import RuleList
+from suffrage.syntax.rules import WrittenRule, WrittenText, written_rules
 
 LEAST_SHARE = 1e-6
 

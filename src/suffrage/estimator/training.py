@@ -19,9 +19,9 @@ from suffrage.errors import UserError, listed, unknown
 from suffrage.estimator.wrappers import RECODING_REMEDY, augmented_frames, refuse_recoded_labels
 from suffrage.fitness.arithmetic import logs
 from suffrage.model.formulas import Formula, values_to_learn_from, with_formulas
-from suffrage.model.parsing import WrittenRule
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.model.signatures import Signature
+from suffrage.syntax.rules import WrittenRule
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from suffrage.experiments.evaluation import scores
-from suffrage.experiments.evaluation.scores import Scorable
-from suffrage.model.labelled import exact_interval
+from suffrage.experiments import scores
+from suffrage.experiments.scores import Scorable
+from suffrage.review.labelled import exact_interval
 
 REFERENCE_SIZE = 50  # the conditions at the hypervolume's reference point
 

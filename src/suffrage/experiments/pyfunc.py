@@ -11,12 +11,11 @@ import pandas as pd
 import yaml
 
 from suffrage.data.columns import Column, as_frame, category_positions, category_text, find_columns
-from suffrage.experiments.evaluation.predictions import model_file
+from suffrage.experiments.predictions import model_file
 from suffrage.experiments.serving import PROBABILITIES, Input, ServedModel, lost_categories
 from suffrage.experiments.versions import package_versions
-from suffrage.model.loading import load_model
-from suffrage.model.model import Model
 from suffrage.model.storage import from_plain, to_plain
+from suffrage.public_model import Model, load_model
 
 FOLDER, _INPUTS = "model", "inputs.json"
 _PARAMS = [{"name": PROBABILITIES, "type": "boolean", "default": False, "shape": None}]

@@ -13,8 +13,8 @@ from suffrage.data.columns import Column, category_positions, category_text, par
 from suffrage.data.readers.cells import Conventions
 from suffrage.data.readers.numbers import is_plain, shown_marks
 from suffrage.errors import DoubtWarning, UserError, listed
-from suffrage.experiments.evaluation.scores import PROBA
-from suffrage.model.model import Model
+from suffrage.experiments.scores import PROBA
+from suffrage.public_model import Model
 
 PROBABILITIES = "probabilities"
 # MLflow's `read_csv` turns these into gaps, whatever the column's type.

@@ -66,7 +66,9 @@ class Candidates:
     @cached_property
     def joint_trees(self) -> list[list[int]]:
         """A starting tree for each set of joint columns, except those that found nothing."""
-        trees = (joint_tree(self, columns) for columns in self.joint)
+        halves, cost = self.table.bits[::2], self.table.cost[::2]  # a candidate splits as its opposite does
+        owners = np.repeat([bins.column for bins in self.bins], np.diff(self.firsts) // 2)
+        trees = (joint_tree(columns, halves, cost, owners, self.rows, max(1.0, self.repeats)) for columns in self.joint)
         return [tree for tree in trees if len(tree) > 1]
 
     def condition(self, candidate: int) -> Condition:

@@ -1,27 +1,26 @@
 """A starting tree for columns that matter only together. It splits on all of them before it asks what was gained."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from suffrage.data.columns import Array
+from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.entropy import total_entropy
 from suffrage.fitness.joint_columns import NOTHING
-
-if TYPE_CHECKING:
-    from suffrage.fitness.candidates import Candidates
 
 LEAF = -1
 FEWEST_ROWS, MOST_SPLITS, MARGIN = 4, 1000, 2.0  # the margin is in nats, beyond a split's cost
 
 
-def joint_tree(candidates: "Candidates", columns: tuple[int, ...]) -> list[int]:
-    """Grow a tree, and prune it from the leaves up. It is a list of candidates in prefix order, with -1 for a leaf."""
-    table, rows = candidates.table, candidates.rows
-    halves, cost = table.bits[::2], table.cost[::2]  # a candidate splits as its opposite does
-    owners = np.repeat([bins.column for bins in candidates.bins], np.diff(candidates.firsts) // 2)
-    splits_left, repeats, margin, fewest = MOST_SPLITS, max(1.0, candidates.repeats), MARGIN, FEWEST_ROWS
+def joint_tree(
+    columns: tuple[int, ...], halves: Array, cost: Array, owners: Array, rows: Rows, repeats: float
+) -> list[int]:
+    """Grow a tree, and prune it from the leaves up. It is a list of candidates in prefix order, with -1 for a leaf.
+
+    Every second candidate is given, as its rows in `halves`, its `cost` and its column in `owners`.
+    """
+    splits_left, margin, fewest = MOST_SPLITS, MARGIN, FEWEST_ROWS
     # In an exactly balanced design even a single row is no accident, so the learner's own loss is left to prune.
     if np.ptp(rows.count(halves) / np.maximum(rows.totals, 1), axis=1).max(initial=0) < NOTHING:
         cost, margin, fewest = np.full_like(cost, NOTHING), NOTHING, 2

@@ -1,1 +1,1 @@
-"""What is learnt: conditions, rule lists and trees, with their text, JSON and SQL."""
+"""What a model is, and how it predicts, prints, draws, exports and stores itself."""

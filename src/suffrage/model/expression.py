@@ -155,7 +155,7 @@ def with_inputs_named(node: Any, names: Mapping[int, str]) -> Any:
 
 
 def first_match_program(
-    tests: Sequence[Expression], notes: Sequence[str], labels: Sequence[int], shares: Sequence[Sequence[float]]
+    tests: Sequence[Expression], notes: Sequence[str], labels: Sequence[int], probabilities: Sequence[Sequence[float]]
 ) -> Program:
     """The first test that holds decides. The others have an entry for each test, and a last one for the default."""
     rule = Name("rule")
@@ -163,6 +163,6 @@ def first_match_program(
         stages=((Definition(rule.name, FirstMatch(tuple(tests), tuple(notes))),),),
         prediction=Lookup(rule, tuple(map(Label, labels))),
         probabilities=tuple(
-            Lookup(rule, tuple(Number(round(share, 10)) for share in own)) for own in zip(*shares, strict=True)
+            Lookup(rule, tuple(Number(round(one, 10)) for one in own)) for own in zip(*probabilities, strict=True)
         ),
     )

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -14,7 +13,6 @@ from suffrage.data.columns import Array, Column
 from suffrage.data.weighing import as_whole_rows
 from suffrage.model.conditions import Condition, Conjunction, Position, bound, first_match, head_text, on_gaps, quoted
 from suffrage.model.deciding_rules import DecidingRule, deciding_lines, with_deciding_first
-from suffrage.model.drawing import check_drawable
 from suffrage.model.expression import (
     Definition,
     Expression,
@@ -29,13 +27,12 @@ from suffrage.model.expression import (
     apply,
 )
 from suffrage.model.outcomes import count_classes
-from suffrage.model.phrases import GRAIN
-from suffrage.model.ramp_drawing import draw_rules
 from suffrage.model.rule_record import RuleRecord, deciding_records, points_text, weight_of
 from suffrage.model.thresholds import threshold_text
 
 RAMP_LEGEND = "A condition holds from 0 at its first number to 1 at its second. AND multiplies"
 EQUALITY_LEGEND = "In a column of 0 and 1, `= 1` stands for (0 -> 1), and `= 0` for (1 -> 0)."
+GRAIN = 1e9  # points are counted in billionths, so that a tie is a tie in every export too
 _LEAST_EXPONENT = -700  # PostgreSQL raises an error where EXP underflows
 _LEAST_SHARE = math.ulp(0.0)  # what points leave a class at least, so that a 0 comes only from a deciding rule
 
@@ -184,22 +181,22 @@ class AddsPoints(ABC):
         return first_match([rule.conditions for rule in self.deciding], matrix)
 
     def shares(self, matrix: Array) -> Array:
-        shares: Array = softmax(self.scores(matrix), axis=1)
+        probabilities: Array = softmax(self.scores(matrix), axis=1)
         if not self.deciding:
-            return shares
-        shares, fired = shares.clip(_LEAST_SHARE), self.decided_by(matrix)
+            return probabilities
+        probabilities, fired = probabilities.clip(_LEAST_SHARE), self.decided_by(matrix)
         for at, rule in enumerate(self.deciding):
-            shares[fired == at] = np.arange(shares.shape[1]) == rule.label
-        return shares
+            probabilities[fired == at] = np.arange(probabilities.shape[1]) == rule.label
+        return probabilities
 
-    def decide(self, shares: Array) -> Array:
+    def decide(self, probabilities: Array) -> Array:
         if self.threshold is None:
-            is_tied = shares[:, self.wins_ties] == shares.max(axis=1)
-            return np.where(is_tied, self.wins_ties, shares.argmax(axis=1))
+            is_tied = probabilities[:, self.wins_ties] == probabilities.max(axis=1)
+            return np.where(is_tied, self.wins_ties, probabilities.argmax(axis=1))
         label, least = self.threshold.label, self.threshold.probability
         if self.deciding:  # even a threshold of 0 must not overrule them
             least = max(least, _LEAST_SHARE)
-        return np.where(shares[:, label] >= least, label, 1 - label)
+        return np.where(probabilities[:, label] >= least, label, 1 - label)
 
     def usual_values(self) -> dict[int, float]:
         """By column, what a missing number counts as."""
@@ -333,10 +330,6 @@ class FuzzyRules(AddsPoints):
         if any(ramp.is_equality(columns[ramp.column]) for ramp in self.ramps()):
             lines.append(EQUALITY_LEGEND)
         return "\n".join(lines)
-
-    def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
-        check_drawable(self.n_rules)
-        draw_rules(self.records(columns, classes), self.ramps(), path, columns, classes, title)
 
     def columns_used(self) -> set[int]:
         return {condition.column for rule in self.all_rules for condition in rule.conditions}

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import OneOf, Position, quoted
-from suffrage.model.drawing import Box, check_drawable, draw_tree, tree_of_boxes
 from suffrage.model.thresholds import threshold_text
 
 
@@ -39,12 +37,12 @@ class FuzzySplit:
 
     def known_memberships(self, values: Array) -> Array:
         """Rows by branches, with zeros in a row whose value says nothing."""
-        shares = self._in_each_set(values)
+        degrees = self._in_each_set(values)
         if not self.left_out:
-            return shares
-        shares = shares[:, self.kept]
-        totals = shares.sum(axis=1, keepdims=True)
-        return np.asarray(shares / np.where(totals > 0, totals, 1))
+            return degrees
+        degrees = degrees[:, self.kept]
+        totals = degrees.sum(axis=1, keepdims=True)
+        return np.asarray(degrees / np.where(totals > 0, totals, 1))
 
     def _in_each_set(self, values: Array) -> Array:
         if self.groups:
@@ -56,9 +54,9 @@ class FuzzySplit:
         return np.nan_to_num(np.column_stack(sets))
 
     def memberships(self, values: Array) -> Array:
-        shares = self.known_memberships(values)
-        shares[shares.sum(axis=1) == 0] = self.priors
-        return shares
+        degrees = self.known_memberships(values)
+        degrees[degrees.sum(axis=1) == 0] = self.priors
+        return degrees
 
     def is_equality(self, column: Column) -> bool:
         """Whether it only tells 0 from 1."""
@@ -183,18 +181,6 @@ class FuzzyTree:
         if any(split.is_equality(columns[split.column]) for split in splits):
             lines.append("In a column of 0 and 1, `= 0` fades out at 1, and `= 1` at 0.")
         return "\n".join(lines)
-
-    def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
-        check_drawable(self.n_rules)
-        boxes: list[tuple[Box, list[str]]] = []
-        for node in self.nodes:
-            if isinstance(node, FuzzyLeaf):
-                label = int(np.argmax(node.weights))
-                boxes.append((Box(f"{classes[label]}\nsupport {sum(node.weights):.1f}", label), []))
-            else:
-                column = columns[node.column]
-                boxes.append((Box(column.name), [node.branch_text(i, column) for i in range(node.n_branches)]))
-        draw_tree(tree_of_boxes(boxes), path, title)
 
     def columns_used(self) -> set[int]:
         return {node.column for node in self.nodes if isinstance(node, FuzzySplit)}

@@ -10,7 +10,6 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.data.weighing import as_whole_rows
 from suffrage.model.conditions import Position, quoted
-from suffrage.model.drawing import Box
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,6 @@ class Outcome:
 
     def text(self, classes: Sequence[object]) -> str:
         return f"{quoted(classes[self.label])}  {self.support_text()}"
-
-    def box(self, classes: Sequence[object]) -> Box:
-        return Box(f"{classes[self.label]}\n{self.support_text()[1:-1]}", self.label)
 
 
 def make_outcome(label: int, counts: Array, weights: Array | float = 1.0) -> Outcome:

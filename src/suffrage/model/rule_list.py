@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from textwrap import fill
 
 import numpy as np
 
@@ -17,7 +15,6 @@ from suffrage.model.conditions import (
     on_gaps,
     quoted,
 )
-from suffrage.model.drawing import Box, check_drawable, draw_boxes
 from suffrage.model.expression import Program, first_match_program
 from suffrage.model.outcomes import HasOutcomes, Outcome, make_outcome
 from suffrage.model.rule_record import RuleRecord, crisp_records
@@ -69,16 +66,6 @@ class RuleList(HasOutcomes):
             chain = "ELSE " if 0 < position < len(self.rules) else ""
             lines.append(f"{chain}{rule}  {self.outcomes[position].support_text()}")
         return "\n".join(lines)
-
-    def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
-        check_drawable(self.n_rules)
-        *outcomes, rest = (outcome.box(classes) for outcome in self.outcomes)
-        rest.row = len(outcomes)
-        for row, outcome in reversed(list(enumerate(outcomes))):
-            outcome.column, outcome.row = 1, row
-            test = fill(conjunction_text(self.rules[row], columns), 52, break_on_hyphens=False)
-            rest = Box(test, None, [("yes", outcome), ("no", rest)], 0, row)
-        draw_boxes(rest, path, title)
 
     def columns_used(self) -> set[int]:
         return {condition.column for rule in self.rules for condition in rule}

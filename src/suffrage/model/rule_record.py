@@ -41,12 +41,6 @@ class RuleRecord:
         """Whether it gives points for every value of one column, as a curve does."""
         return bool(self.tested) and not self.conditions
 
-    def points_at(self, strengths: Array) -> Array:
-        """Return its points by row and class, given how far it holds on each row."""
-        low, strengths = np.array(self.otherwise or 0.0), strengths[:, None]
-        # A class that the rule excludes has infinite points, which count only where the rule holds.
-        return np.asarray((low + strengths * np.where(strengths > 0, self.points - low, 0)).round(12) + 0.0)
-
 
 def points_text(points: Sequence[float], classes: Sequence[object], strength: float = 1.0) -> str:
     """Name each class that gets points, the one with the most first."""
@@ -87,14 +81,3 @@ def deciding_records(
         weight = weight_of(np.log(rule.outcome.shares), 0.5 if n_left is None else rule.support / n_rows)
         records.append(_sharp_record(rule.text(columns, classes), rule.conditions, rule.outcome, certain, weight))
     return records
-
-
-def points_by_rule(rules: Sequence[RuleRecord], strengths: Array, contrast: Array) -> Array:
-    """Return each rule's points for each row, summed over the classes with the signs in `contrast`."""
-    is_open = ~strengths[:, [rule.decides for rule in rules]].any(axis=1)
-    counted = np.flatnonzero(contrast)
-    points = [
-        (rule.points_at(own)[:, counted] * contrast[counted]).sum(axis=1) * (1 if rule.decides else is_open)
-        for rule, own in zip(rules, strengths.T, strict=True)
-    ]
-    return np.asarray(np.column_stack(points) + 0.0)

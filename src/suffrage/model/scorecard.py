@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 from rich.cells import cell_len
@@ -10,8 +9,6 @@ from rich.cells import cell_len
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Position, quoted
 from suffrage.model.deciding_rules import DecidingRule, deciding_lines
-from suffrage.model.doubts import Seen
-from suffrage.model.drawing import check_drawable
 from suffrage.model.expression import Definition, Expression, Name, Number, Program
 from suffrage.model.fuzzy_rules import (
     EQUALITY_LEGEND,
@@ -23,7 +20,6 @@ from suffrage.model.fuzzy_rules import (
     support_of,
 )
 from suffrage.model.rule_record import RuleRecord, deciding_records
-from suffrage.model.scorecard_drawing import draw_scorecard
 from suffrage.model.scorecard_lines import SPACE, Curve, Line, PointsRule, entry_texts, line_name, signed
 from suffrage.model.scorecard_records import LineUse, line_record, line_strength, line_uses, start_record
 from suffrage.model.wrapping import hanging_entries, wrapped
@@ -130,14 +126,6 @@ class Scorecard(AddsPoints):
         if not all(equalities):
             legends.append(f"{RAMP_LEGEND}.")
         return [*legends, EQUALITY_LEGEND] if any(equalities) else legends
-
-    def draw(
-        self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str, seen: Sequence[Seen] = ()
-    ) -> None:
-        """Draw each curve over its column's histogram, where `seen` has one."""
-        check_drawable(self.n_rules)
-        above = [*title.splitlines(), *deciding_lines(self.deciding, columns, classes), self.heading(classes)]
-        draw_scorecard(self.lines, path, columns, seen, above, [self.threshold.text(classes)] if self.threshold else [])
 
 
 def _line_text(line: Line, columns: Sequence[Column], width: int) -> str:

@@ -1,17 +1,25 @@
-"""A model's parts as JSON values, and back. pydantic checks them against the data classes' annotations.
+"""A model's file. pydantic checks its parts against the data classes' annotations.
 
 Renaming one of their fields changes the file format: raise FORMAT_VERSION and migrate.
 """
 
 import json
+from dataclasses import fields
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from suffrage.data.readers.spelling import match_names
 from suffrage.errors import UserError
+from suffrage.model.data import AnyModel, ModelData
+from suffrage.model.description import description_of
+from suffrage.model.formulas import with_formulas
+from suffrage.model.kinds import KINDS
 
 FORMAT = "suffrage-model"
 FORMAT_VERSION = 5
+_PLAIN_FIELDS = {field.name: field.type for field in fields(ModelData) if field.name != "structure"}
 
 
 @cache
@@ -31,8 +39,8 @@ def from_plain(value: Any, kind: Any) -> Any:
     return _adapter(kind).validate_python([value])[0]
 
 
-def name_of_kind(structure: object, kinds: dict[str, type]) -> str:
-    names = [name for name, kind in kinds.items() if kind is type(structure)]
+def _name_of_kind(structure: object) -> str:
+    names = [name for name, kind in KINDS.items() if kind is type(structure)]
     if not names:
         raise UserError(f"a {type(structure).__name__} could not be loaded again; add it to suffrage.model.kinds.KINDS")
     return names[0]
@@ -80,3 +88,45 @@ def _purpose_of(positive: list[int], parameters: dict[str, Any]) -> dict[str, An
         return {"positive": positive, "cost": parameters["cost"], "share": parameters["flag"]}
     target = {"recall": parameters["min_recall"], "confidence": parameters["confidence"]}
     return {"positive": positive, **target, "on_training_rows": parameters["recall_on"] == "training"}
+
+
+def model_to_json(model: ModelData) -> str:
+    content = {name: to_plain(getattr(model, name), kind) for name, kind in _PLAIN_FIELDS.items()}
+    structure = {"type": _name_of_kind(model.structure), **to_plain(model.structure, type(model.structure))}
+    document = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": content | {"structure": structure}}
+    return json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
+
+
+def model_from_json(content: bytes, path: object, front: type[AnyModel]) -> AnyModel:
+    try:
+        document = json.loads(content)
+        if document["format"] != FORMAT:
+            raise ValueError("it has another format")
+        version = document["format_version"]
+        if version <= FORMAT_VERSION:
+            return _rebuilt(migrated(document["model"], version), front)
+    except (ValueError, LookupError, TypeError, ArithmeticError, AssertionError, RecursionError) as error:
+        cause = " ".join(str(error).split())[:120]
+        raise UserError(f"{path} is damaged or is not a suffrage model ({cause}); fit it again") from None
+    raise UserError(f"{path} has the newer format {version}; upgrade suffrage, which reads {FORMAT_VERSION}")
+
+
+def _rebuilt(content: dict[str, Any], front: type[AnyModel]) -> AnyModel:
+    """Use every part once, so that damage shows on loading and not as a wrong prediction."""
+    if (kind := content["structure"]["type"]) not in KINDS:
+        raise ValueError(f"its kind, {kind}, is not in suffrage.model.kinds.KINDS")
+    parts = {name: from_plain(content[name], annotation) for name, annotation in _PLAIN_FIELDS.items()}
+    model = front(structure=from_plain(content["structure"], KINDS[kind]), **parts)
+    description_of(model)
+    gaps = with_formulas(np.full((1, len(model.columns)), np.nan), model.formulas)
+    for seen in model.seen:
+        column = model.all_columns[seen.column]
+        if seen.histogram and not seen.histogram.fits(column):
+            raise ValueError("a histogram does not fit its column")
+    if model.answers and (model.answers.scores.edges is None or len(model.answers.predicted) != len(model.classes)):
+        raise ValueError("its counts of training's answers do not fit its classes")
+    model.classes_[[*model.positive, *(position for _, position in model.merged)]]
+    probabilities = model.structure.shares(gaps)
+    if probabilities.shape != (1, len(model.classes)) or not np.isclose(probabilities.sum(), 1):
+        raise ValueError("its parts do not fit together")
+    return model

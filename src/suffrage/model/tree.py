@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from suffrage.data.columns import Array, Column
 from suffrage.model.conditions import Condition, Not, conjunction_text, head_text, merged, on_gaps, quoted
-from suffrage.model.drawing import YES_NO, Box, check_drawable, draw_tree, tree_of_boxes
 from suffrage.model.expression import Program
 from suffrage.model.outcomes import HasOutcomes, Outcome
 from suffrage.model.rule_list import RuleList
@@ -126,12 +124,6 @@ class Tree(HasOutcomes):
             else:
                 lines.append(f"{margin}{otherwise or 'ALWAYS '}{next(outcomes).text(classes)}")
         return "\n".join(lines)
-
-    def draw(self, path: Path, columns: Sequence[Column], classes: Sequence[object], title: str) -> None:
-        check_drawable(self.n_rules)
-        leaves = (outcome.box(classes) for outcome in self.outcomes)
-        boxes = [(Box(node.text(columns[node.column])), YES_NO) if node else (next(leaves), ()) for node in self.nodes]
-        draw_tree(tree_of_boxes(boxes), path, title)
 
     def columns_used(self) -> set[int]:
         return {node.column for node in self.nodes if node}

@@ -17,14 +17,14 @@ from suffrage.model.conditions import quoted
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.kinds import Structure
 from suffrage.model.outcomes import count_classes, make_outcome
-from suffrage.model.parsing import Heading, WrittenRule, WrittenText, written_labels, written_text
 from suffrage.model.purpose import Purpose
 from suffrage.model.scorecard import Scorecard
-from suffrage.model.written_structure import written_structure
 from suffrage.rules.fuzzy_rules.monotonic import PointsClassifier
 from suffrage.rules.fuzzy_rules.refitting import refitted_rules, refitted_scorecard
 from suffrage.rules.fuzzy_rules.tuner import PointsTuner
 from suffrage.rules.written_rules import WrittenRulesClassifier
+from suffrage.syntax.rules import Heading, WrittenRule, WrittenText, written_labels, written_text
+from suffrage.syntax.structure import written_structure
 
 
 def _ready_for_points(written: WrittenText, n_classes: int) -> WrittenText:

@@ -5,21 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from suffrage.data.columns import Array, category_text
+from suffrage.data.columns import Array, category_text, marked_if_binary
 from suffrage.errors import UserError
 from suffrage.estimator.aiming import WeighingClassifier
+from suffrage.estimator.building import without_unused
+from suffrage.estimator.sides import alarm_classes
 from suffrage.estimator.training import Training, positive_positions
 from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.formulas import with_formulas
 from suffrage.model.fuzzy_rules import AddsPoints
-from suffrage.model.model import Model
-from suffrage.model.parsing import scorecard_label, written_labels, written_text
-from suffrage.model.plain_conditions import marked_if_binary
 from suffrage.model.purpose import Purpose
 from suffrage.model.scorecard import Scorecard
 from suffrage.model.scorecard_lines import for_other_class
-from suffrage.model.sides import alarm_classes
-from suffrage.model.written_structure import written_structure
+from suffrage.monitoring.summary import with_answers, with_seen
+from suffrage.public_model import Model
+from suffrage.syntax.rules import scorecard_label, written_labels, written_text
+from suffrage.syntax.structure import written_structure
 
 
 def _named_by_alarm(labels: set[str], classes: Array) -> list[int]:
@@ -129,7 +130,6 @@ class WrittenRulesClassifier(WeighingClassifier):
             is_written=True,
             focus=focus,
         )
-        model = replace(model.trained_on(matrix, model.tested, training.weighing), worst_case=written.worst_case)
-        self.model_ = model.with_answers(matrix, training.weighing).without_unused(
-            [one.name for one in written.formulas]
-        )
+        model = replace(with_seen(model, matrix, model.tested, training.weighing), worst_case=written.worst_case)
+        own_names = [formula.name for formula in written.formulas]
+        self.model_ = without_unused(with_answers(model, matrix, training.weighing), own_names)

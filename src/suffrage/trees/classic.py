@@ -95,5 +95,5 @@ class ForestClassifier(TableClassifier):
             self.n_estimators, max_depth=self.max_depth, random_state=_seed(self.random_state)
         ).fit(one_hot(training.matrix, self.features_), training.y)
 
-    def _shares(self, matrix: Array) -> Array:
+    def _probabilities(self, matrix: Array) -> Array:
         return np.asarray(self.forest_.predict_proba(one_hot(matrix, self.features_)))

@@ -6,9 +6,9 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.estimator.goal import Goal
+from suffrage.estimator.threshold_refinement import Payoffs, place_bounds
 from suffrage.fitness.objective import Objective
 from suffrage.model.conditions import Ranges
-from suffrage.model.threshold_refinement import Payoffs, place_bounds
 from suffrage.model.tree import Node, Tree, leaf_of_rows, without_idle_splits
 
 

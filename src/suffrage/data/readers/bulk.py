@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from suffrage.data.columns import Array
 from suffrage.data.limits import check_size
 from suffrage.data.notation import Notation, with_notations
 from suffrage.data.readers.cell_grid import CellGrid, cleaned
@@ -33,7 +32,7 @@ def head_of(text: str) -> str:
     return text[: text.find("\n", max(end, HEAD_CHARACTERS)) + 1 or len(text)]
 
 
-def _holds(head: CellGrid, test: pa.Array) -> Array:
+def _holds(head: CellGrid, test: pa.Array) -> np.ndarray:
     """By row and column, whether a filled cell passes a test of all the texts."""
     return np.asarray(test.to_numpy(zero_copy_only=False)[head.at] & head.filled)
 
@@ -82,13 +81,15 @@ def _has_odd_rows(table: pa.Table, names: list[str]) -> bool:
     return True
 
 
-def _numbers(cells: pa.Array, n_rows: int, gap_words: list[str]) -> tuple[Array, Array, Array, tuple[str, ...]]:
+def _numbers(
+    cells: pa.Array, n_rows: int, gap_words: list[str]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, tuple[str, ...]]:
     """The values of the columns that are surely numbers, which columns those are, and which of them have a gap word.
 
     Last come the words in which one of them writes all its gaps. The others stay text, for the general rules to judge.
     """
 
-    def by_column(values: pa.Array) -> Array:
+    def by_column(values: pa.Array) -> np.ndarray:
         return np.asarray(values.to_numpy(zero_copy_only=False)).reshape(-1, n_rows)
 
     cells = cleaned(cells)
@@ -137,7 +138,7 @@ def _parsed(text: str, head: CellGrid, separator: str, quote: str) -> pa.Table |
     return table.select(used)
 
 
-def _columns(table: pa.Table, which: Array) -> pa.Array:
+def _columns(table: pa.Table, which: np.ndarray) -> pa.Array:
     """Their cells, column after column."""
     chunks = [chunk for column in table.select(np.flatnonzero(which).tolist()).columns for chunk in column.chunks]
     return pa.concat_arrays(chunks) if chunks else pa.array([], pa.large_string())

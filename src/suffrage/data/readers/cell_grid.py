@@ -13,7 +13,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from suffrage.data.columns import Array
 from suffrage.data.limits import check_size
 
 ROWS = pa.large_list(pa.large_string())
@@ -30,11 +29,11 @@ class CellGrid:
     """
 
     texts: Any
-    at: Array
-    lines: Array
-    places: Array
-    lengths: Array
-    stored: Array | None = None
+    at: np.ndarray
+    lines: np.ndarray
+    places: np.ndarray
+    lengths: np.ndarray
+    stored: np.ndarray | None = None
 
     @classmethod
     def of_rows(cls, rows: Iterable[tuple[int, Sequence[str]]]) -> "CellGrid":
@@ -59,7 +58,7 @@ class CellGrid:
         return len(self.places)
 
     @cached_property
-    def filled(self) -> Array:
+    def filled(self) -> np.ndarray:
         return self.at >= 0
 
     def rows(self, which: Any) -> "CellGrid":
@@ -70,7 +69,7 @@ class CellGrid:
     def columns(self, which: Any) -> "CellGrid":
         return self if which.all() else replace(self, at=self.at[:, which], places=self.places[which])
 
-    def take(self, at: Array) -> Any:
+    def take(self, at: np.ndarray) -> Any:
         """The cells at these positions, with null for an empty one."""
         empty = at < 0
         return self.texts.take(pa.array(at, mask=empty if empty.any() else None))
@@ -84,7 +83,7 @@ class CellGrid:
         cells = {self.places[column]: pd.array(self.take(self.at[rows, column]), "str") for column in shown}
         return pd.DataFrame(cells, self.lines[rows])
 
-    def repeats_of(self, cells: pd.Series) -> Array:
+    def repeats_of(self, cells: pd.Series) -> np.ndarray:
         """Which rows are the same as these cells."""
         rows = np.arange(len(self))
         for column, text in enumerate(cells.fillna("")):

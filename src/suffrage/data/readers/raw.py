@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from suffrage.data.columns import Array
 from suffrage.data.readers.cell_grid import CellGrid
 from suffrage.data.readers.workbook_cells import UNCOMPUTED
 from suffrage.errors import UserError, listed
@@ -35,7 +34,7 @@ class RawTable:
     target: str | None = None
     nominal: Sequence[str] = ()
     unused: Mapping[str, str] = field(default_factory=dict)
-    folds: Sequence[tuple[Array, Array]] = ()
+    folds: Sequence[tuple[np.ndarray, np.ndarray]] = ()
     gaps: Mapping[str, Collection[str]] = field(default_factory=dict)
 
     @classmethod
@@ -82,7 +81,7 @@ class RawTable:
                     "open the workbook in a spreadsheet program and save it, which computes them"
                 )
 
-    def stored_numbers(self) -> dict[str, Array]:
+    def stored_numbers(self) -> dict[str, np.ndarray]:
         """By column, the lines where a workbook holds a number and not text."""
         if not isinstance(grid := self.cells, CellGrid) or grid.stored is None:
             return {}

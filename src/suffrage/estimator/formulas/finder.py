@@ -13,10 +13,10 @@ from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.formulas.search import Settings, find_formulas
 from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_bands
 from suffrage.estimator.training import Training
-from suffrage.model.formula_parser import parse_formula
 from suffrage.model.formulas import Formula, Term, fresh_names, operands_of, values_of
-from suffrage.model.parsing import written_formulas
 from suffrage.randomness import seed_from
+from suffrage.syntax.formulas import parse_formula
+from suffrage.syntax.rules import written_formulas
 
 LEAST_CORRELATION = 0.999  # between the ranks of two formulas that say the same
 

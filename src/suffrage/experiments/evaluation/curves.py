@@ -11,7 +11,7 @@ import pandas as pd
 from suffrage.data.columns import Array
 from suffrage.estimator.stages import Stages
 from suffrage.experiments.metrics import METRICS
-from suffrage.model.model import Model
+from suffrage.public_model import Model
 
 _RUN_COLUMNS = ("dataset", "method", "competitor", "protocol", "seed", "positive", "status", "error", "generation")
 
@@ -66,7 +66,7 @@ def mean_curves(folds: list[dict[str, list[float]]]) -> dict[str, list[float]]:
 def _are_right(models: Sequence[Model], X: pd.DataFrame, actual: Array) -> Array:
     """Say by model and row whether the prediction is right."""
     # Each model encodes the rows itself, since it knows only the categories of the columns that it uses.
-    predicted = (model.decide(model.shares_in(model.encode(X))) for model in models)
+    predicted = (model.decide(model.probabilities_in(model.encode(X))) for model in models)
     return np.array([models[0].classes_.astype(object)[own] == actual for own in predicted])
 
 

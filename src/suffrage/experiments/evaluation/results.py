@@ -10,9 +10,9 @@ import pandas as pd
 
 from suffrage.data.columns import Array
 from suffrage.data.weighing import Weighing
-from suffrage.experiments.evaluation.scores import PROBA, class_scores, weights_of
 from suffrage.experiments.metrics import METRICS, Metric, logbook_metric
-from suffrage.model.labelled import HELD_OUT, TRAINING, Labelled
+from suffrage.experiments.scores import PROBA, class_scores, weights_of
+from suffrage.review.labelled import HELD_OUT, TRAINING, Labelled
 
 RESULT_VERSION = 5
 

@@ -27,15 +27,15 @@ from suffrage.experiments.evaluation.curves import (
     summed_stages,
 )
 from suffrage.experiments.evaluation.pictures import model_picture
-from suffrage.experiments.evaluation.predictions import MODELS, ModelArchive, predict_all, prediction_table
 from suffrage.experiments.evaluation.results import Fold, Result
-from suffrage.experiments.evaluation.scores import WEIGHT
 from suffrage.experiments.methods.competitors import Competitor, plain
 from suffrage.experiments.methods.external_estimators import fit_external, layers, model_size
 from suffrage.experiments.methods.precompilation import warm_up
 from suffrage.experiments.metrics import METRICS
+from suffrage.experiments.predictions import MODELS, ModelArchive, predict_all, prediction_table
 from suffrage.experiments.protocols import CrossValidation, Protocol
 from suffrage.experiments.pyfunc import model_files
+from suffrage.experiments.scores import WEIGHT
 from suffrage.learners import METHODS
 from suffrage.model.outcomes import count_classes
 from suffrage.randomness import seeded_globals
@@ -211,11 +211,11 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
     for number, ((train, test), fit) in enumerate(zip(splits, fits, strict=True)):
         X, actual = data.X.iloc[test], data.y.iloc[test]
         with seeded_globals(run.seed):
-            predicted, shares = predict_all(fit.estimator, X, classes, names, _positions(fit, run))
+            predicted, probabilities = predict_all(fit.estimator, X, classes, names, _positions(fit, run))
         if (predicted < 0).any():
             raise ValueError(f"{run.competitor.method} predicted a label that is not a class of {data.name}")
         part = {"row": rows[test], "fold": np.full(len(test), number), "actual": y[test], "prediction": predicted}
-        parts.append(part | shares | ({} if data.weights is None else {WEIGHT: weights[test]}))
+        parts.append(part | probabilities | ({} if data.weights is None else {WEIGHT: weights[test]}))
         confusion = count_classes(y[test], predicted, len(classes), len(classes), parts[-1].get(WEIGHT))
         n_rules, n_conditions = model_size(fit.learner, run.competitor.size)
         logbooks.append(logbook_figures(fit.learner.logbook_) if hasattr(fit.learner, "logbook_") else {})

@@ -9,9 +9,8 @@ from suffrage.experiments.versions import PACKAGE, digest, versions
 # These only show, store or list things, or they read a table, whose content is part of a run's identity anyway.
 _INERT = (
     *("errors", "files", "learners", "plotting", "progress", "svg", "tables"),
-    *("data.readers.cells", "data.readers.numbers", "model.page", "model.report"),
+    *("data.readers.cells", "data.readers.numbers", "explaining", "review.page", "review.report", "review.guarantees"),
     *("model.drawing", "model.exports", "model.kinds"),
-    *("model.ramp_drawing", "model.scorecard_drawing", "model.signature_drawing"),
     *("experiments.evaluation.pictures", "experiments.pyfunc", "experiments.methods.precompilation"),
 )
 _LIBRARIES = {name: name for name in ("deap", "numba", "numpy", "pandas", "scipy")} | {"sklearn": "scikit-learn"}

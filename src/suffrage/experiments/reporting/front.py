@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from suffrage.experiments.evaluation.results import Result
-from suffrage.model.model import Model
+from suffrage.public_model import Model
 from suffrage.tables import Table, percent
 
 

@@ -7,7 +7,7 @@ from suffrage.data.dataset import Dataset
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import title_of
 from suffrage.experiments.tracking.records import Record, table_names, validation_notes
-from suffrage.model.report.opening import BARELY, NEAR_CHANCE
+from suffrage.review.report.opening import BARELY, NEAR_CHANCE
 from suffrage.tables import Table, percent
 
 

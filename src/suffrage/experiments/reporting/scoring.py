@@ -12,9 +12,9 @@ import numpy as np
 
 from suffrage.errors import UserError, unknown
 from suffrage.experiments.evaluation.results import Result
-from suffrage.experiments.evaluation.scores import PROBA, SCORE, Scorable, class_scores, weights_of
 from suffrage.experiments.methods.user_code import is_reference, load_reference
 from suffrage.experiments.metrics import METRICS, Metric, logbook_metric, sign_of
+from suffrage.experiments.scores import PROBA, SCORE, Scorable, class_scores, weights_of
 from suffrage.experiments.tracking.records import Record
 
 _SCORE_ARGUMENTS = ("y_score", "y_proba", "y_prob", "proba")

@@ -6,8 +6,8 @@ from statistics import median
 from typing import TYPE_CHECKING
 
 from suffrage.errors import listed
-from suffrage.model.labelled import exact_interval
-from suffrage.model.model import Model
+from suffrage.public_model import Model
+from suffrage.review.labelled import exact_interval
 from suffrage.tables import Table, percent
 
 if TYPE_CHECKING:

@@ -27,22 +27,22 @@ from suffrage.data.dataset import Dataset
 from suffrage.data.splitting import TooFewRows
 from suffrage.errors import UserError, listed, naming
 from suffrage.estimator.base import ReadableClassifier
-from suffrage.experiments.evaluation.predictions import MODELS, unpack_models
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Fit, Run, evaluate, execute, fit_rows
 from suffrage.experiments.execution.executors import can_travel, pickled
 from suffrage.experiments.execution.runner import check_runs
 from suffrage.experiments.execution.worker import unpickled
+from suffrage.experiments.predictions import MODELS, unpack_models
 from suffrage.experiments.studies.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import write_whole
-from suffrage.model.judging import labelled_by, labelled_by_earlier, purpose_after
-from suffrage.model.model import Model
 from suffrage.model.purpose import Purpose
-from suffrage.model.report import Report, report_of
-from suffrage.model.report.opening import rare_class_advice
 from suffrage.model.thresholds import threshold_text
 from suffrage.progress import progress, say, say_notes, search_progress
+from suffrage.public_model import Model
+from suffrage.review.judging import labelled_by, labelled_by_earlier, purpose_after
+from suffrage.review.report import Report, report_of
+from suffrage.review.report.opening import rare_class_advice
 
 if TYPE_CHECKING:
     from suffrage.applying.events import EventTally
@@ -261,8 +261,8 @@ def held_out_events(run: Run, result: Result) -> "EventTally":
 
 def with_page(fitted: Fitted, result: Result, report: Report, path: Path | None = None) -> Result:
     """Add a readable model's page to the result's files. The page is also written to `path`."""
-    from suffrage.model.page.render import model_page
-    from suffrage.model.page.rules import count_similar_rules
+    from suffrage.review.page.render import model_page
+    from suffrage.review.page.rules import count_similar_rules
 
     if fitted.model is None:
         return result

@@ -6,9 +6,9 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, Metric
 
 from suffrage.data.weighing import as_whole_rows
 from suffrage.experiments.evaluation.pictures import confusion_picture
-from suffrage.experiments.evaluation.predictions import PREDICTIONS
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
+from suffrage.experiments.predictions import PREDICTIONS
 from suffrage.experiments.tracking.records import RESULT
 from suffrage.files import csv_text
 from suffrage.model.wrapping import wrapped

@@ -10,7 +10,8 @@ from mlflow.entities import LoggedModelOutput, Metric
 from suffrage.experiments.pyfunc import FOLDER
 from suffrage.experiments.tracking.client import as_folder
 from suffrage.experiments.tracking.records import LOGGED_MODEL, Record
-from suffrage.model.loading import model_from_json
+from suffrage.model.storage import model_from_json
+from suffrage.public_model import Model
 
 _SIZES = ("n_rules", "n_conditions")
 
@@ -28,7 +29,7 @@ def _figures(record: Record, files: Mapping[str, bytes]) -> dict[str, float]:
     """The run's sizes are means over its folds. MLflow copies a model's metrics to its run, so these get new keys."""
     figures = {name: value for name, value in record.metrics.items() if name not in _SIZES and "/" not in name}
     if content := files.get(name := f"{FOLDER}/model.json"):
-        model = model_from_json(content, name)
+        model = model_from_json(content, name, Model)
         figures |= {"model/n_rules": model.n_rules_, "model/n_conditions": model.n_conditions_}
     return figures
 

@@ -12,11 +12,11 @@ from typing import Any, Protocol
 import pandas as pd
 
 from suffrage.errors import UserError, listed
-from suffrage.experiments.evaluation.predictions import MODELS, PREDICTIONS, unpack_models
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.methods.competitors import aiming_label, value_text
 from suffrage.experiments.metrics import METRICS
+from suffrage.experiments.predictions import MODELS, PREDICTIONS, unpack_models
 from suffrage.experiments.versions import package_versions, versions
 
 KEY, LEARNER, WANTED, SETTINGS = "suffrage.key", "suffrage.learner", "suffrage.wanted_at", "suffrage.params"

@@ -17,7 +17,7 @@ def _printed_by(reference: str) -> Callable[..., str]:
 # Each takes a Model, and any options of its own.
 EXPORTS: dict[str, Callable[..., str]] = {
     "text": lambda model: model.describe(),
-    "sql": _printed_by("sql:to_sql"),
+    "sql": lambda model, **options: model.to_sql(**options),
     "python": _printed_by("python:to_python"),
     "c": _printed_by("c:to_c"),
     "javascript": _printed_by("javascript:to_javascript"),

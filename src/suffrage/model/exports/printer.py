@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from suffrage.data.columns import Column
 from suffrage.data.readers.spelling import folded, spellings_of
+from suffrage.model.data import ModelData
+from suffrage.model.exports.program import program_of
 from suffrage.model.expression import (
     Among,
     Apply,
@@ -53,10 +55,10 @@ class Printer:
     folds_like_python: ClassVar[bool] = False
     has_ascii_names: ClassVar[bool] = False
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: ModelData) -> None:
         self.model = model
         self.columns: tuple[Column, ...] = model.columns
-        self.program: Program = model.lower()
+        self.program: Program = program_of(model)
         self._names: dict[object, str] = {}
         self._originals: dict[int, dict[str, list[str]]] = {}  # by column, the categories that fold to each word
 

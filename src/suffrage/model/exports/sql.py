@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 from suffrage.data.columns import category_text
 from suffrage.data.readers.spelling import spellings_of
 from suffrage.errors import UserError
+from suffrage.model.data import ModelData
 from suffrage.model.exports.dialects import find_dialect
 from suffrage.model.exports.printer import SIGNS, Printer
-from suffrage.model.exports.sql_reasons import ReasonSteps
 from suffrage.model.exports.sql_steps import chained, check_kept, probability_titles
 from suffrage.model.expression import Apply, Expression, FirstMatch, Input, Largest, Lookup, Name, Number, inputs_in
 from suffrage.model.thresholds import exact_text
@@ -44,7 +44,7 @@ class SqlPrinter(Printer):
 
     margin = "  "
 
-    def __init__(self, model: Any, dialect: str) -> None:
+    def __init__(self, model: ModelData, dialect: str) -> None:
         super().__init__(model)
         self.dialect = find_dialect(dialect)
         self.templates = _OPERATORS | dict(self.dialect.operators)
@@ -148,7 +148,7 @@ class InlineSqlPrinter(SqlPrinter):
 
     margin = ""
 
-    def __init__(self, model: Any, dialect: str) -> None:
+    def __init__(self, model: ModelData, dialect: str) -> None:
         super().__init__(model, dialect)
         self.definitions = {one.name: one.value for stage in self.program.stages for one in stage}
 
@@ -162,7 +162,18 @@ class InlineSqlPrinter(SqlPrinter):
         return self.case(refused, self.show(prediction)) if refused else self.show(prediction)
 
 
-def _query(model: Any, dialect: str, table: str, keep: Sequence[str], reasons: int | None) -> str:
+class FurtherSteps(Protocol):
+    """`steps` follow the prediction's, and read the `inputs`. Each step, and `results`, has values by their names."""
+
+    inputs: set[Input]
+    steps: list[dict[str, str]]
+    results: dict[str, str]
+
+
+Reasons = Callable[[SqlPrinter], FurtherSteps]
+
+
+def _query(model: ModelData, dialect: str, table: str, keep: Sequence[str], reasons: Reasons | None) -> str:
     printer = SqlPrinter(model, dialect)
     program, sql = printer.program, printer.dialect
     kept = {column: printer.identifier(("kept", column), f"kept_{column}") for column in keep}
@@ -170,7 +181,7 @@ def _query(model: Any, dialect: str, table: str, keep: Sequence[str], reasons: i
     results |= zip(probability_titles(model.classes, sql), map(printer.show, program.probabilities), strict=True)
     cells, later_steps = program.inputs(), []
     if reasons is not None:
-        why = ReasonSteps(printer, reasons)
+        why = reasons(printer)
         cells, later_steps = inputs_in((*cells, *why.inputs)), why.steps
         results |= why.results
     check_kept(list(kept), list(results), sql)
@@ -184,9 +195,7 @@ def _query(model: Any, dialect: str, table: str, keep: Sequence[str], reasons: i
     return chained([inputs or {"one": "1"}, *stages, *later_steps], outputs, table, sql)
 
 
-def to_sql(
-    model: Any, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = (), reasons: int | None = None
-) -> str:
+def to_sql(model: ModelData, dialect: str, table: str | None, keep: Sequence[str], reasons: Reasons | None) -> str:
     if table is not None and not all(table.split(".")):
         raise UserError(f"{table!r} is no table's name; write it as in plant or analytics.plant")
     if table is None and (keep or reasons is not None):

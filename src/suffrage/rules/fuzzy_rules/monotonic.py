@@ -17,8 +17,8 @@ from suffrage.estimator.training import Training, class_position
 from suffrage.estimator.wrappers import refuse_recoded_labels
 from suffrage.model.directions import column_directions
 from suffrage.model.formulas import with_formulas
-from suffrage.model.model import Model
-from suffrage.model.parsing import spoken_class
+from suffrage.public_model import Model
+from suffrage.syntax.rules import spoken_class
 
 CUTS_TESTED = np.linspace(0.1, 0.9, 9)  # quantiles of a constrained column
 CLEAR_OPPOSITION = 3.5  # standard errors, which chance passes at one of those cuts in under 1 table of 200
@@ -71,7 +71,7 @@ def _opposed_columns(model: Model, training: Training, y: Array) -> tuple[int, .
     """Find the constrained columns that would have moved the points the other way. `y` has the model's classes."""
     n = training.n_originals
     weights, matrix = weighed_by_evidence(training).row_weights[:n], training.matrix[:n]
-    shares = model.shares_in(with_formulas(matrix, model.formulas))[:, model.focus]
+    shares = model.probabilities_in(with_formulas(matrix, model.formulas))[:, model.focus]
     residuals, variances = weights * ((y[:n] == model.focus) - shares), weights * shares * (1 - shares)
     opposed = []
     for at, direction in model.monotonic:

@@ -16,13 +16,13 @@ from suffrage.estimator.memetic import anneal, drawn, empty, memetic_toolbox
 from suffrage.estimator.parameters import Effort, Formulas, Operator, Patience, Penalty, Require, with_parameters
 from suffrage.estimator.pricing import discounted_for_noise
 from suffrage.estimator.repeated_rows import weighted_by_cost, with_repeated_rows
+from suffrage.estimator.threshold_refinement import place_in_list
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import Candidates, find_candidates
 from suffrage.fitness.objective import Objective, make_objective
 from suffrage.fitness.rule_scores import RULE_SCORES
 from suffrage.model.conditions import Conjunction, first_match, merged
 from suffrage.model.rule_list import RuleList
-from suffrage.model.threshold_refinement import place_in_list
 from suffrage.model.tidy import tidy
 from suffrage.operators.crossover import exchange_rules
 from suffrage.operators.individuals import Population, fittest

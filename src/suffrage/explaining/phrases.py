@@ -1,0 +1,66 @@
+"""The wording of a row's own values and points. `sql_phrases.py` takes the same steps in SQL."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from suffrage.data.columns import UNSEEN, Array, Column
+from suffrage.data.readers.times import UNITS, time_text
+from suffrage.model.conditions import quoted
+from suffrage.model.fuzzy_rules import GRAIN
+from suffrage.model.thresholds import threshold_text
+
+SHORT, PRECISE = 4, 6  # significant digits; a value that stands beside a sharp threshold needs more
+PLAIN_EXPONENTS = (-4, 14)  # a number beyond these powers of ten is written as 4.7e-12
+TINY, NUDGE = 1e-300, 1e-9  # keep a logarithm defined, and that of 1000 from falling just short of 3
+MISSING, NEW = "missing", "(unseen)"
+
+
+def number_text(value: float, digits: int) -> str:
+    """Round to so many significant digits, but keep the whole part."""
+    if not value or math.isinf(value):
+        return f"{value + 0.0:g}"
+    exponent = math.floor(math.log10(max(abs(value), TINY)) + NUDGE)
+    shift = 0 if PLAIN_EXPONENTS[0] <= exponent <= PLAIN_EXPONENTS[1] else exponent
+    scale = 10.0 ** max(0, digits - 1 - exponent + shift)
+    rounded = math.floor(abs(value) / 10.0**shift * scale + 0.5) / scale
+    text = f"{math.copysign(rounded, value):.9f}".rstrip("0").rstrip(".")
+    return f"{text}e{shift}" if shift else text
+
+
+def is_duration(column: Column) -> bool:
+    return column.notation.time == UNITS or "days" in column.notation.time
+
+
+def cell_text(value: float, column: Column, digits: int = SHORT) -> str:
+    if math.isnan(value):
+        return MISSING
+    if column.nominal:
+        return NEW if value == UNSEEN else quoted(column.values[int(value)])
+    if column.kind == "date":
+        return threshold_text(math.floor(value), column)
+    if column.kind == "time":
+        seconds = math.copysign(math.floor(abs(value) * 1000 + 0.5) / 1000, value)
+        return time_text(seconds, UNITS if is_duration(column) else "hh:mm:ss")
+    return number_text(value, digits)
+
+
+def texts_of(values: Array, text_of: Callable[[float], str]) -> Array:
+    """Word many numbers, and each distinct one only once."""
+    distinct, positions = np.unique(values, return_inverse=True)
+    return np.asarray(np.array(list(map(text_of, distinct.tolist())), dtype=object)[positions])
+
+
+def in_grains(points: Array | float) -> Array:
+    return np.asarray(np.floor(points * GRAIN + 0.5))
+
+
+def in_tenths(grains: Array) -> Array:
+    return np.asarray(np.floor((grains + GRAIN / 20) / (GRAIN / 10)))
+
+
+def points_note(points: Array) -> Array:
+    """Write each of the points as ` (+1.2)`, or as nothing if they round to zero."""
+    tenths = np.copysign(in_tenths(in_grains(np.abs(points))), points)
+    return texts_of(tenths, lambda own: f" ({own / 10:+.1f})" if own else "")

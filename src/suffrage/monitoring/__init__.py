@@ -1,0 +1,1 @@
+"""Finding the rows, and the whole batches, that are unlike training's."""

@@ -1,0 +1,1 @@
+"""Judging a model on labelled rows, in a report and on a page."""
