@@ -49,6 +49,15 @@ def test_the_printed_text_gives_the_same_model(seed):
         assert list(again.predict(X)) == list(model.predict(X))
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_deleting_the_legends_changes_nothing(seed):
+    model, X, y = random_model(seed)
+    lines = model.describe().splitlines()
+    bare = [line for line in lines if not line.startswith(("Points are log", "A condition holds", "In a column of 0"))]
+    assert len(bare) < len(lines)
+    assert written("\n".join(bare), X, y).describe() == model.describe()
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_a_columns_line_fits_a_narrow_pane(seed):
     assert all(len(line) <= 80 for line in random_model(seed)[0].describe().splitlines() if ": +" in line)
@@ -152,12 +161,12 @@ def test_without_a_heading_signed_classes_stay_classes():
         ("missing: +1.5", "missing", "line 2: 'missing' needs a colon and then its points"),
         ("160: -0.6", "160 -0.6", "line 2: column 'income' needs a number"),
         ("+1.6", "+1,6", "line 2: write points with a decimal point"),
-        ("+2.4", "+2,4", "line 5: write a number with a decimal point"),
+        ("+2.4", "+2,4", "line 5: write points with a decimal point"),
         ("+1.6", "+1e999", "line 2: .* is too large"),
         ("missing", "any other", "line 2: a curve covers every value"),
         ("   160", "\n160", "line 3: start the line with a column's name, or indent it"),
         ("\nopened", "\nowner\nopened", "line 4: column 'owner' needs values and points"),
-        ("from -1.3", "from", "line 1: write the heading like this"),
+        ("from -1.3", "from", "line 1: it ends early; write it like this: POINTS FOR"),
         ("\njob", "\nPOINTS FOR good\njob", "line 3: POINTS FOR may be given once"),
         ("\nIF", "\nELSE IF", "line 5: the points of all lines add up"),
         ("\nIF", "\nIF owner = 0 THEN good\nIF", "line 5: a rule without points decides, so move it above"),

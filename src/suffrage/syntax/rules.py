@@ -1,6 +1,5 @@
 """Reading rules as `Model.describe` prints them, or as a person types them."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,28 +11,13 @@ from suffrage.errors import UserError, naming
 from suffrage.model.conditions import HALF, Condition, above, at_most
 from suffrage.model.formulas import Formula, with_formulas
 from suffrage.model.fuzzy_rules import DecisionThreshold, Ramp
-from suffrage.model.scorecard_lines import Line, PointsRule
+from suffrage.model.scorecard_lines import SPACE, Line, PointsRule
 from suffrage.syntax.conditions import Scope, column_position, conditions_of, position_of, ramp, value_of
 from suffrage.syntax.formulas import parse_formula
-from suffrage.syntax.grammar import (
-    NEEDS_HEADING,
-    POINTS,
-    Statement,
-    masked,
-    parse,
-    points_of,
-    statements_of,
-    text_of,
-    words_of,
-)
+from suffrage.syntax.grammar import EXAMPLES, NEEDS_HEADING, POINTS, parse, points_in, text_of, words_of
 from suffrage.syntax.lines import column_lines
 from suffrage.syntax.numbers import with_plain_minus
-
-_FORMULA = re.compile(r"""("(?:[^"\\]|\\.)*"|[^="]+?)\s*=\s*(.*)""")
-_THRESHOLD = re.compile(r"(.+?)\s+if\s+its\s+probability\s*(?:>=|≥)\s*(\d*\.?\d+(?:e-?\d+)?)\s*(%?)", re.IGNORECASE)
-_POINTS = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-_HEADING = re.compile(rf"(.+?)(?:[\s,]+start(?:ing)?\s+(?:from|at)\s*({POINTS}))?\s*:?", re.IGNORECASE)
-_SCORED = re.compile(rf"(.*\bthen)\s*({POINTS})(?:[\s,]+else\s*({POINTS}))?\s*(?:\[support [^]]*\])?", re.IGNORECASE)
+from suffrage.syntax.statements import Statement, statements_of
 
 
 @dataclass(frozen=True)
@@ -91,7 +75,8 @@ def _of_kind(kind: str, statements: Sequence[Statement]) -> list[Statement]:
 
 
 def _is_printed(statements: Sequence[Statement]) -> bool:
-    return any("[support " in statement.text or statement.kind == "scorecard legend" for statement in statements)
+    """Say whether a text began as a model's own, by its notes of support or by the layout of a scorecard's lines."""
+    return any("[support " in one.text or (one.kind == "column" and SPACE in one.text) for one in statements)
 
 
 def _formulas(statements: Sequence[Statement], columns: Sequence[Column]) -> tuple[Formula, ...]:
@@ -99,12 +84,10 @@ def _formulas(statements: Sequence[Statement], columns: Sequence[Column]) -> tup
     is_printed = _is_printed(statements)
     for statement in _of_kind("formula", statements):
         with naming(f"line {statement.line}"):
-            if not (found := _FORMULA.fullmatch(statement.text)):
-                raise UserError("write a formula like this: LET power = torque * speed")
-            if found[2].startswith("SIGNATURE ("):
+            name, definition = parse(statement.text, "formula").children
+            if (arithmetic := definition[1:].strip()).startswith("SIGNATURE ("):
                 raise UserError("a SIGNATURE cannot be read back, since its text only sums up its weights")
-            name = text_of(parse(found[1], "phrases").children[0])
-            formulas.append(parse_formula(name, found[2], columns, formulas, is_printed=is_printed))
+            formulas.append(parse_formula(text_of(name), arithmetic, columns, formulas, is_printed=is_printed))
     return tuple(formulas)
 
 
@@ -141,9 +124,8 @@ def _worst_case(statements: Sequence[Statement], columns: Sequence[Column]) -> t
 
 def _label_and_points(outcome: Any) -> tuple[str, float | None]:
     *words, last = words_of(outcome.children[-1])
-    points = with_plain_minus(str(outcome.children[-1].children[-1]))  # with its quotes, if it has any
-    if words and _POINTS.fullmatch(points) and math.isfinite(float(points)):
-        return " ".join(words), float(points)
+    if words and (points := points_in(outcome.children[-1].children[-1])) is not None:
+        return " ".join(words), points
     return " ".join([*words, last]), None
 
 
@@ -160,14 +142,37 @@ def _outcome(outcome: Any, classes: Sequence[object], target: str) -> tuple[int,
         if (label := _label_and_points(outcome))[0] in names:
             return names.index(label[0]), label[1]
     plain, names = with_plain_minus(label[0]), list(map(category_text, classes))
-    if is_signed and _POINTS.fullmatch(plain) and not match_names([plain], names):
+    if is_signed and re.fullmatch(POINTS, plain) and not match_names([plain], names):
         raise UserError(f"{plain} is no class; {NEEDS_HEADING}")
     return position_of("class", plain, names), label[1]
 
 
-def _rule(statement: Statement, scope: Scope, classes: Sequence[object], target: str) -> WrittenRule:
-    *tests, outcomes = (node := parse(statement.text, "rule")).children
-    conditions = tuple(conditions_of(tests[-1].children, scope)) if node.data == "rule" else ()
+def _bare_points(rule: Any) -> float | None:
+    """Read the points after THEN, if they name no class, as below POINTS FOR they need not."""
+    outcomes = rule.children[-2] if rule.data == "rule" else None
+    if outcomes is None or len(outcomes.children) > 1 or outcomes.children[0].children[0] is not None:
+        return None
+    return points_in(outcomes.children[0].children[-1])
+
+
+def _scored_rule(statement: Statement, node: Any, scope: Scope, classes: Sequence[object], label: int) -> WrittenRule:
+    tests, outcomes, after_else = node.children[-3:]
+    typed = text_of(outcomes.children[0].children[-1])
+    if after_else is None and typed[0].isdigit() and typed in map(category_text, classes):
+        raise UserError(f"THEN {typed} could be a class or points; write +{typed}, or move it above POINTS FOR")
+    if not statement.text.lower().startswith("if"):
+        raise UserError("the points of all lines add up, so leave out the ELSE before IF")
+    if (otherwise := 0.0 if after_else is None else points_in(after_else)) is None:
+        raise UserError("ELSE needs points here, as in THEN +2 ELSE -0.1")
+    scored = PointsRule(tuple(conditions_of(tests.children, scope)), _bare_points(node) or 0.0, otherwise)
+    return WrittenRule((), label, None, statement.line, scored)
+
+
+def _rule(statement: Statement, node: Any, scope: Scope, classes: Sequence[object], target: str) -> WrittenRule:
+    tests, outcomes, after_else = node.children[-3:] if node.data == "rule" else (None, node.children[-1], None)
+    if after_else is not None:
+        raise UserError(NEEDS_HEADING if _bare_points(node) is not None else "start a new line with the ELSE")
+    conditions = tuple(conditions_of(tests.children, scope)) if tests else ()
     if outcomes is None:
         return WrittenRule(conditions, None, None, statement.line)
     given = [_outcome(outcome, classes, target) for outcome in outcomes.children]
@@ -181,10 +186,10 @@ def _rule(statement: Statement, scope: Scope, classes: Sequence[object], target:
 
 def _heading_parts(statement: Statement) -> tuple[Any, float]:
     """Return the syntax tree of the class after POINTS FOR, and the points to start from."""
-    found = _HEADING.fullmatch(masked(statement.text))
-    if not found or "," in found[1]:
-        raise UserError("write the heading like this: POINTS FOR fail, starting from -1.5")
-    return parse(statement.text[: found.end(1)], "outcome"), points_of(found[2] or "0")
+    outcome, start = parse(statement.text.removesuffix(":"), "heading").children
+    if (points := 0.0 if start is None else points_in(start)) is None:
+        raise UserError(f"write the heading like this: {EXAMPLES['heading']}")
+    return outcome, points
 
 
 def _heading(statements: Sequence[Statement], classes: Sequence[object], target: str) -> Heading | None:
@@ -204,26 +209,13 @@ def _heading(statements: Sequence[Statement], classes: Sequence[object], target:
     return heading
 
 
-def _scored_rule(statement: Statement, scope: Scope, classes: Sequence[object], target: str, label: int) -> WrittenRule:
-    """Read a rule below POINTS FOR, where points need no class."""
-    if not (found := _SCORED.fullmatch(statement.text)):
-        return _rule(statement, scope, classes, target)
-    if not found[3] and found[2][0].isdigit() and found[2] in map(category_text, classes):
-        raise UserError(f"THEN {found[2]} could be a class or points; write +{found[2]}, or move it above POINTS FOR")
-    if not statement.text.lower().startswith("if"):
-        raise UserError("the points of all lines add up, so leave out the ELSE before IF")
-    tests = _rule(replace(statement, text=found[1]), scope, classes, target).conditions
-    scored = PointsRule(tests, points_of(found[2]), points_of(found[3] or "0"))
-    return WrittenRule((), label, None, statement.line, scored)
-
-
-def _with_equality_ramps(rule: WrittenRule, scope: Scope, has_legend: bool) -> WrittenRule:
-    """A ramp across a column of 0 and 1 prints as `= 1`. Its legend or its usual value tells it from a sharp test."""
+def _with_equality_ramps(rule: WrittenRule, scope: Scope, worst_case: Sequence[int]) -> WrittenRule:
+    """A ramp across a column of 0 and 1 prints as `= 1`. Unlike a sharp test, it has a line on what a gap counts as."""
     conditions, scored = [], rule.scored if isinstance(rule.scored, PointsRule) else None
     for condition in (scored or rule).conditions:
         at = condition.column
         ends = {above(at, HALF): (0.0, 1.0), at_most(at, HALF): (1.0, 0.0)}.get(condition)  # type: ignore[arg-type]
-        is_ramp = scope.columns[at].binary and (has_legend or at in scope.usual)
+        is_ramp = scope.columns[at].binary and (at in scope.usual or at in worst_case)
         conditions.append(ramp(at, *ends, scope) if ends and is_ramp else condition)
     if scored:
         return replace(rule, scored=replace(scored, conditions=tuple(conditions)))
@@ -236,10 +228,12 @@ def _threshold(statements: Sequence[Statement], classes: Sequence[object], targe
         with naming(f"line {statement.line}"):
             if threshold or len(classes) != 2:
                 raise UserError("PREDICT needs two classes, and may be given once")
-            found = _THRESHOLD.fullmatch(statement.text)
-            if not found or (probability := float(found[2]) / (100 if found[3] else 1)) > 1:
-                raise UserError("write it with a number from 0 to 1, as in PREDICT Yes IF ITS PROBABILITY >= 0.2")
-            threshold = DecisionThreshold(_outcome(parse(found[1], "outcome"), classes, target)[0], probability)
+            outcome, number = parse(statement.text, "threshold").children
+            typed = text_of(number)
+            probability = points_in(typed.removesuffix("%").strip())
+            if probability is None or not 0 <= (probability := probability / (100 if "%" in typed else 1)) <= 1:
+                raise UserError(f"write it with a number from 0 to 1, as in {EXAMPLES['threshold']}")
+            threshold = DecisionThreshold(_outcome(outcome, classes, target)[0], probability)
     return threshold
 
 
@@ -263,11 +257,9 @@ def written_labels(text: str) -> Iterator[str]:
     if (label := scorecard_label(text)) is not None:
         yield label
     for statement in _of_kind("rule", statements_of(text)):
-        if label is not None and _SCORED.fullmatch(statement.text):
-            continue
         with naming(f"line {statement.line}"):
-            outcomes = list(parse(statement.text, "rule").find_data("outcome"))
-        yield from (_label_and_points(outcome)[0] for outcome in outcomes)
+            if _bare_points(rule := parse(statement.text, "rule")) is None or label is None:
+                yield from (_label_and_points(outcome)[0] for outcome in rule.find_data("outcome"))
 
 
 def has_fuzzy_rules(text: str, classes: Sequence[object]) -> bool:
@@ -297,18 +289,20 @@ def written_text(
     known = (*map(marked_if_binary, columns, matrix.T), *(formula.as_column(columns) for formula in formulas))
     scope = Scope(known, with_formulas(matrix, formulas), _sets(statements), {}, _is_printed(statements))
     scope = replace(scope, usual=_usual_values(statements, scope))
-    rules, after_else, has_legend = [], set(), bool(_of_kind("equality legend", statements))
+    rules, after_else, worst_case = [], set(), _worst_case(statements, known)
     heading = _heading(statements, classes, target)
-    is_older = scope.is_printed and not heading and not _of_kind("day legend", statements)
+    is_older = scope.is_printed and not heading and not _of_kind("whole days", statements)
     for statement in _of_kind("rule", statements):
         with naming(f"line {statement.line}"):
             # A printed line has its support, or else opens a tree's group. Any other was typed in.
             was_printed = _is_printed([statement]) or statement.text.endswith(" THEN")
-            if heading and heading.line < statement.line:
-                rule = _scored_rule(statement, scope, classes, target, heading.label)
+            node = parse(statement.text, "rule")
+            if heading and heading.line < statement.line and _bare_points(node) is not None:
+                rule = _scored_rule(statement, node, scope, classes, heading.label)
             else:
-                rule = _rule(statement, replace(scope, parts_at_midnight=is_older and was_printed), classes, target)
-        rules.append(_with_equality_ramps(rule, scope, has_legend) if rule.points or rule.scored else rule)
+                own_scope = replace(scope, parts_at_midnight=is_older and was_printed)
+                rule = _rule(statement, node, own_scope, classes, target)
+        rules.append(_with_equality_ramps(rule, scope, worst_case) if rule.points or rule.scored else rule)
         if statement.text.lower().startswith("else"):
             after_else.add(rule.line)
     if heading:
@@ -318,7 +312,7 @@ def written_text(
     elif not rules:
         raise UserError("the text has no rule; write one like this: IF wear > 200 THEN fail")
     threshold = _threshold(statements, classes, target)
-    return WrittenText(formulas, rules, after_else, threshold, _worst_case(statements, known), heading)
+    return WrittenText(formulas, rules, after_else, threshold, worst_case, heading)
 
 
 def written_rules(
