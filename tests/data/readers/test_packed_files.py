@@ -71,6 +71,12 @@ def test_small_files_that_unpack_to_gigabytes_are_refused_in_little_memory(tmp_p
     assert len(messages) == 4 and all("limit" in message for message in messages)
 
 
+def test_a_workbook_that_fills_memory_is_stopped_where_the_system_would_allow_it(tmp_path):
+    workbook(tmp_path / "wide.xlsx", [("XFD2000", 1)])  # a gigabyte, when it is laid out
+    with pytest.raises(UserError, match="memory past the limit of 40"):
+        read_table(tmp_path / "wide.xlsx")
+
+
 def test_a_cut_off_gzip_is_refused_and_nested_columns_are_left_out(tmp_path):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(FRAME.to_csv().encode())[:-9])
     with pytest.raises(UserError, match=r"not a whole \.gz"):

@@ -1,14 +1,12 @@
-"""Reads a workbook's table, as a process with a cap on its memory.
+"""Reads a workbook's table, as a process whose memory is watched.
 
 calamine lays a sheet out whole, so one far cell can make a small file ask for gigabytes.
 """
 
 import pickle
 import re
-import resource
 import sys
 from collections.abc import Container, Iterator
-from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
 from html import escape
@@ -113,19 +111,16 @@ def read_rows(path: Path, name: str | None) -> Rows:
 
 def _main() -> None:
     """Writes the rows, or a message. Running out of memory ends the process with neither."""
-    path, name, most_bytes = pickle.load(sys.stdin.buffer)
-    with suppress(ValueError):  # the cap is lower already
-        resource.setrlimit(resource.RLIMIT_AS, (most_bytes, most_bytes))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    path, *names = sys.argv[1:]
     try:
-        answer: Rows | str = read_rows(path, name)
+        answer: Rows | str = read_rows(Path(path), names[0] if names else None)
     except UserError as error:
         answer = str(error)
     except MemoryError:
         raise
     except BaseException as error:  # Rust's panics are no Exception
         answer = (
-            f"this {path.suffix} workbook cannot be read ({error}); "
+            f"this {Path(path).suffix} workbook cannot be read ({error}); "
             "save it again, with no password and no cells far from the table"
         )
     pickle.dump(answer, sys.stdout.buffer)

@@ -8,7 +8,7 @@ from suffrage.experiments.versions import PACKAGE, digest, versions
 
 # These only show, store or list things, or they read a table, whose content is part of a run's identity anyway.
 _INERT = (
-    *("errors", "files", "learners", "plotting", "progress", "svg", "tables"),
+    *("errors", "files", "learners", "plotting", "processes", "progress", "svg", "tables"),
     *("data.readers.cells", "data.readers.numbers", "explaining", "review.page", "review.report", "review.guarantees"),
     *("model.drawing", "model.exports", "model.kinds"),
     *("experiments.evaluation.pictures", "experiments.pyfunc", "experiments.methods.precompilation"),

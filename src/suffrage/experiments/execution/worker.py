@@ -13,12 +13,12 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from queue import SimpleQueue
 from typing import Any
+
+from suffrage.processes import OWN_GROUP, Child, end_with, start_module, stop
 
 ATTEMPTS = 3
 STARTED, SECONDS_TO_START = b"started", 600  # importing and compiling do not count toward a timeout
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def unpickled(payload: bytes) -> Any:
@@ -50,7 +50,7 @@ def attempt(run: Any, starting: Callable[[], None] = lambda: None) -> Any:
 
 class Worker:
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Child | None = None
         self._stopped = self._late = False
 
     def execute(self, payload: bytes, timeout: float | None = None) -> Any:
@@ -74,10 +74,10 @@ class Worker:
                 break
         return f"the worker process died {ATTEMPTS} times on this run, last with status {status}"
 
-    def _answer(self, process: "subprocess.Popen[bytes]", seconds: float | None) -> Any:
+    def _answer(self, process: Child, seconds: float | None) -> Any:
         def give_up() -> None:
             self._late = True
-            _kill(process)
+            stop(process)
 
         assert process.stdout
         timer = threading.Timer(min(seconds or 0, threading.TIMEOUT_MAX), give_up)
@@ -93,57 +93,38 @@ class Worker:
         if process is None:
             return None
         with suppress(OSError), process:
-            _kill(process)
+            stop(process)
         return process.wait()
 
     def interrupt(self) -> None:
         """Make `execute` return soon. Safe from another thread."""
         self._stopped = True
         if process := self._process:
-            _kill(process)
+            stop(process)
 
     def close(self) -> None:
         self._reap()
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """With any processes that the user's code has started."""
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
-
-
-def _start() -> "subprocess.Popen[bytes]":
-    environment = _ONE_THREAD | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    # In its own session, Ctrl-C reaches only the parent, which then stops its workers.
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=environment,
-        start_new_session=True,
-    )
+def _start() -> Child:
+    return start_module(__name__, str(os.getpid()), stdin=subprocess.PIPE, stdout=subprocess.PIPE, **OWN_GROUP)
 
 
 def _serve() -> None:
-    results = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a user's code prints must stay out of the results
-    payloads: SimpleQueue[bytes] = SimpleQueue()
-
-    def receive() -> None:
-        # Input ends when the parent dies, however it dies, and this process must not outlive it.
-        with suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                payloads.put(pickle.load(sys.stdin.buffer))
-        os._exit(signal.SIGTERM)
+    # No thread waits on standard input, since on Windows that can hang the import of a compiled library.
+    end_with(int(sys.argv[1]))
+    payloads, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Whatever a user's code reads or prints must stay out of those two.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
 
     def send(answer: Any) -> None:
         pickle.dump(answer, results)
         results.flush()
 
-    threading.Thread(target=receive, daemon=True).start()
-    with suppress(BrokenPipeError):
+    with suppress(EOFError, OSError, pickle.UnpicklingError):  # the parent has gone
         while True:
-            send(attempt(payloads.get(), lambda: send(STARTED)))
+            send(attempt(pickle.load(payloads), lambda: send(STARTED)))
     os._exit(signal.SIGTERM)
 
 

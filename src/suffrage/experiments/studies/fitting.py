@@ -7,7 +7,6 @@ import re
 import shlex
 import signal
 import sys
-import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -38,6 +37,7 @@ from suffrage.experiments.tracking.store import Store
 from suffrage.files import write_whole
 from suffrage.model.purpose import Purpose
 from suffrage.model.thresholds import threshold_text
+from suffrage.processes import end_with
 from suffrage.progress import progress, say, say_notes, search_progress
 from suffrage.public_model import Model
 from suffrage.review.judging import labelled_by, labelled_by_earlier, purpose_after
@@ -50,6 +50,7 @@ if TYPE_CHECKING:
 PAGE = "model.html"
 YEARS, MOST_UNNAMED_YEARS = range(1900, 2101), 30
 YEAR_IN_NAME = re.compile("year|yr", re.IGNORECASE)
+MOST_WORKERS = 61  # Windows allows no more in one pool
 SECONDS_WORTH_WORKERS = 0.1  # of one fit; starting the workers takes longer than ten quicker ones
 
 
@@ -188,17 +189,9 @@ def fit_all_rows(
     return Fitted(figures, whole, model)
 
 
-def _start_worker() -> None:
-    """Make this process end with its parent, however that ends, and without a traceback on Ctrl-C."""
-    parent = multiprocessing.parent_process()
-    assert parent
-
-    def end_with_parent() -> None:
-        parent.join()
-        os._exit(signal.SIGTERM)
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+def _start_worker(parent_id: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # so that Ctrl-C prints no traceback
+    end_with(parent_id)
 
 
 def _fit_in_worker(run: bytes, rows: Array) -> bytes:
@@ -209,7 +202,7 @@ def _fit_in_worker(run: bytes, rows: Array) -> bytes:
 def _fits_in_workers(run: Run, trains: list[Array], jobs: int, stack: ExitStack) -> Iterator[Fit]:
     # A forked worker has the libraries and kernels loaded already, which saves seconds.
     start = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    workers = ProcessPoolExecutor(min(jobs, len(trains)), start, _start_worker)
+    workers = ProcessPoolExecutor(min(jobs, len(trains), MOST_WORKERS), start, _start_worker, (os.getpid(),))
     stack.callback(workers.shutdown, cancel_futures=True)
     return map(pickle.loads, workers.map(partial(_fit_in_worker, pickled(run)), trains))
 

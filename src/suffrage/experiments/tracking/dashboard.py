@@ -20,6 +20,7 @@ from suffrage.errors import UserError
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.tracking.records import Record, current_records
 from suffrage.experiments.tracking.store import Store
+from suffrage.processes import OWN_GROUP, stop
 
 HOST, NOT_GENAI = "127.0.0.1", "workflowType=machine_learning"
 # Not `method`, which would pool a method's variants.
@@ -97,10 +98,11 @@ def serve(store: Store, port: int, experiment: str | None, announce: Callable[[s
         [*command, "--no-serve-artifacts", "--uvicorn-opts", "--log-level warning"],
         env=dict(os.environ) | settings,
         stdout=sys.stderr,
-        start_new_session=True,
+        **OWN_GROUP,
     )
-    for name in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(name, signal.default_int_handler)
+    for ending in signal.Signals:
+        if ending.name in ("SIGTERM", "SIGHUP", "SIGBREAK"):  # each system has two of these
+            signal.signal(ending, signal.default_int_handler)
     try:
         while server.poll() is None and not _listening(port):
             time.sleep(0.2)
@@ -108,5 +110,5 @@ def serve(store: Store, port: int, experiment: str | None, announce: Callable[[s
             announce(links)
         raise UserError(f"MLflow's server stopped with status {server.wait()}; its messages are above")
     except KeyboardInterrupt:
-        os.killpg(server.pid, signal.SIGTERM)  # the server has children of its own
+        stop(server, gently=True)
         server.wait()

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
-from urllib.request import urlopen
+from urllib.request import url2pathname, urlopen
 
 from filelock import BaseFileLock, FileLock
 
@@ -47,7 +47,7 @@ class Store:
         elif ("://" in place and not place.startswith("file:")) or place == "databricks":
             return cls(place)
         else:
-            path = Path(unquote(urlsplit(place).path) if place.startswith("file:") else place)
+            path = _path_of(place)
             path = path if path.suffix == ".db" else path / "mlflow.db"
         path, options = path.expanduser().resolve(), dict(parse_qsl(query))
         read_only = options.pop("mode", "") == "ro"  # kept from MLflow, which would take `file:` for a folder
@@ -137,12 +137,17 @@ class Store:
         _, ours, below = artifact_uri.rpartition(f"/{ARTIFACTS}/")
         if self.database and ours:
             return self.database.parent / ARTIFACTS / below
-        return Path(unquote(urlsplit(artifact_uri).path) if artifact_uri.startswith("file:") else artifact_uri)
+        return _path_of(artifact_uri)
 
     def artifact_location(self, experiment: str) -> str | None:
         """None leaves the choice to a server."""
         folder = hashlib.sha256(experiment.encode()).hexdigest()[:12]
         return (self.database.parent / ARTIFACTS / folder).as_uri() if self.database else None
+
+
+def _path_of(place: str) -> Path:
+    """Read a path, or an address such as file:///C:/runs."""
+    return Path(url2pathname(urlsplit(place).path) if place.startswith("file:") else place)
 
 
 def _point_artifacts_at(database: Path) -> None:
