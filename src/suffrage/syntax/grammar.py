@@ -89,7 +89,7 @@ def masked(text: str) -> str:
 
 def points_in(phrase: Any) -> float | None:
     """Read a phrase or a token that is nothing but points, or else return None."""
-    text = " ".join(phrase.children) if isinstance(phrase, Tree) else phrase
+    text = " ".join(map(str, phrase.children)) if isinstance(phrase, Tree) else phrase
     if not re.fullmatch(POINTS, text):
         return None
     if not math.isfinite(points := float(with_plain_minus("".join(text.split())))):

@@ -1,11 +1,14 @@
 """The command line, Python, the exports and the MLflow model decide alike on the same rows."""
 
 import io
+import re
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars
+import psycopg
 import pyarrow
 import pytest
 
@@ -155,9 +158,12 @@ def test_a_gap_that_an_alarm_never_saw_is_the_worst_case_everywhere(sql, method,
 
 
 def no_class_or(sql, model, table):
+    """DuckDB and PostgreSQL refuse a whole column of text. Any other error is a fault in the query."""
     try:
         return sql(model, table)
-    except Exception:  # the engine refuses text for a number
+    except (duckdb.BinderException, psycopg.ProgrammingError) as error:
+        if not re.search(r"\b(VARCHAR|text)\b", str(error).splitlines()[0]):
+            raise
         return [None] * len(table)
 
 
@@ -166,9 +172,12 @@ def test_text_that_an_engine_cannot_read_gets_no_class(sql, name):
     data = read_table(SAMPLES / f"{name}.csv")
     texts = read_new_rows(SAMPLES / f"{name}.csv", [], Conventions(), header=True).written
     model = CartClassifier().fit(data.X, data.y)
-    assert all(
-        label in (None, own) for label, own in zip(no_class_or(sql, model, texts), model.predict(texts), strict=True)
-    )
+    expected = list(model.predict(texts))
+    assert sql(model, data.X) == expected  # so the query itself is sound
+    wrong = [
+        label for label, own in zip(no_class_or(sql, model, texts), expected, strict=True) if label not in (None, own)
+    ]
+    assert wrong == []
 
 
 def test_a_date_in_another_form_gets_no_class(sql):
