@@ -3,8 +3,15 @@ site_description: Classifiers that a person can read
 use_directory_urls: false
 strict: true
 theme:
-  name: readthedocs
-  highlightjs: false  # it would be loaded from the network
+  name: material
+  font: false  # it would be loaded from the network
+  features: [navigation.sections, navigation.footer, content.code.copy]
+extra_css: [manual.css]
+extra_javascript: [manual.js]
+markdown_extensions:
+  - toc: {permalink: true}
+  - pymdownx.highlight
+  - pymdownx.superfences
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -18,6 +25,7 @@ plugins:
           options:
             extensions: [scripts/reference_docstrings.py]
             docstring_style: numpy
+            docstring_section_style: list
             docstring_options: {warn_unknown_params: false}
             show_root_heading: true
             show_root_full_path: false
@@ -27,19 +35,29 @@ plugins:
             heading_level: 3
             filters: ["!^_", "!_in$", "!^(check_.*|all_limits|limits|model_of|trained_on|without_unused)$"]
 nav:
-  - index.md
+  - Start: index.md
   - Tutorials: [tutorials/table.md, tutorials/sounds.md, tutorials/thesis.md]
-  - Models:
-      - your-data.md
-      - validation.md
-      - fuzzy-rules.md
-      - formulas.md
-      - recall.md
-      - review.md
-      - editing-rules.md
-      - model-page.md
-      - exports.md
-      - sounds.md
-  - Studies: [grids.md, results.md, mlflow.md, operators.md]
-  - Background: [methods.md, benchmarks.md, architecture.md]
-  - Reference: [reference/python.md, reference/commands.md]
+  - Learn a model: [your-data.md, scorecards.md, fuzzy-rules.md, methods.md, formulas.md, recall.md, sounds.md]
+  - Check and use it: [validation.md, review.md, constraints.md, editing-rules.md, model-page.md, exports.md]
+  - Run a study: [grids.md, results.md, mlflow.md, operators.md]
+  - Reference:
+      - reference/commands.md
+      - reference/python.md
+      - reference/tables.md
+      - reference/predicting.md
+      - reference/points.md
+      - reference/methods.md
+      - reference/formulas.md
+      - reference/thresholds.md
+      - reference/sounds.md
+      - reference/validation.md
+      - reference/review.md
+      - reference/constraints.md
+      - reference/written-rules.md
+      - reference/model-page.md
+      - reference/exports.md
+      - reference/grids.md
+      - reference/results.md
+      - reference/mlflow.md
+      - reference/operators.md
+  - Background: [benchmarks.md, architecture.md]

@@ -83,11 +83,11 @@ class EvolvingClassifier(ReadableClassifier):
     ] = None
     crossover_rate: Annotated[float, number(0, 1), "The chance that a pair mates."] = 0.8
     mutation_rate: Annotated[float, number(0, 1), "The chance that a child mutates."] = 1.0
-    init: Annotated[Operator, "How the first population is made; see docs/operators.md."] = "random"
-    select: Annotated[Operator, "How parents are chosen; see docs/operators.md."] = "random"
-    mate: Annotated[Operator, "The crossover; see docs/operators.md."] = "uniform"
-    mutate: Annotated[Operator, "The mutation; see docs/operators.md."] = "anneal"
-    survive: Annotated[Operator, "Who makes up the next generation; see docs/operators.md."] = "crowding"
+    init: Annotated[Operator, "How the first population is made; see docs/reference/operators.md."] = "random"
+    select: Annotated[Operator, "How parents are chosen; see docs/reference/operators.md."] = "random"
+    mate: Annotated[Operator, "The crossover; see docs/reference/operators.md."] = "uniform"
+    mutate: Annotated[Operator, "The mutation; see docs/reference/operators.md."] = "anneal"
+    survive: Annotated[Operator, "Who makes up the next generation; see docs/reference/operators.md."] = "crowding"
     elites: Annotated[int, whole(0), 'How many of the fittest always survive, if `survive` is "elitism".'] = 1
     islands: Annotated[int, whole(1, 1000), "How many populations of `population_size` evolve side by side."] = 1
     migrants: Annotated[int, whole(0), "How many of an island's best replace the worst of the next on a ring."] = 1

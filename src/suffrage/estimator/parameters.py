@@ -24,12 +24,13 @@ Patience = Annotated[int, whole(1), "The search stops after this many generation
 Require = Annotated[
     str | None,
     Limit(lambda text: isinstance(text, str), 'the text of rules, such as "IF wear > 240 THEN failure"').or_none(),
-    "Rules to keep as they are written; see docs/review.md.",
+    "Rules to keep as they are written; see docs/constraints.md.",
 ]
 Formulas = Annotated[
     bool | Mapping[str, Any],
     Limit(lambda value: FLAG.accepts(value) or isinstance(value, Mapping), "true, false or a table of settings"),
-    "Whether to look for formulas of the numeric columns. A dictionary sets that search; see docs/formulas.md.",
+    "Whether to look for formulas of the numeric columns. A dictionary sets that search; "
+    "see docs/reference/formulas.md.",
 ]
 FitnessWeights = Annotated[
     Sequence[float] | None,

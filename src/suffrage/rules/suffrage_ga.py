@@ -140,7 +140,7 @@ class SuffrageGAClassifier(EvolvingClassifier):
     population_ : list
         The individuals of the last generation.
     stop_reason_ : str
-        Why the search stopped; see docs/operators.md.
+        Why the search stopped; see docs/reference/operators.md.
 
     Examples
     --------
@@ -155,10 +155,10 @@ class SuffrageGAClassifier(EvolvingClassifier):
     fitness: Annotated[
         Operator,
         ANYTHING.meant_as("the score of a single rule"),
-        "A rule's score from its TP, FP, FN and TN; see docs/operators.md.",
+        "A rule's score from its TP, FP, FN and TN; see docs/reference/operators.md.",
     ] = "precision-recall"
     fitness_weights: FitnessWeights = None
-    niching: Annotated[Operator, "How rules are kept diverse; see docs/operators.md."] = "none"
+    niching: Annotated[Operator, "How rules are kept diverse; see docs/reference/operators.md."] = "none"
     penalty: Annotated[
         float,
         number(0).meant_as("what a rule's fitness loses for each attribute"),

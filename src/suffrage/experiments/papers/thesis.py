@@ -32,7 +32,8 @@ CAVEATS = (
     "These are suffrage's figures, and not the thesis's own.\n"
     "The folds are plain, as in the papers (--group none), so a repeated row may be on both sides.\n"
     "GA as written is suffrage-ga with no elite for each class, no mating within a class, and any rule standing.\n"
-    "It seeds rules with mostly ones, which is our choice. For init=fair-coin, which does worse, see docs/methods.md."
+    "It seeds rules with mostly ones, which is our choice. "
+    "For init=fair-coin, which does worse, see docs/reference/methods.md."
 )
 
 

@@ -96,7 +96,7 @@ class RuleListClassifier(AimingClassifier):
     population_ : list
         The individuals of the last generation.
     stop_reason_ : str
-        Why the search stopped; see docs/operators.md.
+        Why the search stopped; see docs/reference/operators.md.
     trade_off_ : list of pairs
         After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
@@ -117,8 +117,8 @@ class RuleListClassifier(AimingClassifier):
     formulas: Formulas = True
     fitness: Annotated[
         Operator,
-        '"auto" is the loss of docs/methods.md. Any other is a function of TP, FP, FN and TN, which then alone '
-        "decides which list wins.",
+        '"auto" is the loss of docs/reference/methods.md. Any other is a function of TP, FP, FN and TN, which then '
+        "alone decides which list wins.",
     ] = "auto"
     pool_size: Annotated[int, whole(0, 100_000), "How many single rules are bred first, for the lists to draw on."] = 64
     effort: Effort = 1.0

@@ -71,7 +71,7 @@ class EvolvedTreeClassifier(AimingClassifier):
     population_ : list
         The individuals of the last generation.
     stop_reason_ : str
-        Why the search stopped; see docs/operators.md.
+        Why the search stopped; see docs/reference/operators.md.
     trade_off_ : list of pairs
         After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
