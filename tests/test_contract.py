@@ -1,6 +1,7 @@
 """What every classifier promises."""
 
 import inspect
+import os
 import pickle
 import subprocess
 import sys
@@ -25,6 +26,7 @@ def quick(method, **params):
         "threshold-tree": {"population_size": 40, "generations": 20},
         "evolved-tree": {"population_size": 3, "generations": 3},
         "suffrage-ga": {"population_size": 60, "generations": 20},
+        "fuzzy-rules": {"generations": 3},
         "forest": {"n_estimators": 10},
     }
     return estimator.set_params(**smaller.get(method, {}))
@@ -106,10 +108,8 @@ for method in METHODS:
     print(model.predict_proba(X).tolist(), getattr(model, "model_", None))
 assert "mlflow" not in sys.modules
 """
-    outputs = {
-        subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "tests", env={"PYTHONHASHSEED": salt})
-        for salt in "12"
-    }
+    command, environments = [sys.executable, "-c", script], (os.environ | {"PYTHONHASHSEED": salt} for salt in "12")
+    outputs = {subprocess.check_output(command, cwd=ROOT / "tests", env=one) for one in environments}
     assert len(outputs) == 1
 
 

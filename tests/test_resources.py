@@ -13,7 +13,7 @@ import pytest
 
 from suffrage import EvolvedTreeClassifier, FuzzyRulesClassifier, RuleListClassifier, progress, read_table
 from suffrage.fitness.intervals import Bins
-from suffrage.rules.fuzzy_rules.axes import Axis, make_grid
+from suffrage.rules.points.axes import Axis, make_grid
 
 
 @pytest.mark.parametrize("learner", [FuzzyRulesClassifier, RuleListClassifier, EvolvedTreeClassifier])

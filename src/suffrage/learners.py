@@ -8,6 +8,7 @@ from suffrage.errors import unknown
 METHODS: dict[str, str | type] = {
     "suffrage-ga": "suffrage.rules.suffrage_ga:SuffrageGAClassifier",
     "rule-list": "suffrage.rules.rule_list:RuleListClassifier",
+    "scorecard": "suffrage.rules.scorecard:ScorecardClassifier",
     "fuzzy-rules": "suffrage.rules.fuzzy_rules:FuzzyRulesClassifier",
     "threshold-tree": "suffrage.trees.threshold_tree:ThresholdTreeClassifier",
     "evolved-tree": "suffrage.trees.evolved_tree:EvolvedTreeClassifier",
@@ -16,6 +17,11 @@ METHODS: dict[str, str | type] = {
     "cart": "suffrage.trees.classic:CartClassifier",
     "forest": "suffrage.trees.classic:ForestClassifier",
 }
+
+
+def general_methods() -> list[str]:
+    """List the methods that take any number of classes. Of two, `fuzzy-rules` learns the scorecard."""
+    return [method for method in METHODS if method != "scorecard"]
 
 
 def find_learner(method: str) -> Any:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from suffrage import FuzzyRulesClassifier, read_table
+from suffrage import ScorecardClassifier, read_table
 from suffrage.cli.default_method import default_method
 from suffrage.errors import UserError
 
@@ -24,18 +24,27 @@ TWO, THREE = read_table(pd.concat(loans(200), axis=1)), read_table("iris")
 @pytest.mark.parametrize(
     ("data", "params", "method"),
     [
-        (TWO, {}, "fuzzy-rules"),
+        (TWO, {}, "scorecard"),
         (TWO, {"generations": 3}, "fuzzy-rules"),
         (TWO, {"require": "IF debt > 1 THEN bad"}, "rule-list"),
-        (TWO, {"require": "IF debt > 1 THEN bad +1"}, "fuzzy-rules"),
-        (TWO, {"require": "IF debt > 1 THEN bad", "monotonic_cst": {"age": 1}}, "fuzzy-rules"),
+        (TWO, {"require": "IF debt > 1 THEN bad +1"}, "scorecard"),
+        (TWO, {"require": "IF debt > 1 THEN bad", "monotonic_cst": {"age": 1}}, "scorecard"),
         (TWO, {"rule-list.generations": 3}, "rule-list"),
+        (TWO, {"scorecard.penalty": 2}, "scorecard"),
+        (TWO, {"fuzzy-rules.penalty": 2}, "fuzzy-rules"),
+        (THREE, {"max_size": 3, "positive_class": "Iris-setosa"}, "scorecard"),
         (THREE, {}, "rule-list"),
         (THREE, {"max_size": 3}, "fuzzy-rules"),
     ],
 )
 def test_the_default_method(data, params, method):
     assert default_method(params, lambda: data, wants_scores=False) == method
+
+
+def test_an_alarm_gets_a_scorecard_and_other_scores_for_three_classes_need_fuzzy_rules():
+    assert default_method({}, lambda: THREE, wants_scores=False, is_alarm=True) == "scorecard"
+    assert default_method({"generations": 3}, lambda: THREE, wants_scores=False, is_alarm=True) == "fuzzy-rules"
+    assert default_method({}, lambda: THREE, wants_scores=True) == "fuzzy-rules"
 
 
 def test_a_setting_that_only_a_rule_list_takes_is_named(capsys):
@@ -51,7 +60,7 @@ def test_max_interactions_needs_fuzzy_rules(cli):
 
 
 def front_for(**aim):
-    model = FuzzyRulesClassifier(positive_class="bad", max_evaluations=100, formulas=False, random_state=0, **aim)
+    model = ScorecardClassifier(positive_class="bad", formulas=False, random_state=0, **aim)
     model.fit(*loans(1500))
     assert model.model_ in model.front_
     assert len(model.front_) > 1
@@ -72,7 +81,7 @@ def test_each_model_of_the_front_flags_the_share():
 
 def test_the_front_of_an_alarm_has_the_held_out_cost_of_each_size(cli):
     pd.concat(loans(300), axis=1).to_csv("t.csv", index=False)
-    quick = "--set", "max_evaluations=50", "--set", "formulas=false"
+    quick = "--set", "formulas=false"
     printed = cli("fit", "t.csv", "--positive", "bad", "--cost", "5", "--front", *quick).out
     empty, *others = re.findall(r"^[* ] +\d+ +\d+ +([\d.]+) +([\d.]+) +([\d.]+)$", printed, re.MULTILINE)
     assert "Recall and false alarms against size" in printed

@@ -11,7 +11,7 @@ from suffrage.data.new_rows import read_test_table
 from suffrage.errors import UserError
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.learners import METHODS
-from suffrage.rules.fuzzy_rules.axes import find_axes
+from suffrage.rules.points.axes import find_axes
 
 ORDER = ("low", "mid", "high")
 TABLE = pd.DataFrame({"grade": np.resize(ORDER, 60), "status": np.resize(["good", "good", "bad"], 60)})

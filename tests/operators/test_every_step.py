@@ -174,13 +174,13 @@ def test_each_island_is_a_whole_population(kind):
     model = fitted(kind, islands=3, select=select)
     assert sizes == {12}
     assert len(model.population_) == 36
-    assert model.score(IRIS.X, IRIS.y) > 0.7
+    assert model.score(IRIS.X, IRIS.y) > 0.8
 
 
 @pytest.mark.parametrize("niching", ["cogin", "sharing", "sequential-covering"])
 def test_islands_go_with_niching(niching):
     model = fitted(SuffrageGAClassifier, islands=2, migrants=8, niching=niching, generations=20)
-    assert model.score(IRIS.X, IRIS.y) > 0.6
+    assert model.score(IRIS.X, IRIS.y) > 0.8
 
 
 @pytest.mark.parametrize(

@@ -104,8 +104,8 @@ def test_nsga2_can_be_registered_on_the_thesis_toolbox(rng):
 
 @pytest.mark.parametrize("wheel", [tools.selRoulette, tools.selStochasticUniversalSampling])
 def test_deaps_wheels_favour_the_lowest_loss_in_fuzzy_rules(wheel, rng):
-    from suffrage.rules.fuzzy_rules.space import LossAndSize
     from suffrage.rules.fuzzy_rules.toolbox import SLOTS
+    from suffrage.rules.points.space import LossAndSize
 
     population = [Genes([loss]) for loss in (10, 50, 90)]
     for one in population:

@@ -117,9 +117,17 @@ def test_every_operator_survives_zero_fitness_one_attribute_and_a_tiny_populatio
     for size, fitness in ((1, {}), (2, {}), (3, {"fitness": lambda tp, fp, fn, tn: 0})):
         model = kind(population_size=size, generations=3, random_state=0, **aim, **fitness | {slot: name}).fit(X, y)
         means = model.logbook_.select("mean_fitness")
-        assert len(means) >= 4 and np.isfinite(means).all() and len(model.predict(X)) == len(y)
-        # Whatever the search found, its rules predict their commonest class, which beats a third.
-        assert aim or model.score(X, y) >= 1 / 3
+        assert len(means) >= 4
+        assert np.isfinite(means).all()
+        assert len(model.predict(X)) == len(y)
+
+
+@pytest.mark.parametrize(("kind", "slot", "name"), NAMED)
+def test_every_operator_tells_all_three_irises_apart(kind, slot, name):
+    alarm = {"positive_class": "Iris-virginica", "recall_on": "training"} if name == "false-alarms" else {}
+    size = {"population_size": min(60, kind().population_size), "generations": 3}
+    model = kind(random_state=0, **size, **alarm, **{slot: name}).fit(IRIS.X.iloc[:, 2:], IRIS.y)
+    assert model.score(IRIS.X.iloc[:, 2:], IRIS.y) > 0.85
 
 
 @pytest.mark.parametrize("kind", LEARNERS)

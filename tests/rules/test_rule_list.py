@@ -8,10 +8,10 @@ from scipy.special import gammaln
 from helpers import mixed_table
 from suffrage import RuleListClassifier, UserError, read_table
 from suffrage.estimator.evidence import weighed_by_evidence
-from suffrage.estimator.goal import Goal
+from suffrage.estimator.labeller import Labeller
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import find_candidates
-from suffrage.fitness.objective import PRIOR, make_objective
+from suffrage.fitness.criterion import PRIOR, make_criterion
 from suffrage.model.conditions import Ranges, first_match
 from suffrage.model.purpose import Purpose
 from suffrage.operators.individuals import clone
@@ -28,42 +28,46 @@ def fit(X, y, **params):
 
 
 def search(X, y, rng, caps=(50, 500), positive=(), min_recall=1.0, class_weight=None):
-    goal = Goal.of(
+    labeller = Labeller.of(
         weighed_by_evidence(
             replace(Training.of(X, y), purpose=Purpose(positive, min_recall), class_weight=class_weight)
         )
     )
-    candidates = find_candidates(goal.training.matrix, goal.training.columns, goal.rows, 16)
-    objective = make_objective(goal.rows.totals, goal.weights, "blend", 1.0, goal.misses)
-    pool = breed_pool(pool_toolbox(ConditionSpace(candidates.table, goal.rows), rng), 32, rng)
-    return goal, candidates, ListSpace(candidates, objective, pool, *caps, rng)
+    candidates = find_candidates(labeller.training.matrix, labeller.training.columns, labeller.rows, 16)
+    criterion = make_criterion(labeller.rows.totals, labeller.weights, "blend", 1.0, labeller.misses)
+    pool = breed_pool(pool_toolbox(ConditionSpace(candidates.table, labeller.rows), rng), 32, rng)
+    return labeller, candidates, ListSpace(candidates, criterion, pool, *caps, rng)
 
 
 def test_each_candidates_bitset_is_its_condition_and_its_neighbour_is_its_opposite(rng):
     X, y = mixed_table()
-    goal, candidates, _ = search(X.assign(many=rng.choice(list("abcdefghijk"), len(y))), y, rng)
+    labeller, candidates, _ = search(X.assign(many=rng.choice(list("abcdefghijk"), len(y))), y, rng)
     for number, bits in enumerate(candidates.table.bits):
         condition = candidates.condition(number)
-        assert np.array_equal(goal.rows.unpack(bits), condition.holds(goal.training.matrix[:, condition.column]))
-        assert np.array_equal(bits ^ candidates.table.bits[number ^ 1], goal.rows.everyone)
+        assert np.array_equal(
+            labeller.rows.unpack(bits), condition.holds(labeller.training.matrix[:, condition.column])
+        )
+        assert np.array_equal(bits ^ candidates.table.bits[number ^ 1], labeller.rows.everyone)
 
 
 @pytest.mark.parametrize("aim", [{}, {"positive": (6,), "min_recall": 0.9}])
 def test_incremental_scoring_agrees_with_numpy_after_thousands_of_edits(aim, rng):
-    goal, candidates, space = search(SEGMENT.X, SEGMENT.y, rng, **aim)
+    labeller, candidates, space = search(SEGMENT.X, SEGMENT.y, rng, **aim)
     space.effort = 5
     space.anneal(space.draw(0, rng))
-    state, objective, n = space.state, space.objective, space.state.size[RULES]
+    state, criterion, n = space.state, space.criterion, space.state.size[RULES]
     rules = from_rows(state.rules[:n])
-    counts = goal.count(first_match([tuple(map(candidates.condition, r)) for r in rules], goal.training.matrix), n + 1)
+    counts = labeller.count(
+        first_match([tuple(map(candidates.condition, r)) for r in rules], labeller.training.matrix), n + 1
+    )
     assert n > 1 and np.array_equal(state.counts[: n + 1], counts)
     alpha = PRIOR / counts.shape[1]
     log_loss = (
         gammaln(counts.sum(1) + PRIOR) - gammaln(PRIOR) - (gammaln(counts + alpha) - gammaln(alpha)).sum(1)
     ).sum()
-    errors = counts[goal.decide(counts) == 1, 0].sum() if aim else counts.sum() - counts.max(1).sum()
+    errors = counts[labeller.decide(counts) == 1, 0].sum() if aim else counts.sum() - counts.max(1).sum()
     cost = sum(space.table.cost_for_class[list(rule), c.argmax()].sum() for rule, c in zip(rules, counts, strict=False))
-    expected = objective.log * log_loss + objective.error * errors + objective.price * cost
+    expected = criterion.log * log_loss + criterion.error * errors + criterion.price * cost
     assert state.losses[: n + 1].sum() + state.alarm_loss[0] == pytest.approx(expected)
     assert space.loss(rules) == pytest.approx(expected)
 

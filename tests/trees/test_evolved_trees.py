@@ -4,14 +4,14 @@ import pytest
 from scipy.stats import binomtest, entropy
 
 from suffrage import CartClassifier, Dataset, EvolvedTreeClassifier, ThresholdTreeClassifier, UserError, read_table
-from suffrage.estimator.goal import Goal
+from suffrage.estimator.labeller import Labeller
 from suffrage.estimator.training import Training
 from suffrage.experiments.evaluation.runs import Run, execute
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.protocols import find_protocol
 from suffrage.fitness.candidates import find_candidates
+from suffrage.fitness.criterion import make_criterion
 from suffrage.fitness.leaf_scores import branch_purity
-from suffrage.fitness.objective import make_objective
 from suffrage.model.purpose import Purpose
 from suffrage.model.tree import leaf_of_rows
 from suffrage.operators.individuals import Genes
@@ -30,23 +30,23 @@ def test_branch_purity_of_the_papers_counts():
 
 
 def test_the_threshold_kernel_agrees_with_the_decoded_tree(rng):
-    goal = Goal.of(Training.of(IMPACTS.X.mask(rng.random((70, 3)) < 0.1), IMPACTS.y))
-    space = ThresholdSpace.of(goal)
+    labeller = Labeller.of(Training.of(IMPACTS.X.mask(rng.random((70, 3)) < 0.1), IMPACTS.y))
+    space = ThresholdSpace.of(labeller)
     trees = [[space.draw(node, rng) for node in range(7)] for _ in range(20)]
-    expected = [goal.count(leaf_of_rows(list(space.decode(tree)), goal.training.matrix), 8) for tree in trees]
+    expected = [labeller.count(leaf_of_rows(list(space.decode(tree)), labeller.training.matrix), 8) for tree in trees]
     assert space.length == 7 and np.array_equal(space.count(trees), expected)
 
 
 @pytest.mark.parametrize("loss", ["accuracy", "entropy", "gini"])
 def test_the_tree_kernel_agrees_with_numpy_and_operators_keep_the_depth(loss, rng):
-    goal = Goal.of(Training.of(SEGMENT.X, SEGMENT.y))
-    candidates = find_candidates(goal.training.matrix, goal.training.columns, goal.rows, 16)
-    space = TreeSpace(candidates, make_objective(goal.rows.totals, goal.weights, loss, 0), 3, rng)
+    labeller = Labeller.of(Training.of(SEGMENT.X, SEGMENT.y))
+    candidates = find_candidates(labeller.training.matrix, labeller.training.columns, labeller.rows, 16)
+    space = TreeSpace(candidates, make_criterion(labeller.rows.totals, labeller.weights, loss, 0), 3, rng)
     toolbox = tree_toolbox(space, rng)
     parents = toolbox.population(2)
     for tree in [*parents, *(child for _ in range(20) for child in toolbox.mate(*map(Genes, parents)))]:
         nodes = [None if node < 0 else candidates.condition(node) for node in tree]
-        counts = goal.count(leaf_of_rows(nodes, goal.training.matrix), nodes.count(None))
+        counts = labeller.count(leaf_of_rows(nodes, labeller.training.matrix), nodes.count(None))
         counts = counts[counts.any(axis=1)]
         n = counts.sum(axis=1)
         expected = {

@@ -8,7 +8,7 @@ from suffrage.errors import UserError, listed, naming
 if TYPE_CHECKING:
     from suffrage.data.dataset import Dataset
 
-FUZZY, LIST = "fuzzy-rules", "rule-list"
+SCORECARD, FUZZY, LIST = "scorecard", "fuzzy-rules", "rule-list"
 
 
 def _only_for(method: str, other: str, params: Mapping[str, Any]) -> list[str]:
@@ -21,26 +21,33 @@ def _only_for(method: str, other: str, params: Mapping[str, Any]) -> list[str]:
     return [key for key in params if key.startswith(f"{method}.") or (key in own and key not in others)]
 
 
-def default_method(params: Mapping[str, Any], read: Callable[[], "Dataset"], *, wants_scores: bool) -> str:
+def default_method(
+    params: Mapping[str, Any], read: Callable[[], "Dataset"], *, wants_scores: bool, is_alarm: bool = False
+) -> str:
     """Choose a scorecard for two classes and a rule list for more, unless settings or required rules ask otherwise."""
     from suffrage.progress import say_notes
     from suffrage.syntax.rules import has_fuzzy_rules
 
-    for_list, needs_fuzzy = _only_for(LIST, FUZZY, params), wants_scores or bool(_only_for(FUZZY, LIST, params))
-    if not needs_fuzzy and isinstance(required := params.get("require"), str):
+    def method_with_points() -> str:
+        has_two_sides = is_alarm or params.get("positive_class") is not None or len(read().classes) == 2
+        return SCORECARD if has_two_sides and not _only_for(FUZZY, SCORECARD, params) else FUZZY
+
+    for_list = _only_for(LIST, FUZZY, params)
+    needs_points = wants_scores or is_alarm or any(_only_for(one, LIST, params) for one in (SCORECARD, FUZZY))
+    if not needs_points and isinstance(required := params.get("require"), str):
         classes = read().classes.tolist()
         with naming("the required rules"):
-            if not (needs_fuzzy := has_fuzzy_rules(required, classes)):
+            if not (needs_points := has_fuzzy_rules(required, classes)):
                 return LIST
-    if needs_fuzzy and for_list:
+    if needs_points and for_list:
         raise UserError(
-            f"only {LIST} takes {listed(for_list)}, and the default here is {FUZZY}; "
+            f"only {LIST} takes {listed(for_list)}, and the default here is {method_with_points()}; "
             f"add --method {LIST}, or leave it out"
         )
-    if needs_fuzzy:
-        return FUZZY
-    if len(read().classes) != 2:
+    if not needs_points and len(read().classes) != 2:
         return LIST
     if for_list:
-        say_notes([f"the method is {LIST}, since {FUZZY}, the default for two classes, takes no {listed(for_list)}"])
-    return LIST if for_list else FUZZY
+        say_notes(
+            [f"the method is {LIST}, since {SCORECARD}, the default for two classes, takes no {listed(for_list)}"]
+        )
+    return LIST if for_list else method_with_points()

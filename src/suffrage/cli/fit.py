@@ -10,7 +10,7 @@ from typer import Argument, Context, Option
 
 from suffrage.cli import options
 from suffrage.cli.checks import check_for_recordings, check_page, refuse_overwriting
-from suffrage.cli.default_method import FUZZY, default_method
+from suffrage.cli.default_method import FUZZY, SCORECARD, default_method
 from suffrage.cli.options import Against, Agree
 from suffrage.errors import UserError
 
@@ -26,18 +26,20 @@ def _learner(method: str, params: dict[str, Any], arguments: Mapping[str, Any]) 
     from suffrage.experiments.methods.competitors import share_settings
     from suffrage.experiments.methods.user_code import competitor_for
 
-    if method != FUZZY and (arguments["increasing"] or arguments["decreasing"]):
-        raise UserError(f"{method} cannot keep a column monotonic; use --method {FUZZY}")
-    if method != FUZZY and arguments["max_interactions"] is not None:
-        raise UserError(f"--max-interactions does not apply to {method}; use --method {FUZZY}")
+    if method not in (SCORECARD, FUZZY) and (arguments["increasing"] or arguments["decreasing"]):
+        raise UserError(f"{method} cannot keep a column monotonic; use --method {SCORECARD} or {FUZZY}")
+    if method not in (SCORECARD, FUZZY) and arguments["max_interactions"] is not None:
+        raise UserError(f"--max-interactions does not apply to {method}; use --method {SCORECARD} or {FUZZY}")
     competitor = competitor_for(method, Path(), params)
     accepted = competitor.new_estimator().get_params()
     for option in ("cost", "flag"):
         if arguments[option] is not None and option not in accepted:
-            raise UserError(f"{method} cannot aim for --{option}; leave that out, or use --method {FUZZY} or rule-list")
+            raise UserError(
+                f"{method} cannot aim for --{option}; leave that out, or use --method scorecard or rule-list"
+            )
     (competitor,) = share_settings([competitor], params)
     if arguments["front"] and not (arguments["validate"] and hasattr(competitor.new_estimator(), "max_size")):
-        raise UserError("--front needs --method fuzzy-rules and validation")
+        raise UserError("--front needs --method scorecard or fuzzy-rules, and validation")
     return competitor
 
 
@@ -81,14 +83,14 @@ def fit(
     data: Annotated[str, Argument(help="A table file, a folder of recordings, or a name such as iris or monk:2.")],
     method: Annotated[
         str | None,
-        Option(help="A name or module:Class. Default: fuzzy-rules, or rule-list for a table of more than two classes."),
+        Option(help="A name or module:Class. Default: scorecard, or rule-list for a table of more than two classes."),
     ] = None,
     out: Annotated[Path | None, Option(metavar="MODEL.json", help="Save the model here.")] = None,
     page: options.Page = None,
     validate: Annotated[bool, Option(help="Cross-validate, to estimate accuracy on new rows.")] = True,
-    front: Annotated[bool, Option("--front", help="For fuzzy-rules: print and plot how each size does.")] = False,
+    front: Annotated[bool, Option("--front", help="With points: print and plot how each size does.")] = False,
     max_interactions: Annotated[
-        int | None, Option(min=0, metavar="N", help="For fuzzy-rules: at most N rules on several columns.")
+        int | None, Option(min=0, metavar="N", help="With points: at most N rules on several columns.")
     ] = None,
     target: options.Target = None,
     drop: options.Drop = None,
@@ -166,7 +168,7 @@ def fit(
     if rules:
         competitor = editing.written_competitor(rules, params, refit=refit)
     else:
-        method = method or default_method(params, read, wants_scores=bool(positive or front or is_sound(data)))
+        method = method or default_method(params, read, wants_scores=front or is_sound(data), is_alarm=bool(positive))
         competitor = _learner(method, params, context.params)
 
     dataset = read()

@@ -108,10 +108,10 @@ def compare(
     from suffrage.experiments.methods.user_code import competitor_for
     from suffrage.experiments.protocols import find_protocol
     from suffrage.experiments.reporting.overview import run_tables
-    from suffrage.learners import METHODS
+    from suffrage.learners import general_methods
 
     params = options.parse_settings(settings, derive)
-    competitors = [competitor_for(name, Path(), params) for name in dict.fromkeys(method or METHODS)]
+    competitors = [competitor_for(name, Path(), params) for name in dict.fromkeys(method or general_methods())]
     datasets = [options.read_data(source, context.params) for source in data]
     if not method and any(dataset.written_out.weights is not None for dataset in datasets):
         competitors = [competitor for competitor in competitors if competitor.takes_weights]

@@ -11,7 +11,6 @@ from suffrage.constraints import CLASS_WEIGHT, POSITIVE, SHARE, Limit, number
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
 from suffrage.estimator.base import ReadableClassifier
-from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.estimator.parameters import with_parameters
 from suffrage.estimator.sides import alarm_classes
 from suffrage.estimator.training import Training, check_class_weight, positive_positions
@@ -45,7 +44,13 @@ class WeighingClassifier(ReadableClassifier):
 
 @with_parameters
 class PurposeClassifier(WeighingClassifier):
-    """A learner that can aim at a positive class. Where there are several others, it predicts `not CLASS` for them."""
+    """A learner that can aim at a positive class. Where there are several others, it predicts `not CLASS` for them.
+
+    Attributes
+    ----------
+    trade_off_ : list of pairs
+        After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
+    """
 
     _tells_positives_apart: ClassVar[bool] = True
 
@@ -116,8 +121,3 @@ class PurposeClassifier(WeighingClassifier):
             return Purpose(positive, share=float(self.flag))
         confidence = None if self.confidence is None else float(self.confidence)
         return Purpose(positive, float(self.min_recall), confidence, self.recall_on == "training")
-
-
-@with_parameters
-class AimingClassifier(PurposeClassifier, EvolvingClassifier):
-    """An evolutionary learner that can aim at a positive class."""

@@ -19,10 +19,10 @@ from suffrage.errors import UserError, listed
 from suffrage.estimator.building import ModelBuilder
 from suffrage.estimator.crisp_tuner import CrispTuner
 from suffrage.estimator.formulas.finder import FormulaFinder
-from suffrage.estimator.found import Found
 from suffrage.estimator.parameters import declared_by, with_parameters
 from suffrage.estimator.provenance import provenance_of
 from suffrage.estimator.required_rules import after_required_rules, required_rules
+from suffrage.estimator.search_result import SearchResult
 from suffrage.estimator.threshold import Threshold, Tuner
 from suffrage.estimator.training import Training
 from suffrage.model.encoding import encode_like
@@ -39,6 +39,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn classifier that takes text columns and missing values as they are.
 
     A subclass declares its parameters as fields, or else has a constructor and gives their valid values in `limits`.
+
+    Attributes
+    ----------
+    classes_ : array
+        The classes that it predicts, in the order of the columns of `predict_proba`.
     """
 
     limits: ClassVar[Mapping[str, Limit]] = {}
@@ -126,7 +131,13 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 @with_parameters
 class ReadableClassifier(TableClassifier):
-    """A classifier whose result is a Model, kept as `model_`. A learner supplies the search, as `_learn`."""
+    """A classifier whose result is a Model, kept as `model_`. A learner supplies the search, as `_learn`.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, which prints, explains, saves and exports itself.
+    """
 
     __metadata_request__score = {"label_map": UNUSED}
     _tuner: ClassVar[type[Tuner]] = CrispTuner
@@ -148,7 +159,7 @@ class ReadableClassifier(TableClassifier):
 
         # The inner folds search with a copy, so that what the real search left, such as `logbook_`, stays.
         threshold = Threshold(self._tuner, copy(self)._learn, formulas, seed_from(self.random_state))
-        found = after_required_rules(training, lambda rest: threshold.set(Found.of(self._learn(rest)), rest))
+        found = after_required_rules(training, lambda rest: threshold.set(SearchResult.of(self._learn(rest)), rest))
 
         own_names = [formula.name for formula in formulas.given(given.columns)]
         self._builder = ModelBuilder.of(training, [found.structure, *found.front], own_names, provenance)
@@ -158,7 +169,7 @@ class ReadableClassifier(TableClassifier):
         if training.purpose.recall is not None:
             self.trade_off_ = found.trade_off
 
-    def _learn(self, training: Training) -> Structure | Found:
+    def _learn(self, training: Training) -> Structure | SearchResult:
         raise NotImplementedError
 
     def _with_focus(self, training: Training) -> Training:
@@ -173,6 +184,10 @@ class ReadableClassifier(TableClassifier):
 
     def _formula_finder(self) -> FormulaFinder:
         return FormulaFinder(self.derive)
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        self._formula_finder()  # which checks its settings
 
     def check_against(self, columns: list[str], classes: Array) -> None:
         self._formula_finder().given([Column(name, "numeric") for name in columns])

@@ -12,6 +12,7 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.estimator.repeated_rows import weighted_by_cost, with_repeated_rows
 from suffrage.estimator.training import Training
+from suffrage.fitness.tuning import SHARED
 from suffrage.model.conditions import INF, Condition, Ranges
 from suffrage.model.kinds import Structure
 from suffrage.model.outcomes import count_classes, make_outcome
@@ -20,7 +21,6 @@ from suffrage.model.thresholds import threshold_between
 # How far each threshold moves, as a share of the training rows. The last level raises the alarm on every row.
 MARGINS = np.concatenate([-np.geomspace(0.2, 0.004, 10), [0], np.geomspace(0.003, 1, 120)])
 IDLE_ROWS = (1, 2)  # so few that dropping their alarm hardly changes the recall on new rows
-DOUBT = 1.2  # a rule raises the alarm once the margin times this reaches its odds of being negative
 
 
 class CrispTuner:
@@ -68,7 +68,7 @@ class CrispTuner:
     def _at_level(self, level: int) -> tuple[Any, Array]:
         margin = float(MARGINS[level])
         moved = self.structure.with_conditions(lambda at, test: self._widened(test, self.leanings[at] * margin))
-        return moved, self.alarms | (margin >= 1) | (self.suspicion * margin * DOUBT > 0.1)
+        return moved, self.alarms | (margin >= 1) | (self.suspicion * margin * SHARED.doubt > 0.1)
 
     def scores(self, matrix: Array) -> Array:
         first = np.zeros(len(matrix))

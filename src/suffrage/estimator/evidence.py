@@ -12,9 +12,7 @@ import pandas as pd
 from suffrage.data.columns import Array
 from suffrage.data.weighing import are_independent, may_be_counts
 from suffrage.estimator.training import Training, class_weights
-
-FEWEST_ROWS = 10  # Fewer rows than this may not decide how much all the others count.
-HEAVIEST_SHARE = 0.1  # of a class's weight; the rows that hold it weigh no more than the next
+from suffrage.fitness.tuning import SHARED
 
 
 def weighed_by_evidence(training: Training, class_factors: Array | float = 1.0) -> Training:
@@ -31,7 +29,7 @@ def weighed_by_evidence(training: Training, class_factors: Array | float = 1.0) 
         weights[rows] *= (capped / totals)[owners]
         # Chance patterns come from the heavy rows, so this mean gives them the most say.
         typical[label], sizes[label] = (capped**3).sum() / (capped**2).sum(), len(totals)
-    is_large = (sizes >= FEWEST_ROWS) & (factors > 0)
+    is_large = (sizes >= SHARED.fewest_weighty_rows) & (factors > 0)
     deciding = is_large if is_large.sum() > 1 else (sizes > 0) & (factors > 0)
     # Noise is fitted where the classes weigh about the same, so each has an equal say, however rare it is.
     unit = np.sqrt(np.mean((typical * factors)[deciding] ** 2)) if deciding.any() else 1.0
@@ -42,7 +40,9 @@ def weighed_by_evidence(training: Training, class_factors: Array | float = 1.0) 
 def _capped(weights: Array) -> Array:
     """Lower the very heaviest weights, so that no few rows can pay for a rule, and keep the total."""
     ordered = np.sort(weights)[::-1]
-    heaviest = max(int(np.searchsorted(np.cumsum(ordered), HEAVIEST_SHARE * weights.sum())), FEWEST_ROWS // 2)
+    heaviest = max(
+        int(np.searchsorted(np.cumsum(ordered), SHARED.heaviest_share * weights.sum())), SHARED.fewest_weighty_rows // 2
+    )
     capped = np.minimum(weights, ordered[min(heaviest, len(weights) // 2)])
     return np.asarray(capped * (weights.sum() / capped.sum()))
 

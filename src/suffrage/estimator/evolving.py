@@ -71,7 +71,17 @@ def readable(population: Population, space: Any) -> Population:
 
 @with_parameters
 class EvolvingClassifier(ReadableClassifier):
-    """A learner that hands a toolbox to `evolve`. `_slots` names the operators that its parameters may choose."""
+    """A learner that hands a toolbox to `evolve`. `_slots` names the operators that its parameters may choose.
+
+    Attributes
+    ----------
+    logbook_ : deap.tools.Logbook
+        A record of each generation of the search.
+    population_ : list
+        The individuals of the last generation.
+    stop_reason_ : str
+        Why the search stopped; see docs/reference/operators.md.
+    """
 
     _slots: ClassVar[Slots]
     _stages = None  # Only `fit_with_stages` sets this, and only while it runs.
@@ -140,7 +150,6 @@ class EvolvingClassifier(ReadableClassifier):
         for name in ("elites", "migrants"):
             whole(0, self.population_size).check(name, getattr(self, name))
         self._slots.check(self._choices())
-        self._formula_finder()  # which checks its settings
 
     def _fit(self, given: Training) -> None:
         # A table may leave nothing to search for, and an earlier fit's search must not be taken for this one's.

@@ -8,12 +8,11 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
-from suffrage.estimator.goal import Goal
+from suffrage.estimator.labeller import Labeller
 from suffrage.fitness.leaf_scores import against_the_rest
+from suffrage.fitness.tuning import SHARED
 from suffrage.operators.individuals import Population, WholeModel, clone, fittest
 from suffrage.operators.slots import Slots, is_custom
-
-CLIMBING_STEPS = 80
 
 Score = Callable[[WholeModel], float]
 
@@ -74,7 +73,7 @@ class HillClimbing:
 
     def __call__(self, individual: WholeModel) -> tuple[WholeModel]:
         best = self._merit(individual)
-        for step in range(1 + round(CLIMBING_STEPS * self.space.effort)):
+        for step in range(1 + round(SHARED.climbing_steps * self.space.effort)):
             trial = self.space.edit(clone(individual), self.rng) if step else self.space.anneal(clone(individual))[0]
             if (merit := self._merit(trial)) >= best:
                 individual[:], best = trial, merit
@@ -84,16 +83,16 @@ class HillClimbing:
         return self.score(individual), -self.space.size(individual)
 
 
-def score_by_counts(fitness: Callable[..., float], space: ModelSpace, goal: Goal) -> Score:
+def score_by_counts(fitness: Callable[..., float], space: ModelSpace, labeller: Labeller) -> Score:
     """A whole model's score, from a function of TP, FP, FN and TN."""
-    score = against_the_rest(fitness, positive_only=goal.has_positive)
-    return lambda individual: score(counts := space.count(individual), goal.decide(counts), individual)
+    score = against_the_rest(fitness, positive_only=labeller.has_positive)
+    return lambda individual: score(counts := space.count(individual), labeller.decide(counts), individual)
 
 
 def memetic_toolbox(
-    space: ModelSpace, rng: np.random.Generator, slots: Slots, choices: Mapping[str, Any], goal: Goal | None
+    space: ModelSpace, rng: np.random.Generator, slots: Slots, choices: Mapping[str, Any], labeller: Labeller | None
 ) -> Any:
-    """Make the toolbox. A fitness of TP, FP, FN and TN needs the `goal`, and is kept as `toolbox.score`.
+    """Make the toolbox. A fitness of TP, FP, FN and TN needs the `labeller`, and is kept as `toolbox.score`.
 
     Without one, fitness is how many times lower the loss is than with no condition, and so is positive.
     """
@@ -102,9 +101,9 @@ def memetic_toolbox(
     toolbox = slots.toolbox(choices, space, rng)
     score = toolbox.score = None
     if callable(by_counts):
-        if goal is None:
-            raise UserError("a fitness of TP, FP, FN and TN needs the goal; pass Goal.of(training)")
-        score = toolbox.score = score_by_counts(toolbox.fitness, space, goal)
+        if labeller is None:
+            raise UserError("a fitness of TP, FP, FN and TN needs the labeller; pass Labeller.of(training)")
+        score = toolbox.score = score_by_counts(toolbox.fitness, space, labeller)
     init, mate, mutate, survive = toolbox.population, toolbox.mate, toolbox.mutate, toolbox.survive
 
     def fitness(individual: WholeModel) -> float:

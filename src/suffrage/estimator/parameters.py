@@ -62,9 +62,15 @@ def declared_by(classifier: type) -> dict[str, Declaration]:
     return found
 
 
+def _attributes_of(classifier: type) -> list[str]:
+    """Collect the entries for fitted attributes, such as `model_`, from the docstrings of a class and its bases."""
+    texts = "\n".join(inspect.cleandoc(base.__doc__ or "") for base in reversed(classifier.__mro__))
+    return list({found[1]: found[0] for found in re.finditer(r"^(\w+_) : .*(\n    .+)*", texts, re.MULTILINE)}.values())
+
+
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def with_parameters(classifier: Classifier) -> Classifier:
-    """Make a classifier a keyword-only data class, and add an entry for each field to its docstring."""
+    """Make a classifier a keyword-only data class, and list its fields and its bases' attributes in its docstring."""
     made: Any = dataclass(kw_only=True, eq=False, repr=False)(classifier)
     declared, entries = declared_by(made), []
     for field in sorted(fields(made), key=lambda field: made.__mro__.index(declared[field.name].owner)):
@@ -73,6 +79,8 @@ def with_parameters(classifier: Classifier) -> Classifier:
         text = textwrap.indent(textwrap.fill(parameter.text, 112), "    ")
         entries.append(f"{field.name} : {kind}, default={field.default!r}\n{text}")
     summary, *sections = re.split(r"\n\n(?=\w+\n-+\n)", inspect.cleandoc(made.__doc__))
-    text = "\n\n".join([summary, "\n".join(["Parameters", "----------", *entries]), *sections])
+    listings = {"Parameters": entries, "Attributes": _attributes_of(made)}
+    listed = ["\n".join([title, "-" * len(title), *lines]) for title, lines in listings.items() if lines]
+    text = "\n\n".join([summary, *listed, *(one for one in sections if not one.startswith("Attributes"))])
     made.__doc__ = textwrap.indent(text, "    ").lstrip()
     return classifier

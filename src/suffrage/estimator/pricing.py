@@ -10,45 +10,42 @@ from collections.abc import Callable
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator.goal import Goal
+from suffrage.estimator.labeller import Labeller
 from suffrage.estimator.memetic import ModelSpace
-from suffrage.fitness.objective import Objective
-
-HARMLESS_ERRORS = 200  # for each class beyond the first
-MOST_NOISE = 5  # a greater discount would lose real conditions too
-TILT_POWER = 1.5  # of the ratio between the heaviest class's weight and the lightest's
+from suffrage.fitness.criterion import Criterion
+from suffrage.fitness.tuning import SHARED
 
 
 def noise_level(counts: Array) -> float:
     """The errors of a model with these rows by outcome and class, as a multiple of the harmless number."""
     errors = (counts.sum() - counts.max(axis=1).sum()) / (counts.shape[1] - 1)
-    return float(np.clip(errors / HARMLESS_ERRORS, 1, MOST_NOISE))
+    return float(np.clip(errors / SHARED.harmless_errors, 1, SHARED.most_noise))
 
 
 def share_of_errors(class_weights: Array) -> float:
     """Say how much of its usual weight an error keeps: all of it if the classes' rows weigh the same."""
-    return float((class_weights[class_weights > 0].min() / class_weights.max()) ** TILT_POWER)
+    return float((class_weights[class_weights > 0].min() / class_weights.max()) ** SHARED.tilt_power)
 
 
 def discounted_for_noise(
-    objective: Objective,
-    goal: Goal,
-    space_for: Callable[[Objective], ModelSpace],
+    criterion: Criterion,
+    labeller: Labeller,
+    space_for: Callable[[Criterion], ModelSpace],
     power: float,
     rng: np.random.Generator,
-) -> Objective:
+) -> Criterion:
     """Divide an error's weight by a `power` of the noise level, which one quick model measures.
 
     An alarm is left alone, since its conditions cost more already.
     """
-    worth = goal.weights / goal.training.n_variants
-    if goal.has_positive or not objective.price:
-        return objective
-    if objective.log and objective.error:
-        kept = round(share_of_errors(goal.weights), 2)
-        objective = objective._replace(error=objective.error * kept, log=objective.log * (2 - kept))
-    if noise_level(goal.rows.totals[None] * worth) == 1:
-        return objective
-    space = space_for(objective)
+    worth = labeller.weights / labeller.training.n_variants
+    if labeller.has_positive or not criterion.price:
+        return criterion
+    if criterion.log and criterion.error:
+        kept = round(share_of_errors(labeller.weights), 2)
+        criterion = criterion._replace(error=criterion.error * kept, log=criterion.log * (2 - kept))
+    if noise_level(labeller.rows.totals[None] * worth) == 1:
+        return criterion
+    space = space_for(criterion)
     level = noise_level(space.count(space.draw(0, rng)) * worth)
-    return objective._replace(error=objective.error / level**power)
+    return criterion._replace(error=criterion.error / level**power)

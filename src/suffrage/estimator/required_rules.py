@@ -8,8 +8,8 @@ import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.errors import UserError, naming
-from suffrage.estimator.found import Found
 from suffrage.estimator.renumbering import renumbered
+from suffrage.estimator.search_result import SearchResult
 from suffrage.estimator.training import Training
 from suffrage.model.conditions import first_match
 from suffrage.model.fuzzy_rules import DecisionThreshold
@@ -54,7 +54,7 @@ def required_rules(text: str | None, training: Training) -> tuple[WrittenRule, .
     return tuple(renumbered(rule, positions) for rule in written.rules)
 
 
-def after_required_rules(training: Training, learn: Callable[[Training], Found]) -> Found:
+def after_required_rules(training: Training, learn: Callable[[Training], SearchResult]) -> SearchResult:
     """Put the required rules that decide in front of what `learn` finds in the rows that they leave."""
     rules: list[Any] = [rule.conditions for rule in training.required if rule.decides]
     labels = [rule.label or 0 for rule in training.required if rule.decides]
@@ -71,7 +71,7 @@ def after_required_rules(training: Training, learn: Callable[[Training], Found])
     votes = counts[-1] + np.bincount(training.y, minlength=training.n_classes) / (len(training.y) + 1)
     if not (len(sides) and sides.all()):
         votes[list(training.positive)] = -1
-    found = Found(RuleList((), (make_outcome(int(votes.argmax()), counts[-1]),)))
+    found = SearchResult(RuleList((), (make_outcome(int(votes.argmax()), counts[-1]),)))
     if len(np.unique(sides)) > 1:
         try:
             found = learn(rest)
@@ -83,7 +83,7 @@ def after_required_rules(training: Training, learn: Callable[[Training], Found])
     # The inner folds saw only the rest, so their trade-off is left out.
     structures: list[Any] = [found.structure, *found.front]
     chosen, *front = (structure.after(rules, labels, counts) for structure in structures)
-    return Found(chosen, front)
+    return SearchResult(chosen, front)
 
 
 def _for_the_rest(training: Training, is_left: Array, is_flagged: Array) -> Purpose:

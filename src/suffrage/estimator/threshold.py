@@ -12,15 +12,14 @@ from suffrage.data.columns import Array
 from suffrage.data.splitting import Split, SplitPlan
 from suffrage.errors import UserError
 from suffrage.estimator.formulas.finder import FormulaFinder
-from suffrage.estimator.found import Found, TradeOff
+from suffrage.estimator.search_result import SearchResult, TradeOff
 from suffrage.estimator.training import Training
+from suffrage.fitness.tuning import SHARED
 from suffrage.model.formulas import with_formulas
 from suffrage.model.kinds import Structure
 from suffrage.model.purpose import Purpose, ShareOutOfReach
 
-INNER_FOLDS = 5
 RECALLS_SHOWN = (0.8, 0.9, 0.95, 0.99, 1.0)
-MANY_FLAGGED = 0.3  # of the negative rows
 
 
 class Tuner(Protocol):
@@ -130,7 +129,7 @@ def carried_over(threshold: float, inner: Sequence[OwnScores], final: OwnScores)
     them all to one side. So there the final model flags the same share of them, whatever score that takes.
     """
     flagged = np.mean([np.average(own.scores >= threshold, weights=own.weights) for own in inner])
-    return highest_threshold(*final, 1 - float(flagged)) if flagged > MANY_FLAGGED else threshold
+    return highest_threshold(*final, 1 - float(flagged)) if flagged > SHARED.many_flagged else threshold
 
 
 class InnerScores(NamedTuple):
@@ -144,7 +143,7 @@ class InnerScores(NamedTuple):
 class InnerFold:
     """What the search `found` in the `training` rows of an inner fold, and the `rows` that were held out from it."""
 
-    found: Found
+    found: SearchResult
     tuner: type[Tuner]
     training: Training
     rows: Array
@@ -182,11 +181,11 @@ class Threshold:
     """The step that follows the search. It repeats the `search`, and that for `formulas`, on the inner folds."""
 
     tuner: type[Tuner]
-    search: Callable[[Training], Structure | Found]
+    search: Callable[[Training], Structure | SearchResult]
     formulas: FormulaFinder
     seed: int
 
-    def set(self, found: Found, training: Training) -> Found:
+    def set(self, found: SearchResult, training: Training) -> SearchResult:
         """Give the structure its decision threshold, and each structure of the front its own."""
         purpose = training.purpose
         if not purpose.positive:
@@ -195,7 +194,7 @@ class Threshold:
         if purpose.recall is not None:
             cases = training if purpose.on_training_rows else training.written_out()
             plan = cases.plan(cases.is_positive)
-            splits = [] if purpose.on_training_rows else plan.inner_folds(INNER_FOLDS, self.seed)
+            splits = [] if purpose.on_training_rows else plan.inner_folds(SHARED.inner_folds, self.seed)
             tested = np.concatenate([test for _, test in splits]) if splits else np.arange(len(plan.y))
             missed = _share_to_miss(purpose, plan, tested[plan.y[tested]], self.tuner.is_smooth)
             folds = [self._inner_fold(cases, split) for split in splits]
@@ -218,7 +217,7 @@ class Threshold:
                 continue
             with suppress(ShareOutOfReach):  # a very small model has too few different scores for some shares
                 front.append(with_threshold(one, [fold.scores_at_size(one.n_conditions) for fold in folds]))
-        return Found(chosen, front, held_out_by(of_chosen).trade_off() if folds else [])
+        return SearchResult(chosen, front, held_out_by(of_chosen).trade_off() if folds else [])
 
     def _inner_fold(self, training: Training, split: Split) -> InnerFold:
         inner, rows = training.subset(split[0]), training.matrix[training.with_variants_of(split[1])]
@@ -226,4 +225,4 @@ class Threshold:
         if not training.has_spectrum:
             inner = self.formulas.added_to(inner.with_formulas(()))
             rows = with_formulas(rows[:, : inner.n_inputs], inner.formulas)
-        return InnerFold(Found.of(self.search(inner)), self.tuner, inner, rows)
+        return InnerFold(SearchResult.of(self.search(inner)), self.tuner, inner, rows)

@@ -29,10 +29,6 @@ def _scikit_learn_frames() -> Iterator[FrameType]:
             yield frame
 
 
-def _scikit_learn_callers() -> Iterator[dict[str, Any]]:
-    return (frame.f_locals for frame in _scikit_learn_frames())
-
-
 def _is_inside_recoding_wrapper() -> bool:
     """Recognise a wrapper by the function that does its fits, which is all that a worker process shows of it."""
     return any(
@@ -43,7 +39,7 @@ def _is_inside_recoding_wrapper() -> bool:
 
 
 def _labels_before_recoding() -> list[Any] | None:
-    for variables in _scikit_learn_callers():
+    for variables in (frame.f_locals for frame in _scikit_learn_frames()):
         owner = variables.get("self")
         for value in (*variables.values(), *getattr(owner, "__dict__", {}).values()):
             if isinstance(value, LabelEncoder) and hasattr(value, "classes_"):
@@ -77,7 +73,7 @@ def augmented_frames(frame: pd.DataFrame, altered: Sequence[Any]) -> list[pd.Dat
     """Each version of the rows in `frame`. Cross-validation splits only X, so the others follow it by their index."""
     if not len(altered):
         return []
-    callers = list(_scikit_learn_callers())
+    callers = [caller.f_locals for caller in _scikit_learn_frames()]
     for pipeline in (owner for variables in callers if isinstance(owner := variables.get("self"), Pipeline)):
         if any(step not in (None, "passthrough") for _, step in pipeline.steps[:-1]):
             raise UserError("a Pipeline transforms X but not `altered`; transform both yourself, and fit without one")

@@ -19,17 +19,11 @@ from suffrage.fitness.intervals import Bins, category_bins, leans_to_classes, so
 from suffrage.fitness.joint_columns import joint_columns
 from suffrage.fitness.joint_trees import joint_tree
 from suffrage.fitness.relevance import conditional_gains
+from suffrage.fitness.tuning import SHARED
 from suffrage.model.conditions import Condition, conjunction_text
 from suffrage.model.outcomes import count_classes
 
-MOST_BINS_FOR_ALL_SETS = 6
-WIDE = 64  # columns
-MOST_BINS, MOST_SINGLE_VALUES = 5000, 64
-COLUMN_COST = 5.0  # nats, for each column of a formula beyond its first
-PLAIN_SHARE = 0.1
-CLASS_SHARE = 0.95
-MERIT_POWER = 0.85
-MOST_ROWS_FOR_CUTS = 50_000
+MOST_BINS = 5000
 
 
 class CandidateTable(NamedTuple):
@@ -114,16 +108,16 @@ def _value_sets(counts: Array) -> Array:
     """Every way to split a few bins in two. Of many, each alone and the runs in order of a class's share."""
     present = np.flatnonzero(counts.any(axis=1))
     n = len(present)
-    if n <= MOST_BINS_FOR_ALL_SETS:
+    if n <= SHARED.most_bins_for_all_sets:
         sets = (np.arange(1, 2 ** (n - 1))[:, None] >> np.arange(n) & 1).astype(bool)
     else:
         shares = counts[present] / counts[present].sum(axis=1, keepdims=True)
         classes = np.argsort(-counts.sum(axis=0), kind="stable")[:8]
         ranks = np.argsort(np.argsort(shares[:, classes], axis=0, kind="stable"), axis=0).T
         sizes = np.linspace(1, n - 1, 16).astype(int)
-        commonest = np.argsort(-counts[present].sum(axis=1), kind="stable")[:MOST_SINGLE_VALUES]
+        commonest = np.argsort(-counts[present].sum(axis=1), kind="stable")[: SHARED.most_single_values]
         runs = (rank < np.append(sizes, _best_run(counts[present], rank))[:, None] for rank in ranks)
-        may_combine = n <= MOST_SINGLE_VALUES or leans_to_classes(counts)
+        may_combine = n <= SHARED.most_single_values or leans_to_classes(counts)
         sets = np.vstack([np.arange(n) == commonest[:, None], *(runs if may_combine else ())])
         sets = np.unique(sets ^ sets[:, -1:], axis=0)
     flags = np.zeros((len(sets), len(counts)), dtype=bool)
@@ -209,10 +203,10 @@ def find_candidates(
     cost, cost_for_class = _informed_costs(plain_cost, rows.count(bits), rows.totals)
     joint = joint_columns(matrix, [column.nominal for column in columns], rows.y, repeats)
     is_joint = np.repeat(np.isin([own.bins.column for own in found], sum(joint, ())), np.diff(firsts))
-    gains = conditional_gains(bits, rows) if len(found) > WIDE else np.zeros(len(cost))
+    gains = conditional_gains(bits, rows) if len(found) > SHARED.wide_table else np.zeros(len(cost))
     draws = _draws(cost, np.maximum(gains, is_joint * max(1.0, gains.max(initial=0))))
     if extra_sizes is not None:
-        dues = COLUMN_COST * np.repeat(extra_sizes[[own.bins.column for own in found]], np.diff(firsts))
+        dues = SHARED.column_cost * np.repeat(extra_sizes[[own.bins.column for own in found]], np.diff(firsts))
         cost, cost_for_class = cost + dues, cost_for_class + dues[:, None]
     table = CandidateTable(
         bits=bits,
@@ -244,13 +238,15 @@ def _informed_costs(plain_cost: Array, counts: Array, totals: Array) -> tuple[Ar
         return np.stack([some, some.sum(axis=-1, keepdims=True) - some], axis=-1)
 
     def prior(merit: Array) -> Array:
-        shares = exps(MERIT_POWER * logs(merit) - plain_cost[:, None])
+        shares = exps(SHARED.merit_power * logs(merit) - plain_cost[:, None])
         return np.asarray(shares / shares.sum(axis=0))
 
-    anywhere = PLAIN_SHARE * prior(np.ones(1)) + (1 - PLAIN_SHARE) * prior(1 + gain(counts, totals)[:, None])
+    anywhere = SHARED.plain_share * prior(np.ones(1)) + (1 - SHARED.plain_share) * prior(
+        1 + gain(counts, totals)[:, None]
+    )
     speaks_for = counts * totals.sum() > counts.sum(axis=1, keepdims=True) * totals
     for_class = prior(1 + speaks_for * gain(against_rest(counts), against_rest(totals)))
-    return -logs(anywhere[:, 0]), -logs((1 - CLASS_SHARE) * anywhere + CLASS_SHARE * for_class)
+    return -logs(anywhere[:, 0]), -logs((1 - SHARED.class_share) * anywhere + SHARED.class_share * for_class)
 
 
 def _draws(cost: Array, gains: Array) -> Array:
@@ -262,8 +258,8 @@ def _draws(cost: Array, gains: Array) -> Array:
 
 def _spread_sample(rows: Rows) -> Array:
     """Every row or, from a long table, evenly spaced rows of each class, so that a rare class stays whole."""
-    share = MOST_ROWS_FOR_CUTS // len(rows.totals)
-    if len(rows.y) <= MOST_ROWS_FOR_CUTS:
+    share = SHARED.most_rows_for_cuts // len(rows.totals)
+    if len(rows.y) <= SHARED.most_rows_for_cuts:
         return np.arange(len(rows.y))
     members = (np.flatnonzero(rows.y == label) for label in range(len(rows.totals)))
     return np.concatenate([some[:: 1 + len(some) // share] for some in members])

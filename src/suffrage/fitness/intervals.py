@@ -8,11 +8,11 @@ from scipy.stats import chi2_contingency
 
 from suffrage.data.columns import Array, Column
 from suffrage.fitness.entropy import best_cut, passes_mdl
+from suffrage.fitness.tuning import SHARED
 from suffrage.model.conditions import INF, Condition, OneOf, Ranges
 from suffrage.model.thresholds import threshold_between
 
 MOST_CATEGORIES = 256
-CHANCE_LEVEL = 0.001
 
 
 def supervised_cuts(values: Array, y: Array, n_classes: int, most: int) -> list[int]:
@@ -120,7 +120,7 @@ def leans_to_classes(counts: Array) -> bool:
     Some set of many categories always seems to part the classes, so those are only combined if they pass.
     """
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    return min(counts.shape) > 1 and bool(chi2_contingency(counts).pvalue < CHANCE_LEVEL)
+    return min(counts.shape) > 1 and bool(chi2_contingency(counts).pvalue < SHARED.chance_level)
 
 
 def bins_at(index: int, column: Column, values: Array, positions: list[int]) -> Bins:

@@ -14,15 +14,12 @@ from scipy.special import chdtri
 from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import Rows, count_both, pack
 from suffrage.fitness.compiled import kernel
+from suffrage.fitness.tuning import SHARED
 
 MOST_BINS, MOST_ROWS, MOST_CLASSES = 4, 50_000, 4
-FALSE_FINDS = 0.01  # the chance of any, among all sets of one size
-WEAK = 0.05  # the share of the greatest possible statistic that no column reaches, where larger sets are searched
-LEAST_SHARE = 0.25  # of the best single column's statistic; a weaker set is not worth a start of its own
 MOST_SETS, LARGEST_SET = 3, 10
 # Work is in words of a bitset that are counted. Each cell and each call costs as much as some more words.
 MOST_WORK, USUAL_WORK, WORDS_A_CELL, WORDS_A_CALL = 4e8, 2e7, 12, 10_000
-CLEAR_DEVIATIONS = 5.0  # standard deviations, past which a statistic is plainly no chance
 NOTHING = 1e-6  # a statistic or a gain that is only rounding
 
 
@@ -116,12 +113,12 @@ def _strongest(binned: _Binned, alone: Array, size: int) -> tuple[list[tuple[int
             sums[:, start[0]] += own.sum(axis=1)
         # Three standard deviations are far short of what a find takes, and spare most sets the exact test.
         likely = freedom + 3 * np.sqrt(np.abs(2 * freedom)) if by_chance else NOTHING
-        least = np.maximum(np.maximum(parts[0], LEAST_SHARE * alone[0].max()), likely)
+        least = np.maximum(np.maximum(parts[0], SHARED.least_joint_share * alone[0].max()), likely)
         for at in np.flatnonzero(synergy > least).tolist():
             sets.append((*start, later.start + at))
             figures.append((synergy[at], max(1.0, freedom[at])))
     synergies, freedoms = np.reshape(figures, (-1, 2)).T
-    excess = (synergies - by_chance * chdtri(freedoms, FALSE_FINDS / math.comb(binned.n_columns, size))).round(3)
+    excess = (synergies - by_chance * chdtri(freedoms, SHARED.false_finds / math.comb(binned.n_columns, size))).round(3)
     return [sets[at] for at in np.argsort(-excess, kind="stable").tolist() if excess[at] > 0], sums
 
 
@@ -135,7 +132,7 @@ def _hubs(sums: Array, is_hidden: Array) -> tuple[int, ...]:
     deviations = _deviations(sums) * is_hidden
     ranked = np.argsort(-deviations, kind="stable")[:LARGEST_SET].tolist()
     # Their partners gain from them too, but far less.
-    least = max(CLEAR_DEVIATIONS, deviations.max() / 3)
+    least = max(SHARED.clear_deviations, deviations.max() / 3)
     return tuple(column for column in ranked if deviations[column] > least)
 
 
@@ -149,9 +146,9 @@ def joint_columns(matrix: Array, is_nominal: list[bool], y: Array, repeats: floa
         return []
     binned = _binned(matrix, is_nominal, y, repeats)
     alone, totals = binned.statistics(()), binned.rows.totals
-    are_weak = (alone[0] - alone[1]).max() < WEAK * binned.repeats * totals.sum() * (len(totals) - 1)
+    are_weak = (alone[0] - alone[1]).max() < SHARED.weak_column * binned.repeats * totals.sum() * (len(totals) - 1)
     # A greedy step finds a column that plainly says something alone, so a set must have one that does not.
-    is_hidden = _deviations(alone) < CLEAR_DEVIATIONS
+    is_hidden = _deviations(alone) < SHARED.clear_deviations
     for size in range(2, min(LARGEST_SET, binned.n_columns) + 1 if are_weak else 3):
         if binned.work(size) > (MOST_WORK if are_weak else USUAL_WORK) * (10 if size == 2 else 1):
             break

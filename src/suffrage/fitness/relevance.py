@@ -9,20 +9,18 @@ from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import Rows
 from suffrage.fitness.entropy import total_entropy
 from suffrage.fitness.joint_columns import joint_columns
+from suffrage.fitness.tuning import SHARED
 from suffrage.model.outcomes import count_classes
-
-MOST_WEAK_ATTRIBUTES = 20
-SPLITS_EXPLORED = 24
 
 
 def useful_attributes(bins: Array, y: Array) -> Array:
     """Pick the columns of `bins` that pass a G-test against the class, those that matter together, and a few more."""
-    if bins.shape[1] <= MOST_WEAK_ATTRIBUTES:
+    if bins.shape[1] <= SHARED.most_weak_attributes:
         return np.arange(bins.shape[1])
     p_values = np.array([_g_test(column.astype(int), y) for column in bins.T])
     weak = np.flatnonzero(p_values > 0.05 / len(p_values))
     joint = weak[list(sum(joint_columns(bins[:, weak], [False] * len(weak), y), ()))]
-    best_weak = weak[np.argsort(p_values[weak], kind="stable")[:MOST_WEAK_ATTRIBUTES]]
+    best_weak = weak[np.argsort(p_values[weak], kind="stable")[: SHARED.most_weak_attributes]]
     return np.unique(np.concatenate([np.delete(np.arange(len(p_values)), weak), joint, best_weak]))
 
 
@@ -45,6 +43,6 @@ def conditional_gains(bits: Array, rows: Rows) -> Array:
         counts = rows.count(node[None])[0]
         gains = total_entropy(counts) - total_entropy(inside) - total_entropy(counts - inside) - by_chance
         total += np.maximum(gains, 0)
-        if gains.max() > 0 and len(nodes) < 2 * SPLITS_EXPLORED:
+        if gains.max() > 0 and len(nodes) < 2 * SHARED.splits_explored:
             nodes += [node & halves[gains.argmax()], node & ~halves[gains.argmax()]]
     return np.repeat(total, 2)

@@ -53,9 +53,9 @@ def new_toolbox() -> Any:
 
 
 def operator_name(operator: Any) -> str:
-    return (
-        operator_name(operator.func) if isinstance(operator, partial) else getattr(operator, "__name__", repr(operator))
-    )
+    if isinstance(operator, partial):
+        return operator_name(operator.func)
+    return getattr(operator, "__name__", repr(operator))
 
 
 def is_custom(choice: Any) -> bool:

@@ -19,9 +19,9 @@ from suffrage.model.kinds import Structure
 from suffrage.model.outcomes import count_classes, make_outcome
 from suffrage.model.purpose import Purpose
 from suffrage.model.scorecard import Scorecard
-from suffrage.rules.fuzzy_rules.monotonic import PointsClassifier
-from suffrage.rules.fuzzy_rules.refitting import refitted_rules, refitted_scorecard
-from suffrage.rules.fuzzy_rules.tuner import PointsTuner
+from suffrage.rules.points.monotonic import PointsClassifier
+from suffrage.rules.points.refitting import refitted_rules, refitted_scorecard
+from suffrage.rules.points.tuner import PointsTuner
 from suffrage.rules.written_rules import WrittenRulesClassifier
 from suffrage.syntax.rules import Heading, WrittenRule, WrittenText, written_labels, written_text
 from suffrage.syntax.structure import written_structure

@@ -53,15 +53,7 @@ def _as_nodes(tree: Any, features: Sequence[Feature], training: Training) -> lis
 
 @with_parameters
 class CartClassifier(ReadableClassifier):
-    """scikit-learn's decision tree, as a Model that prints and saves like the others.
-
-    Attributes
-    ----------
-    model_ : Model
-        The fitted model, which prints, explains, saves and exports itself.
-    classes_ : array
-        The classes that it predicts, in the order of the columns of `predict_proba`.
-    """
+    """scikit-learn's decision tree, as a Model that prints and saves like the others."""
 
     max_depth: MaxDepth = None
 
@@ -77,13 +69,7 @@ class CartClassifier(ReadableClassifier):
 
 @with_parameters
 class ForestClassifier(TableClassifier):
-    """scikit-learn's random forest: the ceiling that a black box sets. It has no rules to print or save.
-
-    Attributes
-    ----------
-    classes_ : array
-        The classes that it predicts, in the order of the columns of `predict_proba`.
-    """
+    """scikit-learn's random forest: the ceiling that a black box sets. It has no rules to print or save."""
 
     n_estimators: Annotated[int, whole(1), "The number of trees."] = 100
     max_depth: MaxDepth = None

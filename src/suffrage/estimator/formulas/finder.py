@@ -12,13 +12,12 @@ from suffrage.data.columns import Array, Column
 from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.formulas.search import Settings, find_formulas
 from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_bands
+from suffrage.estimator.formulas.tuning import FORMULA
 from suffrage.estimator.training import Training
 from suffrage.model.formulas import Formula, Term, fresh_names, operands_of, values_of
 from suffrage.randomness import seed_from
 from suffrage.syntax.formulas import parse_formula
 from suffrage.syntax.rules import written_formulas
-
-LEAST_CORRELATION = 0.999  # between the ranks of two formulas that say the same
 
 
 def _say_the_same(first: Term, second: Term, matrix: Array) -> bool:
@@ -26,7 +25,7 @@ def _say_the_same(first: Term, second: Term, matrix: Array) -> bool:
     if {*operands_of(first)} != {*operands_of(second)}:
         return False
     values = pd.DataFrame({"first": values_of(first, matrix), "second": values_of(second, matrix)})
-    return bool(abs(values.corr("spearman").to_numpy()[0, 1]) > LEAST_CORRELATION)
+    return bool(abs(values.corr("spearman").to_numpy()[0, 1]) > FORMULA.least_correlation)
 
 
 @dataclass(frozen=True)

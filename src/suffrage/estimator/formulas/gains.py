@@ -78,10 +78,10 @@ class Residuals:
 
     def _update(self) -> None:
         odds = exps(self._scores - self._scores.max(axis=1, keepdims=True))
-        shares = odds / odds.sum(axis=1, keepdims=True)
-        modelled = slice(1, None) if shares.shape[1] == 2 else slice(None)  # of two classes, one says it all
-        self.gradient = ((self._indicators - shares) * self.weights[:, None])[:, modelled]
-        self.curvature = (shares * (1 - shares) * self.weights[:, None])[:, modelled]
+        probabilities = odds / odds.sum(axis=1, keepdims=True)
+        modelled = slice(1, None) if probabilities.shape[1] == 2 else slice(None)  # of two classes, one says it all
+        self.gradient = ((self._indicators - probabilities) * self.weights[:, None])[:, modelled]
+        self.curvature = (probabilities * (1 - probabilities) * self.weights[:, None])[:, modelled]
         self._pulls = np.ascontiguousarray(np.hstack([self.gradient, self.curvature]), dtype=np.float32)
         self._net_gains: dict[Term, float] = {}
 

@@ -7,15 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from suffrage.data.columns import Array, Column
+from suffrage.estimator.formulas.tuning import FORMULA
 from suffrage.model.formulas import Operand, Operation, Term, operands_of, parts_of
 
 _UNIT_IN_NAME = re.compile(r"[\[(]([^\[\]()]+)[\])]\s*$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _UNIT_WORDS = {"seconds", "minutes", "hours", "days", "weeks", "months", "years", "kg", "km", "cm", "mm", "usd", "eur"}
 _CATEGORY_WORDS = {"id", "code", "zip", "zipcode", "postcode", "type", "category", "region"}
-FEWEST_VALUES, MOST_CATEGORIES = 5, 30
-MOST_SPREAD_RATIO, MOST_LEVEL_RATIO = 3.0, 1.5
-MOST_ZEROS = 0.02  # the share of a divisor's values
 
 Dimension = frozenset[tuple[int, int]]  # each quantity, by its first column, with its power
 
@@ -38,9 +36,9 @@ def is_amount(column: Column, values: Array, y: Array) -> bool:
     if column.nominal or _CATEGORY_WORDS.intersection(_words(column)[-1:]):
         return False
     distinct = np.unique(values[is_known := ~np.isnan(values)])
-    if len(distinct) < FEWEST_VALUES or column.codes:
+    if len(distinct) < FORMULA.fewest_values or column.codes:
         return False
-    may_be_numbered = len(distinct) <= MOST_CATEGORIES and not (distinct % 1).any() and column.kind == "numeric"
+    may_be_numbered = len(distinct) <= FORMULA.most_categories and not (distinct % 1).any() and column.kind == "numeric"
     return not (may_be_numbered and _zigzags(np.searchsorted(distinct, values[is_known]), y[is_known]))
 
 
@@ -55,10 +53,10 @@ class Quantities:
         for at in positions:
             values = matrix[:, at][~np.isnan(matrix[:, at])]
             self._level[at], self._spread[at] = float(values.mean()), float(values.std())
-            if values.min() >= 0 and np.mean(values == 0) <= MOST_ZEROS:
+            if values.min() >= 0 and np.mean(values == 0) <= FORMULA.most_zeros:
                 self._divisors.add(at)
             # A small count that is often 0 acts as a switch, and a rule on two columns says that better.
-            if at in self._divisors or (values.min() >= 0 and len(np.unique(values)) > MOST_CATEGORIES):
+            if at in self._divisors or (values.min() >= 0 and len(np.unique(values)) > FORMULA.most_categories):
                 self._factors.add(at)
             self._quantity[at] = next((first for first in self._quantity.values() if self._are_alike(at, first)), at)
 
@@ -73,7 +71,9 @@ class Quantities:
             return self._units[first] == self._units[second]
         narrow, wide = sorted(self._spread[at] for at in (first, second))
         low, high = sorted(self._level[at] for at in (first, second))
-        return wide <= MOST_SPREAD_RATIO * narrow and (high - low <= narrow or 0 < high <= MOST_LEVEL_RATIO * low)
+        return wide <= FORMULA.most_spread_ratio * narrow and (
+            high - low <= narrow or 0 < high <= FORMULA.most_level_ratio * low
+        )
 
     def is_one(self, first: int, second: int) -> bool:
         return self._quantity[first] == self._quantity[second]

@@ -21,19 +21,15 @@ from suffrage.estimator.formulas.quantities import Quantities, is_amount
 from suffrage.estimator.formulas.sums import WeightedSums
 from suffrage.estimator.formulas.trees import SIGNS, SLOTS, FormulaSpace, formula_toolbox, tidied
 from suffrage.estimator.formulas.trial import Trial, halves
+from suffrage.estimator.formulas.tuning import FORMULA
 from suffrage.estimator.training import Training
 from suffrage.evolution import evolve
 from suffrage.model.formulas import Operand, Operation, Term, extra_size, operands_of, values_of
 from suffrage.randomness import GLOBALS_IN_USE, seeded_globals
 
-FEWEST_ROWS = 50
-MOST_COLUMNS, MOST_PAIRED = 60, 12  # those that gain most by themselves go into sums, and into trees
-PRICE = 0.6  # nats for each further column, times the log of rows x columns
-MOST_STEPS, PATIENCE = 10, 3  # steps without a find; twice as many once there is one, and more for more classes
-GENERATIONS = 8
 SEED = 0  # A formula is a claim about the table, so the learner's seed has no say in it.
 
-Found = dict[Term, int]  # each formula, with the class that it tells of
+ClassOfFormula = dict[Term, int]  # each formula, with the class that it tells of
 
 
 @dataclass(frozen=True)
@@ -94,22 +90,22 @@ class _Search:
         self.training, self.settings, self.rng = training, settings, rng
         shaping, columns = training.with_variants_of(shaping), training.columns
         matrix, weights = np.asfortranarray(training.matrix[shaping]), training.row_weights[shaping]
-        price = PRICE * math.log(len(shaping) * len(columns))
+        price = FORMULA.price * math.log(len(shaping) * len(columns))
         self.residuals = Residuals(matrix, training.y[shaping], weights / training.n_variants, price)
         ranked = np.argsort(-self.residuals.net_gains(list(map(Operand, range(len(columns))))), kind="stable").tolist()
-        self.plain = list(map(Operand, ranked[:MOST_COLUMNS]))
-        self.trial = Trial(training, shaping, held, ranked[:MOST_COLUMNS])
-        varied = [at for at in ranked[:MOST_COLUMNS] if at in amounts and not np.isnan(matrix[:, at]).all()]
+        self.plain = list(map(Operand, ranked[: FORMULA.most_columns]))
+        self.trial = Trial(training, shaping, held, ranked[: FORMULA.most_columns])
+        varied = [at for at in ranked[: FORMULA.most_columns] if at in amounts and not np.isnan(matrix[:, at]).all()]
         varied = [at for at in varied if np.nanstd(matrix[:, at]) > 0]
         quantities, summed = Quantities(matrix, columns, varied), varied if settings.sums else []
-        self.pairs = _pairs(varied[:MOST_PAIRED], quantities)
-        self.space = FormulaSpace(varied[:MOST_PAIRED], quantities, self.residuals)
+        self.pairs = _pairs(varied[: FORMULA.most_paired], quantities)
+        self.space = FormulaSpace(varied[: FORMULA.most_paired], quantities, self.residuals)
         self.sums = WeightedSums(matrix, [at for at in summed if columns[at].kind == "numeric"], quantities)
 
     def _evolved(self, to_beat: float, has_found: bool) -> list[Term]:
         """Evolve larger trees from the best pairs. It takes longest, so by default it waits for a first find."""
         settings, gains = self.settings, self.residuals.net_gains(self.pairs)
-        by_default = GENERATIONS if has_found else 0
+        by_default = FORMULA.generations if has_found else 0
         generations = by_default if settings.generations is None else settings.generations
         if not generations or len(self.pairs) < 2 or gains.max() < to_beat:
             return []
@@ -132,21 +128,21 @@ class _Search:
                 best += _best(untried, gains, 1)
         return sorted(dict.fromkeys(best), key=extra_size)
 
-    def _passes(self, term: Term, label: int, found: Found) -> bool:
+    def _passes(self, term: Term, label: int, found: ClassOfFormula) -> bool:
         if self.training.positive and np.isnan(values_of(term, self.training.matrix)).any():
             return False  # An alarm takes a formula's gap for the worst case, so training must give it none.
         # One on the same columns is a rival whatever its class, or else each class would get its own spelling of it.
         rivals = [one for one in found if found[one] == label or {*operands_of(one)} == {*operands_of(term)}]
         return self.trial.is_passed_by(term, label, [one for one in rivals if one != term])
 
-    def added_to(self, earlier: Found) -> Found:
+    def added_to(self, earlier: ClassOfFormula) -> ClassOfFormula:
         found, tried, last_find = dict(earlier), set(earlier), 0
-        for step in range(1, MOST_STEPS + 1):
+        for step in range(1, FORMULA.most_steps + 1):
             for term in self._proposals(tried, bool(found)):
                 tried.add(term)
                 if self._passes(term, label := self.residuals.class_served_by(term), found):
                     found[term], last_find = label, step
-            if step - last_find >= PATIENCE * (2 if found else 1) + self.training.n_classes // 2:
+            if step - last_find >= FORMULA.patience * (2 if found else 1) + self.training.n_classes // 2:
                 break
             rivals = [*self.plain, *found]
             self.residuals.take(rivals[self.residuals.net_gains(rivals).argmax()])
@@ -170,7 +166,7 @@ def find_formulas(training: Training, settings: Settings) -> list[Term]:
     amounts = {at for at, (column, values) in enumerate(cells) if is_amount(column, values, training.y[: len(values)])}
     if training.positive:
         amounts = {at for at in amounts if not np.isnan(training.matrix[:, at]).any()}
-    if training.n_originals < FEWEST_ROWS or len(amounts) < 2:
+    if training.n_originals < FORMULA.fewest_rows or len(amounts) < 2:
         return []
     first, second = halves(training)
     if len(set(training.y[first])) < 2 or len(set(training.y[second])) < 2:

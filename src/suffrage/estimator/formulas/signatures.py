@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from suffrage.data.columns import Array, Column, category_text
+from suffrage.estimator.formulas.tuning import FORMULA
 from suffrage.estimator.training import Training
 from suffrage.fitness.arithmetic import inner, inverse, product
 from suffrage.model.signatures import Signature, WeightCurves
 
-FEWEST_BANDS, MOST_FOLDS = 16, 5
-LEAST_SHRINKAGE, MOST_SHRINKAGE = 0.4, 0.9
+FEWEST_BANDS = 16
 _BAND = re.compile(r"spectrum_(\d+)hz_db")
 
 
@@ -38,7 +38,7 @@ def _discriminants(spectra: Array, y: Array, n_classes: int, n_variants: int) ->
     standard = scatter / spread
     covariance = inner(standard.T, standard.T, is_symmetric=True) / len(y)
     # Ledoit and Wolf's estimate takes the rows for independent, and a row's variants are not.
-    shrinkage = np.clip(n_variants * _shrinkage(standard, covariance), LEAST_SHRINKAGE, MOST_SHRINKAGE)
+    shrinkage = np.clip(n_variants * _shrinkage(standard, covariance), FORMULA.least_shrinkage, FORMULA.most_shrinkage)
     correlations = (1 - shrinkage) * covariance + shrinkage * np.eye(len(spread))
     weights = product((means - overall) / spread, inverse(correlations)) / spread
     return weights, -(weights * (means + overall)).sum(axis=1) / 2, means
@@ -58,7 +58,7 @@ def learn_signatures(training: Training, bands: dict[int, float], seed: int) -> 
     if np.isnan(spectra).any():
         return [], np.empty((len(y), 0))
     scores = np.empty((len(y), n_classes))
-    splits = training.plan(y).folds_of_every_row(MOST_FOLDS, seed)
+    splits = training.plan(y).folds_of_every_row(FORMULA.signature_folds, seed)
     if not splits:
         return [], np.empty((len(y), 0))
     for train, test in (map(training.with_variants_of, split) for split in splits):

@@ -7,12 +7,11 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.estimator.formulas.gains import Residuals
 from suffrage.estimator.formulas.quantities import Quantities
+from suffrage.estimator.formulas.tuning import FORMULA
 from suffrage.fitness.arithmetic import inner, inverse, product
 from suffrage.model.formulas import Operand, Operation, Term, extra_size
 
-MOST_COLUMNS, CLASSES_TRIED = 5, 2
-RIDGE, NEARLY_ONE = 1e-3, 0.15
-LEAST_PART = 0.15  # of the heaviest column's part in a sum. With less, a column only breaks that one's ties.
+RIDGE = 1e-3
 
 
 class WeightedSums:
@@ -27,7 +26,7 @@ class WeightedSums:
         """Propose sums of two columns, and then those of any length, for the classes that are fitted worst."""
         if not self.positions:
             return []
-        worst = np.argsort(-(residuals.gradient**2).sum(axis=0), kind="stable")[:CLASSES_TRIED]
+        worst = np.argsort(-(residuals.gradient**2).sum(axis=0), kind="stable")[: FORMULA.classes_tried]
         sums = (self._growing_sums(residuals.gradient[:, k], residuals.curvature[:, k]) for k in worst)
         terms = [term for terms in sums for term in terms]
         return [[term for term in terms if extra_size(term) == 1], terms]
@@ -39,7 +38,7 @@ class WeightedSums:
         gram[np.diag_indices_from(gram)] += RIDGE * curvature.sum()
         chosen: list[int] = []
         left_pull, left_stiffness = pull, gram.diagonal()
-        for _ in range(MOST_COLUMNS):
+        for _ in range(FORMULA.longest_sum):
             gains = np.where(self.are_one[chosen].all(axis=0), left_pull**2 / np.maximum(left_stiffness, 1e-9), -1)
             gains[chosen] = -1
             if gains.max() < 0:
@@ -50,7 +49,7 @@ class WeightedSums:
             left_pull = pull - product(pull[chosen], explained)
             left_stiffness = gram.diagonal() - (gram[chosen] * explained).sum(axis=0)
             weights = product(pull[chosen], inverted)
-            if len(chosen) > 1 and np.abs(weights).min() > LEAST_PART * np.abs(weights).max():
+            if len(chosen) > 1 and np.abs(weights).min() > FORMULA.least_part * np.abs(weights).max():
                 yield self._term(chosen, weights)
 
     def _term(self, chosen: Sequence[int], weights: Array) -> Term:
@@ -60,7 +59,7 @@ class WeightedSums:
         raw = (weights / self.scales[chosen])[order]
         term: Term = Operand(first)
         for position, weight in zip(others, raw[1:] / raw[0], strict=True):
-            size = 1 if abs(abs(weight) - 1) < NEARLY_ONE else float(f"{abs(weight):.2g}")
+            size = 1 if abs(abs(weight) - 1) < FORMULA.nearly_one else float(f"{abs(weight):.2g}")
             part = Operand(position) if size == 1 else Operation("*", size, Operand(position))
             term = Operation("+" if weight > 0 else "-", term, part)
         return term

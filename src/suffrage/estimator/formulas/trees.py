@@ -106,17 +106,11 @@ def extend_or_replace(tree: FormulaTree, *, space: FormulaSpace, rng: np.random.
     return (tree,)
 
 
-def swap_subtrees(first: FormulaTree, second: FormulaTree) -> tuple[FormulaTree, FormulaTree]:
-    gp.cxOnePoint(first, second)
-    return first, second
-
-
 SLOTS = Slots(
     {
-        "select": {
-            name: select for name, select in SELECTIONS.items() if name != "lexicase"
-        },  # a formula predicts no row
-        "mate": {"subtree": swap_subtrees},
+        # A formula predicts no row, so lexicase has no cases.
+        "select": {name: select for name, select in SELECTIONS.items() if name != "lexicase"},
+        "mate": {"subtree": gp.cxOnePoint},
         "mutate": {"extend-or-replace": extend_or_replace},
     }
 )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from suffrage.data.columns import Array
 from suffrage.estimator.formulas.gains import DAMPING, N_BINS, binned
+from suffrage.estimator.formulas.tuning import FORMULA
 from suffrage.estimator.training import Training
 from suffrage.fitness.arithmetic import exp, logs
 from suffrage.fitness.compiled import kernel
@@ -14,24 +15,21 @@ from suffrage.model.formulas import Operand, Term, extra_size
 
 PASSES = 6
 STEP_COST, SMALL_STEP = 5.0, 0.1  # nats for each point that a curve rises or falls, and where that cost levels out
-# The loss to save for each further column. The share alone would let anything in where almost no loss is left.
-LEAST_SHARE, LEAST_NATS = 0.025, 3.0
-LEAST_ERRORS = 1.65  # the loss to save, in standard errors
-FEWEST_GROUPS, MOST_ROWS, MOST_HASHED = 20, 6000, 30
+MOST_HASHED = 30
 
 
 def halves(training: Training) -> tuple[Array, Array]:
-    """Split up to MOST_ROWS originals in two, and leave out none of a rare class.
+    """Split a sample of the originals in two, and leave out none of a rare class.
 
     A row's content decides, so the seed has no say, and copies of a row stay together. So do groups, if there are many.
     """
     n, totals = training.n_originals, np.bincount(training.y)
     cells = pd.DataFrame(training.matrix[:n, :: 1 + len(training.columns) // MOST_HASHED])
     keys = sides = pd.util.hash_pandas_object(cells, index=False).to_numpy()
-    if training.groups is not None and len(np.unique(training.groups)) >= FEWEST_GROUPS:
+    if training.groups is not None and len(np.unique(training.groups)) >= FORMULA.fewest_groups:
         sides = pd.util.hash_array(training.groups)
     caps = np.linspace(1, totals.max(), 1000)
-    cap = caps[np.minimum(totals, caps[:, None]).sum(axis=1) <= MOST_ROWS].max(initial=1)
+    cap = caps[np.minimum(totals, caps[:, None]).sum(axis=1) <= FORMULA.most_rows].max(initial=1)
     copy_numbers = pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64)
     draws = pd.util.hash_array(keys + copy_numbers) / 2.0**64
     rows = np.flatnonzero(draws <= cap / totals[training.y[:n]])
@@ -102,5 +100,5 @@ class Trial:
         before = self._losses(label, tuple(others))
         saved = before - self._losses(label, (*others, term))
         error = saved.std() * np.sqrt(len(saved))
-        price = extra_size(term) * max(LEAST_SHARE * before.sum(), LEAST_NATS)
-        return bool(saved.sum() > max(price, LEAST_ERRORS * error))
+        price = extra_size(term) * max(FORMULA.least_share * before.sum(), FORMULA.least_nats)
+        return bool(saved.sum() > max(price, FORMULA.least_errors * error))

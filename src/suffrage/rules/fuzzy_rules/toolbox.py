@@ -8,47 +8,41 @@ from deap import tools
 
 from suffrage.operators.individuals import Population
 from suffrage.operators.slots import SELECTIONS, SURVIVALS, Slots
-from suffrage.rules.fuzzy_rules.seeding import seed_front
-from suffrage.rules.fuzzy_rules.space import RuleSet, RuleSetSpace, Scored
+from suffrage.rules.fuzzy_rules.space import seed_rule_sets
+from suffrage.rules.fuzzy_rules.tuning import FUZZY
 from suffrage.rules.fuzzy_rules.variation import exchange_rules, vary_rules
-
-SHORTEST_FRONT, LONGEST_FRONT = 20, 200  # conditions
-FOCUS = 0.6  # the share of the population that is kept for being nearly the chosen model
-FRONT_REACH, FRONT_MARGIN = 1.15, 4  # The front goes to this multiple of the chosen size, plus so many conditions.
-
-
-def priced(front: list[Scored], price: float) -> Scored:
-    return min(front, key=lambda scored: scored.loss + price * scored.size)
+from suffrage.rules.points.space import RuleSet, RuleSetSpace, Scored
+from suffrage.rules.points.tuning import POINTS
+from suffrage.rules.scorecard.seeding import seed_scorecards
+from suffrage.rules.scorecard.space import ScorecardSpace
 
 
 def _merit(scored: Scored, space: RuleSetSpace, max_size: int | None) -> tuple[bool, float]:
-    if max_size is None or max_size <= SHORTEST_FRONT:  # every search finds those, so `max_size` only picks one
+    if max_size is None or max_size <= POINTS.shortest_front:  # every search finds those, so `max_size` only picks one
         return False, space.merit(scored)
     return scored.size > max_size, scored.loss
 
 
-def _largest(space: RuleSetSpace, max_size: int | None) -> int:
-    beyond_chosen = round(FRONT_REACH * priced(space.front(), space.prices.condition).size) + FRONT_MARGIN
-    return max(SHORTEST_FRONT, max_size or 0, min(LONGEST_FRONT, beyond_chosen))
-
-
 def greedy_front(n: int, *, space: RuleSetSpace, max_size: int | None) -> Population:
     """Grow sets of every size, and start from n that are spread along their front."""
-    seed_front(space, lambda size: size >= _largest(space, max_size))
+    if isinstance(space, ScorecardSpace):
+        seed_scorecards(space, max_size)
+    else:
+        seed_rule_sets(space, max_size)
     front = space.front()
     return [RuleSet(front[round(at)]) for at in np.linspace(len(front) - 1, min(1, len(front) - 1), n)]
 
 
 def keep_front(parents: Population, children: Population, *, space: RuleSetSpace, max_size: int | None) -> Population:
     """Give most places to the sets nearest to being chosen, and let NSGA-II keep the rest of the front alive."""
-    most = _largest(space, max_size) + 2
+    most = space.largest(max_size) + 2
     # The sets that operators fitted on the way compete too.
     rivals = {one.scored.rules: one for one in (*map(RuleSet, space.front()), *parents, *children)}
     for one in rivals.values():
         one.fitness.values = one.scored.loss, one.scored.size
     kept = [one for one in rivals.values() if 0 < one.scored.size <= most] or parents
     kept.sort(key=lambda one: _merit(one.scored, space, max_size))
-    n_best = min(int(FOCUS * len(parents)), len(kept) - 1)
+    n_best = min(int(FUZZY.focus * len(parents)), len(kept) - 1)
     chosen = kept[:n_best] + tools.selNSGA2(kept[n_best:], len(parents) - n_best, nd="log")
     return [chosen[i % len(chosen)] for i in range(len(parents))]
 

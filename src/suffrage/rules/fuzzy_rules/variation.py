@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.rules.fuzzy_rules.axes import SET, Rule
-from suffrage.rules.fuzzy_rules.space import LONGEST, RuleSet, RuleSetSpace, Scored
+from suffrage.rules.fuzzy_rules.tuning import FUZZY
+from suffrage.rules.points.axes import SET, Rule
+from suffrage.rules.points.space import RuleSet, RuleSetSpace, Scored
+from suffrage.rules.points.tuning import POINTS
 
 Move = Callable[[Scored, RuleSetSpace, np.random.Generator], Scored]
 
@@ -31,21 +33,21 @@ def _less_one(rule: Rule, rng: np.random.Generator) -> Rule:
 def add_rule(scored: Scored, space: RuleSetSpace, rng: np.random.Generator) -> Scored:
     """Grow one on the gradient, from nothing or from a part of another, and often round a badly fitted example."""
     residuals, example, stem, choice = space.residuals(scored), -1, Rule(), rng.random()
-    if choice < 0.4:
+    if choice < FUZZY.from_example:
         misfit = np.cumsum((residuals.gradient**2).sum(axis=0), dtype=float)
         example = int(np.searchsorted(misfit, rng.random() * misfit[-1]))
         if rng.random() < 0.5:  # a first condition on any column, for those that matter only together
             stem, _ = space.extend((), residuals, rng.integers(len(space.axes), size=1), example)
-    elif choice < 0.6 and scored.rules:
+    elif choice < FUZZY.from_example_or_rule and scored.rules:
         stem = _one_of(scored.rules, rng)
         stem = _less_one(stem, rng) if len(stem) > 1 else stem
-    rule = space.grow(stem, residuals, _some_axes(space, rng), example, rng.exponential(3))
+    rule = space.grow(stem, residuals, _some_axes(space, rng), example, rng.exponential(FUZZY.mean_overhead))
     return space.fitted([*scored.rules, rule], scored) if len(rule) >= space.shortest else scored
 
 
 def drop_rule(scored: Scored, space: RuleSetSpace, rng: np.random.Generator) -> Scored:
     """Mostly the least useful."""
-    saliencies = space.saliencies(scored) * rng.lognormal(0, 0.4, len(scored.rules))
+    saliencies = space.saliencies(scored) * rng.lognormal(0, FUZZY.drop_noise, len(scored.rules))
     weakest = np.argmin(np.where([len(rule) < space.shortest for rule in scored.rules], np.inf, saliencies))
     return space.fitted(_others(scored, scored.rules[weakest]), scored)
 
@@ -64,7 +66,7 @@ def regrow_rule(scored: Scored, space: RuleSetSpace, rng: np.random.Generator) -
     """Take a rule out, and put it back with one condition replaced or added."""
     rule = _one_of(space.varied(scored.rules), rng)
     rest = space.fitted(_others(scored, rule), scored, steps=3)
-    stem = rule if len(rule) < LONGEST and rng.random() < 0.35 else _less_one(rule, rng)
+    stem = rule if len(rule) < POINTS.longest_rule and rng.random() < FUZZY.lengthening else _less_one(rule, rng)
     grown, _ = space.extend(stem, space.residuals(rest), _some_axes(space, rng))
     return space.fitted([*rest.rules, grown], scored, heir=rule) if stem else space.fitted([*rest.rules, grown], rest)
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from suffrage.constraints import whole
 from suffrage.errors import UserError
-from suffrage.estimator.aiming import AimingClassifier
+from suffrage.estimator.aiming import PurposeClassifier
 from suffrage.estimator.budgets import Stop, evaluation_budget
-from suffrage.estimator.evolving import readable
+from suffrage.estimator.evolving import EvolvingClassifier, readable
 from suffrage.estimator.formulas.finder import FormulaFinder
 from suffrage.estimator.formulas.search import Settings
-from suffrage.estimator.goal import Goal
+from suffrage.estimator.labeller import Labeller
 from suffrage.estimator.memetic import anneal, drawn, empty, memetic_toolbox
 from suffrage.estimator.parameters import Effort, Formulas, Operator, Patience, Penalty, Require, with_parameters
 from suffrage.estimator.pricing import discounted_for_noise
@@ -19,7 +19,7 @@ from suffrage.estimator.repeated_rows import weighted_by_cost, with_repeated_row
 from suffrage.estimator.threshold_refinement import place_in_list
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import Candidates, find_candidates
-from suffrage.fitness.objective import Objective, make_objective
+from suffrage.fitness.criterion import Criterion, make_criterion
 from suffrage.fitness.rule_scores import RULE_SCORES
 from suffrage.model.conditions import Conjunction, first_match, merged
 from suffrage.model.rule_list import RuleList
@@ -30,11 +30,9 @@ from suffrage.operators.slots import CROSSOVERS, SELECTIONS, SURVIVALS, Slots
 from suffrage.randomness import make_generator
 from suffrage.rules.rule_list.pool import ConditionSpace, Rule, breed_pool, pool_toolbox
 from suffrage.rules.rule_list.space import ListSpace
+from suffrage.rules.rule_list.tuning import LIST
 
 MOST_RULES = 1000
-MOST_CUTS = 48
-NOISE_POWER = 0.3
-FEW_ROWS = 8  # XOR's four rows cannot repay its four conditions at the full price
 
 
 SLOTS = Slots(
@@ -59,53 +57,56 @@ def list_toolbox(
     mutate: Any = "anneal",
     survive: Any = "crowding",
     fitness: Any = "auto",
-    goal: Goal | None = None,
+    labeller: Labeller | None = None,
 ) -> Any:
     """The toolbox of the second stage."""
     choices = {"init": init, "select": select, "mate": mate, "mutate": mutate, "survive": survive, "fitness": fitness}
-    return memetic_toolbox(space, rng, SLOTS, choices, goal)
+    return memetic_toolbox(space, rng, SLOTS, choices, labeller)
 
 
-def finish_list(best: list[Rule], candidates: Candidates, goal: Goal, objective: Objective | None) -> RuleList:
+def finish_list(best: list[Rule], candidates: Candidates, labeller: Labeller, criterion: Criterion | None) -> RuleList:
     """The list with exact thresholds, and with nothing in it that is redundant."""
-    matrix, columns = goal.training.matrix, goal.training.columns
+    matrix, columns = labeller.training.matrix, labeller.training.columns
     rules = [merged(map(candidates.condition, rule)) for rule in best]
 
     def labelled_and_tidied(rules: list[Conjunction]) -> tuple[list[Conjunction], list[int]]:
-        return tidy(rules, goal.decide(goal.count(first_match(rules, matrix), len(rules) + 1)).tolist(), matrix)
+        return tidy(rules, labeller.decide(labeller.count(first_match(rules, matrix), len(rules) + 1)).tolist(), matrix)
 
     rules, labels = labelled_and_tidied(rules)
-    rules = place_in_list(rules, matrix, columns, goal.payoffs(first_match(rules, matrix), labels, objective))
+    rules = place_in_list(rules, matrix, columns, labeller.payoffs(first_match(rules, matrix), labels, criterion))
     # A rule that patched a coarse threshold may now be left with only rows of another class.
     rules, labels = labelled_and_tidied(rules)
-    return RuleList(tuple(rules), goal.outcomes(first_match(rules, matrix), labels))
+    return RuleList(tuple(rules), labeller.outcomes(first_match(rules, matrix), labels))
 
 
 @with_parameters
-class RuleListClassifier(AimingClassifier):
+class RuleListClassifier(PurposeClassifier, EvolvingClassifier):
     """Evolve a short ordered list of IF-THEN rules.
 
-    Attributes
-    ----------
-    model_ : Model
-        The fitted model, which prints, explains, saves and exports itself.
-    classes_ : array
-        The classes that it predicts, in the order of the columns of `predict_proba`.
-    logbook_ : deap.tools.Logbook
-        A record of each generation of the search.
-    population_ : list
-        The individuals of the last generation.
-    stop_reason_ : str
-        Why the search stopped; see docs/reference/operators.md.
-    trade_off_ : list of pairs
-        After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
+    <<<<<<< HEAD
+        Attributes
+        ----------
+        model_ : Model
+            The fitted model, which prints, explains, saves and exports itself.
+        classes_ : array
+            The classes that it predicts, in the order of the columns of `predict_proba`.
+        logbook_ : deap.tools.Logbook
+            A record of each generation of the search.
+        population_ : list
+            The individuals of the last generation.
+        stop_reason_ : str
+            Why the search stopped; see docs/reference/operators.md.
+        trade_off_ : list of pairs
+            After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
-    Examples
-    --------
-    >>> from suffrage import read_table
-    >>> iris = read_table("iris")
-    >>> RuleListClassifier(max_rules=3, random_state=0).fit(iris.X, iris.y).n_rules_
-    3
+    =======
+    >>>>>>> ce8bc62 (Give the scorecard its own folder, classifier and method)
+        Examples
+        --------
+        >>> from suffrage import read_table
+        >>> iris = read_table("iris")
+        >>> RuleListClassifier(max_rules=3, random_state=0).fit(iris.X, iris.y).n_rules_
+        3
     """
 
     _slots = SLOTS
@@ -135,29 +136,34 @@ class RuleListClassifier(AimingClassifier):
         for rule in training.required:
             raise UserError(f"the required rule on line {rule.line} has points or a ramp; use --method fuzzy-rules")
         rng, training = make_generator(self.random_state), with_repeated_rows(weighted_by_cost(training))
-        goal = Goal.of(training)
+        labeller = Labeller.of(training)
         candidates = find_candidates(
-            training.matrix, training.columns, goal.rows, MOST_CUTS, training.extra_sizes, goal.weights.min()
+            training.matrix,
+            training.columns,
+            labeller.rows,
+            LIST.most_cuts,
+            training.extra_sizes,
+            labeller.weights.min(),
         )
-        discount = min(1.0, goal.weights @ goal.rows.totals / FEW_ROWS) if candidates.joint else 1.0
+        discount = min(1.0, labeller.weights @ labeller.rows.totals / LIST.few_rows) if candidates.joint else 1.0
         penalty = discount * self.penalty * training.n_variants
-        objective = make_objective(goal.rows.totals, goal.weights, "blend", penalty, goal.misses)
+        criterion = make_criterion(labeller.rows.totals, labeller.weights, "blend", penalty, labeller.misses)
         table = candidates.table
         if not len(table.bits):
-            return finish_list([], candidates, goal, objective)
-        pool = breed_pool(pool_toolbox(ConditionSpace(table, goal.rows), rng), self.pool_size, rng)
+            return finish_list([], candidates, labeller, criterion)
+        pool = breed_pool(pool_toolbox(ConditionSpace(table, labeller.rows), rng), self.pool_size, rng)
         most_rules = min(self.max_rules or MOST_RULES, MOST_RULES) - 1
 
-        def space_for(objective: Objective) -> ListSpace:
-            return ListSpace(candidates, objective, pool, most_rules, self.max_conditions or 10**9, rng, self.effort)
+        def space_for(criterion: Criterion) -> ListSpace:
+            return ListSpace(candidates, criterion, pool, most_rules, self.max_conditions or 10**9, rng, self.effort)
 
-        space = space_for(discounted_for_noise(objective, goal, space_for, NOISE_POWER, rng))
-        toolbox = list_toolbox(space, rng, goal=goal, **self._choices())
-        stop = Stop(patience=self.patience, default_budget=self.effort * evaluation_budget(goal.rows.n_words))
-        refining = None if toolbox.score else objective
+        space = space_for(discounted_for_noise(criterion, labeller, space_for, LIST.noise_power, rng))
+        toolbox = list_toolbox(space, rng, labeller=labeller, **self._choices())
+        stop = Stop(patience=self.patience, default_budget=self.effort * evaluation_budget(labeller.rows.n_words))
+        refining = None if toolbox.score else criterion
 
         def finish(population: Population) -> RuleList:
-            return finish_list(fittest(population), candidates, goal, refining)
+            return finish_list(fittest(population), candidates, labeller, refining)
 
         population, _ = self._evolve(toolbox, rng, stop, finish=finish)
         self.population_ = readable(population, space)

@@ -21,10 +21,9 @@ from suffrage.operators.selection import universal_suffrage
 from suffrage.operators.slots import new_toolbox
 from suffrage.operators.survival import elitism
 from suffrage.rules.rule_list.growth import END, LONGEST, cover_rules, seed_rules
+from suffrage.rules.rule_list.tuning import LIST
 
 Rule = tuple[int, ...]
-SEEDING_TRIES = 32
-GENERATIONS = 3
 
 
 @lru_cache(maxsize=8192)
@@ -56,7 +55,7 @@ class ConditionSpace:
 
     def seed_all(self, examples: Sequence[int], rng: np.random.Generator) -> Population:
         rules, relevant = as_rows([()] * len(examples)), np.empty_like(self.rows.everyone)
-        seed_rules(self.table, self.rows.slots[examples], SEEDING_TRIES, relevant, rules, new_rng_state(rng))
+        seed_rules(self.table, self.rows.slots[examples], LIST.seeding_tries, relevant, rules, new_rng_state(rng))
         return [
             ConditionRule(rule, int(self.rows.y[row])) for rule, row in zip(from_rows(rules), examples, strict=True)
         ]
@@ -94,6 +93,12 @@ def breed_pool(toolbox: Any, size: int, rng: np.random.Generator) -> dict[Rule, 
         return {}
     seeds = toolbox.population(size)
     bred, _ = evolve(
-        toolbox, seeds, generations=GENERATIONS, crossover_rate=0.5, mutation_rate=0.5, generation_gap=0.5, rng=rng
+        toolbox,
+        seeds,
+        generations=LIST.pool_generations,
+        crossover_rate=0.5,
+        mutation_rate=0.5,
+        generation_gap=0.5,
+        rng=rng,
     )
     return {tuple(sorted(set(rule))): rule.label for rule in (*bred, *seeds) if rule}

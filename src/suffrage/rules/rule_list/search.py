@@ -6,8 +6,8 @@ from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import has_row
 from suffrage.fitness.candidates import CandidateTable, nudged, random_candidate
 from suffrage.fitness.compiled import helper, kernel
+from suffrage.fitness.criterion import Criterion
 from suffrage.fitness.draws import accepts, below, chance, draw_row
-from suffrage.fitness.objective import Objective
 from suffrage.rules.rule_list.growth import (
     END,
     LONGEST,
@@ -40,7 +40,7 @@ TRIES = 32  # candidates weighed for one new condition
 @helper
 def _add_best(
     table: CandidateTable,
-    objective: Objective,
+    criterion: Criterion,
     state: ListState,
     position: int,
     draft: Array,
@@ -60,8 +60,8 @@ def _add_best(
         first, stop = table.starts[label], table.starts[label + 1]
         for word in range(len(relevant)):
             relevant[word] &= (~right[word] if first <= word < stop else right[word]) | (owned[word] & keep)
-    bad_weight = 1 / max(objective.weights[label], 1e-9)
-    if objective.has_positive and label == 0:
+    bad_weight = 1 / max(criterion.weights[label], 1e-9)
+    if criterion.has_positive and label == 0:
         bad_weight *= 1 << below(rng_state, 6)
     candidate, good, bad = best_condition(table, relevant, label, example, tries, bad_weight, rng_state)
     if candidate == END or not add_condition(table, draft, candidate):
@@ -71,7 +71,7 @@ def _add_best(
 
 @helper
 def _grow(
-    table: CandidateTable, objective: Objective, state: ListState, draft: Array, spare: Array, rng_state: Array
+    table: CandidateTable, criterion: Criterion, state: ListState, draft: Array, spare: Array, rng_state: Array
 ) -> tuple[int, int]:
     """Draft a rule from an example, mostly a misclassified one. Returns its position and the lists scored."""
     wrong = state.scratch[RELEVANT]
@@ -87,11 +87,11 @@ def _grow(
     position = owner if chance(rng_state) < 0.5 else below(rng_state, owner + 1)
     label, least, scored = table.class_of_word[example >> 6], np.inf, 0
     for _ in range(LONGEST):
-        precision = _add_best(table, objective, state, position, spare, label, example, TRIES, rng_state)
+        precision = _add_best(table, criterion, state, position, spare, label, example, TRIES, rng_state)
         if precision < 0:
             break
         if precision > 0.5:
-            change = try_edit(table, objective, state, position, spare, True)
+            change = try_edit(table, criterion, state, position, spare, True)
             undo(state)
             scored += 1
             if change > least:
@@ -104,7 +104,7 @@ def _grow(
 @helper
 def _vary(
     table: CandidateTable,
-    objective: Objective,
+    criterion: Criterion,
     state: ListState,
     position: int,
     move: int,
@@ -124,7 +124,7 @@ def _vary(
         label = state.labels[position]
         if (
             move == COPY
-            or _add_best(table, objective, state, position, draft, label, -1, 1 + below(rng_state, TRIES), rng_state)
+            or _add_best(table, criterion, state, position, draft, label, -1, 1 + below(rng_state, TRIES), rng_state)
             < 0
         ):
             add_condition(table, draft, random_candidate(table, rng_state))
@@ -133,7 +133,7 @@ def _vary(
 @kernel
 def anneal(
     table: CandidateTable,
-    objective: Objective,
+    criterion: Criterion,
     state: ListState,
     pool: Array,
     evaluations: int,
@@ -160,7 +160,7 @@ def anneal(
         position, insert = below(rng_state, n), move <= COPY
         if move == REORDER:
             target = below(rng_state, n)
-            change = try_reorder(table, objective, state, position, target)
+            change = try_reorder(table, criterion, state, position, target)
             accepted = position != target and accepts(rng_state, change, temperature)
         else:
             if move == BORROW and len(pool):
@@ -168,24 +168,24 @@ def anneal(
                 copy_row(pool[below(rng_state, len(pool))], draft)
                 insert = position == n or chance(rng_state) < 0.5
             elif move <= BORROW:
-                position, scored = _grow(table, objective, state, draft, spare, rng_state)
+                position, scored = _grow(table, criterion, state, draft, spare, rng_state)
                 done += scored
                 insert = position == n or chance(rng_state) < 0.7
             else:
-                _vary(table, objective, state, position, move, draft, rng_state)
-            change = try_edit(table, objective, state, position, draft, insert)
+                _vary(table, criterion, state, position, move, draft, rng_state)
+            change = try_edit(table, criterion, state, position, draft, insert)
             accepted, target = change != 0 and accepts(rng_state, change, temperature), position
             if accepted:
                 position, target = place_draft(state, position, draft, insert)
         if accepted:
-            commit_move(table, objective, state, position, target)
+            commit_move(table, criterion, state, position, target)
             loss += change
         undo(state)
         improved = loss < least - 1e-9
 
 
 @kernel
-def prune(table: CandidateTable, objective: Objective, state: ListState, draft: Array, changes: Array) -> int:
+def prune(table: CandidateTable, criterion: Criterion, state: ListState, draft: Array, changes: Array) -> int:
     """Drop rules, the least useful first, while that lowers the loss or a cap is broken. Returns the lists scored."""
     draft[0] = END
     n, scored = state.size[RULES], 0
@@ -197,14 +197,14 @@ def prune(table: CandidateTable, objective: Objective, state: ListState, draft: 
             rule = 0
             for other in range(n):
                 rule = other if changes[other] < changes[rule] else rule
-        change = try_edit(table, objective, state, rule, draft, False)
+        change = try_edit(table, criterion, state, rule, draft, False)
         scored += 1
         if unscored or change > changes[rule] + 1e-9:
             changes[rule], unscored = change, max(0, unscored - 1)
             undo(state)
         elif change < 1e-9 or n > state.caps[RULES] or state.size[CONDITIONS] > state.caps[CONDITIONS]:
             source, target = place_draft(state, rule, draft, False)
-            commit_move(table, objective, state, source, target)
+            commit_move(table, criterion, state, source, target)
             n -= 1
             for later in range(rule, n):
                 changes[later] = changes[later + 1]

@@ -10,16 +10,15 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.estimator.budgets import step_share
 from suffrage.fitness.candidates import Candidates, nudged
+from suffrage.fitness.criterion import Criterion
 from suffrage.fitness.draws import new_rng_state
 from suffrage.fitness.joint_trees import paths_of
-from suffrage.fitness.objective import Objective
 from suffrage.operators.individuals import WholeModel
 from suffrage.rules.rule_list.growth import LONGEST
 from suffrage.rules.rule_list.pool import Rule, as_rows, from_rows
 from suffrage.rules.rule_list.search import anneal, prune
 from suffrage.rules.rule_list.state import CONDITIONS, RULES, load, new_state
-
-STEPS, STEPS_PER_CONDITION = 300, 25
+from suffrage.rules.rule_list.tuning import LIST
 
 
 class ListSpace:
@@ -31,25 +30,25 @@ class ListSpace:
     def __init__(
         self,
         candidates: Candidates,
-        objective: Objective,
+        criterion: Criterion,
         pool: Mapping[Rule, int],
         max_rules: int,
         max_conditions: int,
         rng: np.random.Generator,
         effort: float = 1.0,
     ) -> None:
-        self.candidates, self.table, self.objective, self.pool = candidates, candidates.table, objective, pool
+        self.candidates, self.table, self.criterion, self.pool = candidates, candidates.table, criterion, pool
         self.state = new_state(self.table, max_rules, max_conditions)
         self.evaluations, self.effort = 0, effort
         self._pool_rows, self._rng_state = as_rows(list(pool)), new_rng_state(rng)
         self._best = np.empty_like(self.state.rules)
         self._joint_trees = [tree for tree in candidates.joint_trees if len(tree) // 2 < 2 * max_rules]
-        self.empty_loss = load(self.table, objective, self.state, as_rows([]))
+        self.empty_loss = load(self.table, criterion, self.state, as_rows([]))
 
     def loss(self, rules: Sequence[Rule]) -> float:
         """Also makes these rules the state's."""
         self.evaluations += 1
-        return load(self.table, self.objective, self.state, as_rows(rules[: len(self._best) - 3]))
+        return load(self.table, self.criterion, self.state, as_rows(rules[: len(self._best) - 3]))
 
     def count(self, rules: Sequence[Rule]) -> Array:
         self.loss(rules)
@@ -89,7 +88,7 @@ class ListSpace:
         """
         if number < len(self._joint_trees):
             paths = [tuple(sorted(path)) for path in paths_of(self._joint_trees[number])]
-            labels = (self.count(paths)[:-1] * self.objective.weights).argmax(axis=1)
+            labels = (self.count(paths)[:-1] * self.criterion.weights).argmax(axis=1)
             default = np.bincount(labels).argmax()
             return self.repair(WholeModel(compress(paths, labels != default)))
         rules = [rule for rule, label in self.pool.items() if label != number % (len(self.table.starts) - 1)]
@@ -105,7 +104,7 @@ class ListSpace:
     def repair(self, rules: WholeModel) -> WholeModel:
         """Drop the rules that raise the loss, and any more that the caps call for."""
         self.loss([rule for rule in rules if rule])
-        self.evaluations += prune(self.table, self.objective, self.state, self._best[-1], np.empty(len(self._best)))
+        self.evaluations += prune(self.table, self.criterion, self.state, self._best[-1], np.empty(len(self._best)))
         rules[:] = from_rows(self.state.rules[: self.state.size[RULES]])
         return rules
 
@@ -130,9 +129,9 @@ class ListSpace:
     def anneal(self, rules: WholeModel) -> tuple[WholeModel]:
         """Simulated annealing, with more steps for a longer list. The result is never worse than the start."""
         share = self.effort * step_share(len(self.table.everyone))
-        steps = round(share * (STEPS + STEPS_PER_CONDITION * self.size(rules)))
+        steps = round(share * (LIST.steps + LIST.steps_per_condition * self.size(rules)))
         self.loss(rules)
         self.evaluations += steps
-        n = anneal(self.table, self.objective, self.state, self._pool_rows, steps, self._best, self._rng_state)
+        n = anneal(self.table, self.criterion, self.state, self._pool_rows, steps, self._best, self._rng_state)
         rules[:] = from_rows(self._best[:n])
         return (rules,)

@@ -11,7 +11,7 @@ from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import count_both
 from suffrage.fitness.candidates import CandidateTable
 from suffrage.fitness.compiled import helper, kernel, popcount
-from suffrage.fitness.objective import Objective, alarm_loss, heaviest_class, outcome_loss
+from suffrage.fitness.criterion import Criterion, alarm_loss, heaviest_class, outcome_loss
 from suffrage.rules.rule_list.growth import END, LONGEST, cost_of, cover_rule, length_of
 
 RULES, CONDITIONS = 0, 1
@@ -76,12 +76,12 @@ def copy_row(source: Array, target: Array) -> None:
 
 
 @helper
-def _rule_loss(table: CandidateTable, objective: Objective, rule: Array, counts: Array) -> float:
-    return outcome_loss(objective, counts) + objective.price * cost_of(table, rule, heaviest_class(objective, counts))
+def _rule_loss(table: CandidateTable, criterion: Criterion, rule: Array, counts: Array) -> float:
+    return outcome_loss(criterion, counts) + criterion.price * cost_of(table, rule, heaviest_class(criterion, counts))
 
 
 @helper
-def _settle(table: CandidateTable, objective: Objective, state: ListState, first: int, stop: int) -> None:
+def _settle(table: CandidateTable, criterion: Criterion, state: ListState, first: int, stop: int) -> None:
     """Bring up to date what follows from the covers and counts, after rules `first` to `stop` changed."""
     n = state.size[RULES]
     for rule in range(first, min(stop, n)):
@@ -91,13 +91,13 @@ def _settle(table: CandidateTable, objective: Objective, state: ListState, first
     for rule in range(first, n + 1):
         if state.touched[rule]:
             copy_row(state.trial[rule], state.counts[rule])
-            state.losses[rule] = _rule_loss(table, objective, state.rules[rule], state.counts[rule])
-            state.labels[rule] = heaviest_class(objective, state.counts[rule])
+            state.losses[rule] = _rule_loss(table, criterion, state.rules[rule], state.counts[rule])
+            state.labels[rule] = heaviest_class(criterion, state.counts[rule])
             state.touched[rule] = 0
     for label in range(state.counts.shape[1]):
         state.counts[n + 1, label] = state.trial[n + 1, label] = 0
     state.losses[n + 1] = state.touched[n + 1] = 0
-    state.alarm_loss[0] = alarm_loss(objective, state.counts, n + 1, state.labels)
+    state.alarm_loss[0] = alarm_loss(criterion, state.counts, n + 1, state.labels)
     right = state.scratch[RIGHT]
     for word in range(len(right)):
         right[word] = 0
@@ -108,7 +108,7 @@ def _settle(table: CandidateTable, objective: Objective, state: ListState, first
 
 
 @kernel
-def load(table: CandidateTable, objective: Objective, state: ListState, rules: Array) -> float:
+def load(table: CandidateTable, criterion: Criterion, state: ListState, rules: Array) -> float:
     """Make `rules` the state's list, and return its loss."""
     n = len(rules)
     state.size[RULES], state.size[CONDITIONS] = n, 0
@@ -125,7 +125,7 @@ def load(table: CandidateTable, objective: Objective, state: ListState, rules: A
         for word in range(len(here)):
             state.reach[rule + 1, word] = here[word] & ~cover[word]
         state.touched[rule] = 1
-    _settle(table, objective, state, 0, n)
+    _settle(table, criterion, state, 0, n)
     loss = float(state.alarm_loss[0])
     for rule in range(n + 1):
         loss += state.losses[rule]
@@ -163,15 +163,15 @@ def _hand_over(table: CandidateTable, state: ListState, rule: int, gained: Array
 
 @helper
 def _loss_change(
-    table: CandidateTable, objective: Objective, state: ListState, first: int, slot: int, draft: Array
+    table: CandidateTable, criterion: Criterion, state: ListState, first: int, slot: int, draft: Array
 ) -> float:
     """What the trial counts change, with `draft` standing in for the rule at `slot`."""
     n = state.size[RULES]
-    change = alarm_loss(objective, state.trial, n + 2, state.alarm) - float(state.alarm_loss[0])
+    change = alarm_loss(criterion, state.trial, n + 2, state.alarm) - float(state.alarm_loss[0])
     for rule in range(first, n + 2):
         if state.touched[rule]:
             conditions = draft if rule == slot else state.rules[rule]
-            change += _rule_loss(table, objective, conditions, state.trial[rule]) - state.losses[rule]
+            change += _rule_loss(table, criterion, conditions, state.trial[rule]) - state.losses[rule]
     return change
 
 
@@ -185,7 +185,7 @@ def undo(state: ListState) -> None:
 
 @helper
 def try_edit(
-    table: CandidateTable, objective: Objective, state: ListState, position: int, draft: Array, insert: bool
+    table: CandidateTable, criterion: Criterion, state: ListState, position: int, draft: Array, insert: bool
 ) -> float:
     """The change in loss from putting `draft` before the rule at `position`, or in its place.
 
@@ -213,7 +213,7 @@ def try_edit(
         moving[word] = reach[word] & (cover[word] ^ (old[word] & keep_old))
     slot = n + 1 if insert else position
     _hand_over(table, state, slot, cover, position if insert else position + 1, n + 1)
-    return _loss_change(table, objective, state, position, slot, draft)
+    return _loss_change(table, criterion, state, position, slot, draft)
 
 
 @helper
@@ -246,17 +246,17 @@ def place_draft(state: ListState, position: int, draft: Array, insert: bool) -> 
 
 
 @helper
-def commit_move(table: CandidateTable, objective: Objective, state: ListState, source: int, target: int) -> None:
+def commit_move(table: CandidateTable, criterion: Criterion, state: ListState, source: int, target: int) -> None:
     """Finish an edit or a reordering, by moving the rule at `source` to `target`."""
     if source != target:
         _move_rule(state, source, target)
     # An edit in place changes what reaches every later rule.
     stop = state.size[RULES] if source == target else max(source, target) + 1
-    _settle(table, objective, state, min(source, target), stop)
+    _settle(table, criterion, state, min(source, target), stop)
 
 
 @helper
-def try_reorder(table: CandidateTable, objective: Objective, state: ListState, source: int, target: int) -> float:
+def try_reorder(table: CandidateTable, criterion: Criterion, state: ListState, source: int, target: int) -> float:
     """The change in loss from moving the rule at `source` to `target`."""
     cover, moving, gained = state.covers[source], state.scratch[MOVING], state.scratch[COVER]
     for word in range(len(cover)):
@@ -265,4 +265,4 @@ def try_reorder(table: CandidateTable, objective: Objective, state: ListState, s
         moving[word] = gained[word] if target < source else owned
     first, stop = (target, source) if target < source else (source + 1, target + 1)
     _hand_over(table, state, source, gained, first, stop)
-    return _loss_change(table, objective, state, min(source, target), source, state.rules[source])
+    return _loss_change(table, criterion, state, min(source, target), source, state.rules[source])

@@ -4,28 +4,27 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from suffrage.estimator.aiming import AimingClassifier
+from suffrage.estimator.aiming import PurposeClassifier
 from suffrage.estimator.budgets import Stop, evaluation_budget
-from suffrage.estimator.evolving import readable
-from suffrage.estimator.goal import Goal
+from suffrage.estimator.evolving import EvolvingClassifier, readable
+from suffrage.estimator.labeller import Labeller
 from suffrage.estimator.memetic import anneal, drawn, empty, memetic_toolbox
 from suffrage.estimator.parameters import Effort, MaxDepth, Operator, Patience, Penalty, with_parameters
 from suffrage.estimator.pricing import discounted_for_noise
 from suffrage.estimator.repeated_rows import weighted_by_cost, with_repeated_rows
 from suffrage.estimator.training import Training
 from suffrage.fitness.candidates import find_candidates
-from suffrage.fitness.objective import LOSSES, Objective, make_objective
+from suffrage.fitness.criterion import LOSSES, Criterion, make_criterion
 from suffrage.model.tree import Tree
 from suffrage.operators.crossover import swap_subtrees
 from suffrage.operators.individuals import Population, fittest
 from suffrage.operators.slots import SELECTIONS, SURVIVALS, Slots
 from suffrage.randomness import make_generator
 from suffrage.trees.evolved_tree.space import TreeSpace
+from suffrage.trees.evolved_tree.tuning import TREE
 from suffrage.trees.finishing import finish_tree
 
 DEEPEST = 32
-MOST_CUTS, MOST_CUTS_UNPRICED = 48, 256
-NOISE_POWER = 0.7  # more than a list's, since a tree tries many more splits of few rows
 
 
 SLOTS = Slots(
@@ -50,37 +49,40 @@ def tree_toolbox(
     mutate: Any = "anneal",
     survive: Any = "crowding",
     fitness: Any = "auto",
-    goal: Goal | None = None,
+    labeller: Labeller | None = None,
 ) -> Any:
     choices = {"init": init, "select": select, "mate": mate, "mutate": mutate, "survive": survive, "fitness": fitness}
-    return memetic_toolbox(space, rng, SLOTS, choices, goal)
+    return memetic_toolbox(space, rng, SLOTS, choices, labeller)
 
 
 @with_parameters
-class EvolvedTreeClassifier(AimingClassifier):
+class EvolvedTreeClassifier(PurposeClassifier, EvolvingClassifier):
     """Evolve a small tree, with subtree crossover and annealing as its mutation.
 
-    Attributes
-    ----------
-    model_ : Model
-        The fitted model, which prints, explains, saves and exports itself.
-    classes_ : array
-        The classes that it predicts, in the order of the columns of `predict_proba`.
-    logbook_ : deap.tools.Logbook
-        A record of each generation of the search.
-    population_ : list
-        The individuals of the last generation.
-    stop_reason_ : str
-        Why the search stopped; see docs/reference/operators.md.
-    trade_off_ : list of pairs
-        After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
+    <<<<<<< HEAD
+        Attributes
+        ----------
+        model_ : Model
+            The fitted model, which prints, explains, saves and exports itself.
+        classes_ : array
+            The classes that it predicts, in the order of the columns of `predict_proba`.
+        logbook_ : deap.tools.Logbook
+            A record of each generation of the search.
+        population_ : list
+            The individuals of the last generation.
+        stop_reason_ : str
+            Why the search stopped; see docs/reference/operators.md.
+        trade_off_ : list of pairs
+            After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
-    Examples
-    --------
-    >>> from suffrage import read_table
-    >>> iris = read_table("iris")
-    >>> EvolvedTreeClassifier(max_depth=2, random_state=0).fit(iris.X, iris.y).n_rules_
-    3
+    =======
+    >>>>>>> ce8bc62 (Give the scorecard its own folder, classifier and method)
+        Examples
+        --------
+        >>> from suffrage import read_table
+        >>> iris = read_table("iris")
+        >>> EvolvedTreeClassifier(max_depth=2, random_state=0).fit(iris.X, iris.y).n_rules_
+        3
     """
 
     _slots = SLOTS
@@ -102,32 +104,32 @@ class EvolvedTreeClassifier(AimingClassifier):
 
     def _learn(self, training: Training) -> Tree:
         rng, training = make_generator(self.random_state), with_repeated_rows(weighted_by_cost(training))
-        goal = Goal.of(training)
+        labeller = Labeller.of(training)
         # With no price on size the user wants the closest fit, which takes finer cuts, if memory allows.
-        closest = self.penalty == 0 and training.matrix.size < 2e6
-        cuts = MOST_CUTS_UNPRICED if closest else MOST_CUTS
+        closest = self.penalty == 0 and training.matrix.size < TREE.most_cells_unpriced
+        cuts = TREE.most_cuts_unpriced if closest else TREE.most_cuts
         candidates = find_candidates(
-            training.matrix, training.columns, goal.rows, cuts, training.extra_sizes, goal.weights.min()
+            training.matrix, training.columns, labeller.rows, cuts, training.extra_sizes, labeller.weights.min()
         )
         fitness = SLOTS.find("fitness", self.fitness)
         default_loss = "blend" if self.penalty else "accuracy"
         loss = fitness if fitness in LOSSES else default_loss
-        objective = make_objective(
-            goal.rows.totals, goal.weights, loss, self.penalty * training.n_variants, goal.misses
+        criterion = make_criterion(
+            labeller.rows.totals, labeller.weights, loss, self.penalty * training.n_variants, labeller.misses
         )
         if not len(candidates.table.bits):
-            return finish_tree([None], goal, objective)
+            return finish_tree([None], labeller, criterion)
 
-        def space_for(objective: Objective) -> TreeSpace:
-            return TreeSpace(candidates, objective, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)
+        def space_for(criterion: Criterion) -> TreeSpace:
+            return TreeSpace(candidates, criterion, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)
 
-        space = space_for(discounted_for_noise(objective, goal, space_for, NOISE_POWER, rng))
-        toolbox = tree_toolbox(space, rng, goal=goal, **self._choices())
-        stop = Stop(patience=self.patience, default_budget=self.effort * evaluation_budget(goal.rows.n_words))
-        refining = None if toolbox.score else objective
+        space = space_for(discounted_for_noise(criterion, labeller, space_for, TREE.noise_power, rng))
+        toolbox = tree_toolbox(space, rng, labeller=labeller, **self._choices())
+        stop = Stop(patience=self.patience, default_budget=self.effort * evaluation_budget(labeller.rows.n_words))
+        refining = None if toolbox.score else criterion
 
         def finish(population: Population) -> Tree:
-            return finish_tree(space.decode(fittest(population)), goal, refining)
+            return finish_tree(space.decode(fittest(population)), labeller, refining)
 
         population, _ = self._evolve(toolbox, rng, stop, finish=finish)
         self.population_ = readable(population, space)

@@ -11,9 +11,9 @@ from suffrage.data.columns import Array
 from suffrage.fitness.bitsets import count_both
 from suffrage.fitness.candidates import CandidateTable, nudged, random_candidate
 from suffrage.fitness.compiled import helper, kernel
+from suffrage.fitness.criterion import Criterion, alarm_loss, outcome_loss
 from suffrage.fitness.draws import accepts, below, chance
 from suffrage.fitness.joint_trees import LEAF
-from suffrage.fitness.objective import Objective, alarm_loss, outcome_loss
 
 MOST_NODES = 2047
 HOT, COLD = 2.0, 0.3  # nats
@@ -89,7 +89,7 @@ def _divide(rows: Array, holds: Array, inside: Array, outside: Array) -> None:
 
 
 @kernel
-def load(table: CandidateTable, objective: Objective, state: TreeState, n: int) -> float:
+def load(table: CandidateTable, criterion: Criterion, state: TreeState, n: int) -> float:
     """Work out everything about the first n of `nodes`, and return the tree's loss."""
     nodes, ends = state.nodes, state.ends
     for node in range(n - 1, -1, -1):
@@ -100,15 +100,15 @@ def load(table: CandidateTable, objective: Objective, state: TreeState, n: int) 
         rows, counts = state.reach[node], state.counts[node]
         if nodes[node] == LEAF:
             _count(table, rows, rows, counts)
-            state.losses[node] = outcome_loss(objective, counts)
+            state.losses[node] = outcome_loss(criterion, counts)
         else:
             _divide(rows, table.bits[nodes[node]], state.reach[node + 1], state.reach[ends[node + 1]])
             state.depths[node + 1] = state.depths[ends[node + 1]] = state.depths[node] + 1
-            state.losses[node] = objective.price * table.cost[nodes[node]]
+            state.losses[node] = criterion.price * table.cost[nodes[node]]
             for label in range(len(counts)):
                 counts[label] = 0
         loss += state.losses[node]
-    return loss + alarm_loss(objective, state.counts, n, state.alarm)
+    return loss + alarm_loss(criterion, state.counts, n, state.alarm)
 
 
 @helper
@@ -140,7 +140,7 @@ def _best_split(table: CandidateTable, state: TreeState, rows: Array, tries: int
 
 @helper
 def _score_draft(
-    table: CandidateTable, objective: Objective, state: TreeState, at: int, size: int, rng_state: Array
+    table: CandidateTable, criterion: Criterion, state: TreeState, at: int, size: int, rng_state: Array
 ) -> tuple[float, int]:
     """The loss of the draft as the subtree at `at`, and its size. Its leaves' counts go to `trial`.
 
@@ -162,14 +162,14 @@ def _score_draft(
                 size += 2
         if draft[node] == LEAF:
             _count(table, rows, rows, state.trial[node])
-            loss += outcome_loss(objective, state.trial[node])
+            loss += outcome_loss(criterion, state.trial[node])
             top -= 1
         elif depth == state.max_depth:
             return np.inf, size
         else:
             _divide(rows, table.bits[draft[node]], stack[top + 1], rows)
             waiting[top] = waiting[top + 1] = depth + 1
-            loss += objective.price * table.cost[draft[node]]
+            loss += criterion.price * table.cost[draft[node]]
             state.trial[node, 0] = state.trial[node, 1] = 0
             top += 1
         node += 1
@@ -226,30 +226,30 @@ def _draft(table: CandidateTable, state: TreeState, at: int, rng_state: Array) -
 
 @kernel
 def anneal(
-    table: CandidateTable, objective: Objective, state: TreeState, n: int, steps: int, best: Array, rng_state: Array
+    table: CandidateTable, criterion: Criterion, state: TreeState, n: int, steps: int, best: Array, rng_state: Array
 ) -> int:
     """Try `steps` moves on the first n of `nodes` while cooling. Copies the best tree to `best`; returns its size."""
     loss, least, n_best, changed = 0.0, np.inf, 0, True
     for step in range(steps + 1):
         if changed:
-            loss, changed = load(table, objective, state, n), False
+            loss, changed = load(table, criterion, state, n), False
             if loss < least + 1e-9:
                 least, n_best = loss, _copy(state.nodes, 0, n, best, 0)
         at = below(rng_state, n)
         if state.nodes[at] == LEAF and chance(rng_state) < 0.8:
             at = below(rng_state, n)
         end = state.ends[at]
-        trial_loss, size = _score_draft(table, objective, state, at, _draft(table, state, at, rng_state), rng_state)
+        trial_loss, size = _score_draft(table, criterion, state, at, _draft(table, state, at, rng_state), rng_state)
         if trial_loss == np.inf or n + size - (end - at) > len(state.reach) or size == end - at == 1:
             continue
         n_trial = size
         for node in range(n):
             if not at <= node < end:
                 trial_loss += state.losses[node]
-                if objective.has_positive:
+                if criterion.has_positive:
                     state.trial[n_trial, 0], state.trial[n_trial, 1] = state.counts[node, 0], state.counts[node, 1]
                     n_trial += 1
-        trial_loss += alarm_loss(objective, state.trial, n_trial, state.alarm)
+        trial_loss += alarm_loss(criterion, state.trial, n_trial, state.alarm)
         if accepts(rng_state, trial_loss - loss, HOT + (COLD - HOT) * step / max(steps, 1)):
             n = _copy(state.draft, 0, _copy(state.nodes, end, n, state.draft, size), state.nodes, at)
             changed = True

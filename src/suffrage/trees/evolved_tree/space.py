@@ -9,15 +9,14 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.estimator.budgets import step_share
 from suffrage.fitness.candidates import Candidates, CandidateTable, nudged
+from suffrage.fitness.criterion import Criterion
 from suffrage.fitness.draws import new_rng_state
 from suffrage.fitness.joint_trees import LEAF
-from suffrage.fitness.objective import Objective
 from suffrage.model.tree import Node, path_texts
 from suffrage.operators.crossover import subtree_at
 from suffrage.operators.individuals import WholeModel
 from suffrage.trees.evolved_tree.search import anneal, load, new_state
-
-STEPS, STEPS_PER_NODE = 1000, 30
+from suffrage.trees.evolved_tree.tuning import TREE
 
 
 class TreeSpace:
@@ -26,12 +25,12 @@ class TreeSpace:
     def __init__(
         self,
         candidates: Candidates,
-        objective: Objective,
+        criterion: Criterion,
         max_depth: int,
         rng: np.random.Generator,
         effort: float = 1.0,
     ) -> None:
-        self.candidates, self.table, self.objective = candidates, candidates.table, objective
+        self.candidates, self.table, self.criterion = candidates, candidates.table, criterion
         self.state = new_state(self.table, max_depth)
         self.evaluations, self.effort = 0, effort
         self._rng_state, self._best = new_rng_state(rng), np.empty_like(self.state.nodes)
@@ -73,9 +72,9 @@ class TreeSpace:
         tree[:] = list(kept(0))
         return tree
 
-    def _put(self, tree: Sequence[int]) -> tuple[CandidateTable, Objective, Any, int]:
+    def _put(self, tree: Sequence[int]) -> tuple[CandidateTable, Criterion, Any, int]:
         self.state.nodes[: len(tree)] = tree
-        return self.table, self.objective, self.state, len(tree)
+        return self.table, self.criterion, self.state, len(tree)
 
     def loss(self, tree: Sequence[int]) -> float:
         self.evaluations += 1
@@ -124,7 +123,9 @@ class TreeSpace:
 
     def anneal(self, tree: WholeModel) -> tuple[WholeModel]:
         """Simulated annealing, with more steps for a larger tree. The result is never worse than the start."""
-        steps = round(self.effort * step_share(len(self.table.everyone)) * (STEPS + STEPS_PER_NODE * len(tree)))
+        steps = round(
+            self.effort * step_share(len(self.table.everyone)) * (TREE.steps + TREE.steps_per_node * len(tree))
+        )
         self.evaluations += steps
         tree[:] = self._best[: anneal(*self._put(tree), steps, self._best, self._rng_state)].tolist()
         return (tree,)

@@ -84,13 +84,6 @@ def _partition(training: Training, index: int, most: int) -> FuzzySplit | None:
 class FuzzyID3Classifier(ReadableClassifier):
     """A tree with a branch for each of an attribute's fuzzy sets (Umano 1994; Janikow 1998).
 
-    Attributes
-    ----------
-    model_ : Model
-        The fitted model, which prints, explains, saves and exports itself.
-    classes_ : array
-        The classes that it predicts, in the order of the columns of `predict_proba`.
-
     Examples
     --------
     >>> from suffrage import read_table

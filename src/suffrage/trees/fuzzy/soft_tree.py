@@ -36,13 +36,6 @@ def _band_round(values: Array, weights: Array, cut: int, band: float, column: Co
 class SoftTreeClassifier(ReadableClassifier):
     """A tree whose cuts ramp from 1 to 0 across a band (Peng and Flach 2001; Olaru and Wehenkel 2003).
 
-    Attributes
-    ----------
-    model_ : Model
-        The fitted model, which prints, explains, saves and exports itself.
-    classes_ : array
-        The classes that it predicts, in the order of the columns of `predict_proba`.
-
     Examples
     --------
     >>> from suffrage import read_table

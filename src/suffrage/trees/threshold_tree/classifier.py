@@ -8,15 +8,16 @@ import numpy as np
 from suffrage.constraints import DEPTH, number
 from suffrage.data.columns import Array
 from suffrage.errors import UserError, unknown
-from suffrage.estimator.aiming import AimingClassifier
+from suffrage.estimator.aiming import PurposeClassifier
 from suffrage.estimator.base import TableClassifier
 from suffrage.estimator.budgets import Stop
-from suffrage.estimator.goal import Goal
+from suffrage.estimator.evolving import EvolvingClassifier
+from suffrage.estimator.labeller import Labeller
 from suffrage.estimator.parameters import FitnessWeights, Operator, with_parameters
 from suffrage.estimator.repeated_rows import weighted_by_cost
 from suffrage.estimator.training import Training
+from suffrage.fitness.criterion import make_criterion
 from suffrage.fitness.leaf_scores import LEAF_SCORES, against_the_rest
-from suffrage.fitness.objective import make_objective
 from suffrage.fitness.rule_scores import as_objectives
 from suffrage.model.tree import Tree
 from suffrage.operators.individuals import Genes, Population, fittest
@@ -60,13 +61,13 @@ def threshold_toolbox(
     """The toolbox of the paper's GA. The settings are ThresholdTreeClassifier's."""
     choices = {"init": init, "select": select, "mate": mate, "mutate": mutate, "survive": survive, "fitness": fitness}
     toolbox = SLOTS.toolbox(choices, space, rng, weights=fitness_weights, several=True)
-    alarm = space.goal.has_positive
+    alarm = space.labeller.has_positive
 
     def evaluate(trees: Population) -> Any:
-        leaves = [(counts, space.goal.decide(counts)) for counts in space.count(trees)]
+        leaves = [(counts, space.labeller.decide(counts)) for counts in space.count(trees)]
         if is_custom(fitness):
             return as_objectives([score(*own, tree) for own, tree in zip(leaves, trees, strict=True)])
-        return [score(counts * space.goal.weights, decisions) for counts, decisions in leaves]
+        return [score(counts * space.labeller.weights, decisions) for counts, decisions in leaves]
 
     score: Callable[..., float]
     if is_custom(fitness):
@@ -78,31 +79,34 @@ def threshold_toolbox(
 
 
 @with_parameters
-class ThresholdTreeClassifier(AimingClassifier):
+class ThresholdTreeClassifier(PurposeClassifier, EvolvingClassifier):
     """Evolve the thresholds of a complete tree with one feature a level (Mendoza 2000).
 
-    Attributes
-    ----------
-    model_ : Model
-        The fitted model, which prints, explains, saves and exports itself.
-    classes_ : array
-        The classes that it predicts, in the order of the columns of `predict_proba`.
-    logbook_ : deap.tools.Logbook
-        A record of each generation of the search.
-    population_ : list
-        The individuals of the last generation.
-    stop_reason_ : str
-        Why the search stopped; see docs/reference/operators.md.
-    trade_off_ : list of pairs
-        After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
+    <<<<<<< HEAD
+        Attributes
+        ----------
+        model_ : Model
+            The fitted model, which prints, explains, saves and exports itself.
+        classes_ : array
+            The classes that it predicts, in the order of the columns of `predict_proba`.
+        logbook_ : deap.tools.Logbook
+            A record of each generation of the search.
+        population_ : list
+            The individuals of the last generation.
+        stop_reason_ : str
+            Why the search stopped; see docs/reference/operators.md.
+        trade_off_ : list of pairs
+            After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
 
-    Examples
-    --------
-    >>> from suffrage import read_table
-    >>> iris = read_table("iris")
-    >>> model = ThresholdTreeClassifier(positive_class="Iris-virginica", random_state=0).fit(iris.X, iris.y)
-    >>> set(model.predict(iris.X[iris.y == "Iris-virginica"]))
-    {'Iris-virginica'}
+    =======
+    >>>>>>> ce8bc62 (Give the scorecard its own folder, classifier and method)
+        Examples
+        --------
+        >>> from suffrage import read_table
+        >>> iris = read_table("iris")
+        >>> model = ThresholdTreeClassifier(positive_class="Iris-virginica", random_state=0).fit(iris.X, iris.y)
+        >>> set(model.predict(iris.X[iris.y == "Iris-virginica"]))
+        {'Iris-virginica'}
     """
 
     _slots = SLOTS
@@ -151,15 +155,17 @@ class ThresholdTreeClassifier(AimingClassifier):
 
     def _learn(self, training: Training) -> Tree:
         rng = make_generator(self.random_state)
-        goal = Goal.of(weighted_by_cost(training))
-        space = ThresholdSpace.of(goal, self._names(), self.max_depth or MOST_LEVELS)
+        labeller = Labeller.of(weighted_by_cost(training))
+        space = ThresholdSpace.of(labeller, self._names(), self.max_depth or MOST_LEVELS)
         target = np.inf if self.target_fitness is None else self.target_fitness
         toolbox = threshold_toolbox(space, rng, **self._choices(), fitness_weights=self.fitness_weights)
         # The paper's tree is the GA's alone. Only a positive class calls for moving thresholds, for a margin.
-        margins = make_objective(goal.rows.totals, goal.weights, "accuracy", 0, goal.misses)
+        margins = make_criterion(labeller.rows.totals, labeller.weights, "accuracy", 0, labeller.misses)
 
         def finish(population: Population) -> Tree:
-            return finish_tree(list(space.decode(fittest(population))), goal, margins if goal.has_positive else None)
+            return finish_tree(
+                list(space.decode(fittest(population))), labeller, margins if labeller.has_positive else None
+            )
 
         population, _ = self._evolve(toolbox, rng, Stop(target_fitness=target), finish=finish)
         return finish(population)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.estimator.goal import Goal
+from suffrage.estimator.labeller import Labeller
 from suffrage.fitness.compiled import kernel
 from suffrage.fitness.entropy import best_cut
 from suffrage.fitness.intervals import category_ranks, ranked, sorted_known
@@ -33,15 +33,15 @@ def count_leaves(thresholds: Array, values: Array, y: Array, counts: Array) -> N
 class ThresholdSpace:
     """A complete tree that tests `columns[level]` on each level. Categories are tested by their `ranks`."""
 
-    goal: Goal
+    labeller: Labeller
     columns: tuple[int, ...]
     ranks: dict[int, Array]
     values: Array
 
     @classmethod
-    def of(cls, goal: Goal, names: Sequence[str] | None = None, depth: int = 3) -> "ThresholdSpace":
-        training, y = goal.training, goal.rows.y
-        target = y == (1 if goal.has_positive else goal.rows.totals.argmax())
+    def of(cls, labeller: Labeller, names: Sequence[str] | None = None, depth: int = 3) -> "ThresholdSpace":
+        training, y = labeller.training, labeller.rows.y
+        target = y == (1 if labeller.has_positive else labeller.rows.totals.argmax())
         ranks = {
             index: category_ranks(training.matrix[:, index], target, np.ones(len(y)), len(column.values))
             for index, column in enumerate(training.columns)
@@ -53,14 +53,16 @@ class ThresholdSpace:
 
         def merit(index: int) -> tuple[bool, float]:
             values, labels = sorted_known(ordered(index), y)
-            cut, saving = best_cut(values, labels, np.ones(len(values)), len(goal.weights), 1)
+            cut, saving = best_cut(values, labels, np.ones(len(values)), len(labeller.weights), 1)
             return bool(cut) and index not in ranks, saving
 
         known = [column.name for column in training.columns]
         columns = list(range(len(known))) if names is None else [known.index(name) for name in names]
         if names is None and len(columns) > depth:
             columns = sorted(columns, key=merit, reverse=True)[:depth]
-        return cls(goal, tuple(columns), ranks, np.ascontiguousarray(np.column_stack([ordered(i) for i in columns])))
+        return cls(
+            labeller, tuple(columns), ranks, np.ascontiguousarray(np.column_stack([ordered(i) for i in columns]))
+        )
 
     @property
     def length(self) -> int:
@@ -73,7 +75,7 @@ class ThresholdSpace:
     @property
     def labels(self) -> Array:
         """Each training row's class, as a position, in the order of the columns of `right`."""
-        return self.goal.rows.y
+        return self.labeller.rows.y
 
     def individual(self, thresholds: Iterable[float]) -> Genes:
         return Genes(thresholds)
@@ -86,8 +88,8 @@ class ThresholdSpace:
         return "" if sound else f"is not a list of {self.length} finite numbers"
 
     def count(self, trees: Population) -> Array:
-        counts = np.zeros((len(trees), self.length + 1, len(self.goal.weights)), dtype=np.int64)
-        count_leaves(np.array(trees, dtype=float), self.values, self.goal.rows.y, counts)
+        counts = np.zeros((len(trees), self.length + 1, len(self.labeller.weights)), dtype=np.int64)
+        count_leaves(np.array(trees, dtype=float), self.values, self.labeller.rows.y, counts)
         return counts
 
     def right(self, trees: Population) -> Array:
@@ -95,12 +97,12 @@ class ThresholdSpace:
         nodes = np.zeros((len(trees), len(self.values)), dtype=np.int64)
         for values in self.values.T:
             nodes = 2 * nodes + 2 - (values <= np.take_along_axis(np.array(trees, dtype=float), nodes, axis=1))
-        decisions = np.array([self.goal.decide(counts) for counts in self.count(trees)])
-        return np.asarray(np.take_along_axis(decisions, nodes - self.length, axis=1) == self.goal.rows.y)
+        decisions = np.array([self.labeller.decide(counts) for counts in self.count(trees)])
+        return np.asarray(np.take_along_axis(decisions, nodes - self.length, axis=1) == self.labeller.rows.y)
 
     def text(self, thresholds: Sequence[float]) -> str:
         """A line for each leaf. Each predicts the commonest class among the rows that reach it."""
-        return "\n".join(path_texts(list(self.decode(thresholds)), self.goal.training.columns))
+        return "\n".join(path_texts(list(self.decode(thresholds)), self.labeller.training.columns))
 
     def decode(self, thresholds: Sequence[float], node: int = 0) -> Iterator[Node]:
         if node >= self.length:

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.rules.fuzzy_rules.axes import SET, BinnedColumns, Gene, Rule
+from suffrage.rules.points.axes import SET, BinnedColumns, Gene, Rule
 
 
 def curves_in(rules: Iterable[Rule]) -> dict[int, list[Gene]]:

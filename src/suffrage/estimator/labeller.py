@@ -1,4 +1,4 @@
-"""What a learner aims at: the fewest weighted errors, or the fewest false alarms at a least recall."""
+"""Giving each rule or leaf its class, for the fewest weighted errors or the fewest false alarms at a least recall."""
 
 import math
 from collections.abc import Sequence
@@ -11,12 +11,12 @@ from suffrage.estimator.threshold_refinement import Payoffs
 from suffrage.estimator.training import Training
 from suffrage.fitness.arithmetic import logs
 from suffrage.fitness.bitsets import Rows
-from suffrage.fitness.objective import Objective, false_alarms
+from suffrage.fitness.criterion import Criterion, false_alarms
 from suffrage.model.outcomes import Outcome, count_classes, make_outcome
 
 
 @dataclass(frozen=True)
-class Goal:
+class Labeller:
     """The search tells apart the classes of `rows`. Of two, the second is the positive one, or the model's focus.
 
     `weights` are those classes'. `misses` is how many positive rows may be missed, and None without any.
@@ -30,7 +30,7 @@ class Goal:
     class_weights: Array
 
     @classmethod
-    def of(cls, training: Training) -> "Goal":
+    def of(cls, training: Training) -> "Labeller":
         """Take the mean weight of each class's rows as its own. `weighed_by_evidence` puts class weights in those."""
         classes, sizes = np.arange(training.n_classes), np.bincount(training.y, minlength=training.n_classes)
         weights = np.bincount(training.y, training.row_weights, training.n_classes) / np.maximum(sizes, 1)
@@ -58,26 +58,25 @@ class Goal:
         false_alarms(np.ascontiguousarray(counts), len(counts), self.misses or 0, alarm)
         return alarm
 
-    def payoffs(self, fired: Array, decisions: Sequence[int], objective: Objective | None) -> Payoffs:
+    def payoffs(self, fired: Array, decisions: Sequence[int], criterion: Criterion | None) -> Payoffs:
         """What each row is worth in each outcome. A positive row that is caught must stay caught.
 
-        Without an `objective` nothing is worth anything, so a threshold only moves to the middle of its gap.
+        Without a `criterion` nothing is worth anything, so a threshold only moves to the middle of its gap.
         """
         y, right = self.rows.y, np.eye(len(self.weights))[decisions]
-        if objective is None:
+        if criterion is None:
             return Payoffs(y, np.zeros(len(y)), right)
         if self.has_positive:
             return Payoffs(y, np.where(y == 0, 1.0, np.where(right[fired, 1], len(y), 0.01)), right, lean=True)
         weighted = self.count(fired, len(decisions)) * self.weights + 1 / len(self.weights)
-        log_shares = logs(weighted / weighted.sum(axis=1, keepdims=True))
-        return Payoffs(y, self.weights[y], objective.error * right + objective.log * log_shares)
+        log_probabilities = logs(weighted / weighted.sum(axis=1, keepdims=True))
+        return Payoffs(y, self.weights[y], criterion.error * right + criterion.log * log_probabilities)
 
     def outcomes(self, fired: Array, decisions: Sequence[int]) -> tuple[Outcome, ...]:
         """Each outcome names the heaviest of the user's classes on the side that it decided for."""
         training = self.training
         counts = count_classes(fired, training.y, len(decisions), training.n_classes)
-        merit = counts * self.class_weights + 1e-6 * np.bincount(training.y, minlength=training.n_classes) / len(
-            training.y
-        )
+        totals = np.bincount(training.y, minlength=training.n_classes)
+        merit = counts * self.class_weights + 1e-6 * totals / len(training.y)
         labels = np.where(self.side_of_class == np.array(decisions)[:, None], merit, -1).argmax(axis=1)
         return tuple(make_outcome(label, own, self.class_weights) for label, own in zip(labels, counts, strict=True))

@@ -9,7 +9,7 @@ TradeOff = list[tuple[float, float]]  # pairs of held-out recall and false-alarm
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     """The `structure` to predict with, any `front` of other sizes, and what other recalls would cost."""
 
     structure: Structure
@@ -17,6 +17,6 @@ class Found:
     trade_off: TradeOff = field(default_factory=list)
 
     @classmethod
-    def of(cls, learnt: "Structure | Found") -> "Found":
+    def of(cls, learnt: "Structure | SearchResult") -> "SearchResult":
         """A learner that has no front returns its structure alone."""
-        return learnt if isinstance(learnt, Found) else cls(learnt)
+        return learnt if isinstance(learnt, SearchResult) else cls(learnt)

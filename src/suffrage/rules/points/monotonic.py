@@ -71,8 +71,11 @@ def _opposed_columns(model: Model, training: Training, y: Array) -> tuple[int, .
     """Find the constrained columns that would have moved the points the other way. `y` has the model's classes."""
     n = training.n_originals
     weights, matrix = weighed_by_evidence(training).row_weights[:n], training.matrix[:n]
-    shares = model.probabilities_in(with_formulas(matrix, model.formulas))[:, model.focus]
-    residuals, variances = weights * ((y[:n] == model.focus) - shares), weights * shares * (1 - shares)
+    probabilities = model.probabilities_in(with_formulas(matrix, model.formulas))[:, model.focus]
+    residuals, variances = (
+        weights * ((y[:n] == model.focus) - probabilities),
+        weights * probabilities * (1 - probabilities),
+    )
     opposed = []
     for at, direction in model.monotonic:
         values, codes = matrix[:, at], training.columns[at].codes

@@ -62,14 +62,14 @@ def _log(x: np.float32) -> np.float32:
 
 
 @kernel
-def score(problem: Problem, design: Array, points: Array, shares: Array, work: Workspace) -> float:
-    """Fill `shares` with the probabilities by class and row, and return the log loss plus the ridge."""
+def score(problem: Problem, design: Array, points: Array, probabilities: Array, work: Workspace) -> float:
+    """Fill `probabilities` with the probabilities by class and row, and return the log loss plus the ridge."""
     n, top, sums, losses = design.shape[1], work.rows[0], work.rows[1], work.rows[2]
-    two_classes, loss = len(shares) == 1, 0.0
+    two_classes, loss = len(probabilities) == 1, 0.0
     for row in range(n):
         top[row] = F(0) if two_classes else F(-1e30)
-    for label in range(len(shares)):
-        own = shares[label]
+    for label in range(len(probabilities)):
+        own = probabilities[label]
         for row in range(n):
             own[row] = F(points[0, label]) + problem.offsets[label, row]
         for rule in range(1, len(design)):
@@ -85,8 +85,8 @@ def score(problem: Problem, design: Array, points: Array, shares: Array, work: W
     for row in range(n if two_classes else 0):  # the first class, which scores 0
         losses[row] = (F(1) - problem.indicators[0, row]) * top[row]
         sums[row] = _exp(-top[row])
-    for label in range(len(shares)):
-        own, true = shares[label], problem.indicators[label]
+    for label in range(len(probabilities)):
+        own, true = probabilities[label], problem.indicators[label]
         for row in range(n):
             losses[row] += true[row] * (top[row] - own[row])
             own[row] = _exp(own[row] - top[row])
@@ -94,8 +94,8 @@ def score(problem: Problem, design: Array, points: Array, shares: Array, work: W
     for row in range(n):
         losses[row] += _log(sums[row])
         sums[row] = F(1) / sums[row]
-    for label in range(len(shares)):
-        own = shares[label]
+    for label in range(len(probabilities)):
+        own = probabilities[label]
         for row in range(n):
             own[row] *= sums[row]
     return loss + dot(problem.weights, losses, n)
@@ -108,19 +108,21 @@ def _add(matrix: Array, i: int, j: int, amount: float) -> None:
 
 
 @kernel
-def fill_hessian(problem: Problem, design: Array, shares: Array, places: Array, size: int, work: Workspace) -> None:
+def fill_hessian(
+    problem: Problem, design: Array, probabilities: Array, places: Array, size: int, work: Workspace
+) -> None:
     """The lower triangle of `work.matrix`. A point is at `places[rule, class]` in it, or is held at 0 if that is -1.
 
     The Hessian is a sum over pairs of classes, and a row matters only to the few pairs that it is torn between.
     """
     matrix, chosen, gathered, roots = work.matrix, work.chosen, work.gathered, work.rows[0]
-    paired = 1 < len(shares) <= MOST_CLASSES_PAIRED
+    paired = 1 < len(probabilities) <= MOST_CLASSES_PAIRED
     for i in range(size):
         for j in range(i + 1):
             matrix[i, j] = 0.0
-    for one in range(len(shares)):
+    for one in range(len(probabilities)):
         for other in range(0 if paired else one, one if paired else one + 1):
-            mine, theirs, m = shares[one], shares[other], np.uint64(0)
+            mine, theirs, m = probabilities[one], probabilities[other], np.uint64(0)
             for row in range(design.shape[1]):
                 curvature = mine[row] * (theirs[row] if paired else F(1) - mine[row])
                 chosen[m], roots[m] = row, curvature * problem.weights[row]
@@ -170,13 +172,20 @@ def _move(points: Array, places: Array, step: Array, length: float) -> None:
 
 @kernel
 def descend(
-    problem: Problem, design: Array, points: Array, shares: Array, places: Array, size: int, steps: int, work: Workspace
+    problem: Problem,
+    design: Array,
+    points: Array,
+    probabilities: Array,
+    places: Array,
+    size: int,
+    steps: int,
+    work: Workspace,
 ) -> float:
-    """Improve `points` in place, halving any step that fails. Fills `shares`, and returns the loss."""
+    """Improve `points` in place, halving any step that fails. Fills `probabilities`, and returns the loss."""
     pull, step, errors, n = work.vectors[0], work.vectors[1], work.rows[0], design.shape[1]
     loss, promised, length, retreats = np.inf, np.inf, 0.0, 0
     while True:
-        reached = score(problem, design, points, shares, work)
+        reached = score(problem, design, points, probabilities, work)
         if reached > loss + 0.01 and retreats < 8:
             length, retreats = length / 2, retreats + 1
             _move(points, places, step, -length)
@@ -184,8 +193,8 @@ def descend(
         loss, steps = reached, steps - 1
         if steps < 0 or promised < TOLERANCE or retreats == 8:
             return loss
-        for label in range(len(shares)):
-            true, own = problem.indicators[label], shares[label]
+        for label in range(len(probabilities)):
+            true, own = problem.indicators[label], probabilities[label]
             for row in range(n):
                 errors[row] = (true[row] - own[row]) * problem.weights[row]
             for rule in range(len(design)):
@@ -193,7 +202,7 @@ def descend(
                 if place >= 0:
                     shrinkage = problem.ridges[rule] * points[rule, label]
                     pull[place] = step[place] = dot(design[rule], errors, n) - shrinkage
-        fill_hessian(problem, design, shares, places, size, work)
+        fill_hessian(problem, design, probabilities, places, size, work)
         _solve(work.matrix, step, size)
         promised, length, retreats = 0.5 * dot(pull, step, size), 1.0, 0
         for i in range(size):

@@ -3,17 +3,20 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.rules.fuzzy_rules.axes import SET, Gene, Rule
-from suffrage.rules.fuzzy_rules.curves import as_curve, curves_in, groups_of, heights, log_choices, rise
-from suffrage.rules.fuzzy_rules.prices import INTERACTIONS_POWER, TURNS_POWER
-from suffrage.rules.fuzzy_rules.space import RuleSetSpace, Scored
-
-FEWEST_CHOICES = 3  # even the last column of a table must beat chance
+from suffrage.model.scorecard import Scorecard
+from suffrage.rules.points.axes import SET, Gene, Rule
+from suffrage.rules.points.prices import Prices
+from suffrage.rules.points.sampling import View
+from suffrage.rules.points.space import RuleSetSpace, Scored
+from suffrage.rules.scorecard.curves import as_curve, curves_in, groups_of, heights, log_choices, rise
+from suffrage.rules.scorecard.lines import scorecard_of
+from suffrage.rules.scorecard.tuning import SCORECARD
 
 
 class ScorecardSpace(RuleSetSpace):
@@ -21,6 +24,25 @@ class ScorecardSpace(RuleSetSpace):
 
     shortest = 2
     _margin = 0.0
+
+    @staticmethod
+    def prices_for(usual: float, scale: float, *, for_ranking: bool) -> Prices:
+        prices = Prices(
+            condition=SCORECARD.condition_price * usual,
+            column=SCORECARD.column_price * scale,
+            turn=SCORECARD.turn_price * usual,
+            interaction=SCORECARD.interaction_price * usual,
+            sharpness=scale,
+            choice=scale,
+        )
+        if for_ranking:  # a narrow slope would leave many rows tied at the ends of a curve
+            return replace(
+                prices,
+                condition=SCORECARD.ranking_condition * prices.condition,
+                column=SCORECARD.ranking_column * prices.column,
+                sharpness=SCORECARD.ranking_sharpness * scale,
+            )
+        return prices
 
     def end_seeding(self) -> None:
         """Let a later set win only by a clear margin, so that a seed's lucky finds do not change the model."""
@@ -62,12 +84,12 @@ class ScorecardSpace(RuleSetSpace):
 
     def lines_surcharge(self, n_lines: int) -> float:
         """The more columns there are to choose from, the likelier it is that one fits by chance."""
-        choices = (max(FEWEST_CHOICES, self.n_columns / (taken + 1)) for taken in range(n_lines))
+        choices = (max(SCORECARD.fewest_choices, self.n_columns / (taken + 1)) for taken in range(n_lines))
         return self.prices.column * sum(map(math.log, choices))
 
     def interactions_surcharge(self, n_rules: int) -> float:
         """A table that has one interaction is likely to have more, so the first is the dearest."""
-        return float(self.prices.interaction * max(n_rules, 0) ** INTERACTIONS_POWER)
+        return float(self.prices.interaction * max(n_rules, 0) ** SCORECARD.interactions_power)
 
     def rule_surcharge(self, rule: Rule) -> float:
         """A rule pays for its choice of columns, and for that of each set of several categories."""
@@ -90,4 +112,7 @@ class ScorecardSpace(RuleSetSpace):
         is_stretch = [len(rule) == 1 and rule[0][1] != SET for rule in rules]
         slopes = [(rules[at][0][0], points[at, 0] > 0) for at in np.flatnonzero(is_stretch).tolist()]
         turns = Counter(one[0] for one, other in pairwise(slopes) if one[0] == other[0] and one[1] != other[1])
-        return total + self.prices.turn * sum(n**TURNS_POWER for n in turns.values())
+        return total + self.prices.turn * sum(n**SCORECARD.turns_power for n in turns.values())
+
+    def model(self, scored: Scored, points: Array, design: Array, view: View) -> Scorecard:
+        return scorecard_of(scored, points[:, 0], design, self, view)

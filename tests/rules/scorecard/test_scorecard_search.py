@@ -1,19 +1,19 @@
-"""What `fuzzy-rules` learns from a table of two classes."""
+"""What `scorecard` learns from a table of two classes."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
-from suffrage import FuzzyRulesClassifier, UserError
+from suffrage import FuzzyRulesClassifier, ScorecardClassifier, UserError
 from suffrage.estimator import Training
 from suffrage.experiments.evaluation.curves import right_by_size
 from suffrage.model.scorecard_lines import Curve, PointsRule
-from suffrage.rules.fuzzy_rules.axes import find_axes
-from suffrage.rules.fuzzy_rules.curve_search import additions
-from suffrage.rules.fuzzy_rules.points import TWO_CLASSES, Regression
-from suffrage.rules.fuzzy_rules.prices import Prices
-from suffrage.rules.fuzzy_rules.scorecard_space import ScorecardSpace
+from suffrage.rules.points.axes import find_axes
+from suffrage.rules.points.prices import Prices
+from suffrage.rules.points.regression import TWO_CLASSES, Regression
+from suffrage.rules.scorecard.curve_search import additions
+from suffrage.rules.scorecard.space import ScorecardSpace
 
 GRADES = ["low", "fair", "good", "best"]
 
@@ -36,7 +36,7 @@ def loans(n_rows=4000, seed=1, interaction=0.0):
 
 
 def fit(X, y, **params):
-    return FuzzyRulesClassifier(**{"random_state": 0} | params).fit(X, y)
+    return ScorecardClassifier(**{"random_state": 0} | params).fit(X, y)
 
 
 def lines(model):
@@ -199,7 +199,10 @@ def test_the_curve_scan_finds_the_gain_that_numpy_does():
     regression = Regression(training.y, training.row_weights, 2, TWO_CLASSES)
     space = ScorecardSpace(axes, training.matrix, regression, training.columns, Prices(0.0))
     scored = space.fitted([((0, 0, 6),)], None)
-    gradient, curvature = regression.gradient(scored.fit.shares)[0], regression.curvature(scored.fit.shares)[0]
+    gradient, curvature = (
+        regression.gradient(scored.fit.probabilities)[0],
+        regression.curvature(scored.fit.probabilities)[0],
+    )
     design = space.design(scored.rules).astype(float)
     offers = additions(scored, space)[:6]
     assert {gene[0] for _, gene in offers} == {0, 1, 2}
@@ -209,3 +212,21 @@ def test_the_curve_scan_finds_the_gain_that_numpy_does():
         gram = (design * curvature) @ design.T + np.diag(space.ridges(scored.rules))
         variance = curvature @ term**2 - overlap @ np.linalg.solve(gram, overlap)
         assert gain == pytest.approx((gradient @ term) ** 2 / (2 * (variance + TWO_CLASSES.ridge)), rel=0.03)
+
+
+@pytest.mark.parametrize("params", [{}, {"max_size": 3}, {"positive_class": "bad", "cost": 4, "max_interactions": 0}])
+def test_fuzzy_rules_give_the_same_scorecard(params):
+    X, y = loans(800)
+    assert fit(X, y, **params).describe() == FuzzyRulesClassifier(random_state=0, **params).fit(X, y).describe()
+
+
+def test_more_classes_are_refused_unless_one_is_positive():
+    X, y = loans(400)
+    y = np.where(X.age > 70, "old", y)
+    with pytest.raises(UserError, match="cannot tell 3 classes apart"):
+        fit(X, y)
+    assert fit(X, y, positive_class="old", cost=1).score(X, y) > 0.97
+
+
+def test_it_has_no_parameter_of_evolution():
+    assert not ScorecardClassifier().get_params().keys() & {"generations", "population_size", "mutate", "patience"}

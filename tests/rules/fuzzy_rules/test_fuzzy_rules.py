@@ -14,11 +14,11 @@ from helpers import mixed_table
 from suffrage import FuzzyRulesClassifier, UserError, read_table
 from suffrage.data.columns import encode
 from suffrage.estimator import Training
-from suffrage.rules.fuzzy_rules import scan
-from suffrage.rules.fuzzy_rules.axes import find_axes
-from suffrage.rules.fuzzy_rules.points import Regression
-from suffrage.rules.fuzzy_rules.prices import Prices
-from suffrage.rules.fuzzy_rules.space import RuleSetSpace
+from suffrage.rules.points import scan
+from suffrage.rules.points.axes import find_axes
+from suffrage.rules.points.prices import Prices
+from suffrage.rules.points.regression import Regression
+from suffrage.rules.points.space import RuleSetSpace
 
 SEGMENT = read_table("segment-test")
 

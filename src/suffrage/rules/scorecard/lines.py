@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from suffrage.data.columns import Array, Column
+from suffrage.fitness.arithmetic import inner, product
 from suffrage.model.fuzzy_rules import Ramp
-from suffrage.model.scorecard_lines import Curve, Group, Groups, Line, PointsRule
-from suffrage.rules.fuzzy_rules.axes import Axis, Gene, shortened
-from suffrage.rules.fuzzy_rules.curves import heights
-from suffrage.rules.fuzzy_rules.space import RuleSetSpace
-
-MOST_NAMED = 8  # categories in the largest group; more are printed as any other
-SLACK = 0.04  # how far a knot may move to a rounder number, as a share of the distance to its nearest neighbour
+from suffrage.model.scorecard import Scorecard
+from suffrage.model.scorecard_lines import Curve, Group, Groups, Line, PointsRule, for_other_class
+from suffrage.rules.points.axes import Axis, Gene, shortened
+from suffrage.rules.points.sampling import View
+from suffrage.rules.points.space import RuleSetSpace, Scored
+from suffrage.rules.scorecard.curves import heights
+from suffrage.rules.scorecard.tuning import SCORECARD
 
 
 def _rounded(points: float) -> float:
@@ -25,7 +26,7 @@ def _rounder(values: Sequence[float], column: Column) -> list[float]:
         return list(values)
     gaps = np.abs(np.diff(np.array(values) / 4))
     nearest = np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps))
-    return list(shortened(np.array(values), np.maximum(4 * SLACK * nearest, 1e-320), column).tolist())
+    return list(shortened(np.array(values), np.maximum(4 * SCORECARD.knot_slack * nearest, 1e-320), column).tolist())
 
 
 def _without_needless_knots(knots: list[tuple[float, float]]) -> tuple[tuple[float, float], ...]:
@@ -49,12 +50,12 @@ def _groups(column: int, points: Array, missing: float | None, *, is_ordered: bo
         else:
             groups.append(Group((), missing, missing=True))
     largest = max(groups, key=lambda group: len(group.values))
-    if is_ordered or len(largest.values) <= MOST_NAMED:
+    if is_ordered or len(largest.values) <= SCORECARD.most_named:
         return Groups(column, tuple(groups))
     return Groups(column, tuple(group for group in groups if group is not largest), largest.points)
 
 
-def line_of_column(column: int, points: dict[Gene, float], mean: float, space: RuleSetSpace) -> Curve | Groups:
+def _line_of_column(column: int, points: dict[Gene, float], mean: float, space: RuleSetSpace) -> Curve | Groups:
     """Add up the conditions on a column, whose `points` average `mean`. Its gaps and codes have their own axis."""
     curves: list[tuple[Axis, Array]] = []
     for at in np.flatnonzero(space.axis_columns == column).tolist():
@@ -82,10 +83,48 @@ def line_of_column(column: int, points: dict[Gene, float], mean: float, space: R
     return Curve(column, knots, codes, missing or 0.0)
 
 
-def line_of_rule(rule: Sequence[Gene], points: float, mean: float, space: RuleSetSpace) -> Line:
+def _line_of_rule(rule: Sequence[Gene], points: float, mean: float, space: RuleSetSpace) -> Line:
     conditions = [space.axes[axis].condition(start, end) for axis, start, end in rule]
     for at, ramp in enumerate(conditions):
         if isinstance(ramp, Ramp):
             start, end = _rounder([ramp.start, ramp.end], space.columns[ramp.column])
             conditions[at] = replace(ramp, start=start, end=end)
     return PointsRule(tuple(conditions), _rounded(points - mean), _rounded(-mean))
+
+
+def scorecard_of(scored: Scored, points: Array, design: Array, space: RuleSetSpace, view: View) -> Scorecard:
+    """Put the required lines first, and the others in the order of how far they move the score."""
+    required, first = space.required, len(space.standing)
+    start, lines = points[0], list[Line](required.lines)
+    for given in required.given:
+        lead = round(given.points[1] - given.points[0], 12)
+        if given.conditions:
+            lines.append(PointsRule(given.conditions, lead))
+        else:
+            start += lead
+    for unfitted, own in zip(required.open, points[1:first].tolist(), strict=True):
+        lines.append(PointsRule(unfitted.conditions, round(own, 1)))
+    if view.label == 0:  # the search's points are for the second class
+        start, points, lines = -start, -points, list(map(for_other_class, lines))
+
+    parts: dict[int | tuple[Gene, ...], list[int]] = {}
+    for at, rule in enumerate(scored.rules, first):
+        parts.setdefault(rule if len(rule) > 1 else space.axes[rule[0][0]].column, []).append(at)
+    spreads: dict[Line, float] = {}
+    # The start makes up for the lines' rounding, most of all on the rows whose probability it would move most.
+    n, second = len(view.sample), scored.fit.probabilities[0]
+    leverage = (view.row_shares * (second * (1 - second) + 1e-6))[:n].astype(float)
+    leverage /= leverage.sum()
+    for part, places in parts.items():
+        by_row = product(points[places].astype(np.float32), design[places])
+        mean = float(inner(by_row, view.row_shares))
+        if isinstance(part, tuple):
+            line = _line_of_rule(part, points[places[0]], mean, space)
+        else:
+            line = _line_of_column(part, {scored.rules[at - first][0]: points[at] for at in places}, mean, space)
+        start += float(inner(by_row[:n].astype(float), leverage))
+        if np.ptp(by_row) >= SCORECARD.least_spread:
+            start -= float(inner(line.points_on(view.sample), leverage))
+            spreads[line] = float(inner(np.abs(by_row - mean), view.row_shares))
+    lines += sorted(spreads, key=lambda line: -spreads[line])
+    return Scorecard(view.label, round(float(start), 2) + 0.0, tuple(lines))

@@ -12,15 +12,15 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.fitness import arithmetic
 from suffrage.progress import count_step
-from suffrage.rules.fuzzy_rules import curve_scan
-from suffrage.rules.fuzzy_rules.axes import SET, Gene, Rule
-from suffrage.rules.fuzzy_rules.curve_scan import FIRST_TERM, FLAT, OFFERS_AN_AXIS
-from suffrage.rules.fuzzy_rules.curves import curves_in
-from suffrage.rules.fuzzy_rules.scorecard_space import ScorecardSpace
-from suffrage.rules.fuzzy_rules.space import Scored
+from suffrage.rules.points.axes import SET, Gene, Rule
+from suffrage.rules.points.space import Scored
+from suffrage.rules.points.tuning import POINTS
+from suffrage.rules.scorecard import curve_scan
+from suffrage.rules.scorecard.curve_scan import FIRST_TERM, FLAT, OFFERS_AN_AXIS
+from suffrage.rules.scorecard.curves import curves_in
+from suffrage.rules.scorecard.space import ScorecardSpace
+from suffrage.rules.scorecard.tuning import SCORECARD
 
-STALE = 0.4  # offers that gain less than this share of the best one wait until the gains are worked out again
-LEAST_GAIN = 0.01  # nats
 Offer = tuple[float, Gene]
 
 
@@ -38,9 +38,9 @@ def _owners(curves: dict[int, list[Gene]], space: ScorecardSpace) -> Array:
 def additions(scored: Scored, space: ScorecardSpace) -> list[Offer]:
     """List further stretches and groups, with what each would save beyond its price. The best come first."""
     grid, prices, regression, curves = space.grid, space.prices, space.regression, curves_in(scored.rules)
-    curvature, design = regression.curvature(scored.fit.shares)[0], space.design(scored.rules)
+    curvature, design = regression.curvature(scored.fit.probabilities)[0], space.design(scored.rules)
     rows = np.empty((len(curvature), FIRST_TERM + len(design)), dtype=np.float32)
-    rows[:, :FIRST_TERM] = np.column_stack([regression.gradient(scored.fit.shares)[0], curvature, curvature])
+    rows[:, :FIRST_TERM] = np.column_stack([regression.gradient(scored.fit.probabilities)[0], curvature, curvature])
     rows[:, FIRST_TERM:] = (design * curvature).T
     by_bin = np.zeros((2, grid.firsts[-1], rows.shape[1]), dtype=np.float32)
     curve_scan.fill_sums(grid, rows, *by_bin)
@@ -49,7 +49,7 @@ def additions(scored: Scored, space: ScorecardSpace) -> list[Offer]:
 
     axes = np.repeat(np.arange(len(space.axes)), OFFERS_AN_AXIS)
     gains, genes = np.full(len(axes), -np.inf), np.column_stack([axes, axes, axes])
-    own_prices = np.array([regression.aim.ridge, prices.condition, prices.sharpness, prices.choice])
+    own_prices = np.array([regression.penalties.ridge, prices.condition, prices.sharpness, prices.choice])
     curve_scan.best_additions(grid, sums, _owners(curves, space), own_prices, np.empty(sums.shape[1]), gains, genes)
 
     lines = {space.axes[axis].column for axis in curves}
@@ -67,13 +67,13 @@ def extended(scored: Scored, space: ScorecardSpace, failed: set[Gene]) -> Scored
     """Add the offers that pay, one an axis. Those that turn out not to are noted in `failed`, and not tried again."""
     best, changed = 0.0, set[int]()
     for gain, gene in additions(scored, space):
-        if gain <= STALE * best:
+        if gain <= SCORECARD.stale * best:
             break
         if gene in failed or gene[0] in changed:
             continue
         trial = space.fitted([*scored.rules, (gene,)], scored)
         count_step("starting rules")
-        if space.merit(trial) < space.merit(scored) - LEAST_GAIN:
+        if space.merit(trial) < space.merit(scored) - POINTS.least_gain:
             scored, best, changed = trial, max(best, gain), changed | {gene[0]}
         elif not changed:
             failed.add(gene)
@@ -131,7 +131,7 @@ def pruned(scored: Scored, space: ScorecardSpace) -> Scored:
     """Drop stretches, groups and rules for as long as that pays."""
     while True:
         trials = (space.fitted(rules, scored) for gain, rules in removals(scored, space) if gain > 0)
-        better = next((trial for trial in trials if space.merit(trial) < space.merit(scored) - LEAST_GAIN), None)
+        better = next((trial for trial in trials if space.merit(trial) < space.merit(scored) - POINTS.least_gain), None)
         if better is None:
             return scored
         scored = better

@@ -13,17 +13,15 @@ from suffrage.fitness.intervals import Bins, SharedBins, category_bins, leans_to
 from suffrage.model.conditions import Condition, OneOf
 from suffrage.model.fuzzy_rules import Ramp
 from suffrage.model.thresholds import threshold_between
+from suffrage.rules.points.tuning import POINTS
 
 # (axis, start, end) is a ramp between two knots, and (axis, SET, mask) holds on the bins whose bits are set.
 Gene = tuple[int, int, int]
 Rule = tuple[Gene, ...]
 SET = -1
-FEWEST_KNOTS, MOST_KNOTS, MOST_BINS = 13, 160, 62
+MOST_BINS = 62
 MOST_LEVELS = 2**16  # of an ordered column, since a row's bin is kept in 16 bits
-ROWS_FOR_EDGES = 2000  # from here on, there are knots on both sides of each sharp change of class too
-POOLING_PRICE = 0.45  # nats a category, which is a little more than pooling them by class gains by chance
 CLOSEST_KNOTS = 1e-3  # as a share of the usual distance
-FEW_BINS = 8  # for many categories that say nothing by themselves: the commonest, and the rest
 TAILS = (0.01, 0.03, 0.97, 0.99)
 
 
@@ -127,7 +125,7 @@ def _numeric_axis(index: int, column: Column, known: Array, n_knots: int, y: Arr
         knots = np.unique(ordered[np.round(shares * (len(ordered) - 1)).astype(int)])
         if (spare := (n_knots - len(knots)) // 2) > 0:
             knots = np.union1d(knots, distinct[np.linspace(0, len(distinct) - 1, spare + 2).astype(int)])
-        if len(known) >= ROWS_FOR_EDGES:
+        if len(known) >= POINTS.rows_for_edges:
             cuts = np.array(supervised_cuts(ordered, y[order], y.max() + 1, n_knots // 3), dtype=int)
             knots = np.unique(np.concatenate([knots, ordered[cuts - 1], ordered[cuts]]))
     # The kernels work in float32, and would take a ramp between two all but equal knots for a great gain.
@@ -149,7 +147,7 @@ def _nominal_axis(index: int, values: Array, y: Array, weights: Array) -> Axis:
         -1, n_classes
     )
     if not leans_to_classes(counts):
-        return Axis(index, bins=category_bins(index, values, FEW_BINS, weights))
+        return Axis(index, bins=category_bins(index, values, POINTS.few_bins, weights))
     overall = counts.sum(axis=0) / counts.sum()
     leanings = ((counts + overall) / (counts.sum(axis=1, keepdims=True) + 1) - overall) / np.maximum(1 - overall, 1e-9)
     levels = int(np.clip((MOST_BINS - 2) // n_classes, 1, 8))
@@ -157,7 +155,9 @@ def _nominal_axis(index: int, values: Array, y: Array, weights: Array) -> Axis:
         0, levels - 1
     )
     groups = tuple(tuple(np.flatnonzero(pools == pool).tolist()) for pool in np.unique(pools))
-    return Axis(index, bins=Bins(index, groups=groups), surcharge=POOLING_PRICE * len(counts) * math.log2(n_classes))
+    return Axis(
+        index, bins=Bins(index, groups=groups), surcharge=POINTS.pooling_price * len(counts) * math.log2(n_classes)
+    )
 
 
 def _ordered_axes(index: int, column: Column, values: Array) -> list[Axis]:
@@ -165,7 +165,7 @@ def _ordered_axes(index: int, column: Column, values: Array) -> list[Axis]:
     known, n_levels, axes = np.sort(values[~np.isnan(values)]), len(column.values), []
     if len(levels := tuple(np.unique(known).tolist())) > 1:
         # A step pays nothing for its sharpness, yet among very many places one fits by chance.
-        surcharge = math.log(max(1.0, len(levels) / FEWEST_KNOTS))
+        surcharge = math.log(max(1.0, len(levels) / POINTS.fewest_knots))
         axes.append(Axis(index, levels, float(known[len(known) // 2]), surcharge=surcharge, n_levels=n_levels))
     if len(known) < len(values) or not axes:
         axes.append(Axis(index, bins=Bins(index, groups=(tuple(range(n_levels)),))))
@@ -186,7 +186,7 @@ def _special_axis(index: int, column: Column, values: Array) -> Axis:
 
 
 def find_axes(matrix: Array, columns: tuple[Column, ...], y: Array, weights: Array) -> list[Axis]:
-    n_knots, axes = int(np.clip(math.sqrt(len(matrix)) / 2, FEWEST_KNOTS, MOST_KNOTS)), []
+    n_knots, axes = int(np.clip(math.sqrt(len(matrix)) / 2, POINTS.fewest_knots, POINTS.most_knots)), []
     for index, column in enumerate(columns):
         values = matrix[:, index]
         missing = np.isnan(values)

@@ -13,8 +13,8 @@ from suffrage.model.directions import EITHER_WAY, allowed_sign
 from suffrage.model.fuzzy_rules import FuzzyRules
 from suffrage.model.scorecard import Scorecard
 from suffrage.model.scorecard_lines import Curve, Group, Groups, Line, PointsRule, for_other_class
-from suffrage.rules.fuzzy_rules.monotonic import directions_of
-from suffrage.rules.fuzzy_rules.points import Regression
+from suffrage.rules.points.monotonic import directions_of
+from suffrage.rules.points.regression import Regression
 
 RIDGE = 0.3
 

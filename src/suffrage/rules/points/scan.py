@@ -9,7 +9,7 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.fitness.arithmetic import exp, log
 from suffrage.fitness.compiled import dot, helper, kernel, popcount
-from suffrage.rules.fuzzy_rules.axes import SET, BinnedColumns
+from suffrage.rules.points.axes import SET, BinnedColumns
 
 FAINT = 0.003  # a row that pulls less than this on a class is left out of its histogram
 DAMPING = 0.65  # added to the curvature, so that a few rows cannot promise much
@@ -79,7 +79,7 @@ def _gain(g: float, h: float, hh: float, total: Array) -> float:
 
 
 @helper
-def _offer(gains: Array, genes: Array, slot: int, gain: float, start: int, end: int) -> None:
+def offer(gains: Array, genes: Array, slot: int, gain: float, start: int, end: int) -> None:
     if gain > gains[slot]:
         gains[slot], genes[slot, 1], genes[slot, 2] = gain, start, end
 
@@ -118,8 +118,8 @@ def _best_ramps(
                 falling += _gain(total[G] - g, total[H] - h, total[HH] - 2 * hm + hh, total)
             held = (grid.values[axis, example] - zero) * slope if example >= 0 else 0.5
             slot = 2 * axis + (2 * width >= size)
-            _offer(gains, genes, slot, rising - price if held >= 0.5 else -np.inf, low, high)
-            _offer(gains, genes, slot, falling - price if held <= 0.5 else -np.inf, high, low)
+            offer(gains, genes, slot, rising - price if held >= 0.5 else -np.inf, low, high)
+            offer(gains, genes, slot, falling - price if held <= 0.5 else -np.inf, high, low)
             if high == size - 1:
                 break
             low = min(low + stride, size - 1 - width)
@@ -152,7 +152,7 @@ def _best_sets(
                 gain += _gain(inside[label, G], inside[label, H], inside[label, HH], totals[label])
             slot = 2 * axis + turn % 2
             if mask & needed and gain > gains[slot]:
-                _offer(gains, genes, slot, gain - surcharge(grid, axis, SET, mask), SET, mask)
+                offer(gains, genes, slot, gain - surcharge(grid, axis, SET, mask), SET, mask)
 
 
 @kernel

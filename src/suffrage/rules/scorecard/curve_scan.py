@@ -9,7 +9,8 @@ import numpy as np
 from suffrage.data.columns import Array
 from suffrage.fitness.arithmetic import log
 from suffrage.fitness.compiled import dot, helper, kernel
-from suffrage.rules.fuzzy_rules.axes import SET, BinnedColumns
+from suffrage.rules.points.axes import SET, BinnedColumns
+from suffrage.rules.points.scan import offer
 
 G, H, HH, FIRST_TERM = range(4)  # the sums of c g, c h and c^2 h, and then of c h times each of the model's terms
 OFFERS_AN_AXIS = 4
@@ -61,12 +62,6 @@ def _gain(sums: Array, scale: float, ridge: float) -> float:
 
 
 @helper
-def _offer(gains: Array, genes: Array, slot: int, gain: float, start: int, end: int) -> None:
-    if gain > gains[slot]:
-        gains[slot], genes[slot, 1], genes[slot, 2] = gain, start, end
-
-
-@helper
 def _best_stretches(
     grid: BinnedColumns, axis: int, sums: Array, owners: Array, prices: Array, ramp: Array, gains: Array, genes: Array
 ) -> None:
@@ -88,7 +83,7 @@ def _best_stretches(
                 gain = _gain(ramp, 1 / (grid.knots[high] - grid.knots[low]), ridge)
                 gain -= price * stretches + sharpness * log(grid.widest[axis] / (high - low))
                 slot = OFFERS_AN_AXIS * axis + 2 * int(stretches > 1) + int(ramp[G] > 0)
-                _offer(gains, genes, slot, gain, low - first, high - first)
+                offer(gains, genes, slot, gain, low - first, high - first)
 
 
 @helper
@@ -113,7 +108,7 @@ def _best_groups(
             for i in range(len(group)):
                 group[i] += sums[first + best, i]
             gain = _gain(group, 1.0, ridge) - price - choice * (ways - log(2.0))
-            _offer(gains, genes, OFFERS_AN_AXIS * axis + turn % 2, gain, SET, mask)
+            offer(gains, genes, OFFERS_AN_AXIS * axis + turn % 2, gain, SET, mask)
 
 
 @kernel

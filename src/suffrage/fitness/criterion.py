@@ -7,10 +7,10 @@ from scipy.special import gammaln, xlogy
 
 from suffrage.data.columns import Array
 from suffrage.fitness.compiled import helper, kernel
+from suffrage.fitness.tuning import SHARED
 
 NATS_PER_ERROR = 1.5
 PRIOR = 3.0  # the Dirichlet prior's pseudo-count, over all classes
-PRICE = 0.73
 # The weights of log loss, errors and Gini impurity.
 LOSSES = {
     "blend": (0.4, NATS_PER_ERROR, 0.0),
@@ -20,7 +20,7 @@ LOSSES = {
 }
 
 
-class Objective(NamedTuple):
+class Criterion(NamedTuple):
     """The loss is `log` x log loss + `error` x errors + `gini` x impurity + `price` x the conditions' cost.
 
     With `has_positive`, class 1 is the positive one, and the errors are the false alarms that remain
@@ -38,7 +38,7 @@ class Objective(NamedTuple):
     misses: int
 
 
-def make_objective(totals: Array, weights: Array, loss: str, penalty: float, misses: int | None = None) -> Objective:
+def make_criterion(totals: Array, weights: Array, loss: str, penalty: float, misses: int | None = None) -> Criterion:
     """`loss` is one of LOSSES. With a positive class, false alarms count whichever it is."""
     log, error, gini = LOSSES[loss]
     steps = np.arange(int(weights @ totals) + 3)
@@ -50,9 +50,12 @@ def make_objective(totals: Array, weights: Array, loss: str, penalty: float, mis
     if misses is not None:
         # A bound that just takes in all n positive rows will miss about 1 / n of new ones. So a condition
         # costs more where positives are rare.
-        error, penalty = NATS_PER_ERROR * float(weights[0]), penalty * float(np.clip(totals[0] / totals[1], 1, 5))
-    price, has_positive = float(PRICE * penalty), misses is not None
-    return Objective(
+        error, penalty = (
+            NATS_PER_ERROR * float(weights[0]),
+            penalty * float(np.clip(totals[0] / totals[1], 1, SHARED.most_rarity_price)),
+        )
+    price, has_positive = float(SHARED.condition_price * penalty), misses is not None
+    return Criterion(
         weights.astype(float), class_terms, total_terms, log, error, gini, price, has_positive, misses or 0
     )
 
@@ -64,21 +67,21 @@ def _between(terms: Array, position: float) -> float:
 
 
 @helper
-def outcome_loss(objective: Objective, counts: Array) -> float:
+def outcome_loss(criterion: Criterion, counts: Array) -> float:
     """One rule's or leaf's part of the loss, apart from false alarms."""
     total, most, squares, terms = 0.0, 0.0, 0.0, 0.0
     for label in range(len(counts)):
         if counts[label]:
-            weight = counts[label] * objective.weights[label]
+            weight = counts[label] * criterion.weights[label]
             total += weight
             most = max(most, weight)
             squares += weight * weight
-            terms += _between(objective.class_terms, weight)
+            terms += _between(criterion.class_terms, weight)
     if total == 0:
         return 0.0
-    loss = objective.log * (_between(objective.total_terms, total) - terms)
-    loss += objective.gini * (total - squares / total)
-    return loss if objective.has_positive else loss + objective.error * (total - most)
+    loss = criterion.log * (_between(criterion.total_terms, total) - terms)
+    loss += criterion.gini * (total - squares / total)
+    return loss if criterion.has_positive else loss + criterion.error * (total - most)
 
 
 @kernel
@@ -105,16 +108,16 @@ def false_alarms(counts: Array, n: int, misses: int, alarm: Array) -> int:
 
 
 @helper
-def alarm_loss(objective: Objective, counts: Array, n: int, alarm: Array) -> float:
-    if not objective.has_positive:
+def alarm_loss(criterion: Criterion, counts: Array, n: int, alarm: Array) -> float:
+    if not criterion.has_positive:
         return 0.0
-    return objective.error * false_alarms(counts, n, objective.misses, alarm)
+    return criterion.error * false_alarms(counts, n, criterion.misses, alarm)
 
 
 @helper
-def heaviest_class(objective: Objective, counts: Array) -> int:
+def heaviest_class(criterion: Criterion, counts: Array) -> int:
     best = 0
     for label in range(1, len(counts)):
-        if counts[label] * objective.weights[label] > counts[best] * objective.weights[best]:
+        if counts[label] * criterion.weights[label] > counts[best] * criterion.weights[best]:
             best = label
     return best

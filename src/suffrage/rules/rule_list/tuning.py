@@ -1,0 +1,17 @@
+"""The tuned numbers of the search for a rule list."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ListTuning:
+    most_cuts: int = 48  # Thresholds for each column. More are finer, and slower.
+    noise_power: float = 0.3  # With more, noisy labels give a shorter list.
+    few_rows: int = 8  # Fewer rows get a discount, or XOR's four could not repay its conditions.
+    seeding_tries: int = 32  # Candidates weighed for each condition of a seed. More give purer, more similar rules.
+    pool_generations: int = 3  # More make the pool's rules broader, and take longer.
+    steps: int = 300  # Of each annealing. More find more, slowly.
+    steps_per_condition: int = 25  # Further steps for a longer list.
+
+
+LIST = ListTuning()

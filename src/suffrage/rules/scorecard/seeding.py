@@ -1,0 +1,96 @@
+"""The search for a scorecard: its curves and its rules on several columns in turn. It draws no random number."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from suffrage.rules.points.axes import SET, Gene, Rule
+from suffrage.rules.points.growth import grown_greedily, joint_rules
+from suffrage.rules.points.space import Scored
+from suffrage.rules.points.tuning import POINTS
+from suffrage.rules.scorecard.curve_search import additions, pruned, removals, with_best_curves
+from suffrage.rules.scorecard.curves import curves_in, groups_of
+from suffrage.rules.scorecard.space import ScorecardSpace
+from suffrage.rules.scorecard.tuning import SCORECARD
+
+
+def _stems(scored: Scored, space: ScorecardSpace) -> Iterator[Rule]:
+    """Yield the conditions that the curves suggest: each group, and each curve's steepest stretch both ways."""
+    points = space.points_of(scored)
+    for axis, genes in curves_in(scored.rules).items():
+        if genes[0][1] == SET:
+            yield from (((axis, SET, group),) for group in groups_of(axis, genes, space.grid))
+        else:
+            _, start, end = max(genes, key=lambda gene: abs(points[gene,]))
+            yield from (((axis, start, end),), ((axis, end, start),))
+
+
+def _with_interactions(scored: Scored, space: ScorecardSpace) -> Scored:
+    """Grow rules from the best pairs of conditions, and add those that beat the curves."""
+    residuals, axes, prices = space.residuals(scored), np.arange(len(space.axes)), space.prices
+    if residuals.longest < space.shortest:
+        return scored
+    gains = {stem: space.extend(stem, residuals, axes)[1] for stem in _stems(scored, space)}
+    stems = [(), *sorted(gains, key=lambda stem: -gains[stem])[: SCORECARD.stems_grown]]
+    overhead = prices.interaction / max(prices.condition + prices.choice, 1e-9)
+    for rule in dict.fromkeys(space.grow(stem, residuals, axes, overhead=overhead) for stem in stems):
+        scored = min(scored, space.fitted([*scored.rules, rule], scored), key=space.merit)
+    return scored
+
+
+def _with_rules_regrown(scored: Scored, space: ScorecardSpace) -> Scored:
+    """Take out each rule on several columns, and put it back with a condition added, dropped or replaced."""
+    axes = np.arange(len(space.axes))
+    for rule in space.varied(scored.rules):
+        rest = space.fitted([other for other in scored.rules if other != rule], scored, steps=3)
+        residuals, shorter = space.residuals(rest), [rule[:at] + rule[at + 1 :] for at in range(len(rule))]
+        stems = shorter + [rule] * (len(rule) < POINTS.longest_rule)
+        rivals = {space.extend(stem, residuals, axes)[0] for stem in stems} | {one for one in shorter if len(one) > 1}
+        trials = [space.fitted([*rest.rules, rival], scored, heir=rule) for rival in sorted(rivals - {rule})]
+        best = min([scored, *trials], key=space.merit)
+        scored = best if space.merit(best) < space.merit(scored) - POINTS.least_gain else scored
+    return scored
+
+
+def improved(scored: Scored, space: ScorecardSpace) -> Scored:
+    """Mend the curves and the rules on several columns in turn, until neither gains or the work is too much."""
+    failed: set[Gene] = set()
+    while True:
+        scored = with_best_curves(scored, space, failed)
+        better = _with_rules_regrown(_with_interactions(scored, space), space)
+        gain = space.merit(scored) - space.merit(better)
+        if gain < max(space.prices.condition, POINTS.least_gain) or space.evaluations > SCORECARD.most_fits:
+            return better
+        scored = better
+
+
+def seed_scorecards(space: ScorecardSpace, max_size: int | None) -> None:
+    """Fit scorecards of every size that the front needs. The space keeps the best of each."""
+
+    def enough(size: int) -> bool:
+        return size >= space.largest(max_size)
+
+    best = improved(joint_rules(space), space)
+    # Curves come first above, which misses a set of long rules that describes one class exactly.
+    is_nearly_exact = best.fit.loss < SCORECARD.nearly_exact * space.empty.fit.loss
+    for sign in (1, -1):
+        if is_nearly_exact:
+            grown = grown_greedily(space.empty, space, lambda size: enough(size // 2), sign, SCORECARD.long_rules)
+            # Mending is slow, and sheds about half of the rules' price. It is tried only if that could win.
+            if (space.merit(grown) + grown.fit.loss) / 2 < min(map(space.merit, space.front())):
+                improved(pruned(_with_rules_regrown(grown, space), space), space)
+        else:
+            pruned(grown_greedily(space.empty, space, enough, sign, SCORECARD.long_rules), space)
+    if (rival := min(space.front(), key=space.merit)) is not best:
+        best = improved(rival, space)
+    larger = best
+    while not enough(larger.size):
+        trials = (
+            space.fitted([*larger.rules, (gene,)], larger) for _, gene in additions(larger, space)[: POINTS.retries]
+        )
+        if not (found := next((trial for trial in trials if trial.size > larger.size), None)):
+            break
+        larger = found
+    while best.rules:
+        best = space.fitted(removals(best, space)[0][1], best)
+    space.end_seeding()
