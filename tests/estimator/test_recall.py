@@ -205,9 +205,7 @@ def test_altered_copies_are_learnt_from_but_are_no_support(method):
 def test_fit_prints_the_rules_and_then_whether_the_target_was_met(cli, rng):
     X, y = overlapping(rng, 300)
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv("t.csv", index=False)
-    done = cli(
-        "fit", "t.csv", "--positive", "bad", "--set", "min_recall=0.9", "--set", "generations=0", "--out", "m.json"
-    )
+    done = cli("fit", "t.csv", "--positive", "bad", "--set", "min_recall=0.9", "--jobs", "1", "--out", "m.json")
     assert "\nThe target of 90% recall was " in done.out and "False alarms: " in done.out
     assert done.out.startswith("POINTS FOR bad") and "recall %  false alarms %" in done.out
     scored = cli("score", "m.json", "t.csv").out

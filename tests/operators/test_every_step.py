@@ -17,9 +17,11 @@ from suffrage import (
     read_table,
 )
 from suffrage.errors import UserError
+from suffrage.fitness.tuning import SHARED, changed
 from suffrage.operators.individuals import BitRule, Genes
 from suffrage.operators.slots import new_toolbox
 from suffrage.operators.survival import elitism
+from suffrage.rules.fuzzy_rules.tuning import FUZZY
 
 IRIS, SEGMENT = read_table("iris"), read_table("segment-test")
 WHOLE_MODELS = [RuleListClassifier, EvolvedTreeClassifier, FuzzyRulesClassifier]
@@ -206,12 +208,10 @@ def test_a_setting_with_no_effect_is_refused(kind, idle, others):
 
 
 @pytest.mark.parametrize("kind", WHOLE_MODELS)
-def test_the_default_budget_yields_to_a_length_that_was_asked_for(kind, monkeypatch):
-    module = kind.__module__
-    monkeypatch.setattr(*((f"{module}.FEWEST_FITS", 1) if "fuzzy" in module else (f"{module}.evaluation_budget", int)))
-
+def test_the_default_budget_yields_to_a_length_that_was_asked_for(kind):
     def ending(**params):
-        model = kind(random_state=0, **params).fit(IRIS.X, IRIS.y)
+        with changed(FUZZY, fewest_fits=1), changed(SHARED, evaluations=1):
+            model = kind(random_state=0, **params).fit(IRIS.X, IRIS.y)
         return model.stop_reason_, model.logbook_[-1]["gen"]
 
     assert ending()[0] == "default budget"

@@ -35,7 +35,7 @@ def test_the_points_are_scikit_learns_logistic_regression(n_classes, rng):
     ridges = np.array([0.0] + [0.3] * 5)
     ours = regression.fit(design, ridges, regression.fit(design, ridges, np.zeros((6, regression.width))).points)
     theirs = LogisticRegression(C=1 / 0.3, tol=1e-8, max_iter=999).fit(strengths.T, y, weights)
-    assert pytest.approx(theirs.predict_proba(strengths.T)[:, -regression.width :], abs=2e-3) == ours.shares.T
+    assert pytest.approx(theirs.predict_proba(strengths.T)[:, -regression.width :], abs=2e-3) == ours.probabilities.T
     expected = log_loss(y, theirs.predict_proba(strengths.T), sample_weight=weights, normalize=False)
     assert regression.loss(design, ours.points) == pytest.approx(expected, abs=0.1)
 
