@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from suffrage.errors import UserError, listed, naming
+from suffrage.learners import find_learner
 
 if TYPE_CHECKING:
     from suffrage.data.dataset import Dataset
@@ -21,6 +22,12 @@ def _only_for(method: str, other: str, params: Mapping[str, Any]) -> list[str]:
     return [key for key in params if key.startswith(f"{method}.") or (key in own and key not in others)]
 
 
+def _suit_a_scorecard(params: Mapping[str, Any]) -> bool:
+    """Say whether it takes every setting. A misspelt one goes to `fuzzy-rules`, which has more names to suggest."""
+    own = find_learner(SCORECARD)().get_params()
+    return all(key in own or key.startswith(f"{SCORECARD}.") for key in params)
+
+
 def default_method(
     params: Mapping[str, Any], read: Callable[[], "Dataset"], *, wants_scores: bool, is_alarm: bool = False
 ) -> str:
@@ -30,7 +37,7 @@ def default_method(
 
     def method_with_points() -> str:
         has_two_sides = is_alarm or params.get("positive_class") is not None or len(read().classes) == 2
-        return SCORECARD if has_two_sides and not _only_for(FUZZY, SCORECARD, params) else FUZZY
+        return SCORECARD if has_two_sides and _suit_a_scorecard(params) else FUZZY
 
     for_list = _only_for(LIST, FUZZY, params)
     needs_points = wants_scores or is_alarm or any(_only_for(one, LIST, params) for one in (SCORECARD, FUZZY))
