@@ -1,13 +1,12 @@
 """What the classifiers share: validation, predicting, describing and saving."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from functools import wraps
+from typing import Annotated, Any, ClassVar, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
@@ -30,8 +29,10 @@ from suffrage.model.kinds import Structure
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.public_model import Model
 from suffrage.randomness import seed_from
-from suffrage.review.report import Report
 from suffrage.syntax.rules import WrittenRule
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @with_parameters
@@ -129,6 +130,16 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.classes_[best])
 
 
+def _method_of_model(method: Callable[Concatenate[Model, P], T]) -> Callable[Concatenate[Any, P], T]:
+    """Let a fitted classifier stand for its `model_`, with the same arguments and documentation."""
+
+    @wraps(method)
+    def forward(classifier: Any, /, *arguments: P.args, **options: P.kwargs) -> T:
+        return method(classifier._fitted_model(), *arguments, **options)
+
+    return forward
+
+
 @with_parameters
 class ReadableClassifier(TableClassifier):
     """A classifier whose result is a Model, kept as `model_`. A learner supplies the search, as `_learn`.
@@ -136,7 +147,7 @@ class ReadableClassifier(TableClassifier):
     Attributes
     ----------
     model_ : Model
-        The fitted model, which prints, explains, saves and exports itself.
+        The fitted model. Its methods, such as `describe`, `explain` and `save`, work on the classifier too.
     """
 
     __metadata_request__score = {"label_map": UNUSED}
@@ -196,14 +207,9 @@ class ReadableClassifier(TableClassifier):
         """Make a model of any structure that the last fit's search made."""
         return self._builder.model_of(structure)
 
-    @property
-    def n_rules_(self) -> int:
-        return self._fitted_model().n_rules_
-
-    @property
-    def n_conditions_(self) -> int:
-        """The conditions, and one more for each column beyond the first in each formula."""
-        return self._fitted_model().n_conditions_
+    def _fitted_model(self) -> Model:
+        check_is_fitted(self, "model_")
+        return self.model_
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, label_map: LabelMap | None = None) -> float:
         """Return the accuracy. For an alarm, `not CLASS` is right on any of the other classes. See `Model.score`."""
@@ -212,71 +218,25 @@ class ReadableClassifier(TableClassifier):
     def predict_proba(self, X: Any) -> Array:
         return self._fitted_model().predict_proba(X, owner=type(self).__name__)
 
-    def decide(self, probabilities: Array) -> Array:
-        return self._fitted_model().decide(probabilities)
-
-    def contributions(self, X: Any, label: Any = None) -> pd.DataFrame:
-        """Each rule's points for each row, which add up to its score. See `Model.contributions`."""
-        return self._fitted_model().contributions(X, label)
-
-    @property
-    def rules_(self) -> pd.DataFrame:
-        """A row for each rule, with its text, class, support, and precision or points."""
-        return self._fitted_model().rules_
-
-    @property
-    def feature_importances_(self) -> Array:
-        """Each column's share in how far the rules move the score."""
-        return self._fitted_model().feature_importances_
-
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        """A notebook shows a fitted classifier as its rules."""
+        """Show a fitted classifier in a notebook as its rules."""
         if not hasattr(self, "model_"):
             return dict(super()._repr_mimebundle_(**options))
         return {"text/plain": f"{self!r}\n{self.describe()}", "text/html": self.model_._repr_html_()}
 
-    def doubts(self, X: Any) -> Array:
-        """For each row, why its prediction is a guess, or an empty text."""
-        return self._fitted_model().doubts(X)
-
-    def drift(self, X: Any, *, sample_weight: Any = None, groups: Any = None) -> str:
-        """Say in one line what has moved in this batch since training, or give an empty text."""
-        return self._fitted_model().drift(X, sample_weight=sample_weight, groups=groups)
-
-    def _fitted_model(self) -> Model:
-        check_is_fitted(self, "model_")
-        return self.model_
-
-    def describe(self) -> str:
-        """The model as IF ... THEN ... text, with each rule's support and precision on the training rows."""
-        return self._fitted_model().describe()
-
-    def explain(self, X: Any) -> Array:
-        """The text of the rule that fired, for each row."""
-        return self._fitted_model().explain(X)
-
-    def report(self, X: Any, y: Any, against: Model | None = None, **rows: Any) -> Report:
-        """Say what the model is for, and whether it does that on these labelled rows. See `Model.report`."""
-        return self._fitted_model().report(X, y, against, **rows)
-
-    def reasons(self, X: Any, count: int = 3) -> pd.DataFrame:
-        """Give the strongest reasons for each row's class, each a short phrase. See `Model.reasons`."""
-        return self._fitted_model().reasons(X, count)
-
-    def write_page(self, path: str | Path, X: Any, y: Any, against: Model | None = None, **rows: Any) -> None:
-        """Write the model's page, with its report on these labelled rows. See `Model.write_page`."""
-        self._fitted_model().write_page(path, X, y, against, **rows)
-
-    def to_sql(
-        self, dialect: str = "sqlite", table: str | None = None, keep: Sequence[str] = (), reasons: int | None = None
-    ) -> str:
-        """SQL that decides as the model does: a whole query on `table`, or else one expression."""
-        return self._fitted_model().to_sql(dialect, table, keep, reasons)
-
-    def export(self, form: str, **options: Any) -> str:
-        """Write the model as text, sql, python, c or javascript. See `Model.export`."""
-        return self._fitted_model().export(form, **options)
-
-    def save(self, path: str | Path, recipe: Any = None) -> None:
-        """Write JSON for `load_model`. Pass the data's `recipe` if it came from recordings."""
-        self._fitted_model().save(path, recipe)
+    contributions = _method_of_model(Model.contributions)
+    decide = _method_of_model(Model.decide)
+    describe = _method_of_model(Model.describe)
+    doubts = _method_of_model(Model.doubts)
+    drift = _method_of_model(Model.drift)
+    explain = _method_of_model(Model.explain)
+    export = _method_of_model(Model.export)
+    reasons = _method_of_model(Model.reasons)
+    report = _method_of_model(Model.report)
+    save = _method_of_model(Model.save)
+    to_sql = _method_of_model(Model.to_sql)
+    write_page = _method_of_model(Model.write_page)
+    n_rules_ = property(lambda self: self._fitted_model().n_rules_)
+    n_conditions_ = property(lambda self: self._fitted_model().n_conditions_)
+    rules_ = property(lambda self: self._fitted_model().rules_)
+    feature_importances_ = property(lambda self: self._fitted_model().feature_importances_)

@@ -129,28 +129,12 @@ class SuffrageGAClassifier(EvolvingClassifier):
 
         The operator "auto" is the thesis's choice, or the one that goes with the `niching`.
 
-    <<<<<<< HEAD
-        Attributes
-        ----------
-        model_ : Model
-            The fitted model, which prints, explains, saves and exports itself.
-        classes_ : array
-            The classes that it predicts, in the order of the columns of `predict_proba`.
-        logbook_ : deap.tools.Logbook
-            A record of each generation of the search.
-        population_ : list
-            The individuals of the last generation.
-        stop_reason_ : str
-            Why the search stopped; see docs/reference/operators.md.
-
-    =======
-    >>>>>>> ce8bc62 (Give the scorecard its own folder, classifier and method)
-        Examples
-        --------
-        >>> from suffrage import read_table
-        >>> iris = read_table("iris")
-        >>> SuffrageGAClassifier(random_state=0).fit(iris.X, iris.y).score(iris.X, iris.y) > 0.9
-        True
+    Examples
+    --------
+    >>> from suffrage import read_table
+    >>> iris = read_table("iris")
+    >>> SuffrageGAClassifier(random_state=0).fit(iris.X, iris.y).score(iris.X, iris.y) > 0.9
+    True
     """
 
     _slots = SLOTS

@@ -1,10 +1,11 @@
 """Fill the page's template. Jinja escapes every value, except the exported script, which escapes its own."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from suffrage.data.columns import category_text
 from suffrage.explaining import rule_tables
@@ -43,15 +44,20 @@ def _rules(model: ModelData, n_similar: Sequence[int]) -> dict[str, Any]:
     }
 
 
-def model_page(model: ModelData, report: Report, n_similar: Sequence[int] = (), n_folds: int = 0) -> str:
-    """Return the HTML. If the model was validated, `n_similar` counts for each rule the folds that found its like."""
+@cache
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters |= {"percent": "{:.1%}".format, "count": "{:,.0f}".format, "signed": signed}
+    return environment.get_template("page.html")
+
+
+def model_page(model: ModelData, report: Report, n_similar: Sequence[int] = (), n_folds: int = 0) -> str:
+    """Return the HTML. If the model was validated, `n_similar` counts for each rule the folds that found its like."""
     # Nobody could type the spectrum of a recording.
     script, form = form_of(model) if model.has_rules and not model.recipe else ("", None)
-    return environment.get_template("page.html").render(
+    return _template().render(
         model=model,
         report=report,
         title=_title(model),

@@ -24,38 +24,15 @@ from suffrage.rules.scorecard.space import ScorecardSpace
 class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
     """Evolve a few rules whose conditions fade in across a range, and whose points add up.
 
-    <<<<<<< HEAD
-        With two classes they form a scorecard, which has one curve for each column that it uses.
+    With two classes they form a scorecard, and evolution starts from what `ScorecardClassifier` finds.
 
-        Attributes
-        ----------
-        model_ : Model
-            The fitted model, which prints, explains, saves and exports itself.
-        classes_ : array
-            The classes that it predicts, in the order of the columns of `predict_proba`.
-        n_points_ : int
-            The model's non-zero points.
-        front_ : list of Model
-            The models that no smaller one beats on the training rows, smallest first.
-        logbook_ : deap.tools.Logbook
-            A record of each generation of the search.
-        population_ : list
-            The individuals of the last generation.
-        stop_reason_ : str
-            Why the search stopped; see docs/reference/operators.md.
-        trade_off_ : list of pairs
-            After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
-    =======
-        With two classes they form a scorecard, and evolution starts from what `ScorecardClassifier` finds.
-    >>>>>>> ce8bc62 (Give the scorecard its own folder, classifier and method)
-
-        Examples
-        --------
-        >>> from suffrage import read_table
-        >>> iris = read_table("iris")
-        >>> model = FuzzyRulesClassifier(max_size=2, random_state=0).fit(iris.X, iris.y)
-        >>> [small.n_conditions_ for small in model.front_[:3]], model.score(iris.X, iris.y) > 0.9
-        ([0, 1, 2], True)
+    Examples
+    --------
+    >>> from suffrage import read_table
+    >>> iris = read_table("iris")
+    >>> model = FuzzyRulesClassifier(max_size=2, random_state=0).fit(iris.X, iris.y)
+    >>> [small.n_conditions_ for small in model.front_[:3]], model.score(iris.X, iris.y) > 0.9
+    ([0, 1, 2], True)
     """
 
     _slots = SLOTS

@@ -83,30 +83,12 @@ def finish_list(best: list[Rule], candidates: Candidates, labeller: Labeller, cr
 class RuleListClassifier(PurposeClassifier, EvolvingClassifier):
     """Evolve a short ordered list of IF-THEN rules.
 
-    <<<<<<< HEAD
-        Attributes
-        ----------
-        model_ : Model
-            The fitted model, which prints, explains, saves and exports itself.
-        classes_ : array
-            The classes that it predicts, in the order of the columns of `predict_proba`.
-        logbook_ : deap.tools.Logbook
-            A record of each generation of the search.
-        population_ : list
-            The individuals of the last generation.
-        stop_reason_ : str
-            Why the search stopped; see docs/reference/operators.md.
-        trade_off_ : list of pairs
-            After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
-
-    =======
-    >>>>>>> ce8bc62 (Give the scorecard its own folder, classifier and method)
-        Examples
-        --------
-        >>> from suffrage import read_table
-        >>> iris = read_table("iris")
-        >>> RuleListClassifier(max_rules=3, random_state=0).fit(iris.X, iris.y).n_rules_
-        3
+    Examples
+    --------
+    >>> from suffrage import read_table
+    >>> iris = read_table("iris")
+    >>> RuleListClassifier(max_rules=3, random_state=0).fit(iris.X, iris.y).n_rules_
+    3
     """
 
     _slots = SLOTS

@@ -82,31 +82,13 @@ def threshold_toolbox(
 class ThresholdTreeClassifier(PurposeClassifier, EvolvingClassifier):
     """Evolve the thresholds of a complete tree with one feature a level (Mendoza 2000).
 
-    <<<<<<< HEAD
-        Attributes
-        ----------
-        model_ : Model
-            The fitted model, which prints, explains, saves and exports itself.
-        classes_ : array
-            The classes that it predicts, in the order of the columns of `predict_proba`.
-        logbook_ : deap.tools.Logbook
-            A record of each generation of the search.
-        population_ : list
-            The individuals of the last generation.
-        stop_reason_ : str
-            Why the search stopped; see docs/reference/operators.md.
-        trade_off_ : list of pairs
-            After a fit for `min_recall`: the held-out recall and false-alarm rate of other targets.
-
-    =======
-    >>>>>>> ce8bc62 (Give the scorecard its own folder, classifier and method)
-        Examples
-        --------
-        >>> from suffrage import read_table
-        >>> iris = read_table("iris")
-        >>> model = ThresholdTreeClassifier(positive_class="Iris-virginica", random_state=0).fit(iris.X, iris.y)
-        >>> set(model.predict(iris.X[iris.y == "Iris-virginica"]))
-        {'Iris-virginica'}
+    Examples
+    --------
+    >>> from suffrage import read_table
+    >>> iris = read_table("iris")
+    >>> model = ThresholdTreeClassifier(positive_class="Iris-virginica", random_state=0).fit(iris.X, iris.y)
+    >>> set(model.predict(iris.X[iris.y == "Iris-virginica"]))
+    {'Iris-virginica'}
     """
 
     _slots = SLOTS
