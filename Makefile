@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: docs examples reproduce test test-all test-floors lint install
+.PHONY: bytecode docs examples reproduce test test-all test-floors lint install
 
 reproduce: install
 	$(BIN)/suffrage reproduce thesis
 
-test: install
+# The tests start many processes. Where Python may not write bytecode, each would compile the source again.
+bytecode: install
+	$(BIN)/python -m compileall -q --invalidation-mode checked-hash src
+
+test: bytecode
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 # Also runs the exported SQL on PostgreSQL and MariaDB, which must be installed. The tests start them.
-test-all: install
+test-all: bytecode
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --database-servers
 
 # In an environment of its own, and without touching uv.lock. A newer importlib-metadata would lift MLflow off its floor.

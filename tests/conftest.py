@@ -1,4 +1,6 @@
+import gc
 import os
+import pickle
 import shutil
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -6,11 +8,15 @@ from unittest.mock import patch
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# The tables are small and the cores are busy, so further threads would only spin. Child processes inherit this.
+os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
+gc.set_threshold(300_000)  # as the command does, or the collector walks the libraries' objects again and again
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -47,13 +53,48 @@ def rng():
 
 
 @pytest.fixture(scope="session")
-def empty_database(tmp_path_factory):
-    from suffrage.experiments.tracking.client import connect
-    from suffrage.experiments.tracking.store import Store
+def made_once(tmp_path_factory):
+    """Give what `make(folder)` returned to whichever of the session's processes asked first."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
 
-    place = Store.find(tmp_path_factory.mktemp("template"))
-    connect(place)
-    return place.database
+    def once(make):
+        answer = root / f"{make.__name__}.pickle"
+        with FileLock(answer.with_suffix(".lock")):
+            if not answer.exists():
+                answer.write_bytes(pickle.dumps(make(tmp_path_factory.mktemp(make.__name__))))
+        return pickle.loads(answer.read_bytes())
+
+    return once
+
+
+@pytest.fixture(scope="session")
+def empty_database(made_once):
+    def template(folder):
+        from suffrage.experiments.tracking.client import connect
+        from suffrage.experiments.tracking.store import Store
+
+        connect(place := Store.find(folder))
+        return place.database
+
+    return made_once(template)
+
+
+@pytest.fixture(scope="session")
+def thesis_study(made_once, empty_database):
+    """The thesis's study on iris: its store, its folder of results, and what it returned."""
+
+    def thesis(folder):
+        from suffrage.experiments.papers.thesis import reproduce_thesis
+
+        (store := folder / "mlruns").mkdir()
+        shutil.copy(empty_database, store)
+        with patch("suffrage.experiments.execution.runner.can_travel", return_value=False):
+            records, tables = reproduce_thesis(folder / "out", store=str(store), jobs=1, tables=["iris"])
+        runs = [SimpleNamespace(metrics=r.metrics, competitor=r.competitor, protocol=r.protocol) for r in records]
+        return SimpleNamespace(store=store, out=folder / "out", records=runs, tables=tables)
+
+    return made_once(thesis)
 
 
 @pytest.fixture

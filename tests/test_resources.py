@@ -13,24 +13,24 @@ import pytest
 
 from suffrage import EvolvedTreeClassifier, FuzzyRulesClassifier, RuleListClassifier, progress, read_table
 from suffrage.fitness.intervals import Bins
+from suffrage.model.conditions import Ranges
 from suffrage.rules.points.axes import Axis, make_grid
 
 
 @pytest.mark.parametrize("learner", [FuzzyRulesClassifier, RuleListClassifier, EvolvedTreeClassifier])
 def test_a_finished_search_is_freed_without_the_garbage_collector(learner):
-    def spaces():
-        return sum(type(one).__name__ in ("RuleSetSpace", "ListSpace", "TreeSpace") for one in gc.get_objects())
-
     iris = read_table("iris")
     learner(generations=1, random_state=0).fit(iris.X, iris.y)  # compiling leaves garbage of its own
     gc.collect()
-    before = spaces()
-    gc.disable()
+    gc.set_debug(gc.DEBUG_SAVEALL)  # whatever only the collector can free is then kept in gc.garbage
     try:
         learner(generations=1, random_state=0).fit(iris.X, iris.y)
-        assert spaces() == before
+        gc.collect()
+        ours = {type(one) for one in gc.garbage if str(type(one).__module__).startswith("suffrage.")}
+        assert {kind for kind in ours if not issubclass(kind, Ranges)} == set()  # a condition holds no rows
     finally:
-        gc.enable()
+        gc.set_debug(0)
+        gc.garbage.clear()
 
 
 def test_a_wide_table_may_have_more_bins_than_16_bits_can_number():

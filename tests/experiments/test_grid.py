@@ -225,16 +225,22 @@ def test_a_report_says_when_it_mixes_versions(cli, study, client):
 )
 def test_a_change_to_our_code_redoes_only_what_it_can_affect(file, line, redone, tmp_path, monkeypatch):
     def keys():
-        own_code._module.cache_clear()
         own_code.own_code.cache_clear()
         return {
             key: item.run.label for key, item in by_key(Grid("s", ["iris"], ["cart", "suffrage-ga"]).runs()).items()
         }
 
-    before, copy = keys(), tmp_path / "suffrage"
-    shutil.copytree(own_code.PACKAGE, copy, ignore=shutil.ignore_patterns("__pycache__", "tables"))
-    (copy / file).write_text(f"{(copy / file).read_text()}{line}\n")
+    def module_after_the_edit(name):  # The other modules are unchanged, and parsing them again takes a second.
+        if name != "suffrage." + file.removesuffix(".py").replace("/", "."):
+            return usual(name)
+        with monkeypatch.context() as patch:
+            patch.setattr(own_code, "PACKAGE", tmp_path)
+            return usual.__wrapped__(name)
+
+    before, usual = keys(), own_code._module
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text(f"{(own_code.PACKAGE / file).read_text()}{line}\n")
     with monkeypatch.context() as patch:
-        patch.setattr(own_code, "PACKAGE", copy)
+        patch.setattr(own_code, "_module", module_after_the_edit)
         assert {label for key, label in keys().items() if key not in before} == redone
     assert keys() == before

@@ -9,7 +9,7 @@ from suffrage import Dataset, read_table
 from suffrage.experiments.evaluation.runs import Run, execute
 from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods.competitors import Competitor
-from suffrage.experiments.papers.thesis import THESIS_METHODS, reproduce_thesis
+from suffrage.experiments.papers.thesis import THESIS_METHODS
 from suffrage.experiments.protocols import find_protocol
 from suffrage.learners import METHODS
 
@@ -74,20 +74,20 @@ def test_held_out_accuracy_by_generation_is_that_of_a_search_which_stops_there(m
     assert staged[1] == shorter.metrics()["accuracy"] == shorter.staged[-1][1]
 
 
-def test_the_thesis_study_writes_its_tables_and_plot(store, tmp_path):
-    records, tables = reproduce_thesis(tmp_path / "out", jobs=1, tables=["iris"])
+def test_the_thesis_study_writes_its_tables_and_plot(thesis_study):
+    records, tables, out = thesis_study.records, thesis_study.tables, thesis_study.out
     assert len(records) == 3 * (1 + len(THESIS_METHODS)) + 4 * 3
     assert all(record.metrics["accuracy"] > 0.85 for record in records[:-12])
-    niches = pd.read_csv(tmp_path / "out" / "niches.csv").set_index("selection")
+    niches = pd.read_csv(out / "niches.csv").set_index("selection")
     assert niches["evaluations"].between(4800, 5200).all()
     assert niches["classes represented"]["suffrage"] == 3 > niches["classes represented"]["tournament"]
-    page = (tmp_path / "out" / "report.html").read_text()
+    page = (out / "report.html").read_text()
     assert "not the thesis&#39;s own" in page
     assert "Niches that each selection keeps" in page
     assert 'alt="Classes represented by evaluations: iris"' in page
-    written = pd.read_csv(tmp_path / "out" / "accuracy.csv").set_index("protocol")
+    written = pd.read_csv(out / "accuracy.csv").set_index("protocol")
     (ga,) = (r for r in records if (r.competitor, r.protocol) == ("suffrage-ga", "cv"))
     assert written.loc["cross-validation", "suffrage-ga"] == round(100 * ga.metrics["accuracy"], 1) >= 92
     assert "GA as written" in written
-    assert {"accuracy.md", "accuracy.tex", "generations.png"} <= {file.name for file in (tmp_path / "out").iterdir()}
+    assert {"accuracy.md", "accuracy.tex", "generations.png"} <= {file.name for file in out.iterdir()}
     assert tables[0].rows == [["iris", "150", "4", "0", "3", "33.3"]]

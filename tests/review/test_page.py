@@ -37,7 +37,9 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         (pytest.fail if os.environ.get("SUFFRAGE_NEEDS_BROWSER") else pytest.skip)("chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+        launched = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+        # One context for all, since each new one starts processes of its own.
+        yield launched.new_context(viewport={"width": 390, "height": 800})
 
 
 def orders(n=400):
@@ -51,7 +53,7 @@ def orders(n=400):
 
 
 def opened(browser, html):
-    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page = browser.new_page()
     page.goto(html.as_uri())
     return page
 
@@ -71,9 +73,10 @@ def page_of(browser, folder, model, X, y):
 def type_row(page, row):
     for name, value in row.items():
         field = page.get_by_label(name, exact=True)
-        if field.count() and field.evaluate("field => field.tagName") == "SELECT":
+        tags = field.evaluate_all("fields => fields.map(field => field.tagName)")
+        if tags == ["SELECT"]:
             field.select_option(label={"": "(empty)", "unseen": "(any other)"}.get(value, value))
-        elif field.count():
+        elif tags:
             press_keys(field, value)
 
 
@@ -102,7 +105,7 @@ def test_typed_rows_get_the_answers_and_reasons_of_predict(method, browser, cli,
     rows.loc[2, "day"] = "2024-03-31"
     for column in range(4):
         rows.iloc[4 + column, column] = None
-    page, requests = browser.new_page(viewport={"width": 390, "height": 800}), []
+    page, requests = browser.new_page(), []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(html.as_uri())
 

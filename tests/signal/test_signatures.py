@@ -7,6 +7,7 @@ import pytest
 from exported import by_c, by_python
 from helpers import SHARED, needs_shared, write_sounds
 from suffrage import CartClassifier, FuzzyRulesClassifier, load_model
+from suffrage.model.scorecard import Scorecard
 from suffrage.signal import Recipe, extract_features, read_recordings
 from suffrage.signal.simulation import MATERIALS, RATE, strike
 
@@ -69,7 +70,7 @@ def test_a_stored_recipe_keeps_its_features(rng):
 
 def test_recordings_default_to_fuzzy_rules(cli, tmp_path):
     cli("fit", write_sounds(tmp_path / "sounds"), "--no-validate", "--out", "m.json")
-    assert type(load_model("m.json").structure).__name__ == "Scorecard"
+    assert isinstance(load_model("m.json").structure, Scorecard)
 
 
 @needs_shared
