@@ -28,6 +28,11 @@ def check_picture_path(path: Path) -> None:
         raise UserError(f"cannot draw to {path}: name a .png, .svg, .pdf or .jpg file in a folder that exists")
 
 
+def check_output_path(path: Path | None, option: str) -> None:
+    if path and (path.is_dir() or not path.resolve().parent.is_dir()):
+        raise UserError(f"cannot write {path}: {option} needs a file's name in a folder that exists")
+
+
 def printable(text: str) -> str:
     """With a stand-in for each control character, which XML forbids and no font draws."""
     return re.sub("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\N{REPLACEMENT CHARACTER}", text)

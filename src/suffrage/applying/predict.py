@@ -34,24 +34,20 @@ def read_for(model: Model, source: str, conventions: Conventions, **layout: Any)
 def predict_source(
     model: Model,
     source: str,
+    conventions: Conventions,
     *,
     keep: Sequence[str] = (),
     reasons: int | None = None,
     explain: bool = False,
     proba: bool = False,
-    header: bool | None = None,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    encoding: str | None = None,
+    **layout: Any,
 ) -> tuple[pd.DataFrame, list[Doubt], str]:
     """A row for each of the source's rows or impacts, in order, the doubts about them, and any note on drift."""
-    conventions = Conventions(decimal, date_order)
     if is_sound(source):
         X, notes = _measure(model, Path(source))
         shown, keep = X, ["file", "time", *keep]
     else:
-        rows = read_for(model, source, conventions, header=header, sheet=sheet, encoding=encoding)
+        rows = read_for(model, source, conventions, **layout)
         X, shown, notes = rows.X, rows.written, rows.notes
     for name in keep:
         if name not in shown:
@@ -78,13 +74,8 @@ def predict_source(
 def _measure(model: Model, source: Path) -> tuple[pd.DataFrame, list[str]]:
     from suffrage.signal import Recipe
     from suffrage.signal.audio import check_format
-    from suffrage.signal.folders import list_recordings, measure_files
+    from suffrage.signal.folders import measure_files
 
     if not source.is_dir():
         check_format(source)  # first, since that is the nearer cause whatever the model is for
-    recipe = Recipe.of_model(model.recipe)
-    paths = list_recordings(source) if source.is_dir() else [source]
-    X, notes = measure_files(paths, recipe)
-    names = [path.relative_to(source if source.is_dir() else source.parent).as_posix() for path in paths]
-    X = X.reset_index()
-    return X.assign(file=[names[position] for position in X["file"]], time=X["time"].round(4)), notes
+    return measure_files(source, Recipe.of_model(model.recipe))

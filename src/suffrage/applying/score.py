@@ -22,7 +22,7 @@ from suffrage.public_model import Model
 from suffrage.signal import Recipe, read_recordings
 from suffrage.signal.audio import Recording
 from suffrage.signal.digests import audio_digest
-from suffrage.signal.folders import list_recordings
+from suffrage.signal.folders import named_recordings
 from suffrage.signal.labels import labels_beside
 
 
@@ -68,10 +68,8 @@ def labelled_table(
         weights = weights[weights > 0]
     elif model.weights_are_counts and model.weight_column:
         notes.append(f"each row counts once, since none has a count in {model.weight_column!r}; --weight names another")
-    name, groups = (
-        source if is_problem(source) else Path(source).stem,
-        groups_in(rows.written[kept], model.group_column),
-    )
+    name = source if is_problem(source) else Path(source).stem
+    groups = groups_in(rows.written[kept], model.group_column)
     return Dataset(name, rows.X[kept], y[kept], groups, tuple(notes), weights=weights)
 
 
@@ -80,18 +78,12 @@ def labelled_sounds(model: Model, source: Path, label_map: LabelMap | None = Non
     return Dataset(data.name, data.X, model.matched(data.y, label_map), data.plan.groups, data.notes)
 
 
-def _named_recordings(source: Path) -> dict[str, Path]:
-    if not source.is_dir():
-        return {source.name: source}
-    return {path.relative_to(source).as_posix(): path for path in list_recordings(source)}
-
-
 def trained_on(model: Model, source: Path) -> list[str]:
     """The names of the recordings whose samples training had."""
     recipe = Recipe.of_model(model.recipe)
     if not (known := set(recipe.trained_on)):
         return []
-    return [name for name, path in _named_recordings(source).items() if audio_digest(path, recipe.channel) in known]
+    return [name for name, path in named_recordings(source).items() if audio_digest(path, recipe.channel) in known]
 
 
 def scan_against_labels(
@@ -100,7 +92,7 @@ def scan_against_labels(
     """Scan the recordings that have label files. Returns the tally, and each file and row that says `cannot hear`."""
     recipe = Monitor(model, agree=agree).recipe
     tally, deaf = EventTally(positive, recipe.agree), []
-    for name, path in _named_recordings(source).items():
+    for name, path in named_recordings(source).items():
         recording = Recording.open(path, recipe.rate, recipe.channel)
         if (labels := labels_beside(path, recording.seconds)) is None:
             continue

@@ -8,11 +8,12 @@ from typer import Exit
 
 from suffrage.cli import options
 from suffrage.errors import UserError
+from suffrage.files import check_output_path
+from suffrage.progress import say_notes
 
 
 def report_doubts(doubts: Any, drift: str) -> None:
     from suffrage.monitoring.doubts import are_common, doubt_notes
-    from suffrage.progress import say_notes
 
     say_notes(filter(None, [*doubt_notes(doubts), drift]))
     if are_common(doubts):
@@ -37,5 +38,4 @@ def refuse_overwriting(path: Path | None, option: str, kind: str, beginning: byt
 
 def check_page(path: Path | None) -> None:
     refuse_overwriting(path, "--page", "a model's page", rb"\s*<!doctype html>.*default-src 'none'; style-src")
-    if path and (path.is_dir() or not path.resolve().parent.is_dir()):
-        raise UserError(f"cannot write {path}: --page needs a file's name in a folder that exists")
+    check_output_path(path, "--page")

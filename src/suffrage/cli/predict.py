@@ -7,6 +7,7 @@ from typer import Argument, Option
 from suffrage.cli import options
 from suffrage.cli.checks import report_doubts
 from suffrage.cli.options import ModelFile
+from suffrage.cli.output import print_csv
 
 
 def predict(
@@ -28,12 +29,13 @@ def predict(
     Example: suffrage predict model.json iris --reasons 3 > predictions.csv
     """
     from suffrage.applying.predict import predict_source
-    from suffrage.cli.output import print_csv
+    from suffrage.data.readers.cells import Conventions
     from suffrage.public_model import load_model
 
-    reading = options.given(header=header, sheet=sheet, decimal=decimal, date_order=date_order, encoding=encoding)
+    loaded, conventions = load_model(model), Conventions(decimal, date_order)
+    layout = options.given(header=header, sheet=sheet, encoding=encoding)
     table, doubts, drift = predict_source(
-        load_model(model), data, keep=keep or (), reasons=reasons, explain=explain, proba=proba, **reading
+        loaded, data, conventions, keep=keep or (), reasons=reasons, explain=explain, proba=proba, **layout
     )
     print_csv(table.columns, table.itertuples(index=False))
     report_doubts(doubts, drift)

@@ -11,6 +11,8 @@ from suffrage.cli import options
 from suffrage.cli.checks import check_for_recordings, check_page, report_doubts
 from suffrage.cli.options import Against, Agree, ModelFile
 from suffrage.errors import UserError, listed
+from suffrage.files import write_whole
+from suffrage.progress import say, say_notes
 
 FLATTERED = "the model was trained on some or all of these recordings, so the figures flatter it"
 
@@ -63,7 +65,6 @@ def score(
     from suffrage.monitoring.doubts import find_doubts, with_examples
     from suffrage.monitoring.drift import drift_note
     from suffrage.monitoring.weights import weighing_of
-    from suffrage.progress import say, say_notes
     from suffrage.public_model import load_model
     from suffrage.review.judging import labelled_by, labelled_by_earlier, purpose_after
     from suffrage.review.labelled import UNKNOWN
@@ -130,7 +131,6 @@ def score(
     if page and dataset is None:
         raise UserError(f"{data} has no labelled impacts, so there is no page to write")
     if page:
-        from suffrage.files import write_whole
         from suffrage.review.page.render import model_page
 
         if known:  # the page is passed around, so it names no file

@@ -15,6 +15,7 @@ from suffrage.cli.options import Agree, ModelFile
 from suffrage.cli.output import print_csv
 from suffrage.errors import UserError
 from suffrage.files import check_picture_path
+from suffrage.progress import say_notes
 
 
 def simulate(
@@ -49,7 +50,6 @@ def features(
 
     `suffrage simulate sounds` writes those recordings.
     """
-    from suffrage.progress import say_notes
     from suffrage.signal import read_recordings
 
     recipe = options.given(
@@ -80,7 +80,6 @@ def scan(
     For those files, run `suffrage simulate sounds` and `suffrage fit sounds/takes --positive steel --out alarm.json`.
     """
     from suffrage.applying.scan import Monitor
-    from suffrage.progress import say_notes
     from suffrage.public_model import load_model
     from suffrage.signal import Recipe
     from suffrage.signal.audio import Recording

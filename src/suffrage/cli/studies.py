@@ -9,6 +9,7 @@ from typer import Argument, Context, Exit, Option
 
 from suffrage.cli import options
 from suffrage.errors import UserError, listed
+from suffrage.progress import say
 
 if TYPE_CHECKING:
     from suffrage.experiments.execution.verification import Difference
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 
 def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> None:
-    from suffrage.progress import say
 
     if as_json:
         print(json.dumps([record.summary() for record in records], indent=1))
@@ -29,7 +29,6 @@ def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> No
 
 
 def _print_plan(count: int, reasons: dict[str, str] | None, as_json: bool) -> None:
-    from suffrage.progress import say
 
     if reasons is None:
         say("All are new, since the store has none of this experiment's.")
@@ -223,7 +222,6 @@ def reproduce(
     """
     from suffrage.experiments.papers.impacts import reproduce_impacts
     from suffrage.experiments.papers.thesis import reproduce_thesis
-    from suffrage.progress import say
 
     out = out or Path("results", study)
     if study == "thesis":

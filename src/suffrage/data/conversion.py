@@ -34,10 +34,8 @@ def with_types(
         long = {name: texts for name, texts in long.items() if merges(texts, changed[name][texts.index])}
     else:
         daily = [name for name, values in cells.items() if pd.api.types.infer_dtype(values, skipna=True) == "time"]
-        changed, notations = (
-            {name: as_timedeltas(cells[name]) for name in daily},
-            dict.fromkeys(daily, Notation(time="hh:mm:ss")),
-        )
+        changed = {name: as_timedeltas(cells[name]) for name in daily}
+        notations = dict.fromkeys(daily, Notation(time="hh:mm:ss"))
         long = {name: as_text(values) for name, values in cells.items() if is_too_long(values)}
     for name in long:
         notes.append(f"read column {name!r} as categories, since as numbers past 2^53 some of its values would merge")

@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 
 from suffrage.data.columns import (
-    UNSEEN,
     Array,
     Column,
     as_frame,
@@ -74,7 +73,10 @@ def read_new_rows(
             found = dict(zip(names, labels, strict=False)) if is_bare else match_unnamed(names, labels)
         if absent := [name for name in names if name not in found]:
             raise raw.name_error(f"it lacks columns that the model was fitted on: {listed(absent)}")
-        cells = _sparing(raw, {found[c.name]: c.values for c in columns}).frame() if raw.gaps else frame
+        # A mark such as `NA` stays a value in a column where training had it as a category.
+        known = {found[column.name]: column.values for column in columns}
+        gaps = {name: set(words) - set(known.get(name, ())) for name, words in raw.gaps.items()}
+        cells = replace(raw, gaps=gaps).frame() if gaps else frame
         X = cells[[found[name] for name in names]].set_axis(names, axis=1)
         raw.refuse_uncomputed(set(found.values()))
         notes, numbers = list(raw.notes), raw.stored_numbers()
@@ -88,11 +90,6 @@ def read_new_rows(
 def _is_header(first_row: set[str], names: Sequence[str], named: bool) -> bool:
     has_numbers = not named and has_own_numbers(names) and {name.removeprefix("x") for name in names} <= first_row
     return has_numbers or set(names) <= first_row
-
-
-def _sparing(raw: RawTable, categories: Mapping[str, Sequence[str]]) -> RawTable:
-    """Keep a mark such as `NA` as a value, in a column where training had it as a category."""
-    return replace(raw, gaps={name: set(words) - set(categories.get(name, ())) for name, words in raw.gaps.items()})
 
 
 def _with_percentages_settled(
@@ -121,9 +118,8 @@ def known_categories(cells: pd.Series, column: Column) -> pd.Series:
     seen = set(column.values)
     spelt = [old if text not in seen and (old := as_fraction(text)) in seen else text for text in distinct]
     positions = dict(zip(distinct, category_positions(spelt, column), strict=True))
-    unseen = sorted(value for value, position in positions.items() if position == UNSEEN)
-    known = {value: column.values[int(position)] for value, position in positions.items() if position >= 0}
-    return texts.map(known | {value: value for value in unseen}).astype("str")
+    known = {value: column.values[int(at)] if at >= 0 else value for value, at in positions.items() if pd.notna(at)}
+    return texts.map(known).astype("str")
 
 
 def read_test_table(

@@ -16,7 +16,7 @@ from suffrage.data.dataset import Dataset
 from suffrage.data.duplicates import find_duplicates, row_patterns
 from suffrage.data.groups import find_groups, lists_of_codes
 from suffrage.data.identifiers import identifier_columns, subject_columns
-from suffrage.data.notation import PLAIN, Notation, notations_of, with_notations
+from suffrage.data.notation import PLAIN, notations_of, with_notations
 from suffrage.data.ordering import in_order
 from suffrage.data.problems import is_problem, problem_tables
 from suffrage.data.readers.cells import Conventions
@@ -109,7 +109,18 @@ def read_table(
             RawTable.of_frame(source) if in_memory else read_raw(path, header, sheet, encoding=encoding, as_text=words)
         )
         notes = list(raw.notes)
-        roles = _find_roles(raw, target, drop, keep, categorical, group, time, weight)
+        if len(raw.names) < 2:
+            raise UserError("it has one column; separate the values with commas, semicolons, tabs or spaces")
+        roles = _Roles(
+            target=_columns(raw, [(raw.target or raw.names[-1]) if target is None else target])[0],
+            drop=_columns(raw, drop),
+            keep=_columns(raw, keep),
+            categorical=_columns(raw, categorical),
+            group=_named(raw, group, (DUPLICATES, NONE)),
+            time=_named(raw, time, (NONE,)),
+            weight=_columns(raw, _as_list(weight)),
+        )
+        _refuse_contradictions(roles, raw)
         orders = dict(zip(_columns(raw, list(ordered)), ordered.values(), strict=True))
         for name in orders.keys() & {roles.target, *roles.group, *roles.time, *roles.weight}:
             raise UserError(f"only a column to learn from can be ordered, and {name!r} is not one")
@@ -154,7 +165,9 @@ def read_table(
 
         clocks = clocks_with(roles.time[0], X) if roles.time else []
         if not time:
-            clocks = _clocks(X, SplitPlan(np.asarray(y), groups), notations, unused, roles.kept)
+            forms = {name: notations.get(name, PLAIN).time for name in _of_type(X, "timedelta")}
+            daily = [name for name, form in forms.items() if is_time_of_day(X[name], form)]
+            clocks = find_clocks(X, SplitPlan(np.asarray(y), groups), daily, unused, roles.kept)
         times = moments_of(X[clocks[0]]) if clocks else None
 
         X = _screened(X, clocks, unused, roles.kept, notes)
@@ -211,39 +224,14 @@ class _Roles:
         return {*self.keep, *self.categorical}
 
 
-def _find_roles(
-    raw: RawTable,
-    target: str | None,
-    drop: Sequence[str],
-    keep: Sequence[str],
-    categorical: Sequence[str],
-    group: str | None,
-    time: str | None,
-    weight: str | None,
-) -> _Roles:
-    """Match the options to the table's columns, and refuse those that contradict each other."""
-    names = raw.names
-    if len(names) < 2:
-        raise UserError("it has one column; separate the values with commas, semicolons, tabs or spaces")
-    if target is None:
-        target = raw.target or names[-1]
-    roles = _Roles(
-        target=_columns(raw, [target])[0],
-        drop=_columns(raw, drop),
-        keep=_columns(raw, keep),
-        categorical=_columns(raw, categorical),
-        group=_named(raw, group, (DUPLICATES, NONE)),
-        time=_named(raw, time, (NONE,)),
-        weight=_columns(raw, _as_list(weight)),
-    )
+def _refuse_contradictions(roles: _Roles, raw: RawTable) -> None:
     if roles.target in (*roles.drop, *roles.group, *roles.time):
         raise UserError(
             f"{roles.target!r} is the target, so it cannot be dropped or be the group or time; see --target"
         )
     if set(roles.weight) & {roles.target, *roles.group, *roles.time}:
         raise UserError(f"{roles.weight[0]!r} is the weight, so it cannot be the target, the group or the time")
-    raw.refuse_uncomputed(set(names) - set(roles.drop) | set(roles.weight))
-    return roles
+    raw.refuse_uncomputed(set(raw.names) - set(roles.drop) | set(roles.weight))
 
 
 def _input_columns(frame: pd.DataFrame, raw: RawTable, roles: _Roles, notes: list[str]) -> pd.DataFrame:
@@ -275,13 +263,6 @@ def _positions(labels: Array, index: pd.Index) -> Array:
 def _named(raw: RawTable, option: str | None, keywords: Sequence[str]) -> list[str]:
     """The column that an option names, unless it is a keyword and no column's name."""
     return _columns(raw, [option]) if option and (option in raw.names or option.lower() not in keywords) else []
-
-
-def _clocks(
-    X: pd.DataFrame, plan: SplitPlan, notations: Mapping[str, Notation], unused: Collection[str], kept: Collection[str]
-) -> list[str]:
-    daily = [name for name in _of_type(X, "timedelta") if is_time_of_day(X[name], notations.get(name, PLAIN).time)]
-    return find_clocks(X, plan, daily, unused, kept)
 
 
 def _marked_gaps(cells: pd.Series, marks: Collection[str]) -> pd.Series:

@@ -88,11 +88,8 @@ def _is_clock(name: str, X: pd.DataFrame, plan: SplitPlan, may_measure: bool) ->
     if not _one_way(values.dropna().diff(), FEWEST_MOMENTS - 1):
         machines = None if is_number else _machines_in_order(values, X, plan.groups)
     if machines is None:  # it may be a log that was shuffled
-        return (
-            may_measure
-            and (is_date or is_number)
-            and _others_wander(name, _one_row_a_tick(values, one_machine), X, plan)
-        )
+        may_tell = may_measure and (is_date or is_number)
+        return may_tell and _others_wander(name, _one_row_a_tick(values, one_machine), X, plan)
     has_time_of_day = is_date and (values % DAY).nunique() > 2  # a date of birth or of manufacture has none
     if (has_time_of_day or _TIMESTAMP.fullmatch(title)) and (plan.groups is None or not machines.any()):
         return True

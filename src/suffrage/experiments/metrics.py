@@ -60,10 +60,9 @@ def false_alarm_rate(result: Scorable) -> float | None:
 
 def _recall_bound(title: str, heading: str, end: int) -> Metric:
     def bound(result: Scorable) -> float | None:
-        share = recall(result)
-        return (
-            exact_interval(share, result.positive_units)[end] if share is not None and result.positive_units else None
-        )
+        if (share := recall(result)) is None or not result.positive_units:
+            return None
+        return exact_interval(share, result.positive_units)[end]
 
     return Metric(title, bound, 100, heading=heading, of_class=True, by_fold=False)
 

@@ -55,10 +55,8 @@ def predict_all(
 def prediction_table(parts: list[dict[str, Array]], names: list[str]) -> pd.DataFrame:
     """From each fold's columns, in which `actual` and `prediction` are positions in `names`."""
     shared = [column for column in parts[0] if all(column in part for part in parts)]
-    columns, labels = (
-        {column: np.concatenate([part[column] for part in parts]) for column in shared},
-        pd.array(names, "str"),
-    )
+    columns = {column: np.concatenate([part[column] for part in parts]) for column in shared}
+    labels = pd.array(names, "str")
     return pd.DataFrame(columns | {column: labels[columns[column]] for column in ("actual", "prediction")})
 
 

@@ -37,11 +37,8 @@ class Protocol:
 
     def check(self, data: Dataset) -> None:
         """Published training files may hold made-up rows, such as SMOTE's, which must never be tested."""
-        if (
-            self.held_out
-            and len(data.folds) > 1
-            and len(np.unique(np.hstack([t for _, t in data.folds]))) < len(data.y)
-        ):
+        tests = [test for _, test in data.folds]
+        if self.held_out and len(tests) > 1 and len(np.unique(np.hstack(tests))) < len(data.y):
             raise UserError(f"{data.name}: its training files have rows that no test file has; use the protocol given")
 
     def fixed_folds(self, data: Dataset) -> bool:

@@ -85,9 +85,9 @@ def mcc(result: Scorable) -> float | None:
 
 def class_scores(result: Scorable, prefixes: tuple[str, ...] = (PROBA, SCORE)) -> Array | None:
     """By row and class: the probabilities or, for a classifier that has none, its decision function."""
-    rows = result.predictions
-    for prefix in prefixes if rows is not None else ():
-        assert rows is not None
+    if (rows := result.predictions) is None:
+        return None
+    for prefix in prefixes:
         scores = rows.reindex(columns=[prefix + name for name in result.classes]).to_numpy(float)
         if np.isfinite(scores).all():
             return np.asarray(scores)

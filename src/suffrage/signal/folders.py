@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 from unicodedata import normalize
@@ -22,7 +23,7 @@ from suffrage.signal.input_health import background_db, heard_in
 from suffrage.signal.labels import Label, NoLabels, labels_beside
 from suffrage.signal.recipe import Recipe
 from suffrage.signal.segmentation import BADLY_TRIMMED, choose_recipe, impacts_in, labelled_impacts
-from suffrage.signal.windows import LONGEST_CLIP, Impact, as_recipe, is_clip
+from suffrage.signal.windows import LONGEST_CLIP, Impact, is_clip
 
 STRETCHES = 10
 BACKGROUND_SECONDS = 10  # The background level is measured on this much of a long recording's start.
@@ -48,16 +49,22 @@ def list_recordings(folder: Path) -> list[Path]:
     return paths
 
 
-def measure_files(paths: Sequence[Path], recipe: Recipe) -> tuple[pd.DataFrame, list[str]]:
-    """Features, indexed by each file's position and the impact's time, and notes. Every file gives a row."""
-    notes: list[str] = []
-    found = [
-        (position, impact)
-        for position, path in enumerate(paths)
-        for impact in impacts_in(Recording.open(path, recipe.rate, recipe.channel), recipe, notes)
+def named_recordings(source: Path) -> dict[str, Path]:
+    """List a folder's recordings by their names inside it, or one recording by its own name."""
+    if not source.is_dir():
+        return {source.name: source}
+    return {path.relative_to(source).as_posix(): path for path in list_recordings(source)}
+
+
+def measure_files(source: Path, recipe: Recipe) -> tuple[pd.DataFrame, list[str]]:
+    """Give each impact's file, time and features, and notes. Every file gives a row."""
+    quiet: list[str] = []
+    rows = [
+        {"file": name, "time": impact.peak / recipe.rate, **impact.features(recipe)}
+        for name, path in named_recordings(source).items()
+        for impact in impacts_in(Recording.open(path, recipe.rate, recipe.channel), recipe, quiet)
     ]
-    index = pd.MultiIndex.from_tuples([(n, impact.peak / recipe.rate) for n, impact in found], names=["file", "time"])
-    return pd.DataFrame([impact.features(recipe) for _, impact in found], index=index), _quiet_note(notes)
+    return pd.DataFrame(rows).round({"time": 4}), _quiet_note(quiet)
 
 
 def _quiet_note(names: list[str]) -> list[str]:
@@ -107,7 +114,7 @@ def read_recordings(
     number(0, 60).check("gain_range", gain_range)
     whole(0, 20).check("copies", copies)
     source, training = Path(folder), recipe is None
-    recipe = None if recipe is None else as_recipe(recipe)
+    recipe = None if recipe is None else Recipe.of_model(recipe)
     folder, paths = (source.parent, [source]) if source.is_file() else (source, list_recordings(source))
     names = [path.relative_to(folder) for path in paths]
     rate, channel = (recipe.rate, recipe.channel) if recipe else (None, channel)
@@ -131,14 +138,16 @@ def read_recordings(
     times = [impact.peak / recipe.rate for impact in impacts]
     index = pd.MultiIndex.from_arrays([row_names, times], names=["file", "time"])
 
-    variants = _window_variants(impacts, copies, gain_range, recipe.rate)
-    X, *altered = (_measure_windows(windows, recipe, index) for windows in variants)
+    windows = [impact.window for impact in impacts]
+    variants = [windows, *([augmented(one, n, gain_range, recipe.rate) for one in windows] for n in range(copies))]
+    measure = partial(extract_features, rate=recipe.rate, features=recipe.features, version=recipe.version)
+    X, *altered = (pd.DataFrame(list(map(measure, own)), index) for own in variants)
     y = pd.Series(labels, index, name="class")
     recipe = _with_known_levels(recipe, variants, recordings)
 
     duplicates = groups = None
     if not ungrouped:
-        duplicates = _duplicates(X)
+        duplicates = None if (patterns := row_patterns(X)).max() + 1 == len(X) else patterns  # never equal by chance
         groups = _groups(y, None if file_groups is None else file_groups[files], any(marks), duplicates)
     notes = (
         *quiet_notes,
@@ -147,27 +156,8 @@ def read_recordings(
         *_file_notes(names, recordings, set(files), recipe),
         *_rate_notes([recordings[file] for file in files], np.array(labels), recipe),
     )
-    return Dataset(
-        source.stem if source.is_file() else source.resolve().name,
-        X,
-        y,
-        groups,
-        notes,
-        recipe,
-        duplicates=duplicates,
-        altered=tuple(altered),
-    )
-
-
-def _read_label_files(
-    folder: Path, names: list[Path], recordings: list[Recording]
-) -> tuple[list[list[Label] | None], list[str]]:
-    """Each recording's labels, or None where its subfolder gives the class, and notes."""
-    marks = [labels_beside(recording.path, recording.seconds) for recording in recordings]
-    marks, notes = _without_stray_label_files(marks, names, recordings)
-    if loose := [name for name, own in zip(names, marks, strict=True) if len(name.parts) == 1 and own is None]:
-        raise UserError(f"{folder}: {listed(loose, 3)} lies in no class's subfolder, and has no label file beside it")
-    return marks, notes
+    title = source.stem if source.is_file() else source.resolve().name
+    return Dataset(title, X, y, groups, notes, recipe, duplicates=duplicates, altered=tuple(altered))
 
 
 def _find_impacts(
@@ -185,17 +175,6 @@ def _find_impacts(
     return found, _quiet_note(quiet)
 
 
-def _window_variants(impacts: list[Impact], n_augmented: int, gain_range: float, rate: int) -> list[list[Array]]:
-    """The impacts' windows as they were recorded, and then `n_augmented` times with other gain and noise."""
-    windows = [impact.window for impact in impacts]
-    return [windows, *([augmented(window, n, gain_range, rate) for window in windows] for n in range(n_augmented))]
-
-
-def _measure_windows(windows: list[Array], recipe: Recipe, index: pd.Index) -> pd.DataFrame:
-    features = [extract_features(window, recipe.rate, recipe.features, recipe.version) for window in windows]
-    return pd.DataFrame(features, index)
-
-
 def _with_known_levels(recipe: Recipe, variants: list[list[Array]], recordings: list[Recording]) -> Recipe:
     """Record the levels that training had, so that a scan can tell when its input is unlike them."""
     backgrounds = []
@@ -205,12 +184,6 @@ def _with_known_levels(recipe: Recipe, variants: list[list[Array]], recordings: 
             backgrounds.append(background_db(start, recording.rate))
     every_window = [window for windows in variants for window in windows]
     return replace(recipe, heard=heard_in(every_window, backgrounds, recipe.rate))
-
-
-def _duplicates(X: pd.DataFrame) -> Array | None:
-    """A number for each distinct row, or None if all differ. Sounds are never equal by chance."""
-    patterns = row_patterns(X)
-    return None if patterns.max() + 1 == len(X) else patterns
 
 
 def _file_notes(names: list[Path], recordings: list[Recording], used: set[int], recipe: Recipe) -> list[str]:
@@ -224,10 +197,14 @@ def _file_notes(names: list[Path], recordings: list[Recording], used: set[int], 
     return notes
 
 
-def _without_stray_label_files(
-    marks: list[list[Label] | None], names: list[Path], recordings: list[Recording]
+def _read_label_files(
+    folder: Path, names: list[Path], recordings: list[Recording]
 ) -> tuple[list[list[Label] | None], list[str]]:
-    """An empty label file says that nothing happened, except beside a clip or a take in a class's subfolder."""
+    """Give each recording's labels, or None where its subfolder gives the class, and notes."""
+    marks = [labels_beside(recording.path, recording.seconds) for recording in recordings]
+    if loose := [name for name, own in zip(names, marks, strict=True) if len(name.parts) == 1 and own is None]:
+        raise UserError(f"{folder}: {listed(loose, 3)} lies in no class's subfolder, and has no label file beside it")
+    # An empty label file says that nothing happened, except beside a clip or a take in a class's subfolder.
     classes = {name.parts[0] for name, own in zip(names, marks, strict=True) if own is None}
     stray = [
         name

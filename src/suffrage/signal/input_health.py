@@ -130,10 +130,8 @@ class Listener:
         if self._drops_out(samples, background):
             return "dead input", "the signal drops out"
         if heard and background > heard.loudest_background + LOUD_DB:
-            return (
-                "loud background",
-                f"it is {background:.0f} dB, and was at most {heard.loudest_background:.0f} in training",
-            )
+            detail = f"it is {background:.0f} dB, and was at most {heard.loudest_background:.0f} in training"
+            return "loud background", detail
         if level < self._usual - DROP_DB:
             return "dead input", f"the level fell from {self._usual:.0f} to {level:.0f} dB"
         if self._usual == SILENT_DB or (self._time < SETTLING and 0 < self._usual - background < DROP_DB):
@@ -150,9 +148,8 @@ class Listener:
         if dead.all() or not dead.any():
             return False
         # Before any background is known, the rest of the block must be steady, and so no impact out of silence.
-        if np.median(levels[np.convolve(dead, [1, 1, 0, 1, 1])[2:-2].astype(bool) & ~dead]) < 10 ** (
-            CLEARLY_ALIVE_DB / 20
-        ):
+        beside_dead = np.convolve(dead, [1, 1, 0, 1, 1])[2:-2].astype(bool) & ~dead
+        if np.median(levels[beside_dead]) < 10 ** (CLEARLY_ALIVE_DB / 20):
             return False  # it faded away
         if self._usual > SILENT_DB:
             return self._usual > CLEARLY_ALIVE_DB
@@ -231,13 +228,8 @@ class Listener:
         if (clipped := clipped_share(window)) > HEAVY_CLIPPING + 2 * (heard.clipped if heard else 0):
             return [Change(time, "clipping", f"{clipped:.0%} of this impact's samples are clipped")]
         if heard and peak > heard.loudest_peak + LOUD_DB:
-            return [
-                Change(
-                    time,
-                    "loud impact",
-                    f"it peaks at {peak:.0f} dB, and training's at most at {heard.loudest_peak:.0f}",
-                )
-            ]
+            detail = f"it peaks at {peak:.0f} dB, and training's at most at {heard.loudest_peak:.0f}"
+            return [Change(time, "loud impact", detail)]
         # Small noises are always there, so only a run of faint impacts with no clear one says that the gain is down.
         if heard and peak < heard.quietest_peak - LOUD_DB:
             enough = STEADY_IMPACTS * (4 if self._any_clear else 1)

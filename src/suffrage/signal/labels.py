@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from suffrage.data.readers.unpacking import read_text
+from suffrage.data.readers.unpacking import decoded
 from suffrage.errors import UserError, naming
 
 NEAR = 0.05  # seconds; a person's click is not on the peak
@@ -34,7 +34,7 @@ def labels_beside(recording: Path, seconds: float) -> list[Label] | None:
     for path in (recording.with_suffix(".txt"), recording.with_name(f"{recording.name}.txt")):
         if path.is_file():
             with naming(path):
-                return _parsed(read_text(path), seconds)
+                return _parsed(decoded(path)[0], seconds)
     return None
 
 

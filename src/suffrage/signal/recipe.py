@@ -86,7 +86,10 @@ class Recipe:
         object.__setattr__(self, "trained_on", tuple(self.trained_on))
 
     @classmethod
-    def of_model(cls, saved: dict[str, Any] | None) -> "Recipe":
+    def of_model(cls, saved: "Recipe | dict[str, Any] | None") -> "Recipe":
+        """Take a recipe as it is, or as the dict that a loaded model keeps."""
+        if isinstance(saved, Recipe):
+            return saved
         if saved is None or "rate" not in saved:
             raise UserError("this model was not fitted on recordings, or was saved without its recipe")
         try:

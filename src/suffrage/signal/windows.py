@@ -194,11 +194,6 @@ def loudest(recording: Recording, start: int = 0, stop: int | None = None) -> in
     return best
 
 
-def as_recipe(recipe: Recipe | dict[str, Any] | None) -> Recipe:
-    """A loaded model keeps its recipe as a dict."""
-    return recipe if isinstance(recipe, Recipe) else Recipe.of_model(recipe)
-
-
 def find_impacts(path: str | Path, recipe: Recipe | dict[str, Any] | None) -> Iterator[tuple[float, dict[str, float]]]:
     """Find and measure the impacts in a recording of any length, as it is read.
 
@@ -214,7 +209,7 @@ def find_impacts(path: str | Path, recipe: Recipe | dict[str, Any] | None) -> It
     tuple
         An impact's time in seconds, and its features by name.
     """
-    recipe = as_recipe(recipe)
+    recipe = Recipe.of_model(recipe)
     blocks = Recording.open(Path(path), recipe.rate, recipe.channel).blocks(recipe.rate * 4)
     return ((impact.peak / recipe.rate, impact.features(recipe)) for impact in detect(blocks, recipe))
 

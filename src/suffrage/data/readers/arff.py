@@ -160,10 +160,8 @@ def _convert(cells: pd.Series, attribute: _Attribute) -> pd.Series:
     else:
         # float() rounds correctly, which pandas' own parser does not always do.
         values = cells.where(pd.to_numeric(cells, errors="coerce").notna(), np.nan).astype(float)
-        if merges(cells, values):
-            values = pd.Series(
-                [cell if pd.isna(cell) else int(cell) for cell in cells], cells.index, object
-            )  # the table reader keeps these apart
+        if merges(cells, values):  # the table reader keeps these apart
+            values = pd.Series([cell if pd.isna(cell) else int(cell) for cell in cells], cells.index, object)
     wrong = cells[values.isna() & cells.notna()]
     if len(wrong):
         raise UserError(

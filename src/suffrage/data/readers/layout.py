@@ -112,9 +112,8 @@ def _take_header(grid: CellGrid, notes: list[str]) -> tuple[CellGrid, pd.Series]
 def _sums_up(grid: CellGrid) -> bool:
     """Whether the last row is more than a row that happens to be called Total."""
     corner = grid.corner(slice(None))
-    if (~grid.filled[-1] & grid.filled[:-1].all(axis=0)).any() or count_words(
-        corner.iloc[-1], measured_columns(corner.iloc[:-1])
-    ):
+    has_new_gaps = (~grid.filled[-1] & grid.filled[:-1].all(axis=0)).any()
+    if has_new_gaps or count_words(corner.iloc[-1], measured_columns(corner.iloc[:-1])):
         return True
     numbers = corner.apply(lambda cells: pd.to_numeric(cells.str.replace(",", "."), errors="coerce"))
     return bool(np.isclose(numbers.iloc[:-1].sum(), numbers.iloc[-1], rtol=1e-3).any())

@@ -61,8 +61,6 @@ def without_prefixes(table: RawTable) -> RawTable:
     names = [part[3] if part else name for part, name in zip(parts, table.names, strict=True)]
     if len(set(names)) < len(names):  # as in C#1 and D#1, where the letters belong to the names
         return table
-    types, flags = (
-        [part[2].lower() if part else "" for part in parts],
-        [list(part[1]) if part else [] for part in parts],
-    )
+    types = [part[2].lower() if part else "" for part in parts]
+    flags = [list(part[1]) if part else [] for part in parts]
     return _with_roles(replace(table, names=names), types, flags)

@@ -36,10 +36,6 @@ def read_bytes(path: Path) -> bytes:
             raise UserError(f"this is not a whole {path.suffix} file ({error})") from None
 
 
-def read_text(path: Path) -> str:
-    return decoded(path)[0]
-
-
 def decoded(path: Path, encoding: str | None = None) -> tuple[str, str]:
     """Read a file's text. If it is not Unicode, also return a note that shows a word as it was read."""
     content = read_bytes(path)

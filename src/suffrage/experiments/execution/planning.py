@@ -16,14 +16,6 @@ class Wanted:
     tags: dict[str, str]
 
 
-@dataclass(frozen=True)
-class Plan:
-    """By key: the stored runs that will serve, and for each of the others the reason."""
-
-    done: dict[str, Record]
-    reasons: dict[str, str]
-
-
 def by_key(runs: Sequence[Run]) -> dict[str, Wanted]:
     """Runs that differ only in what they are called are one run."""
 
@@ -43,7 +35,8 @@ def by_key(runs: Sequence[Run]) -> dict[str, Wanted]:
     return wanted
 
 
-def plan(wanted: dict[str, Wanted], records: Sequence[Record]) -> Plan:
+def plan(wanted: dict[str, Wanted], records: Sequence[Record]) -> tuple[dict[str, Record], dict[str, str]]:
+    """Give by key the stored runs that will serve, and for each of the others the reason."""
     same: dict[str, list[Record]] = {}
     for record in (ordered := in_order(records)):
         same.setdefault(record.tags[KEY], []).append(record)
@@ -59,7 +52,7 @@ def plan(wanted: dict[str, Wanted], records: Sequence[Record]) -> Plan:
         else:
             earlier = namesakes.get((run.data.name, run.label, run.protocol.label, run.seed))
             reasons[key] = _change(earlier, item) if earlier else "it is new"
-    return Plan(done, reasons)
+    return done, reasons
 
 
 def _fault(record: Record, run: Run) -> str:
@@ -77,10 +70,8 @@ def _change(earlier: Record, item: Wanted) -> str:
     changes = {
         "its data": earlier.params["data_digest"] != item.run.rows.digest,
         "suffrage's code for it": earlier.tags.get(CODE) != item.tags[CODE],
-        **{
-            f"the version of {name}": earlier.tags.get(f"version.{name}") != installed[name]
-            for name in sorted(libraries)
-        },
     }
+    for name in sorted(libraries):
+        changes[f"the version of {name}"] = earlier.tags.get(f"version.{name}") != installed[name]
     changed = [what for what, differs in changes.items() if differs]
     return f"{' and '.join(changed) or 'your code or its settings'} changed"

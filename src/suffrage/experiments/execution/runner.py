@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import joblib
-from filelock import Timeout
+from filelock import AcquireReturnProxy, Timeout
 
 from suffrage.errors import UserError
 from suffrage.experiments.evaluation.runs import Run
@@ -65,7 +65,8 @@ def runs_to_do(name: str, runs: Sequence[Run], store: str | Path | None) -> tupl
     wanted = by_key(runs)
     if not (records := stored_records(name, Store.find(store))):
         return len(wanted), None
-    return len(wanted), {wanted[key].run.name: why for key, why in plan(wanted, records).reasons.items()}
+    _, reasons = plan(wanted, records)
+    return len(wanted), {wanted[key].run.name: why for key, why in reasons.items()}
 
 
 def _take_up(
@@ -93,18 +94,13 @@ def _retire_superseded(experiment: "Experiment", records: list[Record]) -> None:
     experiment.retire_models(records)
 
 
-@contextmanager
-def _alone_in(store: Store, name: str) -> Iterator[None]:
+def _alone_in(store: Store, name: str) -> AcquireReturnProxy:
     lock = store.experiment_lock(name)
     try:
-        lock.acquire(blocking=False)
+        return lock.acquire(blocking=False)
     except Timeout:
         say(f"Another process is running the experiment {name!r}; waiting for it.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+        return lock.acquire()
 
 
 def executor(runs: Sequence[Run], jobs: int | None, client: Any, timeout: float | None) -> Outcomes:
@@ -139,8 +135,8 @@ def run_all(
         experiment = Experiment(place, name)
         with _alone_in(place, name):
             records = experiment.records()
-            work = plan(wanted, records)
-            done, missing = work.done, [wanted[key] for key in work.reasons]
+            done, reasons = plan(wanted, records)
+            missing = [wanted[key] for key in reasons]
             _take_up(experiment, wanted, done, records)
             say(f"{name}: {len(missing)} runs to do, {len(done)} already in {place.shown}")
             try:

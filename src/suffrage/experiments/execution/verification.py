@@ -58,7 +58,7 @@ def _with_records(name: str, runs: Sequence[Run], store: Store) -> list[tuple[Ru
     """Where code or data have changed, a run is compared with the stored one of its name."""
     store.check_reachable()
     wanted, records = by_key(runs), stored_records(name, store)
-    done = plan(wanted, records).done
+    done, _ = plan(wanted, records)
     finished = [record for record in current_records(records) if record.finished]
     namesakes = {(r.dataset, r.competitor, r.protocol, r.seed, r.positive): r for r in finished}
     pairs, missing = [], []

@@ -4,6 +4,7 @@ Each run has a process to itself, so a crash costs one attempt at one run, and n
 global generators that stock DEAP operators use. That holds on a Dask worker too, which draws from them.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -113,6 +114,7 @@ def _start() -> Child:
 def _serve() -> None:
     # No thread waits on standard input, since on Windows that can hang the import of a compiled library.
     end_with(int(sys.argv[1]))
+    gc.set_threshold(300_000)  # as in the command, since the libraries make a million lasting objects
     payloads, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # Whatever a user's code reads or prints must stay out of those two.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -12,8 +12,7 @@ from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.protocols import find_protocol
-from suffrage.experiments.reporting.report import describe_experiment
-from suffrage.experiments.tracking.records import Record
+from suffrage.experiments.tracking.records import DESCRIPTION, Record
 from suffrage.experiments.tracking.store import Store
 from suffrage.plotting import new_figure, plain_log_ticks, write_paper_forms
 from suffrage.signal.simulation import PAPER_COUNTS, simulate_impacts
@@ -53,13 +52,11 @@ def reproduce_impacts(
     tree = runs[0].estimator().fit(data.X, data.y)
     tree.model_.draw(out / "tree.png", "threshold-tree on 70 simulated impacts")
     _plot_features(data, np.isin(tree.predict(data.X), POSITIVE), out / "features.png")
-    describe_experiment("simulated-impacts", "These impacts are simulated, and are not the paper's recordings.", store)
-
     from suffrage.experiments.tracking.experiment import Experiment
 
-    Experiment(Store.find(store), "simulated-impacts").attach(
-        "tables and plots", out, [*files, "tree.png", "features.png"]
-    )
+    experiment = Experiment(Store.find(store), "simulated-impacts")
+    experiment.set_tag(DESCRIPTION, "These impacts are simulated, and are not the paper's recordings.")
+    experiment.attach("tables and plots", out, [*files, "tree.png", "features.png"])
     return records, list(written.values())
 
 
@@ -102,12 +99,8 @@ def _plot_features(data: Dataset, alarm: np.ndarray, path: Path) -> None:
         figure.suptitle("Mendoza's three features, for 70 simulated impacts")
         for axes, (across, up) in zip(figure.subplots(1, 3), combinations(data.X.columns, 2), strict=True):
             for position, material in enumerate(data.classes):
-                axes.plot(
-                    *data.X.loc[data.y == material, [across, up]].T.to_numpy(),
-                    "o",
-                    color=f"C{position}",
-                    label=material,
-                )
+                own = data.X[data.y == material]
+                axes.plot(own[across], own[up], "o", color=f"C{position}", label=material)
             axes.plot(data.X[across][alarm], data.X[up][alarm], "ko", mfc="none", ms=11, label="raises the alarm")
             axes.set(xlabel=across, ylabel=up, xscale="log", yscale="log")
             plain_log_ticks(axes.xaxis)

@@ -15,8 +15,8 @@ from suffrage.experiments.papers import niches
 from suffrage.experiments.protocols import find_protocol, title_of
 from suffrage.experiments.reporting.niches import niche_table
 from suffrage.experiments.reporting.overview import dataset_table
-from suffrage.experiments.reporting.report import describe_experiment, write_report
-from suffrage.experiments.tracking.records import NICHES, Record
+from suffrage.experiments.reporting.report import write_report
+from suffrage.experiments.tracking.records import DESCRIPTION, NICHES, Record
 from suffrage.experiments.tracking.store import Store
 from suffrage.plotting import new_figure, write_paper_forms
 from suffrage.tables import Table, best_cells, percent
@@ -76,12 +76,11 @@ def reproduce_thesis(
     curves = {name: [found[key] for t in tables if (key := (t, "cv", name)) in found] for name in labels[:2]}
     _plot_generations(curves, out / "generations.png")
     files += [f"generations.{form}" for form in ("png", "pdf", "svg", "csv")]
-    describe_experiment("thesis", CAVEATS, store)
-    describe_experiment("thesis-niches", niches.NOTE, store)
-
     from suffrage.experiments.tracking.experiment import Experiment
 
     experiment = Experiment(Store.find(store), "thesis")
+    Experiment(Store.find(store), "thesis-niches").set_tag(DESCRIPTION, niches.NOTE)
+    experiment.set_tag(DESCRIPTION, CAVEATS)
     experiment.set_tag(NICHES, "thesis-niches")
     if found:
         write_report("thesis", out, store=store)

@@ -31,27 +31,17 @@ def run_tables(records: Sequence[Record]) -> list[Table]:
     names_of_tables = table_names(finished)
     cells: dict[str, dict[tuple[str, str], list[Record]]] = {}
     for record in finished:
-        cells.setdefault(record.protocol, {}).setdefault(
-            (names_of_tables[record.run_id], record.competitor), []
-        ).append(record)
-    header = ["table", "method", *(METRICS[name].heading for name in names)]
-    return [
-        Table(
-            f"Protocol: {title_of(protocol)}",
-            header,
-            [[*labels, *(_mean_text(runs, name) for name in names)] for labels, runs in rows.items()],
-            n_labels=2,
-            note="\n".join(
-                validation_notes([run for runs in rows.values() for run in runs])
-                + [
-                    f"On {table}, {method} {BARELY}."
-                    for (table, method), runs in rows.items()
-                    if all(_is_near_chance(run.metrics) for run in runs)
-                ]
-            ),
-        )
-        for protocol, rows in cells.items()
-    ]
+        labels = names_of_tables[record.run_id], record.competitor
+        cells.setdefault(record.protocol, {}).setdefault(labels, []).append(record)
+    header, tables = ["table", "method", *(METRICS[name].heading for name in names)], []
+    for protocol, own in cells.items():
+        rows = [[*labels, *(_mean_text(runs, name) for name in names)] for labels, runs in own.items()]
+        notes = validation_notes([run for runs in own.values() for run in runs])
+        for (table, method), runs in own.items():
+            if all(_is_near_chance(run.metrics) for run in runs):
+                notes.append(f"On {table}, {method} {BARELY}.")
+        tables.append(Table(f"Protocol: {title_of(protocol)}", header, rows, n_labels=2, note="\n".join(notes)))
+    return tables
 
 
 def _mean_text(records: list[Record], name: str) -> str:

@@ -142,16 +142,14 @@ Cells = dict[tuple[str, str], list[Record]]
 
 def across_seeds(runs: list[Record], curve: Callable[[Record], Curve], against: str) -> pd.DataFrame:
     """By generation: `x`, and the seeds' `mean`, `low` and `high`. A search that stopped keeps its last value."""
-    seeds = pd.DataFrame([curve(run) for run in runs]).T.sort_index().ffill()
+
+    def by_seed(curves: list[Curve]) -> pd.DataFrame:
+        return pd.DataFrame(curves).T.sort_index().ffill()
+
+    seeds = by_seed([curve(run) for run in runs])
     x = seeds.index
     if against != "generation":
-        x = (
-            pd.DataFrame([run.result.curve(against) for run in runs])
-            .T.sort_index()
-            .ffill()
-            .mean(axis=1)
-            .reindex(seeds.index)
-        )
+        x = by_seed([run.result.curve(against) for run in runs]).mean(axis=1).reindex(seeds.index)
     return pd.DataFrame({"x": x, "mean": seeds.mean(axis=1), "low": seeds.min(axis=1), "high": seeds.max(axis=1)})
 
 

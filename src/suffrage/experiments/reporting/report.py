@@ -21,7 +21,7 @@ from suffrage.experiments.reporting.niches import niche_curves, niche_table
 from suffrage.experiments.reporting.panels import Gallery, Plot
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.success import success_table
-from suffrage.experiments.tracking.records import NICHES, TARGET, Record, current_records
+from suffrage.experiments.tracking.records import DESCRIPTION, NICHES, TARGET, Record, current_records
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import file_stem, write_whole
 from suffrage.model.wrapping import wrapped
@@ -29,7 +29,6 @@ from suffrage.progress import say_notes
 from suffrage.tables import Table
 
 WRITTEN = ".tables"  # lists the last report's files, so that none outlives it
-DESCRIPTION = "mlflow.note.content"  # the tag of an experiment that the dashboard shows as its description
 
 
 @dataclass(frozen=True)
@@ -271,10 +270,3 @@ def write_report(
     except UserError as error:
         say_notes([f"the report is not kept in MLflow, since {error}"])
     return folder / files[0]
-
-
-def describe_experiment(experiment: str, caveats: str, store: str | Path | None) -> None:
-    """Set the description that the dashboard shows, and that heads every report on the experiment."""
-    from suffrage.experiments.tracking.experiment import Experiment
-
-    Experiment(Store.find(store), experiment).set_tag(DESCRIPTION, caveats)

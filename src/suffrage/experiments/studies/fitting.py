@@ -34,7 +34,7 @@ from suffrage.experiments.execution.worker import unpickled
 from suffrage.experiments.predictions import MODELS, unpack_models
 from suffrage.experiments.studies.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
-from suffrage.files import write_whole
+from suffrage.files import check_output_path, write_whole
 from suffrage.model.purpose import Purpose
 from suffrage.model.thresholds import threshold_text
 from suffrage.processes import end_with
@@ -169,8 +169,7 @@ def fit_all_rows(
     for option, path in (("--out", out), ("--page", page)):
         if path and not isinstance(run.estimator(), ReadableClassifier):
             raise UserError(f"{run.competitor.method} has no readable model to save; drop {option}")
-        if path and (path.is_dir() or not path.resolve().parent.is_dir()):
-            raise UserError(f"cannot write {path}: {option} needs a file's name in a folder that exists")
+        check_output_path(path, option)
     if out and page and out.resolve() == page.resolve():
         raise UserError(f"--out and --page both name {out}; name two files")
     say_notes([*run.data.notes, *_weight_notes(run.data)])
@@ -199,17 +198,15 @@ def _fit_in_worker(run: bytes, rows: Array) -> bytes:
         return bytes(cloudpickle.dumps(fit_rows(unpickled(run), rows)))
 
 
-def _fits_in_workers(run: Run, trains: list[Array], jobs: int, stack: ExitStack) -> Iterator[Fit]:
-    # A forked worker has the libraries and kernels loaded already, which saves seconds.
-    start = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    workers = ProcessPoolExecutor(min(jobs, len(trains), MOST_WORKERS), start, _start_worker, (os.getpid(),))
-    stack.callback(workers.shutdown, cancel_futures=True)
-    return map(pickle.loads, workers.map(partial(_fit_in_worker, pickled(run)), trains))
-
-
 def _fit_folds(run: Run, trains: list[Array], *, jobs: int) -> Iterator[Fit]:
     with ExitStack() as stack:
-        fits = _fits_in_workers(run, trains, jobs, stack) if jobs > 1 else (fit_rows(run, rows) for rows in trains)
+        fits: Iterator[Fit] = (fit_rows(run, rows) for rows in trains)
+        if jobs > 1:
+            # A forked worker has the libraries and kernels loaded already, which saves seconds.
+            start = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            workers = ProcessPoolExecutor(min(jobs, len(trains), MOST_WORKERS), start, _start_worker, (os.getpid(),))
+            stack.callback(workers.shutdown, cancel_futures=True)
+            fits = map(pickle.loads, workers.map(partial(_fit_in_worker, pickled(run)), trains))
         advance = stack.enter_context(progress(len(trains), "folds"))
         for fit in fits:
             advance()

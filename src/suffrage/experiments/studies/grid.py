@@ -202,11 +202,8 @@ class Grid:
     def _dataset(self, entry: Any, number: int) -> tuple[Dataset, tuple[Any, ...]]:
         options = dict(entry) if isinstance(entry, Mapping) else {"data": entry}
         _check_keys(options, _DATASET_KEYS)
-        source, test, name = (
-            options.pop("path", options.pop("data", None)),
-            options.pop("test", None),
-            options.pop("name", None),
-        )
+        source = options.pop("path", options.pop("data", None))
+        test, name = options.pop("test", None), options.pop("name", None)
         label_map = options.pop("label_map", None)
         if label_map is not None and (test is None or not isinstance(label_map, Mapping)):
             raise UserError('label_map gives the class of labels in the `test` set, as in { "Bad loan" = "bad" }')

@@ -44,6 +44,12 @@ def connect(store: Store) -> Any:
         return MlflowClient(store.uri)
 
 
+def every_page(search: Any, *arguments: Any) -> Iterator[Any]:
+    yield from (page := search(*arguments))
+    while page.token:
+        yield from (page := search(*arguments, page_token=page.token))
+
+
 def _write_into(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,7 @@ from suffrage.experiments import pyfunc
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.tracking import entries
-from suffrage.experiments.tracking.client import RunFiles, connect, explained
+from suffrage.experiments.tracking.client import RunFiles, connect, every_page, explained
 from suffrage.experiments.tracking.logged_models import log_model, logged_models
 from suffrage.experiments.tracking.records import (
     KEY,
@@ -115,12 +115,7 @@ class Experiment:
         return [_record(self.store, self.client, run) for run in runs if tag in run.data.tags]
 
     def _runs(self, view: int) -> Iterator[Any]:
-        token = None
-        while True:
-            page = self.client.search_runs([self.id], "", view, max_results=PAGE, page_token=token)
-            yield from page
-            if not (token := page.token):
-                return
+        return every_page(self.client.search_runs, [self.id], "", view, PAGE)
 
     @property
     def _logger(self) -> str:
@@ -149,10 +144,8 @@ class Experiment:
         now = time.time_ns() // 10**6
         if isinstance(outcome, str):
             status, metrics, points, started = "FAILED", {}, [], now
-            tags["error"], files = (
-                outcome.strip().splitlines()[-1][:500],
-                {"traceback.txt": outcome.encode(errors="replace")},
-            )
+            tags["error"] = outcome.strip().splitlines()[-1][:500]
+            files = {"traceback.txt": outcome.encode(errors="replace")}
         else:
             status, metrics, started = "FINISHED", outcome.metrics(), now - round(1000 * outcome.seconds)
             points, files = entries.points(outcome, now), entries.files(outcome, of_all_rows)

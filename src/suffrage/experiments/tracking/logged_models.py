@@ -8,7 +8,7 @@ from typing import Any
 from mlflow.entities import LoggedModelOutput, Metric
 
 from suffrage.experiments.pyfunc import FOLDER
-from suffrage.experiments.tracking.client import as_folder
+from suffrage.experiments.tracking.client import as_folder, every_page
 from suffrage.experiments.tracking.records import LOGGED_MODEL, Record
 from suffrage.model.storage import model_from_json
 from suffrage.public_model import Model
@@ -17,12 +17,7 @@ _SIZES = ("n_rules", "n_conditions")
 
 
 def logged_models(client: Any, experiment_id: str, run_id: str | None = None) -> Iterator[Any]:
-    condition, token = f"source_run_id = '{run_id}'" if run_id else None, None
-    while True:
-        page = client.search_logged_models([experiment_id], condition, page_token=token)
-        yield from page
-        if not (token := page.token):
-            return
+    return every_page(client.search_logged_models, [experiment_id], f"source_run_id = '{run_id}'" if run_id else None)
 
 
 def _figures(record: Record, files: Mapping[str, bytes]) -> dict[str, float]:

@@ -26,6 +26,7 @@ SUPERSEDED, RESULT = "suffrage.superseded", "result.json"
 DEPENDENCE = "suffrage.dependence"
 # An experiment's own tags: its grid's target, and another experiment, whose niches end this one's report.
 TARGET, NICHES = "suffrage.target_accuracy", "suffrage.niches"
+DESCRIPTION = "mlflow.note.content"  # the dashboard shows it, and it heads every report on the experiment
 OWN_PARAMS = ("dataset", "method", "competitor", "protocol", "seed", "data_digest")
 
 
