@@ -97,7 +97,8 @@ def sound(rate):
 def test_other_encodings_give_the_same_features(name, subtype, rate, tmp_path):
     soundfile.write(tmp_path / "plain.wav", sound(RATE), RATE, "DOUBLE")
     soundfile.write(tmp_path / name, np.column_stack([sound(rate), np.ones(rate // 10)]), rate, subtype)
-    X, _ = measure_files([tmp_path / "plain.wav", tmp_path / name], Recipe("full", RATE, 2400, 960))
+    X, _ = measure_files(tmp_path, Recipe("full", RATE, 2400, 960))
+    X = X.set_index("file").drop(columns="time").loc[["plain.wav", name]]
     above_the_noise = [*X.columns[:6], "centroid_hz", "decay_time_ms", "band_2000hz_db", "wavelet_4_share_db"]
     assert list(X[above_the_noise].iloc[1]) == approx(list(X[above_the_noise].iloc[0]), rel=0.005)
 
@@ -110,6 +111,6 @@ def test_a_lower_rate_is_refused(tmp_path):
 
 @needs_shared
 def test_every_kind_of_wav_reads():
-    paths = sorted((SHARED / "formats" / "wav").glob("*.wav"))
-    X, _ = measure_files(paths, Recipe("full", 8000, 400, 40))
-    assert X.index.get_level_values("file").nunique() == len(paths) == 12 and np.isfinite(X.to_numpy()).all()
+    X, _ = measure_files(SHARED / "formats" / "wav", Recipe("full", 8000, 400, 40))
+    assert X["file"].nunique() == 12
+    assert np.isfinite(X.drop(columns="file").to_numpy()).all()

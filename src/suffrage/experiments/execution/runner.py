@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import joblib
-from filelock import AcquireReturnProxy, Timeout
+from filelock import Timeout
 
 from suffrage.errors import UserError
 from suffrage.experiments.evaluation.runs import Run
@@ -94,7 +94,7 @@ def _retire_superseded(experiment: "Experiment", records: list[Record]) -> None:
     experiment.retire_models(records)
 
 
-def _alone_in(store: Store, name: str) -> AcquireReturnProxy:
+def _alone_in(store: Store, name: str) -> AbstractContextManager[object]:
     lock = store.experiment_lock(name)
     try:
         return lock.acquire(blocking=False)
