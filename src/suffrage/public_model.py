@@ -118,7 +118,7 @@ class Model(ModelData):
         labelled = labelled_by(self, X, labels, weighing)
         return report_of(self, labelled, purpose=purpose_after(self, against), before=before)
 
-    def write_page(self, path: str | Path, X: Any, y: Any, against: "Model | None" = None, **rows: Any) -> None:
+    def write_page(self, /, path: str | Path, X: Any, y: Any, against: "Model | None" = None, **rows: Any) -> None:
         """Write one HTML file with its report, its rules and a form, as `score --page` does. See `report`."""
         from suffrage.review.page.render import model_page  # late, since it needs Jinja
 
@@ -189,7 +189,7 @@ class Model(ModelData):
         steps = None if reasons is None else partial(ReasonSteps, count=reasons)
         return to_sql(self, dialect, table, keep, steps)
 
-    def export(self, form: str, **options: Any) -> str:
+    def export(self, /, form: str, **options: Any) -> str:
         """Write the model as text, sql, python, c or javascript.
 
         For C, `name` starts every name that the header defines. For SQL, the options are those of `to_sql`.

@@ -127,7 +127,7 @@ def suffrage_toolbox(
 class SuffrageGAClassifier(EvolvingClassifier):
     """Evolve single IF-THEN rules by universal suffrage (Santos 2008, after Giordana and Neri's REGAL).
 
-        The operator "auto" is the thesis's choice, or the one that goes with the `niching`.
+    The operator "auto" is the thesis's choice, or the one that goes with the `niching`.
 
     Examples
     --------
