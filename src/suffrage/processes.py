@@ -43,6 +43,9 @@ def stop(child: Child, *, gently: bool = False) -> None:
                 process.terminate()
             else:
                 process.kill()
+    if not gently and hasattr(os, "killpg") and hasattr(signal, "SIGKILL"):
+        with suppress(OSError):  # after a crash, only its group still leads to what it started
+            os.killpg(child.pid, signal.SIGKILL)
 
 
 def memory_of(child: Child) -> int:

@@ -109,6 +109,21 @@ def test_a_category_may_hold_a_colon():
     assert line_of("job 10:30: +1") == line_of('job "10:30": +1')
 
 
+def test_braces_round_the_first_categories_change_nothing():
+    assert line_of("job {fixed, part time}: +1") == line_of("job fixed, part time: +1")
+
+
+def test_among_numbers_a_colon_is_never_a_times():
+    assert line_of("income 20:10 60:12.5") == Curve(0, ((20.0, 10.0), (60.0, 12.5)))
+
+
+def test_a_category_may_open_with_an_apostrophe():
+    decades = pd.DataFrame({"built": ["'90s", "new"] * 2})
+    assert written("POINTS FOR bad\nbuilt '90s: +1", decades, ["bad", "good"] * 2).structure.lines[0].groups[
+        0
+    ].values == (0,)
+
+
 def test_a_name_of_several_words_needs_no_quotes():
     assert line_of("rate: net %  0: +1  2: -1") == Curve(2, ((0.0, 1.0), (2.0, -1.0)))
 

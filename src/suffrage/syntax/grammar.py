@@ -41,8 +41,8 @@ threshold: outcome _IF_ITS_PROBABILITY _AT_LEAST phrase
 formula: phrase DEFINITION
 column_line: entry* [members]
 entry: [members] GIVEN (";" | ",")?
-members: "{"? cells ("," cells)* ","? "}"?
-cells: (CELL | QUOTED)+
+members: cells ("," cells)* ","?
+cells: (CELL | QUOTED | "{" | "}")+
 
 _IF: "if"i
 _THEN: "then"i
@@ -56,7 +56,7 @@ _IF_ITS_PROBABILITY.2: /if\s+its\s+probability/i
 _AT_LEAST.2: ">=" | "≥"
 DEFINITION: /=.*/
 GIVEN.2: /GIVES/
-CELL: /(?!['"`])(?:(?!GIVES)[^\s,;{}])+/
+CELL: /(?!"|'[^']*'|`)(?:(?!GIVES)[^\s,;{}])+/
 NOT: "not"i
 OR: "or"i
 SIGN: /<=|>=|!=|<>|==|[<>=≤≥≠]/

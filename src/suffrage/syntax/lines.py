@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,11 @@ from suffrage.errors import UserError, naming, unknown
 from suffrage.model.scorecard_lines import Curve, Group, Groups, signed
 from suffrage.model.thresholds import threshold_text
 from suffrage.syntax.conditions import Scope, category_position, value_of
-from suffrage.syntax.grammar import EXAMPLES, parse, points_in, unquoted
+from suffrage.syntax.grammar import EXAMPLES, masked, parse, points_in, unquoted
 from suffrage.syntax.statements import Statement
 
 _ANY = re.compile(r"any\s+(?:other|value|other\s+value)", re.IGNORECASE)
+_LIKE_TIME = re.compile(r"(?<=\d):(?=\d\d)")  # among numbers, 20:15 is a value and its points
 _EXAMPLE = f"as in: {EXAMPLES['column_line']}"
 
 Points = dict[float, float]  # by value
@@ -25,6 +27,11 @@ Entry = tuple[list[Words], float, int]  # the values before a colon, the points 
 
 def _text(words: Words) -> str:
     return " ".join(map(unquoted, words))
+
+
+def _values(members: Any) -> list[Words]:
+    """List the values between the commas. Braces round them change nothing."""
+    return [cells.children for cells in (members.children if members else ()) if cells.children] or [[]]
 
 
 def _take_column(words: Words, scope: Scope, *, are_all_a_name: bool) -> int | None:
@@ -121,10 +128,13 @@ def _read_line(statement: Statement, scope: Scope, lines: list[tuple[int, int, l
     """Start a new one of the `lines`, each a line of the text with its column and entries, or continue the last."""
     *given, unfinished = parse(statement.text, "column_line").children
     parts = [entry.children for entry in given] + ([(unfinished, None)] if unfinished else [])
-    values = [[cells.children for cells in members.children] if members else [[]] for members, _ in parts]
+    values = [_values(members) for members, _ in parts]
     first, may_continue = values[0][0], statement.kind == "indented"
     opens_with_keyword = may_continue and re.match(rf"{_ANY.pattern}|exactly ", " ".join(first), re.IGNORECASE)
     at = None if opens_with_keyword else _take_column(first, scope, are_all_a_name=not given)
+    column = lines[-1][1] if at is None and may_continue else at
+    if column is not None and scope.columns[column].kind == "numeric" and _LIKE_TIME.search(masked(statement.text)):
+        return _read_line(replace(statement, text=_LIKE_TIME.sub(": ", statement.text)), scope, lines)
     if at is not None:
         lines.append((statement.line, at, []))
     elif not may_continue and len(first) < 2:
