@@ -1,6 +1,7 @@
 """What the evolutionary classifiers share: operators by name or callable, and the call of the loop."""
 
 import math
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
 from functools import partial
@@ -11,16 +12,18 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from suffrage.constraints import Limit, number, whole
+from suffrage.data.columns import Array
 from suffrage.errors import UserError
 from suffrage.estimator.base import ReadableClassifier
 from suffrage.estimator.budgets import Stop
 from suffrage.estimator.parameters import Operator, with_parameters
-from suffrage.estimator.stages import Stages, is_staged
+from suffrage.estimator.stages import Stage, Stages, is_staged
 from suffrage.estimator.training import Training
 from suffrage.evolution import MIGRATION_INTERVAL, evolve
 from suffrage.model.kinds import Structure
 from suffrage.operators.individuals import Genes, Population
 from suffrage.operators.slots import Slots, is_custom
+from suffrage.public_model import Model
 from suffrage.randomness import GLOBALS_IN_USE, seed_from, seeded_globals
 
 STATS = Limit(lambda stats: hasattr(stats, "compile"), "a deap.tools.Statistics or MultiStatistics")
@@ -49,15 +52,20 @@ def _record_stats(toolbox: Any, stats: Any) -> None:
     toolbox.register("observe", observe_with_stats)
 
 
-def _record_stages(toolbox: Any, stages: Stages, finish: Callable[[Population], Structure]) -> None:
+def _record_stages(toolbox: Any, stages: dict[int, Any], finish: Callable[[Population], Structure]) -> None:
     observe, generations = getattr(toolbox, "observe", None), count()
 
     def observe_and_record(population: Population) -> Any:
         if is_staged(generation := next(generations)):
-            stages[generation] = partial(finish, list(population))  # operators change only clones
+            stages[generation] = time.perf_counter(), partial(finish, list(population))  # operators change only clones
         return observe(population) if observe else {}
 
     toolbox.register("observe", observe_and_record)
+
+
+def _predicted(build: Callable[[], Model], X: Any) -> Array:
+    model = build()
+    return np.asarray(model.classes_[model.decide(model.probabilities_in(model.encode(X)))])
 
 
 def readable(population: Population, space: Any) -> Population:
@@ -106,14 +114,20 @@ class EvolvingClassifier(ReadableClassifier):
 
     def fit_with_stages(self, X: Any, y: Any, **fit_params: Any) -> Stages:
         """Fit as usual, and return the models that the search would have ended with at earlier generations."""
-        stages: Stages = {}
+        stages: dict[int, Any] = {}
+        started = time.perf_counter()
         self._stages = stages
         try:
             self.fit(X, y, **fit_params)
         finally:
             del self._stages  # They hold the whole search, which must not be kept or pickled with the classifier.
         # A stage lacks the steps that follow the search, so it would misrepresent an alarm or required rules.
-        return {} if self.model_.positive or self.model_.n_required else stages
+        if self.model_.positive or self.model_.n_required or not stages:
+            return []
+        spent, last = self.logbook_.select("evaluations"), len(self.logbook_) - 1
+        built = {at: (when, lambda finish=finish: self.model_of(finish())) for at, (when, finish) in stages.items()}
+        built[last] = time.perf_counter(), lambda: self.model_
+        return [Stage(at, spent[at], when - started, partial(_predicted, make)) for at, (when, make) in built.items()]
 
     def _choices(self) -> dict[str, Any]:
         choices = {slot: getattr(self, slot) for slot in self._slots.named}

@@ -85,13 +85,9 @@ def right_by_size(
     return is_right.sum(axis=1)[at].tolist(), is_right[:, is_positive].sum(axis=1)[at].tolist()
 
 
-def right_by_generation(
-    estimator: Any, stages: Stages, X: pd.DataFrame, y: pd.Series, weights: Array
-) -> dict[int, float]:
-    last = estimator.logbook_[-1]["gen"]
-    models = {at: estimator.model_of(finish()) for at, finish in stages.items() if at < last} | {last: estimator.model_}
-    is_right = _are_right(list(models.values()), X, estimator.model_.as_predicted(y, strict=False))
-    return dict(zip(models, (is_right * weights).sum(axis=1).tolist(), strict=True))
+def right_by_stage(stages: Stages, X: pd.DataFrame, y: pd.Series, weights: Array) -> list[float]:
+    """Count the held-out rows that the model of each stage gets right."""
+    return [float(weights[stage.predict(X) == y.to_numpy()].sum()) for stage in stages]
 
 
 def summed_stages(parts: Sequence[Mapping[int, float]]) -> dict[int, float]:

@@ -29,6 +29,10 @@ class Fold:
     tuned: dict[str, Any] = field(default_factory=dict)  # what was chosen inside the training rows
     logbook: dict[str, float] = field(default_factory=dict)  # the last generation's figures
     front: list[list[float]] = field(default_factory=list)  # pairs of a model's conditions and its held-out accuracy
+    progress: list[list[float]] = field(default_factory=list)  # evaluations, seconds and held-out accuracy by stage
+    evaluations: int | None = None  # all that the fit spent, where that is known
+    tuning_evaluations: int | None = None  # those that tuning spent before it
+    clock_stops: list[int] = field(default_factory=list)  # where `max_seconds` ended each search, for a replay
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,8 @@ from suffrage.experiments.evaluation.curves import (
     logbook_figures,
     mean_curve,
     mean_curves,
-    right_by_generation,
     right_by_size,
+    right_by_stage,
     summed_stages,
 )
 from suffrage.experiments.evaluation.pictures import model_picture
@@ -169,7 +169,7 @@ def fit_rows(run: Run, rows: Array, *, staged: bool = False) -> Fit:
     competitor = tune(run, rows) if run.competitor.tune else run.competitor
     estimator, context = competitor.build(run.seed, run.positive), run.data.fit_params(rows)
     X, y = run.data.X.iloc[rows], run.data.y.iloc[rows]
-    stages: Stages = {}
+    stages: Stages = []
     with seeded_globals(run.seed):
         if staged and hasattr(estimator, "fit_with_stages"):
             stages = estimator.fit_with_stages(X, y, **context)
@@ -226,9 +226,15 @@ def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, F
             caught_by_fold.append(caught)
             sizes = [model.n_conditions_ for model in fit.estimator.front_]
             front = [[size, right[size] / float(confusion.sum())] for size in sizes]
-        folds.append(Fold(confusion.tolist(), len(train), fit.seconds, n_rules, n_conditions, fit.tuned, last, front))
+        right = right_by_stage(fit.stages, X, actual, weights[test])
+        pairs = list(zip(fit.stages, right, strict=True))
+        progress = [[stage.evaluations, stage.seconds, n / float(confusion.sum())] for stage, n in pairs]
+        folds.append(
+            Fold(confusion.tolist(), len(train), fit.seconds, n_rules, n_conditions, fit.tuned, last, front, progress)
+        )
         majority_right += float(confusion[np.bincount(y[train], run.data.plan.weights_of(train)).argmax()].sum())
-        stages += [right_by_generation(fit.estimator, fit.stages, X, actual, weights[test])] if fit.stages else []
+        by_generation = {stage.generation: n for stage, n in pairs if stage.generation is not None}
+        stages += [by_generation] if by_generation else []
         stop_reasons += [str(fit.learner.stop_reason_)] if hasattr(fit.learner, "stop_reason_") else []
         model_text = model_text or fit.text()
         if each:
