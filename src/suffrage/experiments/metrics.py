@@ -103,6 +103,12 @@ def logbook_metric(name: str, title: str = "", scale: float = 1, sign: int = 0, 
     return Metric(title or name, last, scale, sign or sign_of(name), digits, of_search=True)
 
 
+def evaluations(result: Scorable) -> float | None:
+    """Give the mean that a fit spent. Older runs counted only in their logbooks."""
+    counts = [fold.evaluations for fold in result.folds if fold.evaluations is not None]
+    return sum(counts) / len(counts) if counts else logbook_metric("evaluations").compute(result)
+
+
 METRICS = {
     "recall": Metric("Recall %", recall, 100, heading="recall %", of_class=True),
     "recall_low": _recall_bound("Recall %, lower 95% limit", "95% from", 0),
@@ -122,7 +128,8 @@ METRICS = {
     "n_conditions": Metric("Conditions", _fold_mean("n_conditions"), sign=-1, heading="conditions"),
     "fit_seconds": Metric("Seconds to fit", _fold_mean("fit_seconds"), sign=-1, digits=3, heading="fit s"),
     "hypervolume": Metric("Hypervolume", hypervolume, digits=3),
-    "evaluations": logbook_metric("evaluations", "Evaluations", sign=-1, digits=0),
+    "evaluations": Metric("Evaluations", evaluations, sign=-1, digits=0, of_search=True),
+    "tuning_evaluations": Metric("Evaluations in tuning", _fold_mean("tuning_evaluations"), sign=-1, digits=0),
     "classes_represented": logbook_metric("classes_represented", "Classes represented", digits=1),
     "share_covered": logbook_metric("share_covered", "Rows covered %", 100, digits=1),
     "distinct_rules": logbook_metric("distinct_rules", "Distinct rules", digits=1),

@@ -17,9 +17,9 @@ from suffrage.errors import UserError
 from suffrage.experiments.evaluation.results import Fold, Result
 from suffrage.experiments.reporting import significance
 from suffrage.experiments.reporting.comparison import Comparison
+from suffrage.experiments.reporting.progress import success_table
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.statistics import mann_whitney
-from suffrage.experiments.reporting.success import success_table
 from suffrage.experiments.tracking.records import LABEL, POSITION, WANTED, Record
 
 
@@ -125,12 +125,6 @@ def test_latex_fits_long_names_to_the_page_without_a_table_for_each_column(tmp_p
     (tmp_path / "t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{latex}\end{{document}}")
     done = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, check=True)
     assert b"Overfull" not in done.stdout
-
-
-def test_success_counts_final_models_and_the_evaluations_up_to_the_target():
-    search = {"curves": {"evaluations": [10, 20, 30, 40]}, "staged": [[0, 0.5], [1, 0.8], [2, 0.9], [3, 0.95]]}
-    table = success_table(compared({"some": [90, 95, 89, 60], "none": [60]}, **search), 0.9)
-    assert table.rows == [["t", "some", "2 of 4", "50.0", "30"], ["t", "none", "0 of 1", "0.0", "-"]]
 
 
 def test_ranks_that_differ_are_explained_beside_too_few_tables():

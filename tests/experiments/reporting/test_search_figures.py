@@ -82,7 +82,6 @@ def test_the_search_is_reported(cli, client):
     page = Path(done.out.strip()).read_text()
     assert sorted(file.name for file in Path("results/study/plots-mean_fitness").iterdir()) == [
         "cv-3-accuracy-against-size-iris.pdf",
-        "cv-3-held-out-accuracy-by-generation-iris.pdf",
         "cv-3-mean_fitness-against-generations-iris.pdf",
     ]
     assert first.exists()

@@ -1,6 +1,7 @@
 """What a run finds, and the figures that follow from it."""
 
 import json
+import math
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -33,6 +34,15 @@ class Fold:
     evaluations: int | None = None  # all that the fit spent, where that is known
     tuning_evaluations: int | None = None  # those that tuning spent before it
     clock_stops: list[int] = field(default_factory=list)  # where `max_seconds` ended each search, for a replay
+
+    def stages(self) -> list[list[float]]:
+        """Give `progress` with the cost of tuning added, or the final model alone. Uncounted evaluations are NaN."""
+        tuning = self.tuning_evaluations or 0
+        if not self.progress:
+            spent = self.logbook.get("evaluations", math.nan) if self.evaluations is None else self.evaluations
+            return [[tuning + spent, self.fit_seconds, float(np.trace(self.confusion) / np.sum(self.confusion))]]
+        wait = max(0, self.fit_seconds - self.progress[-1][1]) if self.tuned else 0
+        return [[tuning + spent, wait + seconds, share] for spent, seconds, share in self.progress]
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,6 @@ class Comparison:
         }
         self.tables = sorted({table for table, _ in self.cells}, key=natural)
         self.competitors = sorted({competitor for _, competitor in self.cells}, key=self.order.index)
-        self.methods = {competitor: runs[0].params["method"] for (_, competitor), runs in self.cells.items()}
 
     def means(self, scoring: Scoring | None = None) -> pd.DataFrame:
         """Tables by competitors: the mean over seeds, or NaN."""
@@ -154,7 +153,7 @@ class Comparison:
         runs = [run for own in self.cells.values() for run in own]
         validations = validation_notes(runs, _pooled(runs, {run.run_id: run.dataset for run in runs}))
         what = "In the search's last generation" if self.shown.of_search else "Of all of a run's test rows together"
-        if self.scoring.name in ("n_rules", "n_conditions", "fit_seconds"):
+        if self.scoring.name in ("n_rules", "n_conditions", "fit_seconds", "evaluations", "tuning_evaluations"):
             what = "Of each fold's model"
         elif self.scoring.name == "hypervolume":
             what = f"Of each fold's front, from the reference point of {REFERENCE_SIZE} conditions and no accuracy"

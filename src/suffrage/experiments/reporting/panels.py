@@ -50,6 +50,7 @@ class Gallery:
     note: str = ""
     panels: list[Plot] = field(default_factory=list)
     has_mean: bool = False  # over the tables, as its first panel
+    stem: str = ""  # if it has one, its first panel is written beside the tables under this name
 
     def __post_init__(self) -> None:
         if len(self.names) > MOST_LINES:

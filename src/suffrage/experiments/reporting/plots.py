@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.reporting.comparison import NUMBER, Comparison
-from suffrage.experiments.reporting.panels import Gallery, Plot, style_of
+from suffrage.experiments.reporting.panels import Gallery, Panel, Plot, style_of
+from suffrage.experiments.reporting.progress import COSTS, aligned, reaching_curve, run_curve
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.statistics import ALPHA, Ranking
 from suffrage.experiments.tracking.records import Record
@@ -136,6 +138,71 @@ def sensitivity(comparison: Comparison) -> Iterator[Gallery]:
         yield gallery
 
 
+def _draw_steps(panel: Panel, gallery: Gallery, lines: dict[str, pd.DataFrame], has_band: bool) -> None:
+    """Draw the mean of each line's columns. A mark shows where it ended, and dots carry its level on from there."""
+    axes = panel.axes
+    costs = [cost for line in lines.values() for cost in line.index if cost > 0] or [1]
+    is_wide = max(costs) >= 16 * min(costs)
+    left, right = (min(costs) / 1.5, 1.5 * max(costs)) if is_wide else (0, 1.08 * max(costs))
+    for at, (name, line) in enumerate(lines.items()):
+        style, x = gallery.style(name), np.maximum(line.index, left)
+        mean, *band = (100 * figure(axis=1).to_numpy() for figure in (line.mean, line.min, line.max))
+        # Levels often coincide, so each one's dots fall at their own places.
+        axes.plot([x[-1], right], [mean[-1]] * 2, color=style["color"], linestyle=(1.3 * at, (1, 3)))
+        if line.index[-1]:
+            axes.plot(x, mean, drawstyle="steps-post", markevery=[-1], alpha=0.85, **style)
+        else:
+            axes.plot(right, mean[-1], mfc="white", clip_on=False, **style)
+        if has_band:
+            axes.fill_between(x, *band, step="post", color=style["color"], alpha=0.15, lw=0)
+        panel.points += [(name, *point) for point in zip(line.index, mean, *band * has_band, strict=True)]
+    axes.locator_params("x", nbins=5)
+    _log_if_wide(axes, costs)
+    axes.set_xlim(left, right)
+
+
+def _by_cost(
+    comparison: Comparison, gallery: Gallery, cost: str, up: str, curve: Callable[[Result, str], pd.Series]
+) -> Gallery:
+    """Fill a gallery with the mean over the tables that every competitor ran on, and then with each table."""
+    tables = {
+        table: {
+            name: aligned([curve(run.result, cost) for run in comparison.cells[table, name]])
+            for name in gallery.names
+            if (table, name) in comparison.cells
+        }
+        for table in comparison.tables
+    }
+    complete = [lines for lines in tables.values() if len(lines) == len(gallery.names)]
+    if len(complete) > 1:
+        gallery.has_mean = True
+        means = {name: aligned([lines[name].mean(axis=1) for lines in complete]) for name in gallery.names}
+        with gallery.panel(f"mean of {len(complete)} tables", cost, up) as panel:
+            _draw_steps(panel, gallery, means, has_band=False)
+    has_band = curve is run_curve and any(len(runs) > 1 for runs in comparison.cells.values())
+    gallery.note += " A band spans the lowest seed to the highest." * has_band
+    for table in gallery.first(comparison.tables):
+        with gallery.panel(table, cost, up) as panel:
+            _draw_steps(panel, gallery, tables[table], has_band)
+    return gallery
+
+
+def against_cost(comparison: Comparison, target: float | None) -> Iterator[Gallery]:
+    """Draw held-out accuracy, and the share of runs that have reached a target, by evaluations and by seconds."""
+    if not comparison.kind.held_out:
+        return
+    has_search = comparison.means(Scoring.of("evaluations")).notna().any(axis=None)
+    names, order = comparison.competitors, comparison.order
+    for cost in COSTS if has_search else ["seconds"]:
+        note = "A mark shows where a competitor ended, and dots carry its level on."
+        note += " One with a hollow mark counts no evaluations." * (cost == "evaluations")
+        gallery = Gallery(f"Held-out accuracy by {cost}", names, order, note, stem=f"curves-{cost}")
+        yield _by_cost(comparison, gallery, cost, "held-out accuracy %", run_curve)
+        if target is not None:
+            gallery = Gallery(f"Runs that have reached {100 * target:g}% by {cost}", names, order, note)
+            yield _by_cost(comparison, gallery, cost, "runs %", partial(reaching_curve, target=target))
+
+
 Curve = dict[int, float]
 Cells = dict[tuple[str, str], list[Record]]
 
@@ -178,23 +245,6 @@ def _curves(
     return gallery
 
 
-def _searches(comparison: Comparison, against: str) -> Cells:
-    """A rival's own logbook may not count its evaluations."""
-    return {
-        cell: runs
-        for cell, runs in comparison.cells.items()
-        if against == "generation" or all(against in run.result.curves for run in runs)
-    }
-
-
-def held_out_curves(comparison: Comparison, against: str) -> Gallery | None:
-    def curve(run: Record) -> Curve:
-        return {int(generation): 100 * share for generation, share in run.result.staged}
-
-    cells = {cell: runs for cell, runs in _searches(comparison, against).items() if all(r.result.staged for r in runs)}
-    return _curves("Held-out accuracy", "accuracy %", cells, curve, against, comparison.order) if cells else None
-
-
 def logbook_curves(name: str, cells: Cells, against: str, order: Sequence[str], method: str = "") -> Gallery:
     title, scale = (METRICS[name].title, METRICS[name].scale) if name in METRICS else (_TITLES.get(name, name), 1)
     up = title.lower() if name in METRICS else title
@@ -208,7 +258,9 @@ def logbook_curves(name: str, cells: Cells, against: str, order: Sequence[str], 
 def convergence(comparison: Comparison, against: str) -> Iterator[Gallery]:
     """A gallery for each method and curve, since two methods' fitness is not on one scale."""
     groups: dict[tuple[str, str], Cells] = {}
-    for cell, runs in _searches(comparison, against).items():
+    for cell, runs in comparison.cells.items():
+        if against != "generation" and not all(against in run.result.curves for run in runs):
+            continue  # a rival's own logbook may not count its evaluations
         names = [name for name in runs[0].result.curves if all(name in run.result.curves for run in runs)]
         # These say little that the others do not, so they are drawn only as the report's own metric.
         minor = {"gen", "evaluations", "mean_fitness", "distinct_rules", *["best_fitness"] * ("loss" in names)}

@@ -19,8 +19,9 @@ from suffrage.experiments.reporting import plots, significance
 from suffrage.experiments.reporting.comparison import Comparison, grid_order, natural, shared_labels
 from suffrage.experiments.reporting.niches import niche_curves, niche_table
 from suffrage.experiments.reporting.panels import Gallery, Plot
+from suffrage.experiments.reporting.progress import success_table
 from suffrage.experiments.reporting.scoring import Scoring
-from suffrage.experiments.reporting.success import success_table
+from suffrage.experiments.reporting.spending import spending_table
 from suffrage.experiments.tracking.records import DESCRIPTION, NICHES, TARGET, Record, current_records
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import file_stem, write_whole
@@ -63,17 +64,13 @@ def _section(
     if target is not None:
         parts["success"] = success_table(comparison, target)
     parts.setdefault("n_conditions", Comparison(records, Scoring.of("n_conditions"), order).summary())
-    searching = [
-        comparison.methods[name] for name in comparison.means(Scoring.of("evaluations")).dropna(axis=1, how="all")
-    ]
-    if len(set(searching)) < len(searching):  # only variants of one method count their evaluations alike
-        parts.setdefault("evaluations", Comparison(records, Scoring.of("evaluations"), order).summary())
+    parts["spent"] = spending_table(comparison, baseline)
     if tuning := comparison.tuning():
         parts["tuning"] = tuning
     galleries = [
         *plots.sensitivity(comparison),
         plots.against_size(comparison),
-        plots.held_out_curves(comparison, against),
+        *plots.against_cost(comparison, target),
     ]
     models = [(" | ".join(cell), wrapped(runs[0].result.model_text)) for cell, runs in comparison.cells.items()]
     title = title_of(comparison.protocol)
@@ -148,7 +145,7 @@ def _scoring(metric: Any, label: object, records: list[Record], experiment: str)
 
 def _plot_files(section: Section, all_plots: bool) -> dict[str, bytes]:
     """Draw the plots that sum up the study as PDF, or else all of them in every form."""
-    galleries = [*section.galleries, *section.searches] if all_plots else section.galleries
+    galleries = [*section.galleries, *section.searches] if all_plots else [g for g in section.galleries if not g.stem]
     named = [(f"{g.title} {plot.title}", plot) for g in galleries for plot in (g.panels if all_plots else g.overall())]
     named += [(section.diagrams[0].title, section.diagrams[0])] if section.diagrams else []
     stems: dict[str, Plot] = {}
@@ -162,7 +159,7 @@ def _plot_files(section: Section, all_plots: bool) -> dict[str, bytes]:
 def _write(
     folder: Path, sections: list[Section], scoring: Scoring, suffix: str, all_plots: bool, **heading: Any
 ) -> list[str]:
-    """Returns the names of the page and of its tables. `suffix` keeps them apart from another metric's."""
+    """Return the names of the page and of the files beside it. `suffix` keeps them apart from another metric's."""
     environment = Environment(autoescape=True, trim_blocks=True)
     environment.filters["png"] = lambda picture: f"data:image/png;base64,{b64encode(picture).decode()}"
     template = environment.from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
@@ -183,6 +180,10 @@ def _write(
                 name = (suffix or "-accuracy") if stem == scoring.name else f"-{stem}{suffix}"
                 titled = replace(part, title=f"{section.title}: {part.title}")
                 tables += titled.write(folder, f"{file_stem(section.protocol)}{name}")
+        for gallery in (gallery for gallery in section.galleries if gallery.stem):
+            for form, content in gallery.panels[0].forms().items():
+                tables.append(f"{file_stem(section.protocol)}-{gallery.stem}{suffix}.{form}")
+                write_whole(folder / tables[-1], content)
         for name, content in _plot_files(section, all_plots).items():
             write_whole(plot_folder / name, content)
             pictures.append(f"{plot_folder.name}/{name}")
@@ -217,9 +218,9 @@ def write_report(
     baseline : str, optional
         The competitor that the others are tested against.
     against : str
-        What curves are drawn against: "generation" or "evaluations".
+        What the logbooks' curves are drawn against: "generation" or "evaluations".
     target_accuracy : float, optional
-        A share, such as 0.99. The report counts the runs that reach it. By default it is the grid's, if it has one.
+        A share, such as 0.99. The report says how often and how soon runs reach it. By default it is the grid's.
     all_plots : bool
         Write every plot as PDF, SVG and CSV. By default only those that sum up the study are written, as PDF.
     store : str or Path, optional

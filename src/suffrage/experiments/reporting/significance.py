@@ -9,7 +9,7 @@ import numpy as np
 
 from suffrage.errors import listed
 from suffrage.experiments.reporting.comparison import Comparison
-from suffrage.experiments.reporting.scoring import Scoring
+from suffrage.experiments.reporting.spending import budget_warnings
 from suffrage.experiments.reporting.statistics import (
     ALPHA,
     FEWEST_COMPETITORS,
@@ -25,7 +25,6 @@ from suffrage.experiments.reporting.statistics import (
 )
 from suffrage.tables import Table
 
-UNEQUAL_BUDGET = 1.1  # a search stops at the end of a generation, so equal budgets still differ a little
 NOT_HELD_OUT = "These are training-set figures, so they are not tested."
 
 
@@ -54,23 +53,6 @@ def _words(comparison: Comparison) -> tuple[str, str]:
     if not comparison.shown.of_search:
         return "better", "worse"
     return ("higher", "lower") if comparison.shown.sign > 0 else ("lower", "higher")
-
-
-def budgets(comparison: Comparison, baseline: str) -> tuple[str, list[str]]:
-    """A note of the evaluations that the baseline and other variants of its method used, and a warning if unequal."""
-    variants = [name for name, method in comparison.methods.items() if method == comparison.methods.get(baseline)]
-    spent = comparison.means(Scoring.of("evaluations"))[variants].dropna(axis=1, how="all")
-    if baseline not in spent or spent.shape[1] < 2 or comparison.scoring.name == "evaluations":
-        return "", []
-    note = "; ".join(f"{name} {mean:,.0f}" for name, mean in spent.mean().items())
-    ratios = spent.div(spent[baseline], axis=0)
-    unequal = [name for name, own in ratios.items() if max(own.max(), 1 / own.min()) > UNEQUAL_BUDGET]
-    used = ", ".join(f"{name} used {spent[name].mean():,.0f}" for name in unequal)
-    warning = (
-        f"The budgets are unequal: {baseline} used {spent[baseline].mean():,.0f} evaluations a fit, and {used}. "
-        "Give them one max_evaluations, and generations enough to reach it."
-    )
-    return f" Mean evaluations a fit: {note}.", [warning] * bool(unequal)
 
 
 def _test(comparison: Comparison, table: str, competitor: str, baseline: str) -> Outcome | None:
@@ -177,9 +159,9 @@ def wins(comparison: Comparison, baseline: str, outcomes: Outcomes) -> Table | s
     if "seeds" in units.values():
         note += " Where seeds vary only the search, their test holds for these training and test rows."
     title = f"{comparison.scoring.title} against {baseline}, table by table"
-    spent, unequal = budgets(comparison, baseline)
+    findings += budget_warnings(comparison, baseline)
     header += tables
-    return Table(title, header, rows, 1, note + spent, [*findings, *unequal], numbers, tables_across=True)
+    return Table(title, header, rows, 1, note, findings, numbers, tables_across=True)
 
 
 def signed_ranks(comparison: Comparison, baseline: str, ranks: Ranking | str) -> Table | str:
@@ -216,8 +198,8 @@ def signed_ranks(comparison: Comparison, baseline: str, ranks: Ranking | str) ->
                 "between the two, so it can need fewer tables; but its verdict depends on who else competes."
             )
     title = f"{comparison.scoring.title} against {baseline}, over the tables"
-    spent, unequal = budgets(comparison, baseline)
-    return Table(title, header, rows, note=note + spent, numbers=numbers, findings=[*findings, *unequal])
+    findings += budget_warnings(comparison, baseline)
+    return Table(title, header, rows, note=note, numbers=numbers, findings=findings)
 
 
 def ranking(comparison: Comparison) -> Ranking | str:

@@ -1,5 +1,6 @@
 """A study: data sets x methods x parameters x protocols x seeds."""
 
+import inspect
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -10,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from suffrage.constraints import FLAG, POSITIVE, SEED, SHARE
+from suffrage.constraints import FLAG, POSITIVE, SEED, SHARE, whole
 from suffrage.data.dataset import Dataset
 from suffrage.data.new_rows import read_test_table
 from suffrage.data.problems import is_problem
@@ -88,6 +89,8 @@ class Grid:
         Also fit each run's method on all rows, and log that as an MLflow model.
     target_accuracy : float, optional
         A share, such as 0.99. The study's reports count the runs that reach it.
+    max_evaluations, max_seconds : optional
+        A budget for each fit of every method that has this parameter, unless the method sets its own.
 
     Examples
     --------
@@ -104,6 +107,8 @@ class Grid:
     timeout: float | None = None
     log_models: bool = False
     target_accuracy: float | None = None
+    max_evaluations: int | None = None
+    max_seconds: float | None = None
 
     @classmethod
     def from_file(cls, path: str | Path) -> "Grid":
@@ -130,6 +135,8 @@ class Grid:
         POSITIVE.or_none().check("timeout", self.timeout)
         FLAG.check("log_models", self.log_models)
         SHARE.or_none().check("target_accuracy", self.target_accuracy)
+        whole(1).or_none().check("max_evaluations", self.max_evaluations)
+        POSITIVE.or_none().check("max_seconds", self.max_seconds)
         forget_loaded_modules()
         competitors, protocols, datasets = [], [], []
         for number, entry in enumerate(_several(self.methods), start=1):
@@ -185,6 +192,8 @@ class Grid:
                 varied = {key: value for key, value in params.items() if len(axes[key]) > 1}
                 title = label if len(methods) == 1 else f"{label} {competitor.method}"
                 competitor = replace(competitor, name=label_of(title, varied))
+            competitor = _with_budget(competitor, "max_evaluations", self.max_evaluations)
+            competitor = _with_budget(competitor, "max_seconds", self.max_seconds)
             for candidate in competitor.candidates():
                 candidate.build(0)
             competitors.append(competitor)
@@ -227,6 +236,28 @@ class Grid:
     def _path(self, source: str | Path) -> str | Path:
         is_name = source in EMBEDDED or is_openml(source) or is_problem(source)
         return source if is_name else Path(self.folder) / Path(source).expanduser()
+
+
+def _left_at_default(estimator: Any, name: str) -> set[str]:
+    """Find the parameters of this name, in an estimator or in any inside it, that have their default value."""
+    params, found = estimator.get_params(), set()
+    for key, value in params.items():
+        path, _, last = key.rpartition("__")
+        if last == name:
+            declared = inspect.signature(type(params.get(path, estimator))).parameters.get(name)
+            if value is None or (declared and value == declared.default):
+                found.add(key)
+    return found
+
+
+def _with_budget(competitor: Competitor, name: str, budget: float | None) -> Competitor:
+    """Give a grid's budget to each search in a competitor that has none of its own. The label stays as it is."""
+    if budget is None:
+        return competitor
+    unset = set.intersection(*(_left_at_default(one.build(0), name) for one in competitor.candidates()))
+    if not (keys := sorted(unset - {*competitor.params, *competitor.tune})):
+        return competitor
+    return replace(competitor, params={**competitor.params, **dict.fromkeys(keys, budget)}, name=competitor.label)
 
 
 def _with_no_aim_if_none(competitor: Competitor) -> Competitor:

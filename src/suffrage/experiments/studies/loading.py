@@ -7,12 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.tracking.records import KEY, LABEL, OWN_PARAMS, Record, current_records, in_order
 from suffrage.experiments.tracking.store import Store
 
 _COORDINATES = ("run_id", "dataset", "method", "competitor", "protocol", "seed", "positive", "status", "validation")
 _CURVE_COORDINATES = ("run_id", "dataset", "method", "competitor", "protocol", "seed")
+_FOLD_COLUMNS = ["fold", "evaluations", "seconds", "held_out_accuracy"]
 _ORDER = ["dataset", "protocol", "competitor", "seed"]
 
 
@@ -94,13 +96,27 @@ def load_predictions(run: Any, *, store: str | Path | None = None) -> pd.DataFra
     return _find(run, store).predictions()
 
 
-def load_curves(experiment: str, *, store: str | Path | None = None) -> pd.DataFrame:
-    """Load a study's figures by generation.
+def _fold_rows(result: Result) -> pd.DataFrame:
+    rows = [[number, *stage] for number, fold in enumerate(result.folds) for stage in fold.stages()]
+    return pd.DataFrame(rows, columns=_FOLD_COLUMNS)
+
+
+def _generation_rows(result: Result) -> pd.DataFrame:
+    curves = pd.DataFrame({name: result.curve(name) for name in result.curves if name != "gen"})
+    curves["held_out_accuracy"] = pd.Series({int(at): share for at, share in result.staged}, dtype=float)
+    return curves.assign(generation=curves.index)
+
+
+def load_curves(experiment: str, *, by_fold: bool = False, store: str | Path | None = None) -> pd.DataFrame:
+    """Load a study's figures by generation, or each fold's held-out curve.
 
     Parameters
     ----------
     experiment : str
         The experiment's name.
+    by_fold : bool
+        Give a row for each measured stage of each `fold` instead, with its `evaluations`, `seconds` and
+        `held_out_accuracy`. A fit with no stages has one row, for its final model.
     store : str or Path, optional
         The MLflow store. By default it is the one that the commands use.
 
@@ -112,13 +128,11 @@ def load_curves(experiment: str, *, store: str | Path | None = None) -> pd.DataF
     """
     parts = []
     for record in _current(experiment, store):
-        if record.finished and record.result.curves:
-            curves = pd.DataFrame({name: record.result.curve(name) for name in record.result.curves if name != "gen"})
-            curves["held_out_accuracy"] = pd.Series({int(at): share for at, share in record.result.staged}, dtype=float)
-            summary = record.summary()
-            parts.append(curves.assign(generation=curves.index, **{name: summary[name] for name in _CURVE_COORDINATES}))
-    curves = pd.concat(parts) if parts else pd.DataFrame()
-    curves = curves.reindex(columns=list(dict.fromkeys([*_CURVE_COORDINATES, "generation", *curves.columns])))
+        if record.finished and (by_fold or record.result.curves):
+            curves, summary = (_fold_rows if by_fold else _generation_rows)(record.result), record.summary()
+            parts.append(curves.assign(**{name: summary[name] for name in _CURVE_COORDINATES}))
+    curves, first = pd.concat(parts) if parts else pd.DataFrame(), _FOLD_COLUMNS if by_fold else ["generation"]
+    curves = curves.reindex(columns=list(dict.fromkeys([*_CURVE_COORDINATES, *first, *curves.columns])))
     return curves.sort_values(_ORDER, kind="stable", ignore_index=True)
 
 
