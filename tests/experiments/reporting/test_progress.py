@@ -84,6 +84,11 @@ def test_a_runs_curve_pools_its_folds_from_where_all_have_a_model():
     assert run_curve(run, "seconds").to_dict() == approx({0.2: 0.65, 0.3: 0.725, 0.4: 0.75, 0.5: 0.975})
 
 
+def test_one_slow_fold_counts_as_a_guess_and_does_not_hide_the_curve():
+    quick, slow = fold(90, progress=[[10, 1, 0.7], [20, 2, 0.9]]), fold(90, progress=[[10, 50, 0.7], [20, 51, 0.9]])
+    assert run_curve(result(quick, slow), "seconds").to_dict() == approx({1: 0.6, 2: 0.7, 50: 0.8, 51: 0.9})
+
+
 def test_a_learner_without_stages_is_a_point_at_its_mean_time():
     tree = result(fold(80, seconds=1.0), fold(90, seconds=3.0))
     assert run_curve(tree, "seconds").to_dict() == approx({2: 0.85})

@@ -21,6 +21,7 @@ from suffrage.experiments.tracking.records import Record
 from suffrage.plotting import new_figure, paper_forms, plain_log_ticks
 
 AXES = ("generation", "evaluations")
+MOST_STEPS = 400  # of a drawn curve; a large study has one for each stage of each fold
 _TITLES = {"train_accuracy": "training accuracy", "best_fitness": "best fitness"}
 _DASHES = ("-", (0, (4, 3)), (0, (1, 2)), (0, (5, 3, 1, 3)))
 
@@ -144,7 +145,8 @@ def _draw_steps(panel: Panel, gallery: Gallery, lines: dict[str, pd.DataFrame], 
     costs = [cost for line in lines.values() for cost in line.index if cost > 0] or [1]
     is_wide = max(costs) >= 16 * min(costs)
     left, right = (min(costs) / 1.5, 1.5 * max(costs)) if is_wide else (0, 1.08 * max(costs))
-    for at, (name, line) in enumerate(lines.items()):
+    for at, (name, whole) in enumerate(lines.items()):
+        line = whole.iloc[np.linspace(0, len(whole) - 1, min(len(whole), MOST_STEPS)).round().astype(int)]
         style, x = gallery.style(name), np.maximum(line.index, left)
         mean, *band = (100 * figure(axis=1).to_numpy() for figure in (line.mean, line.min, line.max))
         # Levels often coincide, so each one's dots fall at their own places.
@@ -165,18 +167,22 @@ def _by_cost(
     comparison: Comparison, gallery: Gallery, cost: str, up: str, curve: Callable[[Result, str], pd.Series]
 ) -> Gallery:
     """Fill a gallery with the mean over the tables that every competitor ran on, and then with each table."""
+    guesses = comparison.means(Scoring.of("majority_accuracy")).mean(axis=1)
     tables = {
         table: {
-            name: aligned([curve(run.result, cost) for run in comparison.cells[table, name]])
+            name: aligned([curve(run.result, cost) for run in comparison.cells[table, name]], guesses[table])
             for name in gallery.names
             if (table, name) in comparison.cells
         }
         for table in comparison.tables
     }
-    complete = [lines for lines in tables.values() if len(lines) == len(gallery.names)]
+    complete = [table for table, lines in tables.items() if len(lines) == len(gallery.names)]
     if len(complete) > 1:
         gallery.has_mean = True
-        means = {name: aligned([lines[name].mean(axis=1) for lines in complete]) for name in gallery.names}
+        means = {
+            name: aligned([tables[table][name].mean(axis=1) for table in complete], list(guesses[complete]))
+            for name in gallery.names
+        }
         with gallery.panel(f"mean of {len(complete)} tables", cost, up) as panel:
             _draw_steps(panel, gallery, means, has_band=False)
     has_band = curve is run_curve and any(len(runs) > 1 for runs in comparison.cells.values())

@@ -6,6 +6,7 @@ A learner that counts no evaluations has its one value at 0 of them.
 
 import math
 from collections.abc import Sequence
+from statistics import median_low
 
 import numpy as np
 import pandas as pd
@@ -24,13 +25,20 @@ def _curve(spent: Sequence[float], values: Sequence[float]) -> pd.Series:
     return curve[~curve.index.duplicated(keep="last")].sort_index()
 
 
-def aligned(curves: Sequence[pd.Series]) -> pd.DataFrame:
-    """Give each curve a column, from where all have begun. Single points meet at their mean cost instead."""
+def aligned(curves: Sequence[pd.Series], guess: float | list[float] = 0.0) -> pd.DataFrame:
+    """Give each curve a column, from where all have begun. Single points meet at their mean cost instead.
+
+    One slow fit must not hide the others' curves, so those that take twice the median to begin are not waited for.
+    Until then they have the accuracy of a `guess`, which is one for all or one for each.
+    """
     if all(len(curve) == 1 for curve in curves):
         return pd.DataFrame([[curve.iloc[0] for curve in curves]], [np.mean([curve.index[0] for curve in curves])])
+    starts = [curve.index[0] for curve in curves]
+    start = max(cost for cost in starts if cost <= 2 * median_low(starts))
     spent = np.unique(np.concatenate([curve.index for curve in curves]))
-    spent = spent[spent >= max(curve.index[0] for curve in curves)]
-    return pd.DataFrame(np.transpose([curve.reindex(spent, method="ffill") for curve in curves]), spent)
+    spent = spent[spent >= start]
+    values = np.transpose([curve.reindex(spent, method="ffill") for curve in curves])
+    return pd.DataFrame(np.where(np.isnan(values), guess, values), spent)
 
 
 def _fold_curves(result: Result, cost: str) -> tuple[list[pd.Series], list[float]]:
@@ -50,7 +58,7 @@ def _fold_curves(result: Result, cost: str) -> tuple[list[pd.Series], list[float
 def run_curve(result: Result, cost: str) -> pd.Series:
     """Give the accuracy on all of a run's test rows, had each of its fits been stopped at the same cost."""
     curves, weights = _fold_curves(result, cost)
-    folds = aligned(curves)
+    folds = aligned(curves, result.baseline)
     return pd.Series(np.average(folds, axis=1, weights=weights), folds.index)
 
 
