@@ -1,18 +1,21 @@
 """The one generational loop: a DEAP toolbox goes in, and a population and a logbook come out."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from heapq import nlargest, nsmallest
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, count, pairwise
 from typing import Any
 
 import numpy as np
 from deap import tools
 
+from suffrage.budget import NOTHING_LEFT, Budget, BudgetSpent
 from suffrage.errors import UserError
 from suffrage.operators.individuals import Fitness, Population, fittest
 from suffrage.progress import count_step
 
 MIGRATION_INTERVAL = 2
+MOST_IDLE_GENERATIONS = 200  # in a row that score nothing new, after which a search with no set length ends
 
 
 def neighbours(parents: Population) -> Iterable[tuple[int, int]]:
@@ -23,7 +26,7 @@ def evolve(
     toolbox: Any,
     population: Population,
     *,
-    generations: int,
+    generations: int | None,
     crossover_rate: float,
     mutation_rate: float,
     rng: np.random.Generator,
@@ -32,10 +35,11 @@ def evolve(
     migrants: int = 1,
     migration_interval: int = MIGRATION_INTERVAL,
     stop: Callable[[Any], bool | str] | None = None,
+    budget: Budget | None = None,
     stats: Any = None,
     halloffame: Any = None,
 ) -> tuple[Population, Any]:
-    """Evolve `population` for `generations`, or until `stop(logbook)`. The toolbox supplies:
+    """Evolve `population` for `generations`, or until `stop(logbook)` or the end of the `budget`. The toolbox supplies:
 
     - `evaluate(individuals)`: a number or a tuple for each, all in one call. It becomes `fitness.values`, so
       the individuals' `weights` say how many objectives there are and which are minimised.
@@ -48,6 +52,8 @@ def evolve(
     - `observe(population)`, optionally: a dictionary of further figures for the logbook.
     - `weights`, optionally: an attribute with a weight for each objective of the built-in individuals. Without it,
       every objective that `evaluate` returns is maximised.
+    - `spends_budget`, optionally: an attribute that is true if `evaluate` and the operators charge the budget
+      themselves. Without it, each individual that is scored costs one evaluation.
 
     While it runs, `toolbox.logbook` has the generations so far. `stats` and `halloffame` are DEAP's, as in its own
     algorithms. The logbook's `best_fitness` and `mean_fitness` are of the first objective.
@@ -58,8 +64,8 @@ def evolve(
         The operators, as above.
     population : list
         The first generation.
-    generations : int
-        The most generations to breed.
+    generations : int or None
+        The most generations to breed. With None, it goes on for as long as there are new individuals to score.
     crossover_rate, mutation_rate : float
         The chances that a pair mates, and that a child mutates.
     rng : numpy.random.Generator
@@ -73,6 +79,8 @@ def evolve(
         next island on a ring.
     stop : callable, optional
         Takes the logbook after each generation, and returns whether to stop, or why.
+    budget : suffrage.budget.Budget, optional
+        Limits on evaluations and seconds. A child that there is no evaluation left for gives way to its parent.
     stats, halloffame : optional
         DEAP's Statistics and HallOfFame.
 
@@ -87,35 +95,62 @@ def evolve(
     logbook.stop_reason = "generations"
     brood = max(1, round(generation_gap * len(population) / islands))
     shores = [len(population) * island // islands for island in range(islands + 1)]
-    groups, evaluations = [population[start:end] for start, end in pairwise(shores)], 0
+    groups = [population[start:end] for start, end in pairwise(shores)]
+    budget = budget or Budget()
 
     def scored(individuals: Population) -> Population:
-        nonlocal evaluations
-        evaluations += _evaluate(toolbox, individuals)
+        """Score those that the budget allows, and leave out the rest."""
+        individuals = _evaluated(toolbox, individuals, budget)
         if halloffame is not None:
             halloffame.update(individuals)
         return individuals
 
     def next_generation(parents: Population) -> Population:
         if getattr(toolbox, "rescore", False):
-            parents = scored([_unscored_copy(toolbox, parent) for parent in parents])
-        children = scored(_breed(toolbox, parents, brood, crossover_rate, mutation_rate, rng))
-        # A survival operator may bring in new individuals.
-        return scored(list(toolbox.survive(parents, children))) if hasattr(toolbox, "survive") else children
+            rescored = scored([_unscored_copy(toolbox, parent) for parent in parents])
+            if len(rescored) < len(parents):  # Scores of different generations cannot be compared.
+                return parents
+            parents = rescored
+        children = _breed(toolbox, parents, brood, crossover_rate, mutation_rate, rng)
+        if len(scored(children)) < len(children):
+            children = [child if child.fitness.wvalues else _stand_in(toolbox, child, parents) for child in children]
+        if not hasattr(toolbox, "survive"):
+            return children
+        return scored(list(toolbox.survive(parents, children))) or parents  # It may bring in new individuals.
 
-    for generation in range(generations + 1):
+    def next_if_affordable(parents: Population) -> Population:
+        with suppress(BudgetSpent):
+            return parents if budget.is_spent() else next_generation(parents)
+        return parents
+
+    for generation in count() if generations is None else range(generations + 1):
         if generation and islands > 1 and generation % migration_interval == 0:
             groups = _migrated(toolbox, groups, migrants)
-        groups = [next_generation(group) if generation else scored(group) for group in groups]
-        population = list(chain(*groups))
-        figures = {"gen": generation, "evaluations": evaluations, **_fitness_figures(population)}
+        groups = [next_if_affordable(group) if generation else scored(group) for group in groups]
+        if not (population := list(chain(*groups))):
+            raise BudgetSpent
+        figures = {"gen": generation, "evaluations": budget.evaluations, **_fitness_figures(population)}
         figures |= toolbox.observe(population) if hasattr(toolbox, "observe") else {}
         logbook.record(**figures | (stats.compile(population) if stats else {}))
         count_step("generations")
-        if stop and (reason := stop(logbook)):
-            logbook.stop_reason = reason if isinstance(reason, str) else "stop"
+        reason = (stop and stop(logbook)) or budget.stop_reason()
+        if reason or (generations is None and _is_idle(logbook)):
+            logbook.stop_reason = (reason if isinstance(reason, str) else "stop") or NOTHING_LEFT
             break
     return population, logbook
+
+
+def _is_idle(logbook: Any) -> bool:
+    if len(logbook) <= MOST_IDLE_GENERATIONS:
+        return False
+    return bool(logbook[-1]["evaluations"] == logbook[-1 - MOST_IDLE_GENERATIONS]["evaluations"])
+
+
+def _stand_in(toolbox: Any, child: Any, parents: Population) -> Any:
+    """Copy the parent of a child that could not be scored."""
+    twin = toolbox.clone(parents[child.parent or 0])
+    twin.parent = child.parent or 0
+    return twin
 
 
 def _unscored_copy(toolbox: Any, individual: Any) -> Any:
@@ -167,9 +202,16 @@ def _breed(
     return children
 
 
-def _evaluate(toolbox: Any, individuals: Population) -> int:
+def _evaluated(toolbox: Any, individuals: Population, budget: Budget) -> Population:
     unscored = [individual for individual in individuals if not individual.fitness.wvalues]
-    scores = list(toolbox.evaluate(unscored)) if unscored else []
+    if not getattr(toolbox, "spends_budget", False):
+        unscored = unscored[: int(min(len(unscored), budget.left))]
+        budget.spend(len(unscored))
+    scores: list[Any] = []
+    try:
+        scores.extend(toolbox.evaluate(unscored) if unscored else [])
+    except BudgetSpent:
+        unscored = unscored[: len(scores)]
     if len(scores) != len(unscored):
         raise UserError(
             "evaluate is given a list of individuals, and must return a fitness for each; "
@@ -185,4 +227,4 @@ def _evaluate(toolbox: Any, individuals: Population) -> int:
                 "give one weight for each, as in (1, -1) to maximise the first and minimise the second"
             )
         individual.fitness.values = values
-    return len(unscored)
+    return [individual for individual in individuals if individual.fitness.wvalues]

@@ -217,7 +217,7 @@ def test_the_default_budget_yields_to_a_length_that_was_asked_for(kind):
     assert ending()[0] == "default budget"
     assert ending(generations=9, patience=50) == ("generations", 9)
     assert ending(patience=2)[0] == "patience"
-    assert ending(max_evaluations=1) == ("max_evaluations", 0)
+    assert ending(max_evaluations=10)[0] == "max_evaluations"
 
 
 def test_a_fit_with_nothing_to_search_forgets_the_last_search():

@@ -33,14 +33,14 @@ def fitted(kind, **params):
 
 
 @pytest.mark.parametrize("kind", SEVERAL)
-def test_a_search_stops_in_the_generation_that_spends_its_budget(kind):
+def test_a_search_stops_within_the_generation_that_spends_its_budget(kind):
     *_, before, last = fitted(kind, generations=1000, max_evaluations=300).logbook_.select("evaluations")
-    assert before < 300 <= last
+    assert before < 300 == last
 
 
 def test_the_rounds_of_covering_share_one_budget():
     model = fitted(SuffrageGAClassifier, niching="sequential-covering", generations=100, max_evaluations=400)
-    assert model.logbook_[-1]["evaluations"] <= 420
+    assert model.logbook_[-1]["evaluations"] <= 400
     assert model.score(IRIS.X, IRIS.y) > 0.85
 
 

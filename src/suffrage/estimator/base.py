@@ -22,7 +22,7 @@ from suffrage.estimator.parameters import declared_by, with_parameters
 from suffrage.estimator.provenance import provenance_of
 from suffrage.estimator.required_rules import after_required_rules, required_rules
 from suffrage.estimator.search_result import SearchResult
-from suffrage.estimator.threshold import Threshold, Tuner
+from suffrage.estimator.threshold import Threshold, Tuner, searches_for
 from suffrage.estimator.training import Training
 from suffrage.model.encoding import encode_like
 from suffrage.model.kinds import Structure
@@ -161,7 +161,7 @@ class ReadableClassifier(TableClassifier):
         """Find formulas, search, set the decision threshold, and build the model."""
         self.classes_, positions = self.predicted_classes(given.classes)
         training = replace(given.with_merged_classes(self.classes_, positions), purpose=self._purpose(given.classes))
-        training = self._with_focus(training)
+        training = replace(self._with_focus(training), budget=given.budget.part(1 / searches_for(training.purpose)))
         provenance = provenance_of(self, training)
 
         formulas = self._formula_finder()
@@ -169,7 +169,7 @@ class ReadableClassifier(TableClassifier):
         training = replace(training, required=self._required_rules(training))
 
         # The inner folds search with a copy, so that what the real search left, such as `logbook_`, stays.
-        threshold = Threshold(self._tuner, copy(self)._learn, formulas, seed_from(self.random_state))
+        threshold = Threshold(self._tuner, copy(self)._learn, formulas, seed_from(self.random_state), given.budget)
         found = after_required_rules(training, lambda rest: threshold.set(SearchResult.of(self._learn(rest)), rest))
 
         own_names = [formula.name for formula in formulas.given(given.columns)]

@@ -1,31 +1,30 @@
 """What the evolutionary classifiers share: operators by name or callable, and the call of the loop."""
 
 import math
-import time
 from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
-from itertools import count
 from numbers import Real
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
+from suffrage.budget import Budget
 from suffrage.constraints import Limit, number, whole
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
-from suffrage.estimator.base import ReadableClassifier
-from suffrage.estimator.budgets import Stop
-from suffrage.estimator.parameters import Operator, with_parameters
+from suffrage.estimator.budgeted import BudgetedClassifier
+from suffrage.estimator.parameters import Operator, Patience, with_parameters
 from suffrage.estimator.stages import Stage, Stages, is_staged
 from suffrage.estimator.training import Training
 from suffrage.evolution import MIGRATION_INTERVAL, evolve
 from suffrage.model.kinds import Structure
-from suffrage.operators.individuals import Genes, Population
+from suffrage.operators.individuals import Genes, Population, fittest
 from suffrage.operators.slots import Slots, is_custom
 from suffrage.public_model import Model
 from suffrage.randomness import GLOBALS_IN_USE, seed_from, seeded_globals
 
+LEAST_PROGRESS = 0.001  # the share of its score that a search must gain in `patience` generations
 STATS = Limit(lambda stats: hasattr(stats, "compile"), "a deap.tools.Statistics or MultiStatistics")
 
 
@@ -52,15 +51,9 @@ def _record_stats(toolbox: Any, stats: Any) -> None:
     toolbox.register("observe", observe_with_stats)
 
 
-def _record_stages(toolbox: Any, stages: dict[int, Any], finish: Callable[[Population], Structure]) -> None:
-    observe, generations = getattr(toolbox, "observe", None), count()
-
-    def observe_and_record(population: Population) -> Any:
-        if is_staged(generation := next(generations)):
-            stages[generation] = time.perf_counter(), partial(finish, list(population))  # operators change only clones
-        return observe(population) if observe else {}
-
-    toolbox.register("observe", observe_and_record)
+def _best_score(logbook: Any, population: Population) -> float:
+    """Read the last generation's loss, or else its best fitness, with the sign that makes higher better."""
+    return float(-logbook[-1]["loss"] if "loss" in logbook[-1] else fittest(population).fitness.wvalues[0])
 
 
 def _predicted(build: Callable[[], Model], X: Any) -> Array:
@@ -78,7 +71,7 @@ def readable(population: Population, space: Any) -> Population:
 
 
 @with_parameters
-class EvolvingClassifier(ReadableClassifier):
+class EvolvingClassifier(BudgetedClassifier):
     """A learner that hands a toolbox to `evolve`. `_slots` names the operators that its parameters may choose.
 
     Attributes
@@ -87,18 +80,15 @@ class EvolvingClassifier(ReadableClassifier):
         A record of each generation of the search.
     population_ : list
         The individuals of the last generation.
-    stop_reason_ : str
-        Why the search stopped; see docs/reference/operators.md.
     """
 
     _slots: ClassVar[Slots]
     _stages = None  # Only `fit_with_stages` sets this, and only while it runs.
+    _least_progress: ClassVar[float] = LEAST_PROGRESS
 
     population_size: Annotated[int, whole(1, 100_000), "How many individuals the genetic algorithm keeps."] = 100
-    generations: Annotated[int, whole(0), "The most generations to breed."] = 50
-    max_evaluations: Annotated[
-        int | None, whole(1).or_none(), "The search stops after the generation in which it has scored this many models."
-    ] = None
+    generations: Annotated[int, whole(0), "The most generations to breed. The default yields to a budget."] = 50
+    patience: Patience = None
     crossover_rate: Annotated[float, number(0, 1), "The chance that a pair mates."] = 0.8
     mutation_rate: Annotated[float, number(0, 1), "The chance that a child mutates."] = 1.0
     init: Annotated[Operator, "How the first population is made; see docs/reference/operators.md."] = "random"
@@ -114,8 +104,7 @@ class EvolvingClassifier(ReadableClassifier):
 
     def fit_with_stages(self, X: Any, y: Any, **fit_params: Any) -> Stages:
         """Fit as usual, and return the models that the search would have ended with at earlier generations."""
-        stages: dict[int, Any] = {}
-        started = time.perf_counter()
+        stages: Stages = []
         self._stages = stages
         try:
             self.fit(X, y, **fit_params)
@@ -124,10 +113,7 @@ class EvolvingClassifier(ReadableClassifier):
         # A stage lacks the steps that follow the search, so it would misrepresent an alarm or required rules.
         if self.model_.positive or self.model_.n_required or not stages:
             return []
-        spent, last = self.logbook_.select("evaluations"), len(self.logbook_) - 1
-        built = {at: (when, lambda finish=finish: self.model_of(finish())) for at, (when, finish) in stages.items()}
-        built[last] = time.perf_counter(), lambda: self.model_
-        return [Stage(at, spent[at], when - started, partial(_predicted, make)) for at, (when, make) in built.items()]
+        return stages
 
     def _choices(self) -> dict[str, Any]:
         choices = {slot: getattr(self, slot) for slot in self._slots.named}
@@ -164,43 +150,78 @@ class EvolvingClassifier(ReadableClassifier):
         for name in ("elites", "migrants"):
             whole(0, self.population_size).check(name, getattr(self, name))
         self._slots.check(self._choices())
+        self._check_budget(searches=1)
 
     def _fit(self, given: Training) -> None:
         # A table may leave nothing to search for, and an earlier fit's search must not be taken for this one's.
         self.__dict__.pop("logbook_", None)
         self.population_: Population = []
-        self.stop_reason_ = "nothing to search"
         if not any(map(is_custom, self._choices().values())):
-            return super()._fit(given)
-        # Stock DEAP operators draw from the global generator.
-        with GLOBALS_IN_USE, seeded_globals(seed_from(self.random_state)):
-            return super()._fit(given)
+            super()._fit(given)
+        else:  # Stock DEAP operators draw from the global generator.
+            with GLOBALS_IN_USE, seeded_globals(seed_from(self.random_state)):
+                super()._fit(given)
+        if self._stages:
+            last, model = len(self.logbook_) - 1, self.model_
+            predict = partial(_predicted, lambda: model)
+            earlier = [stage for stage in self._stages if stage.generation != last]
+            self._stages[:] = [*earlier, Stage(last, self.evaluations_, given.budget.clock.seconds, predict)]
+
+    def _least_evaluations(self) -> int:
+        return self.population_size * self.islands
+
+    def _limit(self, name: str, budget: Budget) -> int | None:
+        """Return the value of `generations` or `patience`. A default yields to a budget, so that all of it is spent."""
+        return None if budget.is_limited and not self._is_set(name) else getattr(self, name)
 
     def _evolve(
         self,
         toolbox: Any,
         rng: np.random.Generator,
-        stop: Stop,
+        budget: Budget,
+        *,
         generation_gap: float = 1.0,
         finish: Callable[[Population], Structure] | None = None,
+        default_budget: float = math.inf,
+        after_seeding: bool = False,
+        target_fitness: float = math.inf,
+        progress: Callable[[Any, Population], float] = _best_score,
     ) -> tuple[Population, Any]:
-        """Run the search and keep its outcome. `finish` makes a model of a population, for `fit_with_stages`."""
-        is_left_alone = not any(map(self._is_set, ("generations", "patience", "max_evaluations")))
-        stop = replace(
-            stop,
-            max_evaluations=min(stop.max_evaluations, self.max_evaluations or math.inf),
-            default_budget=stop.default_budget * self.islands if is_left_alone else math.inf,
-            # Scores of different generations cannot be compared if the fitness changes.
-            patience=None if toolbox.rescore else stop.patience,
-        )
-        if finish and self._stages is not None:
-            _record_stages(toolbox, self._stages, finish)
+        """Run the search and keep its outcome. `finish` makes a model of a population, for `fit_with_stages`.
+
+        Each island has the `default_budget` if the user sets no limit. With `after_seeding`, the first generation is
+        not charged to it. `patience` watches the `progress` of the logbook and the population.
+        """
+        size, observe = self.population_size * self.islands, getattr(toolbox, "observe", lambda population: {})
+        if budget.is_limited or self._is_set("generations") or self._is_set("patience"):
+            default_budget = math.inf
+        # Scores of different generations cannot be compared if the fitness changes.
+        budget.patience = None if toolbox.rescore else self._limit("patience", budget) or budget.patience
+        budget.tolerance, spent_before = self._least_progress, budget.evaluations
+        latest: Population = []
+
+        def observe_and_keep(population: Population) -> Any:
+            latest[:] = population
+            return observe(population)
+
+        def after_generation(logbook: Any) -> str:
+            generation = len(logbook) - 1
+            if not generation:
+                free = budget.evaluations if after_seeding else spent_before
+                budget.default_budget = free + default_budget * self.islands
+            if budget.patience is not None:
+                budget.record_step(progress(logbook, latest))
+            if finish and self._stages is not None and is_staged(generation):
+                self._stages.append(self._stage(generation, budget, partial(finish, list(latest))))
+            return "target_fitness" if logbook[-1]["best_fitness"] >= target_fitness else ""
+
+        toolbox.register("observe", observe_and_keep)
         if self.stats is not None:
             _record_stats(toolbox, self.stats)
         self.population_, self.logbook_ = evolve(
             toolbox,
-            toolbox.population(self.population_size * self.islands),
-            generations=self.generations,
+            toolbox.population(size),
+            generations=self._limit("generations", budget),
             crossover_rate=self.crossover_rate,
             mutation_rate=self.mutation_rate,
             generation_gap=generation_gap,
@@ -208,7 +229,13 @@ class EvolvingClassifier(ReadableClassifier):
             migrants=self.migrants,
             migration_interval=self.migration_interval,
             rng=rng,
-            stop=stop,
+            stop=after_generation,
+            budget=budget,
         )
         self.stop_reason_ = self.logbook_.stop_reason
         return self.population_, self.logbook_
+
+    def _stage(self, generation: int, budget: Budget, finish: Callable[[], Structure]) -> Stage:
+        """Note what has been spent. Finishing can wait, since operators change only clones."""
+        predict = partial(_predicted, lambda: self.model_of(finish()))
+        return Stage(generation, budget.evaluations, budget.clock.seconds, predict)

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from suffrage.budget import Budget
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
 from suffrage.estimator.labeller import Labeller
@@ -18,9 +19,9 @@ Score = Callable[[WholeModel], float]
 
 
 class ModelSpace(Protocol):
-    """Individuals that are whole models. `evaluations` counts the models scored, in the local search too."""
+    """Individuals that are whole models. Each model scored is charged to the `budget`, in the local search too."""
 
-    evaluations: int
+    budget: Budget
     effort: float
     empty_loss: float  # of the model with no condition
 
@@ -72,11 +73,16 @@ class HillClimbing:
     rng: np.random.Generator
 
     def __call__(self, individual: WholeModel) -> tuple[WholeModel]:
+        budget = self.space.budget
+        if not budget.allowance(1):
+            return (individual,)
         best = self._merit(individual)
         for step in range(1 + round(SHARED.climbing_steps * self.space.effort)):
             trial = self.space.edit(clone(individual), self.rng) if step else self.space.anneal(clone(individual))[0]
-            if (merit := self._merit(trial)) >= best:
+            if budget.left > 1 and (merit := self._merit(trial)) >= best:
                 individual[:], best = trial, merit
+            if budget.is_spent():
+                break
         return (individual,)
 
     def _merit(self, individual: WholeModel) -> tuple[float, int]:
@@ -110,8 +116,12 @@ def memetic_toolbox(
         return score(individual) if score else (1 + space.empty_loss) / (1 + space.loss(individual))
 
     def observe(population: Population) -> dict[str, float]:
-        loss = {} if score else {"loss": (1 + space.empty_loss) / fittest(population).fitness.values[0] - 1}
-        return {"evaluations": space.evaluations, **loss}
+        return {} if score else {"loss": (1 + space.empty_loss) / fittest(population).fitness.values[0] - 1}
+
+    def first_population(n: int) -> Population:
+        # The reserve scores one generation. It is at most a tenth, since the search may end without spending it.
+        space.budget.reserve = int(max(1, min(n, space.budget.left / 10)))
+        return list(init(n) if slots.find("init", choices["init"]) is drawn else map(space.repair, init(n)))
 
     def survive_with_repairs(parents: Population, children: Population) -> Population:
         return [one if one.fitness.valid else space.repair(one) for one in survive(parents, children)]
@@ -120,8 +130,8 @@ def memetic_toolbox(
     toolbox.register("observe", observe)
     toolbox.register("mate", lambda first, second: tuple(map(space.repair, mate(first, second))))
     toolbox.register("survive", survive_with_repairs)
-    if slots.find("init", choices["init"]) is not drawn:
-        toolbox.register("population", lambda n: list(map(space.repair, init(n))))
+    toolbox.register("population", first_population)
+    toolbox.spends_budget = True
     if is_custom(choices["mutate"]):
         toolbox.register("mutate", lambda individual: (space.repair(*mutate(individual)),))
     elif score:

@@ -20,7 +20,11 @@ Penalty = Annotated[
 ]
 MaxDepth = Annotated[int | None, DEPTH, "The most conditions on the way to a leaf."]
 Effort = Annotated[float, POSITIVE, "Scales the steps of each local search."]
-Patience = Annotated[int, whole(1), "The search stops after this many generations without progress."]
+Patience = Annotated[int | None, whole(1).or_none(), "The search stops after this many generations without progress."]
+MaxEvaluations = Annotated[int | None, whole(1).or_none(), "The most models that a fit may score, in all its steps."]
+MaxSeconds = Annotated[
+    float | None, POSITIVE.or_none(), "The search ends this long after the fit began, and keeps its best model so far."
+]
 Require = Annotated[
     str | None,
     Limit(lambda text: isinstance(text, str), 'the text of rules, such as "IF wear > 240 THEN failure"').or_none(),

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from suffrage.budget import Budget
 from suffrage.data.columns import Array
 from suffrage.estimator.labeller import Labeller
 from suffrage.estimator.memetic import ModelSpace
@@ -30,7 +31,7 @@ def share_of_errors(class_weights: Array) -> float:
 def discounted_for_noise(
     criterion: Criterion,
     labeller: Labeller,
-    space_for: Callable[[Criterion], ModelSpace],
+    space_for: Callable[[Criterion, Budget], ModelSpace],
     power: float,
     rng: np.random.Generator,
 ) -> Criterion:
@@ -46,6 +47,10 @@ def discounted_for_noise(
         criterion = criterion._replace(error=criterion.error * kept, log=criterion.log * (2 - kept))
     if noise_level(labeller.rows.totals[None] * worth) == 1:
         return criterion
-    space = space_for(criterion)
+    budget = labeller.training.budget.part(SHARED.probe_share)
+    if not budget.left:
+        return criterion
+    budget.reserve = 1  # to count the model's rows
+    space = space_for(criterion, budget)
     level = noise_level(space.count(space.draw(0, rng)) * worth)
     return criterion._replace(error=criterion.error / level**power)

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from suffrage.budget import Budget
 from suffrage.data.columns import Array
 from suffrage.data.splitting import Split, SplitPlan
 from suffrage.errors import UserError
@@ -86,6 +87,11 @@ class HeldOut:
         usual = {self.rates(self.threshold(1 - recall)) for recall in RECALLS_SHOWN}
         lower = (self.rates(self.threshold(percent / 100)) for percent in range(1, 50))
         return sorted({*usual, max(lower, key=lambda rates: rates[0] - rates[1])})
+
+
+def searches_for(purpose: Purpose) -> int:
+    """Count the searches that share a fit's budget: its own, and one for each inner fold."""
+    return 1 if purpose.recall is None or purpose.on_training_rows else 1 + SHARED.inner_folds
 
 
 def positives_needed(recall: float, confidence: float) -> int:
@@ -178,12 +184,16 @@ def _set_for_recall(tuner: Tuner, training: Training, threshold: float, inner: S
 
 @dataclass(frozen=True)
 class Threshold:
-    """The step that follows the search. It repeats the `search`, and that for `formulas`, on the inner folds."""
+    """The step that follows the search. It repeats the `search`, and that for `formulas`, on the inner folds.
+
+    They share what is left of the fit's `budget`.
+    """
 
     tuner: type[Tuner]
     search: Callable[[Training], Structure | SearchResult]
     formulas: FormulaFinder
     seed: int
+    budget: Budget
 
     def set(self, found: SearchResult, training: Training) -> SearchResult:
         """Give the structure its decision threshold, and each structure of the front its own."""
@@ -197,7 +207,7 @@ class Threshold:
             splits = [] if purpose.on_training_rows else plan.inner_folds(SHARED.inner_folds, self.seed)
             tested = np.concatenate([test for _, test in splits]) if splits else np.arange(len(plan.y))
             missed = _share_to_miss(purpose, plan, tested[plan.y[tested]], self.tuner.is_smooth)
-            folds = [self._inner_fold(cases, split) for split in splits]
+            folds = [self._inner_fold(cases, split, 1 / (len(splits) - done)) for done, split in enumerate(splits)]
 
         def held_out_by(inner: Sequence[InnerScores]) -> HeldOut:
             scores = np.hstack([own.held_out for own in inner])
@@ -219,8 +229,9 @@ class Threshold:
                 front.append(with_threshold(one, [fold.scores_at_size(one.n_conditions) for fold in folds]))
         return SearchResult(chosen, front, held_out_by(of_chosen).trade_off() if folds else [])
 
-    def _inner_fold(self, training: Training, split: Split) -> InnerFold:
-        inner, rows = training.subset(split[0]), training.matrix[training.with_variants_of(split[1])]
+    def _inner_fold(self, training: Training, split: Split, share: float) -> InnerFold:
+        inner = replace(training.subset(split[0]), budget=self.budget.part(share))
+        rows = training.matrix[training.with_variants_of(split[1])]
         # No held-out row may shape a formula. The values of signatures are held out already.
         if not training.has_spectrum:
             inner = self.formulas.added_to(inner.with_formulas(()))

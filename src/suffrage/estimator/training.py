@@ -1,7 +1,7 @@
 """The training rows and their classes, checked and encoded."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
+from suffrage.budget import Budget
 from suffrage.data.columns import Array, Column, as_frame, category_text, encode, find_columns, has_names
 from suffrage.data.duplicates import find_duplicates
 from suffrage.data.limits import check_classes, check_size
@@ -33,7 +34,8 @@ class Training:
     the user's classes, if an alarm merges some, and `merged` what became of each. The model must keep the
     `required` rules. `class_weight` is the learner's. `named` says whether the columns came with names.
     The last of the `columns` are computed by `formulas`. A recording's spectrum is for signatures alone, so it
-    is blanked out if the rows have one. `focus` and `monotonic` are as in the `Model`.
+    is blanked out if the rows have one. `focus` and `monotonic` are as in the `Model`. A search on these rows
+    charges the `budget`.
     """
 
     matrix: Array
@@ -55,6 +57,7 @@ class Training:
     named: bool = False
     focus: int | None = None
     monotonic: tuple[tuple[int, Literal[-1, 1]], ...] = ()
+    budget: Budget = field(default_factory=Budget)
 
     @property
     def positive(self) -> tuple[int, ...]:

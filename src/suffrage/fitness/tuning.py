@@ -32,6 +32,7 @@ class SharedTuning:
     effort_power: float = 0.33  # by this power of their length.
     evaluations: float = 6e6  # The default budget, over the root of that length. More finds more, slowly.
     most_work: float = 2.5e8  # Its ceiling, in models x words.
+    probe_share: float = 0.15  # The most of a budget that measuring the labels' noise may take.
     climbing_steps: int = 80  # Of a local search on a user's fitness. More find more, slowly.
     harmless_errors: int = 200  # For each class beyond the first. More errors count as noise.
     most_noise: int = 5  # A greater discount of errors would lose real conditions too.

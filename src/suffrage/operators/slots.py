@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from deap import base, tools
 
+from suffrage.budget import BudgetSpent
 from suffrage.errors import UserError, listed, unknown
 from suffrage.operators.crossover import one_point, uniform
 from suffrage.operators.individuals import clone
@@ -254,6 +255,8 @@ def _guarded(slot: str, operator: Operator, fault: Callable[[Any], str]) -> Oper
     def call(*arguments: Any) -> Any:
         try:
             result = operator(*arguments)
+        except BudgetSpent:
+            raise
         except UserError as error:
             raise UserError(f"{name} cannot be used: {error}") from error
         except Exception as error:

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from suffrage.budget import Budget
 from suffrage.constraints import ANYTHING, FLAG, SHARE, number, whole
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
-from suffrage.estimator.budgets import Stop
 from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.estimator.parameters import FitnessWeights, Operator, with_parameters
 from suffrage.estimator.training import Training
@@ -123,6 +123,11 @@ def suffrage_toolbox(
     return toolbox
 
 
+def _best_accuracy(logbook: Any, _: Population) -> float:
+    """Measure progress by the rules together, since the best single rule is often found at once."""
+    return float(max(logbook.select("train_accuracy")))
+
+
 @with_parameters
 class SuffrageGAClassifier(EvolvingClassifier):
     """Evolve single IF-THEN rules by universal suffrage (Santos 2008, after Giordana and Neri's REGAL).
@@ -189,17 +194,20 @@ class SuffrageGAClassifier(EvolvingClassifier):
         covering = self._choices()["niching"] == "sequential-covering"
         settings = ("penalty", "fitness_weights", "sharing_radius", "generation_gap", "class_elites", "class_mating")
 
-        def evolve_on(space: BitSpace, budget: float) -> tuple[Population, Any]:
+        def evolve_on(space: BitSpace, budget: Budget) -> tuple[Population, Any]:
             toolbox = suffrage_toolbox(
                 space, rng, **self._choices(), **{name: getattr(self, name) for name in settings}
             )
             if covering:
-                return self._evolve(toolbox, rng, Stop(budget, COVERING_PATIENCE), self.generation_gap)
+                budget.patience = COVERING_PATIENCE
+                return self._evolve(toolbox, rng, budget, generation_gap=self.generation_gap)
             finish = partial(assemble, space=space, training=training)
-            return self._evolve(toolbox, rng, Stop(budget), self.generation_gap, finish)
+            return self._evolve(
+                toolbox, rng, budget, generation_gap=self.generation_gap, finish=finish, progress=_best_accuracy
+            )
 
         space = BitSpace.of(training, self.max_intervals)
-        search = partial(cover_sequentially, evolve_on=evolve_on) if covering else evolve_on
-        self.population_, self.logbook_ = search(space, self.max_evaluations or np.inf)
+        in_rounds = partial(cover_sequentially, evolve_on=evolve_on, least_round=self._least_evaluations())
+        self.population_, self.logbook_ = (in_rounds if covering else evolve_on)(space, training.budget)
         self.stop_reason_ = self.logbook_.stop_reason
         return assemble(self.population_, space, training, ordered=covering)

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from suffrage.budget import Budget, Clock
 from suffrage.constraints import FLAG, number, whole
 from suffrage.data.columns import Array
 from suffrage.errors import unknown
@@ -86,8 +87,9 @@ class _Search:
         held: Array,
         settings: Settings,
         rng: np.random.Generator,
+        clock: Clock,
     ) -> None:
-        self.training, self.settings, self.rng = training, settings, rng
+        self.training, self.settings, self.rng, self.clock = training, settings, rng, clock
         shaping, columns = training.with_variants_of(shaping), training.columns
         matrix, weights = np.asfortranarray(training.matrix[shaping]), training.row_weights[shaping]
         price = FORMULA.price * math.log(len(shaping) * len(columns))
@@ -112,7 +114,9 @@ class _Search:
         seeds = list(map(self.space.tree, _best(self.pairs, gains, settings.population_size)))
         rates: dict[str, Any] = {"crossover_rate": settings.crossover_rate, "mutation_rate": settings.mutation_rate}
         toolbox = formula_toolbox(self.space, self.rng, vars(settings))
-        evolved, _ = evolve(toolbox, seeds, generations=generations, rng=self.rng, **rates)
+        evolved, _ = evolve(
+            toolbox, seeds, generations=generations, rng=self.rng, budget=Budget(clock=self.clock), **rates
+        )
         return [tidied(self.space.term(tree)) for tree in evolved if tree.fitness.values[0] > 0 and len(tree) > 3]
 
     def _proposals(self, tried: set[Term], has_found: bool) -> list[Term]:
@@ -139,10 +143,13 @@ class _Search:
         found, tried, last_find = dict(earlier), set(earlier), 0
         for step in range(1, FORMULA.most_steps + 1):
             for term in self._proposals(tried, bool(found)):
+                if self.clock.is_up():
+                    break
                 tried.add(term)
                 if self._passes(term, label := self.residuals.class_served_by(term), found):
                     found[term], last_find = label, step
-            if step - last_find >= FORMULA.patience * (2 if found else 1) + self.training.n_classes // 2:
+            patience = FORMULA.patience * (2 if found else 1) + self.training.n_classes // 2
+            if step - last_find >= patience or self.clock.is_up():
                 break
             rivals = [*self.plain, *found]
             self.residuals.take(rivals[self.residuals.net_gains(rivals).argmax()])
@@ -162,6 +169,7 @@ def _mostly_positive(term: Term, matrix: Array) -> Term:
 
 def find_formulas(training: Training, settings: Settings) -> list[Term]:
     """The terms that are worth offering to a learner, which takes only those that repay their price."""
+    clock = training.budget.clock.part(FORMULA.time_share)
     cells = zip(training.columns, training.matrix[: training.n_originals].T, strict=True)
     amounts = {at for at, (column, values) in enumerate(cells) if is_amount(column, values, training.y[: len(values)])}
     if training.positive:
@@ -169,12 +177,12 @@ def find_formulas(training: Training, settings: Settings) -> list[Term]:
     if training.n_originals < FORMULA.fewest_rows or len(amounts) < 2:
         return []
     first, second = halves(training)
-    if len(set(training.y[first])) < 2 or len(set(training.y[second])) < 2:
+    if len(set(training.y[first])) < 2 or len(set(training.y[second])) < 2 or clock.is_up():
         return []
     rng = np.random.default_rng(SEED)
     # DEAP's operators on trees draw from the global generator.
     with GLOBALS_IN_USE, seeded_globals(SEED), np.errstate(all="ignore"):
-        found = _Search(training, amounts, first, second, settings, rng).added_to({})
-        if found:  # A table with one formula may well have more, so the halves change places.
-            found = _Search(training, amounts, second, first, settings, rng).added_to(found)
+        found = _Search(training, amounts, first, second, settings, rng, clock).added_to({})
+        if found and not clock.is_up():  # A table with one formula may well have more, so the halves change places.
+            found = _Search(training, amounts, second, first, settings, rng, clock).added_to(found)
     return [_mostly_positive(term, training.matrix) for term in found]

@@ -9,6 +9,7 @@ class FormulaTuning:
     most_columns: int = 60  # The best columns that go into sums. More find more, slowly.
     most_paired: int = 12  # The best that go into pairs and trees, likewise.
     price: float = 0.6  # Nats for each further column, times the log of rows x columns.
+    time_share: float = 0.3  # The most of `max_seconds` that this search may take.
     most_steps: int = 10  # Of the small model. More look past more columns, slowly.
     patience: int = 3  # Steps without a find. It doubles after one, and grows with the classes.
     generations: int = 8  # Of the trees. More find larger formulas, slowly.

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from suffrage.estimator.budgets import Stop
 from suffrage.estimator.evolving import EvolvingClassifier, readable
 from suffrage.estimator.parameters import Operator, Patience, with_parameters
 from suffrage.model.kinds import Structure
@@ -36,6 +35,8 @@ class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
     """
 
     _slots = SLOTS
+    _least_progress = FUZZY.least_progress
+
     patience: Patience = 25
     population_size: int = 10
     generations: int = 150
@@ -45,18 +46,14 @@ class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
     mutate: Operator = "vary-rules"
     survive: Operator = "front"
 
-    def _stop(self, regression: Regression) -> Stop:
+    def _default_budget(self, regression: Regression) -> float:
         """A longer table supports a larger model, which takes longer to find. The work has a ceiling all the same."""
         evidence = float(regression.weights.sum()) * math.sqrt(regression.width)
         work = len(regression.y) * regression.width
         beyond_seeding = min(
             FUZZY.fewest_fits + max(0.0, evidence - FUZZY.long_table) / FUZZY.rows_a_fit, FUZZY.most_work / work
         )
-        if regression.width == 1:
-            beyond_seeding = FUZZY.scorecard_fits
-        return Stop(
-            patience=self.patience, tolerance=FUZZY.least_progress, default_budget=beyond_seeding, after_seeding=True
-        )
+        return FUZZY.scorecard_fits if regression.width == 1 else beyond_seeding
 
     def _kind_of_space(self, n_classes: int) -> type[RuleSetSpace]:
         return ScorecardSpace if n_classes == 2 else FuzzySpace
@@ -70,5 +67,8 @@ class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
             return finished(min(small_enough, key=lambda one: one.loss), space, view).rules
 
         toolbox = fuzzy_toolbox(space, rng, max_size=self.max_size, **self._choices())
-        population, _ = self._evolve(toolbox, rng, self._stop(space.regression), finish=finish)
+        by_default = self._default_budget(space.regression)
+        population, _ = self._evolve(
+            toolbox, rng, space.budget, finish=finish, default_budget=by_default, after_seeding=True
+        )
         self.population_ = readable(population, space)

@@ -1,11 +1,13 @@
 """The DEAP toolbox for fuzzy rules: how NSGA-II seeds, varies and keeps sets of rules."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 from deap import tools
 
+from suffrage.budget import BudgetSpent
 from suffrage.operators.individuals import Population
 from suffrage.operators.slots import SELECTIONS, SURVIVALS, Slots
 from suffrage.rules.fuzzy_rules.space import seed_rule_sets
@@ -25,10 +27,11 @@ def _merit(scored: Scored, space: RuleSetSpace, max_size: int | None) -> tuple[b
 
 def greedy_front(n: int, *, space: RuleSetSpace, max_size: int | None) -> Population:
     """Grow sets of every size, and start from n that are spread along their front."""
-    if isinstance(space, ScorecardSpace):
-        seed_scorecards(space, max_size)
-    else:
-        seed_rule_sets(space, max_size)
+    with suppress(BudgetSpent):
+        if isinstance(space, ScorecardSpace):
+            seed_scorecards(space, max_size)
+        else:
+            seed_rule_sets(space, max_size)
     front = space.front()
     return [RuleSet(front[round(at)]) for at in np.linspace(len(front) - 1, min(1, len(front) - 1), n)]
 
@@ -79,9 +82,9 @@ def fuzzy_toolbox(
 
     def observe(_: Population) -> dict[str, float]:
         chosen = min(front := space.front(), key=merit)
-        figures = {"loss": merit(chosen)[1], "conditions": chosen.size, "front_models": len(front)}
-        return {"evaluations": space.evaluations, **figures}
+        return {"loss": merit(chosen)[1], "conditions": chosen.size, "front_models": len(front)}
 
     toolbox.register("evaluate", map, lambda one: (space.current(one).loss, one.scored.size))
     toolbox.register("observe", observe)
+    toolbox.spends_budget = True
     return toolbox

@@ -5,7 +5,9 @@ from itertools import product
 
 import numpy as np
 
+from suffrage.budget import BudgetSpent
 from suffrage.fitness.joint_columns import joint_columns
+from suffrage.fitness.tuning import SHARED
 from suffrage.progress import count_step
 from suffrage.rules.points.axes import SET, Gene
 from suffrage.rules.points.space import RuleSetSpace, Scored
@@ -59,7 +61,13 @@ def joint_rules(space: RuleSetSpace) -> Scored:
 
 
 def noise_in_labels(space: RuleSetSpace) -> float:
-    """Say from 0 to 1 how little of the loss a few quick rules save."""
-    quick = grown_greedily(space.empty, space, lambda size: size >= POINTS.quick_size)
+    """Say from 0 to 1 how little of the loss a few quick rules save, or 0 if the budget is too small to tell."""
+    whole, space.budget = space.budget, space.budget.part(SHARED.probe_share)
+    try:
+        quick = grown_greedily(space.empty, space, lambda size: size >= POINTS.quick_size)
+    except BudgetSpent:
+        return 0.0
+    finally:
+        space.budget = whole
     saved = 1 - quick.fit.loss / max(space.empty.fit.loss, 1e-9)
     return round(min(1.0, max(0.0, 1 - saved / POINTS.clear_signal)), 1)

@@ -5,9 +5,11 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from suffrage.budget import NOTHING_LEFT, BudgetSpent
 from suffrage.constraints import whole
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
+from suffrage.estimator.budgeted import BudgetedClassifier
 from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.formulas.finder import FormulaFinder
 from suffrage.estimator.formulas.search import Settings
@@ -33,6 +35,7 @@ from suffrage.rules.points.tuner import PointsTuner
 from suffrage.rules.points.tuning import POINTS
 
 PROHIBITIVE = 1e9  # nats
+SHARE_BEFORE_REPEAT = 0.92  # of the budget, for a search that a contradicted rule may make us repeat
 
 
 def _weights_and_penalties(training: Training) -> tuple[Array, Penalties]:
@@ -68,7 +71,7 @@ def _constant(points: list[float], label: int) -> FuzzyRules | Scorecard:
 
 
 @with_parameters
-class PointsSearchClassifier(PointsClassifier):
+class PointsSearchClassifier(PointsClassifier, BudgetedClassifier):
     """A learner that searches for rules of every size, and picks one set of them.
 
     Attributes
@@ -132,11 +135,15 @@ class PointsSearchClassifier(PointsClassifier):
         kind, scale = self._kind_of_space(training.n_classes), discount * self.penalty
         usual = usual_price(len(axes), float(regression.weights.sum()), scale)
         prices = kind.prices_for(usual, scale, for_ranking=penalties is RANKING)
-        space = kind(
-            axes, matrix, regression, training.columns, prices, training.extra_sizes, required, self.max_interactions
-        )
+        budget = training.budget.part(SHARE_BEFORE_REPEAT if required.open else 1)
+        columns, extra_sizes = training.columns, training.extra_sizes
+        space = kind(axes, matrix, regression, columns, prices, extra_sizes, required, self.max_interactions, budget)
         space.allow_for_noise(noise_in_labels(space))
-        self._search(space, view, rng)
+        self.stop_reason_ = NOTHING_LEFT  # unless the search gives a reason of its own
+        try:
+            self._search(space, view, rng)
+        except BudgetSpent:
+            self.stop_reason_ = budget.stop_reason()
         front = finish_front(space, view)
         if self.max_size is None:
             return min(front, key=lambda one: one.loss + space.prices.condition * one.size), front

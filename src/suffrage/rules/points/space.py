@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from deap import base
 
+from suffrage.budget import Budget, BudgetSpent
 from suffrage.data.columns import Array, Column
 from suffrage.fitness import arithmetic
 from suffrage.model.directions import EITHER_WAY, agreed, sign_of_points
@@ -71,7 +72,7 @@ class Residuals:
 
 
 class RuleSetSpace:
-    """`best` keeps the best rules of each size that were ever fitted, and `evaluations` counts the fits.
+    """`best` keeps the best rules of each size that were ever fitted, and each fit is charged to the `budget`.
 
     A column that is a formula adds its `extra_sizes` to a set that uses it. Every design begins with the `standing`
     rows: the base, and then each required rule whose points are to be fitted.
@@ -89,6 +90,7 @@ class RuleSetSpace:
         extra_sizes: Array | None = None,
         required: Required = NONE_REQUIRED,
         max_interactions: int | None = None,
+        budget: Budget | None = None,
     ) -> None:
         self.required, self._is_constrained = required, any(axis.direction for axis in axes)
         strengths = [rule.strength(matrix) for rule in required.open]
@@ -100,7 +102,7 @@ class RuleSetSpace:
         self.has_gaps, self.n_columns = np.asarray(np.isnan(matrix).any(axis=0)), len(set(self.axis_columns))
         self.axes, self.regression, self.columns, self.grid = axes, regression, columns, make_grid(axes, matrix)
         self.best: dict[int, Scored] = {}
-        self.evaluations, self.error_price = 0, 0.0
+        self.budget, self.n_fits, self.error_price = budget or Budget(), 0, 0.0
         self._recent: dict[tuple[Rule, ...], Scored] = {}
         weak = weakref.proxy(self)  # a cycle through the caches would keep a finished search in memory
         self.strength = lru_cache(max(64, int(CACHE_BYTES / 4 / len(matrix))))(partial(RuleSetSpace._strength, weak))
@@ -178,13 +180,20 @@ class RuleSetSpace:
         return scored.loss + self.prices.condition * scored.size
 
     def fitted(self, rules: Iterable[Rule], like: Scored | None, steps: int = MOST_STEPS, heir: Rule = ()) -> Scored:
-        """Fit the points, starting from those that `like` gives the same rules, and any new one from `heir`'s."""
+        """Fit the points, starting from those that `like` gives the same rules, and any new one from `heir`'s.
+
+        When the budget is spent, it raises BudgetSpent.
+        """
         rules = self.tidied(rules, like)
         if known_fit := self._recent.get(rules):
             return known_fit
         first = len(self.standing)
         start = self.start(rules, like, heir) if like else np.zeros((first + len(rules), self.regression.width))
-        self.evaluations += 1
+        if like:  # The set with no rule is free, so that there is always a model.
+            if not self.budget.allowance(1):
+                raise BudgetSpent
+            self.budget.spend()
+        self.n_fits += 1
         fit = self.regression.fit(self.design(rules), self.ridges(rules), start, steps)
         if self._is_constrained:
             pairs = zip(rules, fit.points[first:, 0], strict=True)

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from suffrage.budget import Budget
 from suffrage.constraints import whole
 from suffrage.errors import UserError
 from suffrage.estimator.aiming import PurposeClassifier
-from suffrage.estimator.budgets import Stop, evaluation_budget
+from suffrage.estimator.budgets import evaluation_budget
 from suffrage.estimator.evolving import EvolvingClassifier, readable
 from suffrage.estimator.formulas.finder import FormulaFinder
 from suffrage.estimator.formulas.search import Settings
@@ -133,20 +134,23 @@ class RuleListClassifier(PurposeClassifier, EvolvingClassifier):
         table = candidates.table
         if not len(table.bits):
             return finish_list([], candidates, labeller, criterion)
-        pool = breed_pool(pool_toolbox(ConditionSpace(table, labeller.rows), rng), self.pool_size, rng)
+        for_pool = training.budget.part(LIST.pool_share)
+        pool = breed_pool(pool_toolbox(ConditionSpace(table, labeller.rows), rng), self.pool_size, rng, for_pool)
         most_rules = min(self.max_rules or MOST_RULES, MOST_RULES) - 1
 
-        def space_for(criterion: Criterion) -> ListSpace:
-            return ListSpace(candidates, criterion, pool, most_rules, self.max_conditions or 10**9, rng, self.effort)
+        def space_for(criterion: Criterion, budget: Budget) -> ListSpace:
+            return ListSpace(
+                candidates, criterion, pool, most_rules, self.max_conditions or 10**9, rng, self.effort, budget
+            )
 
-        space = space_for(discounted_for_noise(criterion, labeller, space_for, LIST.noise_power, rng))
+        space = space_for(discounted_for_noise(criterion, labeller, space_for, LIST.noise_power, rng), training.budget)
         toolbox = list_toolbox(space, rng, labeller=labeller, **self._choices())
-        stop = Stop(patience=self.patience, default_budget=self.effort * evaluation_budget(labeller.rows.n_words))
+        by_default = self.effort * evaluation_budget(labeller.rows.n_words)
         refining = None if toolbox.score else criterion
 
         def finish(population: Population) -> RuleList:
             return finish_list(fittest(population), candidates, labeller, refining)
 
-        population, _ = self._evolve(toolbox, rng, stop, finish=finish)
+        population, _ = self._evolve(toolbox, rng, training.budget, finish=finish, default_budget=by_default)
         self.population_ = readable(population, space)
         return finish(population)

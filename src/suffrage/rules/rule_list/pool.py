@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from suffrage.budget import Budget
 from suffrage.data.columns import Array
 from suffrage.evolution import evolve
 from suffrage.fitness.bitsets import Rows
@@ -87,9 +88,10 @@ def pool_toolbox(space: ConditionSpace, rng: np.random.Generator) -> Any:
     return toolbox
 
 
-def breed_pool(toolbox: Any, size: int, rng: np.random.Generator) -> dict[Rule, int]:
+def breed_pool(toolbox: Any, size: int, rng: np.random.Generator, budget: Budget | None = None) -> dict[Rule, int]:
     """The seeds and the last generation. Precision times recall favours broad rules, and a list needs both."""
-    if not size:
+    budget = budget or Budget()
+    if not (size := int(min(size, budget.left))):
         return {}
     seeds = toolbox.population(size)
     bred, _ = evolve(
@@ -100,5 +102,6 @@ def breed_pool(toolbox: Any, size: int, rng: np.random.Generator) -> dict[Rule, 
         mutation_rate=0.5,
         generation_gap=0.5,
         rng=rng,
+        budget=budget,
     )
     return {tuple(sorted(set(rule))): rule.label for rule in (*bred, *seeds) if rule}

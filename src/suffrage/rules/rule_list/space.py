@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from suffrage.budget import Budget
 from suffrage.data.columns import Array
 from suffrage.estimator.budgets import step_share
 from suffrage.fitness.candidates import Candidates, nudged
@@ -21,10 +22,15 @@ from suffrage.rules.rule_list.state import CONDITIONS, RULES, load, new_state
 from suffrage.rules.rule_list.tuning import LIST
 
 
+def _most_to_repair(n_rules: int) -> int:
+    """Bound the lists that a repair scores: the list, and it without each rule, at first and again before each drop."""
+    return 1 + n_rules + n_rules * (n_rules + 3) // 2
+
+
 class ListSpace:
     """An individual is a sequence of rules, each a tuple of candidates' numbers; the default is implied.
 
-    Every list that a method here returns is within the caps. `evaluations` counts the lists scored.
+    Every list that a method here returns is within the caps. Each list scored is charged to the `budget`.
     """
 
     def __init__(
@@ -36,10 +42,11 @@ class ListSpace:
         max_conditions: int,
         rng: np.random.Generator,
         effort: float = 1.0,
+        budget: Budget | None = None,
     ) -> None:
         self.candidates, self.table, self.criterion, self.pool = candidates, candidates.table, criterion, pool
         self.state = new_state(self.table, max_rules, max_conditions)
-        self.evaluations, self.effort = 0, effort
+        self.budget, self.effort = budget or Budget(), effort
         self._pool_rows, self._rng_state = as_rows(list(pool)), new_rng_state(rng)
         self._best = np.empty_like(self.state.rules)
         self._joint_trees = [tree for tree in candidates.joint_trees if len(tree) // 2 < 2 * max_rules]
@@ -47,7 +54,7 @@ class ListSpace:
 
     def loss(self, rules: Sequence[Rule]) -> float:
         """Also makes these rules the state's."""
-        self.evaluations += 1
+        self.budget.spend()
         return load(self.table, self.criterion, self.state, as_rows(rules[: len(self._best) - 3]))
 
     def count(self, rules: Sequence[Rule]) -> Array:
@@ -86,7 +93,7 @@ class ListSpace:
         Each starting list has a different default class, because local search rarely changes the default.
         The first lists start from any columns that matter only together instead.
         """
-        if number < len(self._joint_trees):
+        if number < len(self._joint_trees) and self.budget.spare:
             paths = [tuple(sorted(path)) for path in paths_of(self._joint_trees[number])]
             labels = (self.count(paths)[:-1] * self.criterion.weights).argmax(axis=1)
             default = np.bincount(labels).argmax()
@@ -103,8 +110,14 @@ class ListSpace:
 
     def repair(self, rules: WholeModel) -> WholeModel:
         """Drop the rules that raise the loss, and any more that the caps call for."""
-        self.loss([rule for rule in rules if rule])
-        self.evaluations += prune(self.table, self.criterion, self.state, self._best[-1], np.empty(len(self._best)))
+        kept = [rule for rule in rules if rule]
+        while kept and _most_to_repair(len(kept)) > self.budget.spare:
+            kept.pop()
+        if not self.budget.spare:
+            rules.clear()
+            return rules
+        self.loss(kept)
+        self.budget.spend(prune(self.table, self.criterion, self.state, self._best[-1], np.empty(len(self._best))))
         rules[:] = from_rows(self.state.rules[: self.state.size[RULES]])
         return rules
 
@@ -130,8 +143,10 @@ class ListSpace:
         """Simulated annealing, with more steps for a longer list. The result is never worse than the start."""
         share = self.effort * step_share(len(self.table.everyone))
         steps = round(share * (LIST.steps + LIST.steps_per_condition * self.size(rules)))
+        if (steps := self.budget.allowance(1 + steps) - 1) < 0:  # one more scores the start
+            return (rules,)
         self.loss(rules)
-        self.evaluations += steps
+        self.budget.spend(steps)
         n = anneal(self.table, self.criterion, self.state, self._pool_rows, steps, self._best, self._rng_state)
         rules[:] = from_rows(self._best[:n])
         return (rules,)

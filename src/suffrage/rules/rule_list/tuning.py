@@ -10,6 +10,7 @@ class ListTuning:
     few_rows: int = 8  # Fewer rows get a discount, or XOR's four could not repay its conditions.
     seeding_tries: int = 32  # Candidates weighed for each condition of a seed. More give purer, more similar rules.
     pool_generations: int = 3  # More make the pool's rules broader, and take longer.
+    pool_share: float = 0.2  # The most of a budget that breeding the pool may take.
     steps: int = 300  # Of each annealing. More find more, slowly.
     steps_per_condition: int = 25  # Further steps for a longer list.
 

@@ -59,7 +59,8 @@ def improved(scored: Scored, space: ScorecardSpace) -> Scored:
         scored = with_best_curves(scored, space, failed)
         better = _with_rules_regrown(_with_interactions(scored, space), space)
         gain = space.merit(scored) - space.merit(better)
-        if gain < max(space.prices.condition, POINTS.least_gain) or space.evaluations > SCORECARD.most_fits:
+        is_too_long = space.n_fits > SCORECARD.most_fits and not space.budget.is_limited
+        if gain < max(space.prices.condition, POINTS.least_gain) or is_too_long:
             return better
         scored = better
 

@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from suffrage.budget import Budget
 from suffrage.estimator.aiming import PurposeClassifier
-from suffrage.estimator.budgets import Stop, evaluation_budget
+from suffrage.estimator.budgets import evaluation_budget
 from suffrage.estimator.evolving import EvolvingClassifier, readable
 from suffrage.estimator.labeller import Labeller
 from suffrage.estimator.memetic import anneal, drawn, empty, memetic_toolbox
@@ -102,17 +103,17 @@ class EvolvedTreeClassifier(PurposeClassifier, EvolvingClassifier):
         if not len(candidates.table.bits):
             return finish_tree([None], labeller, criterion)
 
-        def space_for(criterion: Criterion) -> TreeSpace:
-            return TreeSpace(candidates, criterion, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort)
+        def space_for(criterion: Criterion, budget: Budget) -> TreeSpace:
+            return TreeSpace(candidates, criterion, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort, budget)
 
-        space = space_for(discounted_for_noise(criterion, labeller, space_for, TREE.noise_power, rng))
+        space = space_for(discounted_for_noise(criterion, labeller, space_for, TREE.noise_power, rng), training.budget)
         toolbox = tree_toolbox(space, rng, labeller=labeller, **self._choices())
-        stop = Stop(patience=self.patience, default_budget=self.effort * evaluation_budget(labeller.rows.n_words))
+        by_default = self.effort * evaluation_budget(labeller.rows.n_words)
         refining = None if toolbox.score else criterion
 
         def finish(population: Population) -> Tree:
             return finish_tree(space.decode(fittest(population)), labeller, refining)
 
-        population, _ = self._evolve(toolbox, rng, stop, finish=finish)
+        population, _ = self._evolve(toolbox, rng, training.budget, finish=finish, default_budget=by_default)
         self.population_ = readable(population, space)
         return finish(population)

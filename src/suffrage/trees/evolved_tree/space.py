@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from suffrage.budget import Budget
 from suffrage.data.columns import Array
 from suffrage.estimator.budgets import step_share
 from suffrage.fitness.candidates import Candidates, CandidateTable, nudged
@@ -29,10 +30,11 @@ class TreeSpace:
         max_depth: int,
         rng: np.random.Generator,
         effort: float = 1.0,
+        budget: Budget | None = None,
     ) -> None:
         self.candidates, self.table, self.criterion = candidates, candidates.table, criterion
         self.state = new_state(self.table, max_depth)
-        self.evaluations, self.effort = 0, effort
+        self.budget, self.effort = budget or Budget(), effort
         self._rng_state, self._best = new_rng_state(rng), np.empty_like(self.state.nodes)
         self._joint_trees = candidates.joint_trees
         self.empty_loss = load(*self._put([LEAF]))
@@ -77,7 +79,7 @@ class TreeSpace:
         return self.table, self.criterion, self.state, len(tree)
 
     def loss(self, tree: Sequence[int]) -> float:
-        self.evaluations += 1
+        self.budget.spend()
         return load(*self._put(tree))
 
     def right(self, trees: Sequence[Sequence[int]]) -> Array:
@@ -126,6 +128,8 @@ class TreeSpace:
         steps = round(
             self.effort * step_share(len(self.table.everyone)) * (TREE.steps + TREE.steps_per_node * len(tree))
         )
-        self.evaluations += steps
+        if not (steps := self.budget.allowance(steps)):
+            return (tree,)
+        self.budget.spend(steps)
         tree[:] = self._best[: anneal(*self._put(tree), steps, self._best, self._rng_state)].tolist()
         return (tree,)

@@ -10,7 +10,6 @@ from suffrage.data.columns import Array
 from suffrage.errors import UserError, unknown
 from suffrage.estimator.aiming import PurposeClassifier
 from suffrage.estimator.base import TableClassifier
-from suffrage.estimator.budgets import Stop
 from suffrage.estimator.evolving import EvolvingClassifier
 from suffrage.estimator.labeller import Labeller
 from suffrage.estimator.parameters import FitnessWeights, Operator, with_parameters
@@ -149,5 +148,5 @@ class ThresholdTreeClassifier(PurposeClassifier, EvolvingClassifier):
                 list(space.decode(fittest(population))), labeller, margins if labeller.has_positive else None
             )
 
-        population, _ = self._evolve(toolbox, rng, Stop(target_fitness=target), finish=finish)
+        population, _ = self._evolve(toolbox, rng, training.budget, finish=finish, target_fitness=target)
         return finish(population)
