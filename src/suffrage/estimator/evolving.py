@@ -192,7 +192,7 @@ class EvolvingClassifier(BudgetedClassifier):
         Each island has the `default_budget` if the user sets no limit. With `after_seeding`, the first generation is
         not charged to it. `patience` watches the `progress` of the logbook and the population.
         """
-        size, observe = self.population_size * self.islands, getattr(toolbox, "observe", lambda population: {})
+        observe: Callable[[Population], Any] = getattr(toolbox, "observe", lambda population: {})
         if budget.is_limited or self._is_set("generations") or self._is_set("patience"):
             default_budget = math.inf
         # Scores of different generations cannot be compared if the fitness changes.
@@ -220,7 +220,7 @@ class EvolvingClassifier(BudgetedClassifier):
             _record_stats(toolbox, self.stats)
         self.population_, self.logbook_ = evolve(
             toolbox,
-            toolbox.population(size),
+            toolbox.population(self.population_size * self.islands),
             generations=self._limit("generations", budget),
             crossover_rate=self.crossover_rate,
             mutation_rate=self.mutation_rate,
