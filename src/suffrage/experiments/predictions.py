@@ -2,12 +2,12 @@
 
 import pickle
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from io import BytesIO
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 
@@ -15,6 +15,7 @@ from suffrage.data.columns import Array
 from suffrage.errors import DoubtWarning, UserError
 from suffrage.estimator.base import TableClassifier
 from suffrage.experiments.scores import PROBA, SCORE
+from suffrage.experiments.user_modules import PICKLING_ERRORS, model_pickle
 from suffrage.model.storage import model_from_json
 from suffrage.public_model import Model
 
@@ -65,31 +66,26 @@ def model_file(model: Any) -> tuple[str, bytes] | None:
     with suppress(UserError):  # a kind of model that is not in KINDS
         if isinstance(model, Model):
             return "json", model.to_json().encode()
-    with suppress(TypeError, ValueError, pickle.PicklingError):
-        return "pkl", cloudpickle.dumps(model)
+    with suppress(*PICKLING_ERRORS):
+        return "pkl", model_pickle(model)
     return None
 
 
-class ModelArchive:
-    """One file for all folds, since a server takes a request for each."""
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """Make one file of many, since a server takes a request for each."""
+    with ZipFile(content := BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, file in files.items():
+            archive.writestr(name, file)
+    return content.getvalue()
 
-    def __init__(self) -> None:
-        self._content = BytesIO()
-        self._archive = ZipFile(self._content, "w", ZIP_DEFLATED, compresslevel=1)
 
-    def add(self, fold: int, model: Any) -> None:
-        if file := model_file(model):
-            self._archive.writestr(f"fold-{fold}.{file[0]}", file[1])
-
-    def close(self) -> bytes:
-        self._archive.close()
-        return self._content.getvalue()
+def unzipped(content: bytes) -> dict[str, bytes]:
+    with ZipFile(BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def unpack_models(content: bytes, *, trust: bool) -> list[Any]:
-    with ZipFile(BytesIO(content)) as archive:
-        files = {name: archive.read(name) for name in archive.namelist()}
-    if not files:
+    if not (files := unzipped(content)):
         raise UserError("this classifier could not be pickled, so its models were not kept")
     if not trust and any(name.endswith(".pkl") for name in files):
         raise UserError("a black box is kept as a pickle, which can run code; pass trust=True if you trust the store")

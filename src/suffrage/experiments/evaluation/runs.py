@@ -1,15 +1,17 @@
 """A run: a pure function of data, method, parameters, protocol and seed."""
 
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
+from numbers import Real
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from suffrage.budget import recorded_clocks
 from suffrage.constraints import SEED
 from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
@@ -26,13 +28,14 @@ from suffrage.experiments.evaluation.curves import (
     right_by_stage,
     summed_stages,
 )
+from suffrage.experiments.evaluation.fold_results import FoldResult
 from suffrage.experiments.evaluation.pictures import model_picture
 from suffrage.experiments.evaluation.results import Fold, Result
 from suffrage.experiments.methods.competitors import Competitor, plain
 from suffrage.experiments.methods.external_estimators import fit_external, layers, model_size
 from suffrage.experiments.methods.precompilation import warm_up
 from suffrage.experiments.metrics import METRICS
-from suffrage.experiments.predictions import MODELS, ModelArchive, predict_all, prediction_table
+from suffrage.experiments.predictions import MODELS, model_file, predict_all, prediction_table, zipped
 from suffrage.experiments.protocols import CrossValidation, Protocol
 from suffrage.experiments.pyfunc import model_files
 from suffrage.experiments.scores import WEIGHT
@@ -121,6 +124,9 @@ class Fit:
     seconds: float
     tuned: dict[str, Any]
     stages: Stages
+    tuning_seconds: float = 0.0
+    tuning_evaluations: int | None = None
+    clock_stops: list[int] = field(default_factory=list)
 
     @property
     def learner(self) -> Any:
@@ -145,28 +151,49 @@ class Fit:
         return replace(model, purpose=purpose, target=target, provenance=provenance)
 
     def text(self) -> str:
-        return str(self.learner.describe()) if isinstance(self.learner, ReadableClassifier) else ""
+        describe = getattr(self.learner, "describe", None)
+        return str(describe() or "") if callable(describe) else ""
+
+    @cached_property
+    def logbook(self) -> dict[str, list[float]]:
+        """The figures by generation. DEAP's own loops count evaluations as `nevals`, one generation at a time."""
+        logbook = getattr(self.learner, "logbook_", None)
+        figures = logbook_figures(logbook) if logbook else {}
+        if "nevals" in figures:
+            figures.setdefault("evaluations", np.nancumsum(figures["nevals"]).tolist())
+        return figures
+
+    @property
+    def evaluations(self) -> int | None:
+        count = getattr(self.learner, "evaluations_", self.logbook.get("evaluations", [None])[-1])
+        return int(count) if isinstance(count, Real) and np.isfinite(float(count)) else None
 
 
-def tune(run: Run, rows: Array) -> Competitor:
-    """The candidate that does best on inner folds of `rows`. A tie goes to the smaller model, and then to the first."""
+def tune(run: Run, rows: Array) -> tuple[Competitor, int | None]:
+    """Choose the candidate that does best on inner folds of `rows`, and count the evaluations that this took.
+
+    A tie goes to the smaller model, and then to the first.
+    """
     name = run.competitor.tune_metric or ("balanced_accuracy" if run.positive_positions() else "accuracy")
     inner = replace(run, data=run.data.subset(rows), protocol=TUNING_PROTOCOL)
+    spent: list[int] = []
 
     def merit(candidate: Competitor) -> tuple[float, float]:
-        result = evaluate(replace(inner, competitor=candidate))
+        folds = Folds(replace(inner, competitor=candidate))
+        result = folds.result([folds.test(at, _fit(folds.run, train)) for at, (train, _) in enumerate(folds.splits)])
+        spent.extend(fold.evaluations for fold in result.folds if fold.evaluations is not None)
         if (value := METRICS[name].compute(result)) is None:
             raise UserError(f"{name} does not apply to {run.competitor.method} here; choose another tune_metric")
         return round(METRICS[name].sign * value, 10), -(METRICS["n_conditions"].compute(result) or 0)
 
     with naming("while tuning inside a training fold"):
-        return max(run.competitor.candidates(), key=merit)
+        return max(run.competitor.candidates(), key=merit), sum(spent) if spent else None
 
 
-def fit_rows(run: Run, rows: Array, *, staged: bool = False) -> Fit:
-    warm_up(run.estimator())
+def _fit(run: Run, rows: Array, *, staged: bool = False) -> Fit:
     started = time.perf_counter()
-    competitor = tune(run, rows) if run.competitor.tune else run.competitor
+    competitor, tuning_evaluations = tune(run, rows) if run.competitor.tune else (run.competitor, None)
+    tuning_seconds = time.perf_counter() - started if run.competitor.tune else 0.0
     estimator, context = competitor.build(run.seed, run.positive), run.data.fit_params(rows)
     X, y = run.data.X.iloc[rows], run.data.y.iloc[rows]
     stages: Stages = []
@@ -179,10 +206,15 @@ def fit_rows(run: Run, rows: Array, *, staged: bool = False) -> Fit:
             estimator = fit_external(estimator, [X, *context.get("altered", ())], y, run.rows.X)
     tuned = {key: competitor.params[key] for key in run.competitor.tune}
     tuned |= {key: value for part in layers(estimator) for key, value in getattr(part, "best_params_", {}).items()}
-    return Fit(estimator, time.perf_counter() - started, {key: plain(value) for key, value in tuned.items()}, stages)
+    tuned = {key: plain(value) for key, value in tuned.items()}
+    return Fit(estimator, time.perf_counter() - started, tuned, stages, tuning_seconds, tuning_evaluations)
 
 
-FitFolds = Callable[[Run, list[Array]], Iterable[Fit]]  # a fit for each array of training rows, in order
+def fit_rows(run: Run, rows: Array, *, staged: bool = False, clock_stops: Sequence[int] | None = None) -> Fit:
+    """Tune and fit on these rows. With an earlier fit's `clock_stops`, each search ends where it did then."""
+    warm_up(run.estimator())
+    with recorded_clocks(clock_stops) as clocks:
+        return replace(_fit(run, rows, staged=staged), clock_stops=clocks.stops)
 
 
 def _positions(fit: Fit, run: Run) -> Array:
@@ -193,100 +225,137 @@ def _positions(fit: Fit, run: Run) -> Array:
     return np.array([known.get(label, -1) for label in getattr(fit.estimator, "classes_", scored)])
 
 
-def evaluate(run: Run, fit_folds: FitFolds | None = None, each: Callable[[int, Fit], None] | None = None) -> Result:
-    """Fit and test on each split, and show `each` fit to the caller."""
-    data, splits = run.rows, run.protocol.splits(run.data, run.seed)
-    scored, positions = run.scored_classes
-    classes, names = pd.Index(scored), [category_text(label) for label in scored]
-    y = positions[pd.Index(data.classes).get_indexer(data.y)]
-    folds, parts, logbooks, fronts, stages, model_text, majority_right = [], [], [], [], [], "", 0.0
-    caught_by_fold, stop_reasons = [], []
-    trains, tested = [train for train, _ in splits], np.concatenate([test for _, test in splits])
-    are_counts = data.weights is not None and data.weighing.are_counts
-    weights = data.plan.weights_of(np.arange(len(y)))
-    weights = weights if are_counts else weights / weights[tested].mean()
-    # A prediction's row is counted in the table that the user gave, even if that was written out.
-    rows = np.arange(len(y)) if data.listed_rows is None else data.listed_rows
-    fits = fit_folds(run, trains) if fit_folds else (fit_rows(run, train) for train in trains)
-    for number, ((train, test), fit) in enumerate(zip(splits, fits, strict=True)):
-        X, actual = data.X.iloc[test], data.y.iloc[test]
+class Folds:
+    """A run's splits. Each is fitted and tested on its own, in any process, and their results make the run's."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, data = run, run.rows
+        self.splits = run.protocol.splits(run.data, run.seed)
+        scored, positions = run.scored_classes
+        self.classes, self.names = pd.Index(scored), [category_text(label) for label in scored]
+        self.y = positions[pd.Index(data.classes).get_indexer(data.y)]
+        self.tested = np.concatenate([test for _, test in self.splits])
+        self.are_counts = data.weights is not None and data.weighing.are_counts
+        weights = data.plan.weights_of(np.arange(len(self.y)))
+        self.weights = weights if self.are_counts else weights / weights[self.tested].mean()
+
+    def test(self, number: int, fit: Fit) -> FoldResult:
+        """Test a fit on the rows that its fold holds out."""
+        run, data, y, (train, test) = self.run, self.run.rows, self.y, self.splits[number]
+        X, actual, weights = data.X.iloc[test], data.y.iloc[test], self.weights[test]
         with seeded_globals(run.seed):
-            predicted, probabilities = predict_all(fit.estimator, X, classes, names, _positions(fit, run))
+            predicted, probabilities = predict_all(fit.estimator, X, self.classes, self.names, _positions(fit, run))
+            right_at_stage = right_by_stage(fit.stages, X, actual, weights)
         if (predicted < 0).any():
             raise ValueError(f"{run.competitor.method} predicted a label that is not a class of {data.name}")
-        part = {"row": rows[test], "fold": np.full(len(test), number), "actual": y[test], "prediction": predicted}
-        parts.append(part | probabilities | ({} if data.weights is None else {WEIGHT: weights[test]}))
-        confusion = count_classes(y[test], predicted, len(classes), len(classes), parts[-1].get(WEIGHT))
-        n_rules, n_conditions = model_size(fit.learner, run.competitor.size)
-        logbooks.append(logbook_figures(fit.learner.logbook_) if hasattr(fit.learner, "logbook_") else {})
-        last, front = {name: curve[-1] for name, curve in logbooks[-1].items()}, []
-        if hasattr(fit.estimator, "front_"):
-            right, caught = right_by_size(fit.estimator.front_, X, actual, weights[test])
-            fronts.append(right)
-            caught_by_fold.append(caught)
-            sizes = [model.n_conditions_ for model in fit.estimator.front_]
-            front = [[size, right[size] / float(confusion.sum())] for size in sizes]
-        right = right_by_stage(fit.stages, X, actual, weights[test])
-        pairs = list(zip(fit.stages, right, strict=True))
-        progress = [[stage.evaluations, stage.seconds, n / float(confusion.sum())] for stage, n in pairs]
-        folds.append(
-            Fold(confusion.tolist(), len(train), fit.seconds, n_rules, n_conditions, fit.tuned, last, front, progress)
+        # A prediction's row is counted in the table that the user gave, even if that was written out.
+        rows = test if data.listed_rows is None else data.listed_rows[test]
+        columns = {"row": rows, "fold": np.full(len(test), number), "actual": y[test], "prediction": predicted}
+        columns |= probabilities | ({} if data.weights is None else {WEIGHT: weights})
+        confusion = count_classes(y[test], predicted, len(self.names), len(self.names), columns.get(WEIGHT))
+        n_tested = float(confusion.sum())
+        # An outside algorithm's front holds its own individuals, which we cannot test.
+        models = [model for model in getattr(fit.estimator, "front_", ()) if hasattr(model, "probabilities_in")]
+        right, caught = right_by_size(models, X, actual, weights) if models else ([], [])
+        stages = list(zip(fit.stages, right_at_stage, strict=True))
+        fold = Fold(
+            confusion.tolist(),
+            len(train),
+            fit.seconds,
+            *model_size(fit.learner, run.competitor.size),
+            tuned=fit.tuned,
+            logbook={name: curve[-1] for name, curve in fit.logbook.items()},
+            front=[[model.n_conditions_, right[model.n_conditions_] / n_tested] for model in models],
+            # No model was to be had before the tuning had been paid for.
+            progress=[
+                [stage.evaluations + (fit.tuning_evaluations or 0), stage.seconds + fit.tuning_seconds, n / n_tested]
+                for stage, n in stages
+            ],
+            evaluations=fit.evaluations,
+            tuning_evaluations=fit.tuning_evaluations,
+            clock_stops=fit.clock_stops,
         )
-        majority_right += float(confusion[np.bincount(y[train], run.data.plan.weights_of(train)).argmax()].sum())
-        by_generation = {stage.generation: n for stage, n in pairs if stage.generation is not None}
-        stages += [by_generation] if by_generation else []
-        stop_reasons += [str(fit.learner.stop_reason_)] if hasattr(fit.learner, "stop_reason_") else []
-        model_text = model_text or fit.text()
-        if each:
-            each(number, fit)
-    predictions, positive = prediction_table(parts, names), np.unique(positions[run.positive_positions()]).tolist()
-    n_tested, n_positive = float(weights[tested].sum()), float(weights[tested][np.isin(y[tested], positive)].sum())
-    tested = np.unique(tested)
-    has_all_stages = len(stages) == len(splits)
-    staged = [[at, right / n_tested] for at, right in summed_stages(stages).items()] if has_all_stages else []
-    return Result(
-        names,
-        folds,
-        majority_right / n_tested,
-        curves=mean_curves(logbooks),
-        model_text=model_text,
-        positive=positive,
-        positive_units=data.plan.independent_rows(tested[np.isin(y[tested], positive)]),
-        validation=run.protocol.describe(run.data, splits),
-        front=[right * len(fronts) / n_tested for right in mean_curve(fronts)] if fronts else [],
-        front_recall=[n * len(fronts) / n_positive for n in mean_curve(caught_by_fold)]
-        if fronts and n_positive
-        else [],
-        fixed_folds=run.protocol.fixed_folds(run.data),
-        class_units=[data.plan.independent_rows(tested[y[tested] == label]) for label in range(len(names))],
-        staged=staged,
-        stop_reasons=stop_reasons,
-        units=data.plan.independent_rows(tested),
-        weights_are_counts=are_counts,
-        predictions=predictions,
-    )
+        return FoldResult(
+            number,
+            fold,
+            columns,
+            logbook=fit.logbook,
+            right_by_size=right,
+            caught_by_size=caught,
+            right_by_generation=[(stage.generation, n) for stage, n in stages if stage.generation is not None],
+            majority_right=float(confusion[np.bincount(y[train], run.data.plan.weights_of(train)).argmax()].sum()),
+            stop_reason=str(getattr(fit.learner, "stop_reason_", "")),
+            model_text="" if number else fit.text(),
+        )
+
+    def execute(self, number: int, *, staged: bool = True, clock_stops: Sequence[int] | None = None) -> FoldResult:
+        """Fit and test a fold, and keep its model."""
+        run, started, train = self.run, time.perf_counter(), self.splits[number][0]
+        fit = fit_rows(run, train, staged=staged and run.protocol.held_out, clock_stops=clock_stops)
+        return replace(self.keep(number, fit), seconds=time.perf_counter() - started)
+
+    def keep(self, number: int, fit: Fit) -> FoldResult:
+        """Test a fit, and add its model's file. The first fold's model is drawn too."""
+        run = self.run
+        result, model = self.test(number, fit), fit.model(run)
+        title = f"{run.data.name}, fold 0" if run.protocol.held_out else run.data.name
+        stored = {f"fold-{number}.{file[0]}": file[1]} if (file := model_file(model)) else {}
+        return replace(result, files={} if number else model_picture(model, title), model=stored)
+
+    def result(self, folds: Sequence[FoldResult]) -> Result:
+        run, plan, y, weights, tested = self.run, self.run.rows.plan, self.y, self.weights, self.tested
+        positive = np.unique(run.scored_classes[1][run.positive_positions()]).tolist()
+        n_tested, n_positive = float(weights[tested].sum()), float(weights[tested][np.isin(y[tested], positive)].sum())
+        tested = np.unique(tested)
+        stages = [dict(fold.right_by_generation) for fold in folds]
+        fronts = [fold for fold in folds if fold.right_by_size]
+
+        def share_by_size(counts: list[list[float]], total: float) -> list[float]:
+            return [n * len(counts) / total for n in mean_curve(counts)] if counts and total else []
+
+        return Result(
+            self.names,
+            [fold.fold for fold in folds],
+            sum(fold.majority_right for fold in folds) / n_tested,
+            curves=mean_curves([fold.logbook for fold in folds]),
+            model_text=folds[0].model_text,
+            positive=positive,
+            positive_units=plan.independent_rows(tested[np.isin(y[tested], positive)]),
+            validation=run.protocol.describe(run.data, self.splits),
+            front=share_by_size([fold.right_by_size for fold in fronts], n_tested),
+            front_recall=share_by_size([fold.caught_by_size for fold in fronts], n_positive),
+            fixed_folds=run.protocol.fixed_folds(run.data),
+            class_units=[plan.independent_rows(tested[y[tested] == label]) for label in range(len(self.names))],
+            staged=[[at, right / n_tested] for at, right in summed_stages(stages).items()] if all(stages) else [],
+            stop_reasons=[fold.stop_reason for fold in folds if fold.stop_reason],
+            units=plan.independent_rows(tested),
+            weights_are_counts=self.are_counts,
+            predictions=prediction_table([fold.columns for fold in folds], self.names),
+        )
+
+    def stored_result(self, folds: Sequence[FoldResult], whole: Fit | None = None) -> Result:
+        """Give the result with all that a run stores. `whole` is a fit on every row, which then stands for the run."""
+        run, started, folds = self.run, time.perf_counter(), sorted(folds, key=lambda fold: fold.number)
+        result, files = self.result(folds), folds[0].files
+        if whole:
+            focus = getattr(whole.model(run), "focus", None)
+            result = replace(result, model_text=whole.text(), focus=[] if focus is None else [focus])
+            files = model_picture(whole.model(run), run.data.name)
+        if run.log_model:
+            final = whole or fit_rows(run, np.arange(len(run.data.y)))
+            files = files | model_files(final.model(run), run.data.X, run.data.y)
+        models = zipped({name: file for fold in folds for name, file in fold.model.items()})
+        seconds = time.perf_counter() - started + sum(fold.seconds for fold in folds) + (whole.seconds if whole else 0)
+        return replace(result, files=files | {MODELS: models}, seconds=seconds)
 
 
-def execute(run: Run, whole: Fit | None = None, fit_folds: FitFolds | None = None) -> Result:
-    """The result, with all that a run stores. `whole` is a fit on every row, which then stands for the run."""
-    started, archive, files = time.perf_counter() - (whole.seconds if whole else 0), ModelArchive(), {}
+def evaluate(run: Run) -> Result:
+    """Fit and test on each split, and keep no model."""
+    folds = Folds(run)
+    return folds.result([folds.test(at, fit_rows(run, train)) for at, (train, _) in enumerate(folds.splits)])
 
-    def keep(fold: int, fit: Fit) -> None:
-        archive.add(fold, model := fit.model(run))
-        if not fold and not whole:
-            files.update(model_picture(model, f"{run.data.name}, fold 0" if run.protocol.held_out else run.data.name))
 
-    def fit_in_turn(run: Run, trains: list[Array]) -> Iterable[Fit]:
-        if whole and not run.protocol.held_out:
-            return [whole]
-        return (fit_rows(run, train, staged=run.protocol.held_out and not whole) for train in trains)
-
-    result = evaluate(run, fit_folds or fit_in_turn, keep)
-    if whole:
-        focus = getattr(whole.model(run), "focus", None)
-        result = replace(result, model_text=whole.text(), focus=[] if focus is None else [focus])
-        files |= model_picture(whole.model(run), run.data.name)
-    if run.log_model:
-        final = whole or fit_rows(run, np.arange(len(run.data.y)))
-        files |= model_files(final.model(run), run.data.X, run.data.y)
-    return replace(result, files=files | {MODELS: archive.close()}, seconds=time.perf_counter() - started)
+def execute(run: Run) -> Result:
+    """Do a whole run in this process, and give all that it stores."""
+    folds = Folds(run)
+    return folds.stored_result([folds.execute(number) for number in range(len(folds.splits))])

@@ -2,17 +2,16 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
-from queue import Empty, SimpleQueue
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 from suffrage.errors import UserError
 from suffrage.experiments.evaluation.runs import Run
-from suffrage.experiments.execution.executors import Outcomes, pickled
-from suffrage.experiments.execution.worker import Worker
+from suffrage.experiments.execution.executors import pickled
+from suffrage.experiments.execution.worker import Task, Worker
 from suffrage.experiments.versions import versions
 from suffrage.progress import say
 
@@ -50,12 +49,12 @@ def connect_cluster(address: str) -> Iterator[Any]:
         logger.setLevel(level)
 
 
-def _execute(payload: bytes, expected: dict[str, str], timeout: float | None, grid: str) -> Any:
+def _execute(run: bytes, task: Task, expected: dict[str, str], timeout: float | None, grid: str) -> Any:
     # A result is stored under the versions of the machine that asked for it.
     if other := [name for name, version in versions().items() if name != "python" and version != expected[name]]:
         return f"a Dask worker has another version of {', '.join(other)}; install the same everywhere"
     worker = _workers.setdefault(grid, {}).setdefault(threading.get_ident(), Worker())
-    return None if grid in _ended else worker.execute(payload, timeout)
+    return None if grid in _ended else worker.execute(run, task, timeout)
 
 
 def _end(grid: str) -> None:
@@ -77,36 +76,36 @@ def _threads(client: Any) -> int:
         ) from None
 
 
-def on_cluster(runs: Sequence[Run], client: Any, timeout: float | None) -> Outcomes:
-    if not _threads(client):
-        say("The scheduler has no workers yet; waiting for `dask worker`.")
-    waiting, grid = iter(enumerate(runs)), uuid4().hex
-    positions: dict[Any, int] = {}
-    done: SimpleQueue[Any] = SimpleQueue()
-    try:
-        while True:
-            # Only a few runs a thread are out at a time, since each carries its table.
-            for position, run in islice(waiting, max(0, 2 + 2 * _threads(client) - len(positions))):
-                future = client.submit(_execute, pickled(run), versions(), timeout, grid, pure=False)
-                positions[future] = position
-                future.add_done_callback(done.put)
-            if not positions:
-                return
-            try:
-                future = done.get(timeout=2)
-            except Empty:
-                continue
-            try:
-                outcome = future.result(3 * PATIENCE)
-            except Exception as error:
-                _threads(client)  # if the scheduler has gone, this is no fault of the run's
-                outcome = f"Dask could not execute the run: {type(error).__name__}: {error}"
-            yield positions.pop(future), outcome
-    finally:
+class Cluster:
+    backlog = 1
 
+    def __init__(self, client: Any) -> None:
+        self._client, self._grid = client, uuid4().hex
+        self._futures: set[Any] = set()
+        if not _threads(client):
+            say("The scheduler has no workers yet; waiting for `dask worker`.")
+
+    def n_workers(self) -> int:
+        return _threads(self._client)
+
+    def submit(self, run: Run, task: Task, timeout: float | None) -> Any:
+        # As one partial, so that Dask does not search the task for futures, or rebuild it.
+        work = partial(_execute, pickled(run), task, versions(), timeout, self._grid)
+        self._futures.add(future := self._client.submit(work, key=f"suffrage-{uuid4().hex}"))
+        return future
+
+    def outcome(self, future: Any) -> Any:
+        self._futures.remove(future)
+        try:
+            return future.result(3 * PATIENCE)
+        except Exception as error:
+            _threads(self._client)  # if the scheduler has gone, this is no fault of the run's
+            return f"Dask could not execute the run: {type(error).__name__}: {error}"
+
+    def close(self) -> None:
         async def stop() -> None:
-            await client.cancel(list(positions))
-            await client.run(_end, grid, on_error="ignore")
+            await self._client.cancel(list(self._futures))
+            await self._client.run(_end, self._grid, on_error="ignore")
 
         with suppress(Exception):
-            client.sync(stop, callback_timeout=PATIENCE)
+            self._client.sync(stop, callback_timeout=PATIENCE)

@@ -1,31 +1,43 @@
-"""Executing many runs. Each executor yields a run's position and its outcome, as soon as it is known."""
+"""The places where tasks are done: this process, and local workers."""
 
+import pickle
 import sys
-from collections.abc import Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import redirect_stdout
-from itertools import islice
-from pickle import PicklingError
-from queue import SimpleQueue
-from typing import Any
+from queue import LifoQueue
+from typing import Any, Protocol
 
-import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from suffrage.errors import UserError
 from suffrage.experiments.evaluation.runs import Run
-from suffrage.experiments.execution.worker import Worker, attempt
+from suffrage.experiments.execution.worker import Task, Worker, attempt
 from suffrage.experiments.metrics import METRICS
+from suffrage.experiments.user_modules import PICKLING_ERRORS, classes_for, creator_holding, pack, within_reach
 from suffrage.model.kinds import KINDS
 
-Outcomes = Generator[tuple[int, Any], None, None]
+
+class Pool(Protocol):
+    """`backlog` is the number of tasks that wait for each worker, so that none is idle while a run is logged."""
+
+    backlog: int
+
+    def n_workers(self) -> int: ...
+
+    def submit(self, run: Run, task: Task, timeout: float | None) -> Any:
+        """Start a task, and return its future."""
+
+    def outcome(self, future: Any) -> Any: ...
+
+    def close(self) -> None: ...
 
 
 def pickled(run: Run) -> bytes:
     metrics = {name: metric for name, metric in METRICS.items() if name == run.competitor.tune_metric}
     try:
-        return bytes(cloudpickle.dumps((run, KINDS, metrics)))
-    except (TypeError, ValueError, PicklingError) as error:
+        return pickle.dumps(pack((run, within_reach(KINDS, run.competitor), metrics)))
+    except PICKLING_ERRORS as error:
         raise UserError(
             f"{run.competitor.label} cannot be sent to a worker ({error}); use one job and no timeout"
         ) from None
@@ -38,43 +50,59 @@ def can_travel(runs: Sequence[Run]) -> bool:
         return False
 
 
-def in_this_process(runs: Sequence[Run]) -> Outcomes:
-    with threadpool_limits(1):
-        for position, run in enumerate(runs):
-            with redirect_stdout(sys.stderr):
-                outcome = attempt(run)
-            yield position, outcome
+class ThisProcess:
+    backlog = 0
+
+    def __init__(self) -> None:
+        self._limits = threadpool_limits(1)
+
+    def n_workers(self) -> int:
+        return 1
+
+    def submit(self, run: Run, task: Task, timeout: float | None) -> Future[Any]:
+        future: Future[Any] = Future()
+        with redirect_stdout(sys.stderr), creator_holding(classes_for(run.competitor)):
+            future.set_result(attempt(run, task))
+        return future
+
+    def outcome(self, future: Future[Any]) -> Any:
+        return future.result()
+
+    def close(self) -> None:
+        self._limits.restore_original_limits()
 
 
-def on_local_workers(runs: Sequence[Run], jobs: int, timeout: float | None) -> Outcomes:
-    workers = [Worker() for _ in range(min(jobs, len(runs)))]
-    idle: SimpleQueue[Worker] = SimpleQueue()
-    for worker in workers:
-        idle.put(worker)
+class LocalWorkers:
+    """A worker's process starts with its first task, and keeps nothing of one study that could reach another."""
 
-    def execute(run: bytes) -> Any:
-        worker = idle.get()
+    backlog = 1
+
+    def __init__(self, count: int) -> None:
+        self._workers, self._threads = [Worker() for _ in range(count)], ThreadPoolExecutor(count)
+        self._idle: LifoQueue[Worker] = LifoQueue()  # so that one that has started is preferred
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def n_workers(self) -> int:
+        return len(self._workers)
+
+    def _execute(self, run: bytes, task: Task, timeout: float | None) -> Any:
+        worker = self._idle.get()
         try:
-            return worker.execute(run, timeout)
+            return worker.execute(run, task, timeout)
         finally:
-            idle.put(worker)
+            self._idle.put(worker)
 
-    threads = ThreadPoolExecutor(len(workers))
-    waiting = iter(enumerate(runs))
-    positions: dict[Future[Any], int] = {}
-    try:
-        while True:
-            # Only a few are out at a time, or their predictions and models would pile up before they are logged.
-            for position, run in islice(waiting, 2 * len(workers) + 2 - len(positions)):
-                # Logging fills a table's caches, so another thread could find them changing as it pickles.
-                positions[threads.submit(execute, pickled(run))] = position
-            if not positions:
-                return
-            future = min(wait(positions, return_when=FIRST_COMPLETED).done, key=positions.__getitem__)
-            yield positions.pop(future), future.result()
-    finally:
-        for worker in workers:
+    def submit(self, run: Run, task: Task, timeout: float | None) -> Future[Any]:
+        # Logging fills a table's caches, so another thread could find them changing as it pickles.
+        return self._threads.submit(self._execute, pickled(run), task, timeout)
+
+    def outcome(self, future: Future[Any]) -> Any:
+        return future.result()
+
+    def close(self) -> None:
+        for worker in self._workers:
             worker.interrupt()
-        threads.shutdown(cancel_futures=True)
-        for worker in workers:
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._workers:
             worker.close()

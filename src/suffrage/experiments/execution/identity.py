@@ -13,9 +13,11 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import joblib
+from deap import base, creator, gp
 
 from suffrage.experiments.evaluation.runs import Run
-from suffrage.experiments.execution.own_code import imported_names, own_code, without_docstrings
+from suffrage.experiments.execution.own_code import own_code, without_docstrings
+from suffrage.experiments.user_modules import imported_names, script_classes
 from suffrage.experiments.versions import digest, is_users
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
@@ -67,6 +69,12 @@ def fingerprint(value: Any, seen: tuple[int, ...] = ()) -> Any:
         return inner((type(value), vars(value)))
     if isinstance(value, ModuleType):
         return _user_sources(value, {}) if is_users(value) else (value.__name__, getattr(value, "__version__", ""))
+    if isinstance(value, creator.MetaCreator):
+        return inner(value.reduce_args)
+    if isinstance(value, gp.MetaEphemeral):  # whose pickle holds its address
+        return inner((value.name, value.func, value.ret))
+    if isinstance(value, base.Toolbox | gp.PrimitiveSetTyped):
+        return inner(vars(value))
     if isinstance(value, type | FunctionType):
         return _definition(value, inner)
     if hasattr(value, "__wrapped__"):
@@ -94,6 +102,8 @@ def _definition(value: type | FunctionType, inner: Any) -> Any:
         # The code itself too, since a notebook has no file and a script's lambdas are not among its definitions.
         body, names = _code_of(value.__code__)
         used = {name: value.__globals__[name] for name in names if name in value.__globals__}
+        if module is None or module.__name__ == "__main__":  # A script's calls of `creator.create` are not read.
+            used |= {f"creator.{name}": made for name, made in script_classes().items() if name in names}
         own = [body, closure, value.__defaults__, value.__kwdefaults__, used]
     return value.__qualname__, _user_sources(module, {}), inner(own)
 

@@ -1,9 +1,9 @@
 """The part of suffrage's own source that a run depends on."""
 
 import ast
-from collections.abc import Iterator
 from functools import cache
 
+from suffrage.experiments.user_modules import imported_names
 from suffrage.experiments.versions import PACKAGE, digest, versions
 
 # These only show, store or list things, or they read a table, whose content is part of a run's identity anyway.
@@ -12,18 +12,9 @@ _INERT = (
     *("data.readers.cells", "data.readers.numbers", "explaining", "review.page", "review.report", "review.guarantees"),
     *("model.drawing", "model.exports", "model.kinds"),
     *("experiments.evaluation.pictures", "experiments.pyfunc", "experiments.methods.precompilation"),
+    "experiments.user_modules",
 )
 _LIBRARIES = {name: name for name in ("deap", "numba", "numpy", "pandas", "scipy")} | {"sklearn": "scikit-learn"}
-
-
-def imported_names(tree: ast.AST) -> Iterator[str]:
-    """Every name that may be a module, even from inside a function."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield (base := "." * node.level + (node.module or ""))
-            yield from (f"{base}.{alias.name}" if node.module else base + alias.name for alias in node.names)
 
 
 def without_docstrings(tree: ast.Module) -> str:

@@ -7,6 +7,7 @@ from suffrage.errors import UserError, listed
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.identity import learner_of, run_key
 from suffrage.experiments.tracking.records import CODE, KEY, LEARNER, LOGGED_MODEL, POSITION, Record, in_order
+from suffrage.experiments.user_modules import code_files, read_source
 from suffrage.experiments.versions import package_versions, versions
 
 
@@ -22,7 +23,11 @@ def by_key(runs: Sequence[Run]) -> dict[str, Wanted]:
     def who(run: Run) -> tuple[object, ...]:
         return id(run.competitor), run.positive, type(run.protocol)
 
-    learners = {one: learner_of(run) for one, run in {who(run): run for run in runs}.items()}
+    examples = {who(run): run for run in runs}
+    learners = {one: learner_of(run) for one, run in examples.items()}
+    read_source.cache_clear()
+    for run in examples.values():  # which reads the files as they are now, when their identity is taken
+        code_files((run.competitor, run.protocol))
     positions = {one: str(at) for at, one in enumerate(dict.fromkeys(id(run.competitor) for run in runs))}
     wanted: dict[str, Wanted] = {}
     keys_by_name: dict[tuple[str, ...], str] = {}
@@ -58,7 +63,7 @@ def plan(wanted: dict[str, Wanted], records: Sequence[Record]) -> tuple[dict[str
 def _fault(record: Record, run: Run) -> str:
     """Why a stored run will not serve, or nothing."""
     if not record.finished:
-        return "it failed" if record.status == "FAILED" else "it was not logged to the end"
+        return "it failed" if record.status == "FAILED" else "it was stopped before its end"
     if lost := record.lost():
         return f"it has lost {listed(lost)}"
     return "it has no logged model" if run.log_model and LOGGED_MODEL not in record.tags else ""

@@ -1,8 +1,7 @@
 """Doing the runs that an experiment lacks, and logging each once."""
 
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +9,15 @@ import joblib
 from filelock import Timeout
 
 from suffrage.errors import UserError
+from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
-from suffrage.experiments.execution.cluster import connect_cluster, on_cluster
-from suffrage.experiments.execution.executors import Outcomes, can_travel, in_this_process, on_local_workers
+from suffrage.experiments.execution.cluster import Cluster, connect_cluster
+from suffrage.experiments.execution.executors import LocalWorkers, Pool, ThisProcess, can_travel
 from suffrage.experiments.execution.planning import Wanted, by_key, plan
-from suffrage.experiments.methods.user_code import send_by_value
+from suffrage.experiments.execution.scheduling import Job, outcomes
 from suffrage.experiments.tracking.records import (
     DEPENDENCE,
+    FOLDS,
     KEY,
     LABEL,
     POSITION,
@@ -69,15 +70,36 @@ def runs_to_do(name: str, runs: Sequence[Run], store: str | Path | None) -> tupl
     return len(wanted), {wanted[key].run.name: why for key, why in reasons.items()}
 
 
+def _unfinished(
+    experiment: "Experiment", wanted: dict[str, Wanted], done: dict[str, Record], records: list[Record]
+) -> dict[str, Record]:
+    """Take the runs that were cut short, or are to be tried again, out of `records`. Give by key those that can go on.
+
+    A run with no finished fold is discarded, and so is one that a run of the same name replaces.
+    """
+    names = {(run.data.name, run.label, run.protocol.label, run.seed) for run in (item.run for item in wanted.values())}
+    resumed: dict[str, Record] = {}
+    for record in list(records):
+        key = record.tags[KEY]
+        retried = record.status == "FAILED" and key in wanted and not record.superseded
+        if not retried and not experiment.is_abandoned(record):
+            continue
+        records.remove(record)
+        if not record.params or not record.artifacts.names(FOLDS) or key in done or key in resumed:
+            experiment.discard(record)
+        elif key in wanted:
+            resumed[key] = record
+        elif (record.dataset, record.competitor, record.protocol, record.seed) in names:
+            experiment.discard(record)
+        elif record.status == "RUNNING":  # It belongs to another study in this experiment, which may yet go on.
+            experiment.pause(record)
+    return resumed
+
+
 def _take_up(
     experiment: "Experiment", wanted: dict[str, Wanted], done: dict[str, Record], records: list[Record]
 ) -> None:
-    """Clear away what was cut short or is about to be tried again, and make the runs that will serve current."""
-    for record in list(records):
-        retried = record.status == "FAILED" and record.tags[KEY] in wanted and not record.superseded
-        if retried or experiment.is_abandoned(record):
-            experiment.discard(record)
-            records.remove(record)
+    """Make the stored runs that will serve current."""
     current = {record.run_id for record in current_records(records)}
     for key, record in done.items():
         tags = run_tags(wanted[key].run)
@@ -103,13 +125,13 @@ def _alone_in(store: Store, name: str) -> AbstractContextManager[object]:
         return lock.acquire()
 
 
-def executor(runs: Sequence[Run], jobs: int | None, client: Any, timeout: float | None) -> Outcomes:
+def pool_for(runs: Sequence[Run], jobs: int | None, client: Any, timeout: float | None) -> Pool:
     if client:
-        return on_cluster(runs, client, timeout)
+        return Cluster(client)
     jobs = jobs or joblib.cpu_count()
     if jobs == 1 and timeout is None and not can_travel(runs):
-        return in_this_process(runs)
-    return on_local_workers(runs, jobs, timeout)
+        return ThisProcess()
+    return LocalWorkers(jobs)
 
 
 def run_all(
@@ -127,8 +149,6 @@ def run_all(
     wanted, place = by_key(runs), Store.find(store)
     place.check_reachable()
     say_notes(dict.fromkeys(f"{run.data.name}: {note}" for run in runs for note in run.data.notes))
-    if script := getattr(sys.modules["__main__"], "__file__", None):
-        send_by_value(Path(script).resolve().parent)
     with connect_cluster(scheduler) if scheduler else nullcontext() as client:
         from suffrage.experiments.tracking.experiment import Experiment
 
@@ -137,27 +157,48 @@ def run_all(
             records = experiment.records()
             done, reasons = plan(wanted, records)
             missing = [wanted[key] for key in reasons]
+            resumed = _unfinished(experiment, wanted, done, records)
             _take_up(experiment, wanted, done, records)
             say(f"{name}: {len(missing)} runs to do, {len(done)} already in {place.shown}")
             try:
                 for item in missing:
                     item.tags[DEPENDENCE] = dependence_tag(item.run)
                 if missing:
-                    outcomes = executor([item.run for item in missing], jobs, client, timeout)
-                    for record in _logged(experiment, missing, outcomes):
-                        done[record.tags[KEY]] = record
-                        records.append(record)
+                    with closing(pool_for([item.run for item in missing], jobs, client, timeout)) as pool:
+                        for record in _do_and_log(experiment, missing, resumed, pool, timeout):
+                            done[record.tags[KEY]] = record
+                            records.append(record)
             finally:
                 _retire_superseded(experiment, records)
     return [done[key] for key in wanted]
 
 
-def _logged(experiment: "Experiment", items: list[Wanted], outcomes: Outcomes) -> Iterator[Record]:
-    with closing(outcomes), progress(len(items)) as advance:
-        for position, outcome in outcomes:
-            item = items[position]
-            record = experiment.log(item.run, outcome, item.tags)
-            if not record.finished:
-                say(f"failed: {item.run.name}: {record.tags['error']}")
-            advance()
-            yield record
+def _do_and_log(
+    experiment: "Experiment", items: list[Wanted], resumed: dict[str, Record], pool: Pool, timeout: float | None
+) -> Iterator[Record]:
+    """Log each run when it ends. A long one is shown as running before that, and keeps each fold as it finishes."""
+    begun = {at: resumed[item.tags[KEY]] for at, item in enumerate(items) if item.tags[KEY] in resumed}
+    jobs = [Job(item.run, begun[at].finished_folds() if at in begun else {}) for at, item in enumerate(items)]
+    if n_kept := sum(len(job.done) for job in jobs):
+        say(f"Going on from the finished folds of unfinished runs: {n_kept}.")
+    running: dict[int, Record] = {}
+    try:
+        with progress(len(items)) as advance:
+            for at, outcome in outcomes(jobs, pool, timeout):
+                item = items[at]
+                if at not in running:
+                    seconds = outcome.seconds if isinstance(outcome, Result) else 0.0
+                    running[at] = experiment.begin(item.run, item.tags, begun.get(at), seconds)
+                if isinstance(outcome, list):
+                    experiment.log_folds(running[at], outcome, len(jobs[at].done) + len(outcome))
+                    continue
+                record = experiment.end(running[at], outcome)
+                del running[at]
+                if not record.finished:
+                    say(f"failed: {item.run.name}: {record.tags['error']}")
+                advance()
+                yield record
+    finally:
+        for record in running.values():
+            with suppress(UserError):  # The store may be what stopped the study.
+                experiment.pause(record)

@@ -12,7 +12,8 @@ from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.cluster import connect_cluster
 from suffrage.experiments.execution.planning import by_key, plan
-from suffrage.experiments.execution.runner import check_jobs, executor, stored_records
+from suffrage.experiments.execution.runner import check_jobs, pool_for, stored_records
+from suffrage.experiments.execution.scheduling import Job, outcomes
 from suffrage.experiments.tracking.records import Record, current_records
 from suffrage.experiments.tracking.store import Store
 from suffrage.progress import progress, say
@@ -46,11 +47,13 @@ def verify(
     pairs = _with_records(name, runs, Store.find(store))
     found: dict[int, list[Difference]] = {}
     with connect_cluster(scheduler) if scheduler else nullcontext() as client:
-        outcomes = executor([run for run, _ in pairs], jobs, client, timeout)
-        with closing(outcomes), progress(len(pairs)) as advance:
-            for position, outcome in outcomes:
-                found[position] = list(_differences(*pairs[position], outcome))
-                advance()
+        replays = [Job(run, clock_stops=[fold.clock_stops for fold in record.result.folds]) for run, record in pairs]
+        pool = pool_for([run for run, _ in pairs], jobs, client, timeout)
+        with closing(pool), progress(len(pairs)) as advance:
+            for position, outcome in outcomes(replays, pool, timeout):
+                if not isinstance(outcome, list):
+                    found[position] = list(_differences(*pairs[position], outcome))
+                    advance()
     return len(pairs), [difference for position in sorted(found) for difference in found[position]]
 
 

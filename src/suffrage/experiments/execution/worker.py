@@ -1,6 +1,6 @@
-"""A process that executes one run at a time, for the thread that owns it.
+"""A process that executes one task at a time, for the thread that owns it.
 
-Each run has a process to itself, so a crash costs one attempt at one run, and nothing else draws from the
+Each task has a process to itself, so a crash costs one attempt at one task, and nothing else draws from the
 global generators that stock DEAP operators use. That holds on a Dask worker too, which draws from them.
 """
 
@@ -11,40 +11,67 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any, NamedTuple
 
 from suffrage.processes import OWN_GROUP, Child, end_with, start_module, stop
 
 ATTEMPTS = 3
 STARTED, SECONDS_TO_START = b"started", 600  # importing and compiling do not count toward a timeout
+SECONDS_OF_A_TASK = 1.0  # After these, a task hands in the folds that it has done, and begins no other.
+LATE = "the run was stopped at its timeout"
 
 
-def unpickled(payload: bytes) -> Any:
-    """A run, which comes with the parts that the user has added."""
+class Task(NamedTuple):
+    """Some `folds` of a run, or all of them if None. With every fold `done`, it only puts them together."""
+
+    folds: Sequence[int] | None
+    clock_stops: Sequence[Sequence[int]] = ()
+    done: Sequence[Any] = ()
+
+
+@contextmanager
+def unpickled(payload: bytes) -> Iterator[Any]:
+    """Give a run, with the modules and the parts that the user has added in place."""
     from suffrage.experiments.metrics import METRICS
+    from suffrage.experiments.user_modules import opened
     from suffrage.model.kinds import KINDS
 
-    run, kinds, metrics = pickle.loads(payload)
-    KINDS.update(kinds)
-    METRICS.update(metrics)
-    return run
+    with opened(pickle.loads(payload)) as (run, kinds, metrics):
+        KINDS.update(kinds)
+        METRICS.update(metrics)
+        yield run
 
 
-def attempt(run: Any, starting: Callable[[], None] = lambda: None) -> Any:
-    """A run's Result, or the traceback of its failure."""
-    from suffrage.experiments.evaluation.runs import execute
+def _do(run: Any, task: Task) -> Any:
+    from suffrage.experiments.evaluation.runs import Folds
+
+    folds, done, started = Folds(run), list(task.done), time.perf_counter()
+    stops = dict(enumerate(task.clock_stops))
+    for number in range(len(folds.splits)) if task.folds is None else task.folds:
+        done.append(folds.execute(number, clock_stops=stops.get(number)))
+        is_all = len(done) == len(folds.splits) and not run.log_model
+        if time.perf_counter() - started > SECONDS_OF_A_TASK and not is_all:
+            return done
+    if len(done) < len(folds.splits):
+        return done
+    result = folds.stored_result(done)
+    result.metrics()  # here, since the one process that logs is a grid's bottleneck
+    return result
+
+
+def attempt(run: Any, task: Task, starting: Callable[[], None] = lambda: None) -> Any:
+    """Give the run's Result if the task completes it, or else a list of its folds, or the traceback of a failure."""
     from suffrage.experiments.methods.precompilation import warm_up
 
     try:
-        run = unpickled(run) if isinstance(run, bytes) else run
-        warm_up(run.estimator())
-        starting()
-        result = execute(run)
-        result.metrics()  # here, since the one process that logs is a grid's bottleneck
-        return result
+        with unpickled(run) if isinstance(run, bytes) else nullcontext(run) as ready:
+            warm_up(ready.estimator())
+            starting()
+            return _do(ready, task)
     except (Exception, SystemExit):
         return traceback.format_exc()
 
@@ -54,7 +81,7 @@ class Worker:
         self._process: Child | None = None
         self._stopped = self._late = False
 
-    def execute(self, payload: bytes, timeout: float | None = None) -> Any:
+    def execute(self, run: bytes, task: Task, timeout: float | None = None) -> Any:
         """What `attempt` gives for a pickled run. A process that dies is replaced, and one that is late is killed."""
         status, self._late = None, False
         for _ in range(ATTEMPTS):
@@ -63,14 +90,14 @@ class Worker:
                 break
             assert process.stdin
             try:
-                pickle.dump(payload, process.stdin)
+                pickle.dump((run, task), process.stdin)
                 process.stdin.flush()
                 answer = self._answer(process, timeout and timeout + SECONDS_TO_START)
                 return self._answer(process, timeout) if answer == STARTED else answer
             except (EOFError, OSError, pickle.UnpicklingError):
                 status = self._reap()
             if self._late:
-                return f"the run was stopped at its timeout of {timeout:g} s"
+                return LATE
             if self._stopped:
                 break
         return f"the worker process died {ATTEMPTS} times on this run, last with status {status}"
@@ -126,7 +153,8 @@ def _serve() -> None:
 
     with suppress(EOFError, OSError, pickle.UnpicklingError):  # the parent has gone
         while True:
-            send(attempt(pickle.load(payloads), lambda: send(STARTED)))
+            run, task = pickle.load(payloads)
+            send(attempt(run, task, lambda: send(STARTED)))
     os._exit(signal.SIGTERM)
 
 

@@ -9,11 +9,11 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 from sklearn.base import is_classifier
 
 from suffrage.errors import UserError, unknown
 from suffrage.experiments.methods.competitors import Competitor
+from suffrage.experiments.user_modules import import_users_module
 from suffrage.experiments.versions import is_users
 
 _REFERENCE = re.compile(r"[\w.]+:[\w.]+")
@@ -30,19 +30,17 @@ def forget_loaded_modules() -> None:
     """So that a module that was edited, or another folder's of the same name, is read afresh."""
     while _searched:
         folder, (modules, on_path) = _searched.popitem()
-        for name in set(send_by_value(folder)) - modules:
+        for name in set(_modules_under(folder)) - modules:
             del sys.modules[name]
         if not on_path and str(folder) in sys.path:
             sys.path.remove(str(folder))
 
 
-def send_by_value(folder: Path) -> list[str]:
-    """Have the user's modules under `folder` travel with each run, since a worker may not share the disk."""
+def _modules_under(folder: Path) -> list[str]:
     names = []
     for name, module in list(sys.modules.items()):
         file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
         if file.suffix == ".py" and file.is_relative_to(folder) and is_users(module) and module.__name__ == name:
-            cloudpickle.register_pickle_by_value(module)
             names.append(name)
     return names
 
@@ -58,13 +56,12 @@ def load_reference(reference: str, folder: Path) -> Any:
     sys.dont_write_bytecode = True  # Python takes a file for unchanged if an edit kept its size and its second
     importlib.invalidate_caches()
     try:
-        module = importlib.import_module(module_name)
+        module = import_users_module(module_name)
     except Exception as error:
         raise UserError(f"cannot import {reference} ({type(error).__name__}: {error}); looked in {folder}") from None
     finally:
         sys.dont_write_bytecode = no_bytecode
         sys.path.remove(str(folder))
-    send_by_value(folder)
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:

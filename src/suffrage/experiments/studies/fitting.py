@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import pickle
 import re
 import shlex
 import signal
@@ -15,19 +14,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cloudpickle
 import joblib
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from suffrage.data.columns import Array, category_text
+from suffrage.data.columns import category_text
 from suffrage.data.dataset import Dataset
 from suffrage.data.splitting import TooFewRows
 from suffrage.errors import UserError, listed, naming
 from suffrage.estimator.base import ReadableClassifier
+from suffrage.experiments.evaluation.fold_results import FoldResult
 from suffrage.experiments.evaluation.results import Result
-from suffrage.experiments.evaluation.runs import Fit, Run, evaluate, execute, fit_rows
+from suffrage.experiments.evaluation.runs import Fit, Folds, Run, fit_rows
 from suffrage.experiments.execution.executors import can_travel, pickled
 from suffrage.experiments.execution.runner import check_runs
 from suffrage.experiments.execution.worker import unpickled
@@ -193,39 +192,41 @@ def _start_worker(parent_id: int) -> None:
     end_with(parent_id)
 
 
-def _fit_in_worker(run: bytes, rows: Array) -> bytes:
-    with threadpool_limits(1):
-        return bytes(cloudpickle.dumps(fit_rows(unpickled(run), rows)))
+def _fold_in_worker(payload: bytes, number: int) -> FoldResult:
+    with threadpool_limits(1), unpickled(payload) as run:
+        return Folds(run).execute(number, staged=False)
 
 
-def _fit_folds(run: Run, trains: list[Array], *, jobs: int) -> Iterator[Fit]:
+def _do_folds(folds: Folds, jobs: int) -> list[FoldResult]:
+    numbers, done = range(len(folds.splits)), []
     with ExitStack() as stack:
-        fits: Iterator[Fit] = (fit_rows(run, rows) for rows in trains)
+        results: Iterator[FoldResult] = (folds.execute(number, staged=False) for number in numbers)
         if jobs > 1:
             # A forked worker has the libraries and kernels loaded already, which saves seconds.
             start = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-            workers = ProcessPoolExecutor(min(jobs, len(trains), MOST_WORKERS), start, _start_worker, (os.getpid(),))
+            workers = ProcessPoolExecutor(min(jobs, len(numbers), MOST_WORKERS), start, _start_worker, (os.getpid(),))
             stack.callback(workers.shutdown, cancel_futures=True)
-            fits = map(pickle.loads, workers.map(partial(_fit_in_worker, pickled(run)), trains))
-        advance = stack.enter_context(progress(len(trains), "folds"))
-        for fit in fits:
+            results = workers.map(partial(_fold_in_worker, pickled(folds.run)), numbers)
+        advance = stack.enter_context(progress(len(numbers), "folds"))
+        for result in results:
             advance()
-            yield fit
+            done.append(result)
+    return done
 
 
 def validate(fitted: Fitted, jobs: int | None = None) -> list[Result]:
     """The result behind each figure. The first holds all that a run stores."""
     run = replace(fitted.run, log_model=True)
+    folds = Folds(run)
     if not run.protocol.held_out:
-        return [execute(run, fitted.whole)]
+        return [folds.stored_result([folds.keep(0, fitted.whole)], fitted.whole)]
     jobs = jobs or (joblib.cpu_count() if fitted.whole.seconds > SECONDS_WORTH_WORKERS else 1)
-    fit_folds = partial(_fit_folds, jobs=jobs if can_travel([run]) else 1)
+    jobs = jobs if can_travel([run]) else 1
     say("Validating...")
     with naming("in a validation fold, which has fewer rows (see --no-validate)"):
-        return [
-            execute(run, fitted.whole, fit_folds),
-            *(evaluate(other.run, fit_folds) for other in fitted.figures[1:]),
-        ]
+        first = folds.stored_result(_do_folds(folds, jobs), fitted.whole)
+        others = (Folds(figure.run) for figure in fitted.figures[1:])
+        return [first, *(other.result(_do_folds(other, jobs)) for other in others)]
 
 
 def held_out_events(run: Run, result: Result) -> "EventTally":
@@ -270,4 +271,4 @@ def log_fit(fitted: Fitted, result: Result, store: Store) -> str:
     """Log to the experiment "fit", and return the run's id."""
     from suffrage.experiments.tracking.experiment import Experiment
 
-    return Experiment(store, "fit").log(fitted.run, result, {}, of_all_rows=True).run_id
+    return Experiment(store, "fit").log_fit(fitted.run, result).run_id

@@ -1,9 +1,10 @@
 """MLflow's client, with its failures in one line, and a run's files through it."""
 
 import logging
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from mlflow import MlflowClient
 from mlflow.artifacts import download_artifacts
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from suffrage.errors import UserError
 from suffrage.experiments.tracking.store import Store
@@ -77,6 +79,16 @@ class RunFiles:
         else:
             with as_folder(files) as scratch:
                 self.client.log_artifacts(self.info.run_id, scratch)
+
+    def remove(self, name: str) -> None:
+        """Delete a file or a folder, if it is there and the server allows that."""
+        if not (folder := self.store.local_folder(self.info.artifact_uri)):
+            with suppress(MlflowException):
+                get_artifact_repository(self.info.artifact_uri, tracking_uri=self.store.uri).delete_artifacts(name)
+        elif (folder / name).is_dir():
+            shutil.rmtree(folder / name)
+        else:
+            (folder / name).unlink(missing_ok=True)
 
     def names(self, under: str = "") -> set[str]:
         with explained(self.store):

@@ -2,9 +2,11 @@
 
 import json
 
+import numpy as np
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric
 
 from suffrage.data.weighing import as_whole_rows
+from suffrage.experiments.evaluation.fold_results import FoldResult
 from suffrage.experiments.evaluation.pictures import confusion_picture
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
@@ -26,6 +28,13 @@ def points(result: Result, now: int) -> list[Metric]:
     series["generation/held_out_accuracy"] = [(int(generation), value) for generation, value in result.staged]
     series["front/accuracy"] = list(enumerate(result.front))
     return [Metric(name, value, now, step) for name, pairs in series.items() for step, value in pairs]
+
+
+def fold_points(folds: list[FoldResult], n_finished: int, now: int) -> list[Metric]:
+    """Show how far a run has come while it works."""
+    accuracies = {fold.number: np.trace(fold.fold.confusion) / np.sum(fold.fold.confusion) for fold in folds}
+    points = [Metric("progress/fold_accuracy", float(value), now, number) for number, value in accuracies.items()]
+    return [*points, Metric("progress/finished_folds", n_finished, now, n_finished)]
 
 
 def files(result: Result, of_all_rows: bool) -> dict[str, bytes]:

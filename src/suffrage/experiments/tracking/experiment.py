@@ -12,15 +12,18 @@ from mlflow.exceptions import MlflowException
 
 from suffrage.errors import UserError, unknown
 from suffrage.experiments import pyfunc
+from suffrage.experiments.evaluation.fold_results import FoldResult
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.tracking import entries
 from suffrage.experiments.tracking.client import RunFiles, connect, every_page, explained
 from suffrage.experiments.tracking.logged_models import log_model, logged_models
 from suffrage.experiments.tracking.records import (
+    FOLDS,
     KEY,
     LOGGED_MODEL,
     LOGGER,
+    SOURCES,
     SUPERSEDED,
     WANTED,
     Record,
@@ -29,10 +32,16 @@ from suffrage.experiments.tracking.records import (
     run_tags,
 )
 from suffrage.experiments.tracking.store import Store
+from suffrage.experiments.user_modules import code_files
 from suffrage.experiments.versions import digest
 
 PAGE = 1000
-DAY = 86_400 * 10**9  # in nanoseconds; no run takes this long to log
+DAY = 86_400 * 10**9  # in nanoseconds; another machine's run that has been silent for this long has been stopped
+TRACEBACK = "traceback.txt"
+
+
+def _now() -> int:
+    return time.time_ns() // 10**6
 
 
 def _record(store: Store, client: Any, run: Any) -> Record:
@@ -125,44 +134,79 @@ class Experiment:
     def is_abandoned(self, record: Record) -> bool:
         """For the holder of the lock: whether an unended run's logging was cut short, and is not going on elsewhere."""
         long_ago = time.time_ns() - int(record.tags[WANTED]) > DAY
-        return not record.ended and (record.tags.get(LOGGER) == self._logger or long_ago)
+        is_ours = record.tags.get(LOGGER) == self._logger
+        return not record.ended and (is_ours or long_ago or record.status == "KILLED")
 
-    def log(self, run: Run, outcome: Result | str, tags: Mapping[str, str], *, of_all_rows: bool = False) -> Record:
-        """Log a result, or a failure's traceback. A grid holds the lock already, but a fit `of_all_rows` does not."""
-        if not of_all_rows:
-            return self._log(run, outcome, tags, of_all_rows)
+    def log_fit(self, run: Run, result: Result) -> Record:
+        """Log a fit on all rows. It takes the lock, which a grid holds from its start to its end."""
         with explained(self.store), self.store.experiment_lock(self.name):
             for unended in self.client.search_runs([self.id], "attributes.status = 'RUNNING'"):
                 record = _record(self.store, self.client, unended)
                 if WANTED in record.tags and self.is_abandoned(record):
                     self.discard(record)
-            return self._log(run, outcome, tags, of_all_rows)
+            return self.end(self.begin(run, {}, seconds=result.seconds), result, of_all_rows=True)
 
-    def _log(self, run: Run, outcome: Result | str, tags: Mapping[str, str], of_all_rows: bool) -> Record:
-        """The status is set last, so a finished run is whole."""
+    def begin(self, run: Run, tags: Mapping[str, str], earlier: Record | None = None, seconds: float = 0.0) -> Record:
+        """Show a run as running since `seconds` ago, with the user's code. An `earlier` attempt at it goes on."""
         params, tags = run_params(run), {**run_tags(run), **tags, WANTED: str(time.time_ns()), LOGGER: self._logger}
-        now = time.time_ns() // 10**6
+        with explained(self.store):
+            if earlier:
+                self.client.update_run(earlier.run_id, "RUNNING")
+                self.client.log_batch(earlier.run_id, tags=[RunTag(*item) for item in tags.items()])
+                if "error" in earlier.tags:
+                    self.client.delete_tag(earlier.run_id, "error")
+                    earlier.artifacts.remove(TRACEBACK)
+                return Record(earlier.run_id, "RUNNING", earlier.params, tags, {}, earlier.artifacts)
+            info = self.client.create_run(self.id, _now() - round(1000 * seconds), tags, run.name[:250]).info
+            self.client.log_inputs(info.run_id, [entries.dataset_input(run)])
+            record = Record(info.run_id, "RUNNING", params, tags, {}, RunFiles(self.store, self.client, info))
+            if code := code_files((run.competitor, run.protocol)):
+                record.artifacts.write({f"{SOURCES}/{path}": text for path, text in code.items()})
+            if not seconds:  # A run that is over already gets them in one batch with its metrics, which is quicker.
+                self.client.log_batch(info.run_id, params=[Param(*item) for item in params.items()])
+        return record
+
+    def log_folds(self, record: Record, folds: list[FoldResult], n_finished: int) -> None:
+        """Keep the folds that a running run has just finished, so that a later call need not do them again."""
+        with explained(self.store):
+            if folds:
+                record.artifacts.write({f"{FOLDS}/{fold.number}.zip": fold.to_bytes() for fold in folds})
+            alive = RunTag(WANTED, str(time.time_ns()))
+            self.client.log_batch(record.run_id, entries.fold_points(folds, n_finished, _now()), tags=[alive])
+
+    def pause(self, record: Record) -> None:
+        """Mark a run that was stopped as killed, or discard it if it has finished no fold."""
+        if not record.artifacts.names(FOLDS):
+            self.discard(record)
+            return
+        with explained(self.store):
+            self.client.set_terminated(record.run_id, "KILLED")
+
+    def end(self, record: Record, outcome: Result | str, *, of_all_rows: bool = False) -> Record:
+        """Log a result, or a failure's traceback. The status is set last, so a finished run is whole."""
+        now = _now()
         if isinstance(outcome, str):
-            status, metrics, points, started = "FAILED", {}, [], now
-            tags["error"] = outcome.strip().splitlines()[-1][:500]
-            files = {"traceback.txt": outcome.encode(errors="replace")}
+            status, points, files = "FAILED", [], {TRACEBACK: outcome.encode(errors="replace")}
+            tags = {"error": outcome.strip().splitlines()[-1][:500]}
         else:
-            status, metrics, started = "FINISHED", outcome.metrics(), now - round(1000 * outcome.seconds)
+            status, record.metrics = "FINISHED", outcome.metrics()
             points, files = entries.points(outcome, now), entries.files(outcome, of_all_rows)
-            tags["validation"] = outcome.validation
+            tags = {"validation": outcome.validation}
             if reasons := Counter(outcome.stop_reasons).most_common():
                 counts = (f"{reason} in {n} of {len(outcome.folds)}" for reason, n in reasons)
                 tags["stop_reason"] = "; ".join(counts)[:2000]
             if outcome.folds[0].tuned:
                 tags["tuned"] = choices([fold.tuned for fold in outcome.folds])[:2000]
+        record.tags |= tags
+        params = [Param(*item) for item in record.params.items()]  # Logging the same values again is allowed.
         with explained(self.store):
-            info = self.client.create_run(self.id, started, tags, run.name[:250]).info
-            self.client.log_inputs(info.run_id, [entries.dataset_input(run)])
-            self.client.log_batch(info.run_id, points, [Param(*item) for item in params.items()])
-            (artifacts := RunFiles(self.store, self.client, info)).write(files)
-            record = Record(info.run_id, status, params, dict(tags), metrics, artifacts)
+            self.client.log_batch(record.run_id, points, params, [RunTag(*item) for item in tags.items()])
+            record.artifacts.write(files)
             log_model(self.client, self.id, record, files, now)
-            self.client.set_terminated(info.run_id, status, now)
+            self.client.set_terminated(record.run_id, status, now)
+            record.status = status
+            if record.finished and record.artifacts.names(FOLDS):
+                record.artifacts.remove(FOLDS)
         return record
 
     def discard(self, record: Record) -> None:

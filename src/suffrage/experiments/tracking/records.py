@@ -4,14 +4,17 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from io import BytesIO
 from typing import Any, Protocol
+from zipfile import BadZipFile
 
 import pandas as pd
 
 from suffrage.errors import UserError, listed
+from suffrage.experiments.evaluation.fold_results import FoldResult
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.methods.competitors import aiming_label, value_text
@@ -24,6 +27,7 @@ LABEL, POSITION, POSITIVE = "suffrage.competitor", "suffrage.position", "suffrag
 CODE, LOGGER, LOGGED_MODEL = "suffrage.code", "suffrage.logger", "suffrage.logged_model"
 SUPERSEDED, RESULT = "suffrage.superseded", "result.json"
 DEPENDENCE = "suffrage.dependence"
+FOLDS, SOURCES = "finished-folds", "code"  # folders of artifacts; the first goes when its run has finished
 # An experiment's own tags: its grid's target, and another experiment, whose niches end this one's report.
 TARGET, NICHES = "suffrage.target_accuracy", "suffrage.niches"
 DESCRIPTION = "mlflow.note.content"  # the dashboard shows it, and it heads every report on the experiment
@@ -31,7 +35,11 @@ OWN_PARAMS = ("dataset", "method", "competitor", "protocol", "seed", "data_diges
 
 
 class Artifacts(Protocol):
-    def names(self) -> set[str]: ...
+    def names(self, under: str = "") -> set[str]: ...
+
+    def write(self, files: Mapping[str, bytes]) -> None: ...
+
+    def remove(self, name: str) -> None: ...
 
     def read(self, name: str) -> bytes: ...
 
@@ -66,6 +74,14 @@ class Record:
 
     def models(self, *, trust: bool = False) -> list[Any]:
         return unpack_models(self._evidence(MODELS), trust=trust)
+
+    def finished_folds(self) -> dict[int, FoldResult]:
+        """Read the folds that an unfinished run has kept. One whose file was cut short is left out."""
+        folds = []
+        for name in self.artifacts.names(FOLDS):
+            with suppress(BadZipFile, KeyError, TypeError, ValueError):
+                folds.append(FoldResult.from_bytes(self.artifacts.read(name)))
+        return {fold.number: fold for fold in folds}
 
     def lost(self) -> list[str]:
         """The files that a finished run must have, and that are gone or damaged."""
