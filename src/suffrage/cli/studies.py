@@ -171,7 +171,9 @@ def report(
     metric: Annotated[str, Option(help="Such as roc_auc, g_mean, n_conditions or module:function.")] = "accuracy",
     label: Annotated[str | None, Option("--class", metavar="NAME", help="The class to score.")] = None,
     baseline: Annotated[str | None, Option(help="The competitor to test against. Default: the grid's first.")] = None,
-    against: Annotated[Literal["generation", "evaluations"], Option(help="The axis of the curves.")] = "generation",
+    against: Annotated[
+        Literal["generation", "evaluations"], Option(help="The axis of the logbooks' curves.")
+    ] = "generation",
     target_accuracy: Annotated[
         float | None, Option(metavar="SHARE", help="Count the runs that reach this, such as 0.99. Default: the grid's.")
     ] = None,

@@ -29,7 +29,7 @@ toolbox.register("individual", lambda: creator.Individual([random.uniform(-1, 1)
 class Cut(ClassifierMixin, BaseEstimator):
     def fit(self, X, y):
         self.classes_ = np.unique(y)
-        toolbox.register("evaluate", lambda cut: (np.mean(above(X, cut) == y),))
+        toolbox.register("evaluate", lambda cut: (np.mean(self.classes_[above(X, cut)] == y),))
         toolbox.register("select", tools.selBest)
         population = [toolbox.individual() for _ in range(30)]
         _, self.logbook_ = algorithms.eaSimple(population, toolbox, 0, 0, 1, verbose=False)
@@ -37,7 +37,7 @@ class Cut(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X):
-        return above(X, self.best_)
+        return self.classes_[above(X, self.best_)]
 
     def describe(self):
         return f"weight {{creator.Individual().fitness.weights[0]}}"
@@ -112,7 +112,7 @@ def test_competitors_that_give_one_name_to_opposite_classes_do_not_disturb_each_
 def test_a_scripts_class_keeps_the_classes_that_the_script_created():
     Path("study.py").write_text(SEARCH.format(weight=1.0) + SCRIPT)
     done = subprocess.run([sys.executable, "study.py"], capture_output=True, text=True, check=False)
-    assert done.stdout.strip() == "['weight 1.0', 'weight -1.0'] ['code/toolkit', 'code/study.py']", done.stderr
+    assert done.stdout.strip() == "['weight 1.0', 'weight -1.0'] ['code/study.py', 'code/toolkit']", done.stderr
 
 
 def test_a_run_goes_on_after_its_timeout_and_its_clocks_are_replayed():

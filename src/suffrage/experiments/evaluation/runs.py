@@ -124,7 +124,6 @@ class Fit:
     seconds: float
     tuned: dict[str, Any]
     stages: Stages
-    tuning_seconds: float = 0.0
     tuning_evaluations: int | None = None
     clock_stops: list[int] = field(default_factory=list)
 
@@ -166,7 +165,7 @@ class Fit:
     @property
     def evaluations(self) -> int | None:
         count = getattr(self.learner, "evaluations_", self.logbook.get("evaluations", [None])[-1])
-        return int(count) if isinstance(count, Real) and np.isfinite(float(count)) else None
+        return int(float(count)) if isinstance(count, Real) and np.isfinite(float(count)) else None
 
 
 def tune(run: Run, rows: Array) -> tuple[Competitor, int | None]:
@@ -193,7 +192,6 @@ def tune(run: Run, rows: Array) -> tuple[Competitor, int | None]:
 def _fit(run: Run, rows: Array, *, staged: bool = False) -> Fit:
     started = time.perf_counter()
     competitor, tuning_evaluations = tune(run, rows) if run.competitor.tune else (run.competitor, None)
-    tuning_seconds = time.perf_counter() - started if run.competitor.tune else 0.0
     estimator, context = competitor.build(run.seed, run.positive), run.data.fit_params(rows)
     X, y = run.data.X.iloc[rows], run.data.y.iloc[rows]
     stages: Stages = []
@@ -207,7 +205,7 @@ def _fit(run: Run, rows: Array, *, staged: bool = False) -> Fit:
     tuned = {key: competitor.params[key] for key in run.competitor.tune}
     tuned |= {key: value for part in layers(estimator) for key, value in getattr(part, "best_params_", {}).items()}
     tuned = {key: plain(value) for key, value in tuned.items()}
-    return Fit(estimator, time.perf_counter() - started, tuned, stages, tuning_seconds, tuning_evaluations)
+    return Fit(estimator, time.perf_counter() - started, tuned, stages, tuning_evaluations)
 
 
 def fit_rows(run: Run, rows: Array, *, staged: bool = False, clock_stops: Sequence[int] | None = None) -> Fit:
@@ -266,11 +264,7 @@ class Folds:
             tuned=fit.tuned,
             logbook={name: curve[-1] for name, curve in fit.logbook.items()},
             front=[[model.n_conditions_, right[model.n_conditions_] / n_tested] for model in models],
-            # No model was to be had before the tuning had been paid for.
-            progress=[
-                [stage.evaluations + (fit.tuning_evaluations or 0), stage.seconds + fit.tuning_seconds, n / n_tested]
-                for stage, n in stages
-            ],
+            progress=[[stage.evaluations, stage.seconds, n / n_tested] for stage, n in stages],
             evaluations=fit.evaluations,
             tuning_evaluations=fit.tuning_evaluations,
             clock_stops=fit.clock_stops,

@@ -4,7 +4,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.utils import get_tags
 
+from suffrage.data.columns import Array
 from suffrage.estimator.base import ReadableClassifier
 from suffrage.progress import say
 
@@ -17,6 +20,13 @@ def warm_up(estimator: Any) -> None:
         _fit_once(learner)
 
 
+def _table() -> tuple[pd.DataFrame, Array]:
+    """Make a table that takes a search through its usual steps, with noise, categories and three classes."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(120, 3)), columns=["a", "b", "c"]).assign(d=rng.choice(["p", "q", "r"], 120))
+    return X, np.digitize(X["a"] + X["b"] + rng.normal(scale=0.5, size=120), [-0.6, 0.6])
+
+
 @cache
 def _fit_once(learner: Any) -> None:
     from suffrage.fitness.compiled import announcing_compilation  # late, since outside classifiers need no numba
@@ -25,4 +35,7 @@ def _fit_once(learner: Any) -> None:
     if "generations" in estimator.get_params():
         estimator.set_params(generations=2)
     with announcing_compilation(lambda: say("Compiling the search. This happens once, and takes a few seconds...")):
-        estimator.fit(np.arange(40).reshape(20, 2), np.arange(20) // 10)
+        X, y = _table()
+        estimator.fit(X, y > 0)
+        if get_tags(estimator).classifier_tags.multi_class:
+            estimator.fit(X, y)

@@ -83,8 +83,9 @@ class RunFiles:
     def remove(self, name: str) -> None:
         """Delete a file or a folder, if it is there and the server allows that."""
         if not (folder := self.store.local_folder(self.info.artifact_uri)):
+            repository: Any = get_artifact_repository(self.info.artifact_uri, tracking_uri=self.store.uri)
             with suppress(MlflowException):
-                get_artifact_repository(self.info.artifact_uri, tracking_uri=self.store.uri).delete_artifacts(name)
+                repository.delete_artifacts(name)
         elif (folder / name).is_dir():
             shutil.rmtree(folder / name)
         else:
