@@ -7,10 +7,13 @@ from pathlib import Path
 
 import pytest
 from deap import creator
+from sklearn.dummy import DummyClassifier
 
 from suffrage import Grid
 from suffrage.experiments.execution import worker
+from suffrage.experiments.execution.runner import stored_records
 from suffrage.experiments.execution.verification import verify
+from suffrage.experiments.tracking.store import Store
 from suffrage.experiments.user_modules import creator_holding
 
 # It keeps the best or the worst of some cuts, as the weight in `creator` says.
@@ -135,3 +138,26 @@ def test_a_run_goes_on_after_its_timeout_and_its_clocks_are_replayed():
     assert not record.artifacts.names() & {"finished-folds", "traceback.txt"}
     assert record.result.folds[1].clock_stops == [record.result.folds[1].evaluations]
     assert verify("long", grid.runs(), jobs=1) == (1, [])
+
+
+def test_a_long_run_is_shown_as_running_and_keeps_its_folds_when_it_is_interrupted(monkeypatch):
+    monkeypatch.setattr("suffrage.experiments.execution.runner.can_travel", lambda runs: False)
+    monkeypatch.setattr(worker, "SECONDS_OF_A_TASK", 0)
+    fits, seen = [], []
+
+    class Interrupted(DummyClassifier):
+        def fit(self, X, y):
+            fits.append(len(y))
+            if len(fits) == 3:
+                seen.extend(stored_records("long", Store.find()))
+                raise KeyboardInterrupt
+            return super().fit(X, y)
+
+    grid = Grid("long", ["line.csv"], [Interrupted()], [{"name": "cv", "folds": 3}])
+    with pytest.raises(KeyboardInterrupt):
+        grid.run(jobs=1)
+    assert [record.status for record in seen] == ["RUNNING"]
+    assert seen[0].metrics["progress/finished_folds"] == 2
+    (killed,) = stored_records("long", Store.find())
+    assert killed.status == "KILLED"
+    assert sorted(killed.finished_folds()) == [0, 1]

@@ -32,9 +32,9 @@ def connect_cluster(address: str) -> Iterator[Any]:
         ) from None
     # Dask would log a traceback for each try at a lost connection.
     dask: Any = distributed
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    levels = {logger: logger.level for logger in map(logging.getLogger, ("distributed", "distributed.client"))}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL + 1)
     try:
         try:
             client = dask.Client(address, timeout=5, set_as_default=False)
@@ -46,7 +46,8 @@ def connect_cluster(address: str) -> Iterator[Any]:
             with suppress(Exception):
                 client.close(timeout=PATIENCE)
     finally:
-        logger.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 def _execute(run: bytes, task: Task, expected: dict[str, str], timeout: float | None, grid: str) -> Any:

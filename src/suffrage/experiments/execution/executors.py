@@ -73,7 +73,7 @@ class ThisProcess:
 
 
 class LocalWorkers:
-    """A worker's process starts with its first task, and keeps nothing of one study that could reach another."""
+    """A worker's process starts with its first task, so a study with little to do starts few."""
 
     backlog = 1
 
