@@ -36,7 +36,7 @@ plugins:
             filters: ["!^_", "!_in$", "!^(check_.*|all_limits|limits|model_of|trained_on|without_unused)$"]
 nav:
   - Start: index.md
-  - Tutorials: [tutorials/table.md, tutorials/sounds.md, tutorials/thesis.md]
+  - Tutorials: [tutorials/table.md, tutorials/sounds.md, tutorials/thesis.md, tutorials/deap.md]
   - Learn a model: [your-data.md, scorecards.md, fuzzy-rules.md, methods.md, formulas.md, recall.md, sounds.md]
   - Check and use it: [validation.md, review.md, constraints.md, editing-rules.md, model-page.md, exports.md]
   - Run a study: [grids.md, results.md, mlflow.md, operators.md]
@@ -60,4 +60,5 @@ nav:
       - reference/results.md
       - reference/mlflow.md
       - reference/operators.md
+      - reference/searches.md
   - Background: [benchmarks.md, architecture.md]
