@@ -140,6 +140,7 @@ def refresh(page: Path) -> None:
 
 
 if __name__ == "__main__":
+    sys.path.insert(0, "")  # so that an example can import a file that its page saved
     marked = [page for page in PAGES if re.search("<!-- (output|picture)", page.read_text(encoding="utf-8"))]
     for chosen in [Path(name).resolve() for name in sys.argv[1:]] or marked:
         refresh(chosen)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any, ClassVar
 
@@ -11,13 +11,13 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from suffrage.budget import Budget, Clock
-from suffrage.constraints import POSITIVE, whole
+from suffrage.constraints import whole
 from suffrage.data.columns import Array
 from suffrage.data.limits import check_size
 from suffrage.errors import UserError
 from suffrage.estimator.base import TableClassifier
 from suffrage.estimator.encoding import Number, find_features
-from suffrage.estimator.parameters import with_parameters
+from suffrage.estimator.parameters import MaxSeconds, with_parameters
 from suffrage.estimator.stages import Stage, Stages
 from suffrage.estimator.tracking_hook import Member, Tracker
 from suffrage.estimator.training import Training
@@ -79,9 +79,7 @@ class SearchClassifier(TableClassifier):
     max_evaluations: Annotated[
         int | None, whole(1).or_none(), f"The most calls of the fitness. With no limit set, {DEFAULT_EVALUATIONS:,}."
     ] = None
-    max_seconds: Annotated[float | None, POSITIVE.or_none(), "The search stops when the fit has taken this long."] = (
-        None
-    )
+    max_seconds: MaxSeconds = None
     patience: Annotated[
         int | None, whole(1).or_none(), "The search stops after this many evaluations that found nothing better."
     ] = None
@@ -137,10 +135,16 @@ class SearchClassifier(TableClassifier):
         earlier.best_ = self.best_ if front is self.pareto_front_ else self.choose(front).individual
         return earlier.predict(X)
 
-    def _fit(self, training: Training) -> None:
+    def _checked_and_encoded(self, *arguments: Any, **options: Any) -> Training:
+        clock = Clock(self.max_seconds)  # Encoding takes time too.
+        training = super()._checked_and_encoded(*arguments, **options)
         has_limit = (self.max_evaluations, self.max_seconds, self.patience) != (None, None, None)
-        clock, default = Clock(self.max_seconds), math.inf if has_limit else DEFAULT_EVALUATIONS
+        default = math.inf if has_limit else DEFAULT_EVALUATIONS
         budget = Budget(self.max_evaluations or math.inf, clock, self.patience, default_budget=default)
+        return replace(training, budget=budget)
+
+    def _fit(self, training: Training) -> None:
+        budget = training.budget
         self._inputs, tracker = Inputs.of(training), Tracker(budget, self.idle_seconds)
         self.input_names_, X = self._inputs.names, self._inputs.of_rows(training.matrix)
         with GLOBALS_IN_USE, seeded_globals(seed_from(self.random_state)):
@@ -152,7 +156,7 @@ class SearchClassifier(TableClassifier):
         self.pareto_front_, self.evaluations_, self.stop_reason_ = front, budget.evaluations, tracker.stop_reason
         self.best_ = self.choose(front).individual
         earlier = (one for one in tracker.snapshots if one.evaluations < budget.evaluations)
-        self._snapshots = [*earlier, (budget.evaluations, clock.seconds, front)]
+        self._snapshots = [*earlier, (budget.evaluations, budget.clock.seconds, front)]
 
     def _probabilities(self, matrix: Array) -> Array:
         answers, n_classes = np.asarray(self.classify(self.best_, self._inputs.of_rows(matrix))), len(self.classes_)
