@@ -144,7 +144,7 @@ def test_several_objectives_keep_a_front_to_choose_from():
 def test_nan_is_never_the_best():
     class Unsteady(Simple):
         def search(self, X, y, track):
-            evaluate = track(lambda one: one[0])
+            evaluate = track(lambda one: one[0], weights=(1,))
             for one in ([np.nan, 0, 0], [1, -1, 0], [np.nan, 0, 0])[: 1 if self.mutation_rate == 1 else 3]:
                 evaluate(one)
 
@@ -157,7 +157,7 @@ def test_nan_is_never_the_best():
 def test_a_loop_that_catches_errors_still_ends():
     class Forgiving(Simple):
         def search(self, X, y, track):
-            evaluate = track(lambda one: 1 / one[0])
+            evaluate = track(lambda one: 1 / one[0], weights=(1,))
             for first in range(ENDLESS):
                 try:
                     evaluate([first % 2, 0, 0])
@@ -176,7 +176,8 @@ def test_a_loop_that_has_stopped_evaluating_ends_and_one_that_never_began_is_ref
             toolbox = linear_toolbox(track(fitness) if self.mutation_rate else fitness)
             algorithms.eaSimple(toolbox.population(), toolbox, 0, 0, ENDLESS, verbose=False)
 
-    model = Idle(max_evaluations=1000).fit(X, Y)
+    with pytest.warns(UserWarning, match="ended after 20 evaluations"):
+        model = Idle(max_evaluations=1000).fit(X, Y)
     assert (model.evaluations_, model.stop_reason_) == (20, "no more evaluations")
     with pytest.raises(UserError, match="scored nothing"):
         Idle(mutation_rate=0).fit(X, Y)
@@ -187,7 +188,7 @@ def test_a_slow_evaluation_is_no_pause():
         idle_seconds = 0.05
 
         def search(self, X, y, track):
-            evaluate = track(lambda one: time.sleep(one[0]) or 1.0)
+            evaluate = track(lambda one: time.sleep(one[0]) or 1.0, weights=(1,))
             for seconds in (0, 0.3, 0):
                 evaluate([seconds, 0, 0])
 
@@ -224,6 +225,15 @@ def test_text_and_gaps_arrive_as_numbers():
     model = ByHand(max_evaluations=2000, random_state=0).fit(table, table.job)
     assert model.input_names_ == ["debt", "(debt is missing)", "(job = clerk)", "(job = smith)"]
     assert model.score(table, table.job) == 1
+
+
+def test_a_plain_individual_needs_weights_since_a_loss_must_not_be_maximised():
+    class Unweighted(Simple):
+        def search(self, X, y, track):
+            track(sum)([1, 2, 3])
+
+    with pytest.raises(UserError, match=r"weights=\(-1,\) to minimise"):
+        Unweighted().fit(X, Y)
 
 
 def test_scores_are_no_classes():

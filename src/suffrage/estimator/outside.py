@@ -1,6 +1,7 @@
 """The base class that makes any search loop, such as one of DEAP's, a classifier on a budget."""
 
 import math
+import warnings
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
@@ -19,7 +20,7 @@ from suffrage.estimator.base import TableClassifier
 from suffrage.estimator.encoding import Number, find_features
 from suffrage.estimator.parameters import MaxSeconds, with_parameters
 from suffrage.estimator.stages import Stage, Stages
-from suffrage.estimator.tracking_hook import Member, Tracker
+from suffrage.estimator.tracking_hook import IDLE, Member, Tracker
 from suffrage.estimator.training import Training
 from suffrage.model.conditions import Condition, Ranges, quoted
 from suffrage.randomness import GLOBALS_IN_USE, seed_from, seeded_globals
@@ -153,6 +154,12 @@ class SearchClassifier(TableClassifier):
             raise UserError("the search scored nothing; use toolbox.register('evaluate', track(fitness))")
         if not (front := tracker.front):
             raise UserError(f"all {budget.evaluations} evaluations gave NaN or failed, so there is no best individual")
+        if tracker.stop_reason == IDLE:
+            warnings.warn(
+                f"the loop was ended after {budget.evaluations} evaluations, since it made no more for "
+                f"{self.idle_seconds:g} s; if it was only slow, raise the class's idle_seconds",
+                stacklevel=3,
+            )
         self.pareto_front_, self.evaluations_, self.stop_reason_ = front, budget.evaluations, tracker.stop_reason
         self.best_ = self.choose(front).individual
         earlier = (one for one in tracker.snapshots if one.evaluations < budget.evaluations)

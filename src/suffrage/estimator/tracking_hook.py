@@ -18,6 +18,7 @@ from suffrage.estimator.stages import is_staged
 PAUSES_WAITED = 20  # A loop has stopped evaluating after so many times its longest pause so far.
 WAIT_FOR_FIRST = 6  # times the usual wait, since a search may compile or load things first
 SECONDS_BETWEEN_LOOKS = 0.1
+IDLE = "no more evaluations"
 ELSEWHERE = (
     "the fitness would be counted in another process or thread; remove the toolbox's parallel map, "
     "and let a grid's jobs use the cores"
@@ -99,7 +100,12 @@ class Tracker:
 
     def _consider(self, individual: Any, score: Any, weights: Sequence[float] | None) -> None:
         values, has_fitness = tuple(map(float, np.ravel(score))), hasattr(individual, "fitness")
-        weights = weights or (individual.fitness.weights if has_fitness else (1.0,) * len(values))
+        if weights is None and not has_fitness:
+            raise UserError(
+                "the individual has no DEAP fitness to say what is best; "
+                "write track(f, weights=(1,)) to maximise, or weights=(-1,) to minimise"
+            )
+        weights = individual.fitness.weights if weights is None else weights
         if len(weights) != len(values):
             raise UserError(f"the fitness gave {len(values)} numbers for {len(weights)} weights")
         merit = tuple(value * weight for value, weight in zip(values, weights, strict=True))
@@ -140,12 +146,10 @@ class Tracker:
         """A loop that calls no fitness gives us no step to stop at. Its best cannot change, so any moment will do."""
         if (since := self._idle_since) is None:
             return ""
-        idle, clock = time.perf_counter() - since, self.budget.clock
+        idle = time.perf_counter() - since
         if not self.budget.evaluations:
             return "no evaluations" if idle > WAIT_FOR_FIRST * self._idle_seconds else ""
-        is_late = clock.max_seconds is not None and clock.seconds > clock.max_seconds
-        least_wait = SECONDS_BETWEEN_LOOKS if is_late else self._idle_seconds
-        return "no more evaluations" if idle > max(least_wait, PAUSES_WAITED * self._longest_pause) else ""
+        return IDLE if idle > max(self._idle_seconds, PAUSES_WAITED * self._longest_pause) else ""
 
 
 def _is_as_good(merit: tuple[float, ...], other: tuple[float, ...]) -> bool:

@@ -6,6 +6,7 @@ Stored models name `load_model_parcel`, so it may not move.
 
 import ast
 import atexit
+import builtins
 import importlib
 import pickle
 import re
@@ -13,7 +14,7 @@ import shutil
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -24,11 +25,13 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
+import numpy as np
 from deap import creator, gp
 
 from suffrage.experiments.versions import is_users
 
 PICKLING_ERRORS = (TypeError, ValueError, pickle.PicklingError)
+MOST_ITEMS = 10_000  # in a list or an array that counts as a setting
 Classes = dict[str, type]
 Sources = tuple[tuple[str, str, bytes], ...]  # each module's name, file and text
 # The classes that each module made in `creator`, where it was suffrage that imported the module.
@@ -197,6 +200,20 @@ class Parcel(NamedTuple):
     content: bytes
 
 
+def _is_plain(value: Any) -> bool:
+    """Say whether a value is plain data, and too small to be a table that the module loaded."""
+    if type(value) in (list, tuple, set, frozenset, dict):
+        return len(value) <= MOST_ITEMS and all(map(_is_plain, value.items() if type(value) is dict else value))
+    if type(value) is np.ndarray:
+        return bool(value.size <= MOST_ITEMS and value.dtype != object)
+    return value is None or type(value) in (bool, int, float, str, range) or isinstance(value, np.generic)
+
+
+def settings_of(module: ModuleType) -> dict[str, Any]:
+    """Give a module's public variables that hold plain data."""
+    return {name: value for name, value in vars(module).items() if name[0] != "_" and _is_plain(value)}
+
+
 def pack(value: Any) -> Parcel:
     """Pickle a value, with the classes that a script made for it in `creator`, and its modules' plain settings."""
     (pickler := _Pickler()).dump(value)
@@ -205,10 +222,7 @@ def pack(value: Any) -> Parcel:
     made = set(re.findall(r"""create\(\s*["'](\w+)""", text)) - pickler.names
     classes = {name: one for name, one in script_classes().items() if name in used - made}
     # A script may have set a module's constant after importing it.
-    settings = {
-        name: {k: v for k, v in vars(sys.modules[name]).items() if k[0] != "_" and type(v) in (bool, int, float, str)}
-        for name, _, _ in _sources(pickler.modules)
-    }
+    settings = {name: settings_of(sys.modules[name]) for name, _, _ in _sources(pickler.modules)}
     pickler.dump((classes, {name: one for name, one in classes.items() if name in pickler.names}, settings))
     roots = tuple(name for name in pickler.modules if name != "__main__")
     return Parcel(_sources(roots), roots, pickler.content.getvalue())
@@ -217,9 +231,14 @@ def pack(value: Any) -> Parcel:
 class _Loader(SourceFileLoader):
     """Runs the text that was sent, whatever the file holds by now."""
 
-    def __init__(self, name: str, file: str, text: bytes) -> None:
+    def __init__(self, name: str, file: str, text: bytes, importer: Callable[..., ModuleType]) -> None:
         super().__init__(name, file)
-        self.text = text
+        self.text, self._importer = text, importer
+
+    def exec_module(self, module: ModuleType) -> None:
+        # An import inside a function may run long after a stored model was loaded, and must find its sources then.
+        vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._importer}
+        super().exec_module(module)
 
     def get_code(self, fullname: str | None) -> CodeType:
         return compile(self.text, self.path, "exec", dont_inherit=True)
@@ -251,7 +270,15 @@ class _Finder:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(text)
             file = str(copy)
-        return spec_from_file_location(name, file, loader=_Loader(name, file, text))
+        return spec_from_file_location(name, file, loader=_Loader(name, file, text, self._import))
+
+    def _import(self, name: str, scope: Any = None, own: Any = None, names: Any = (), level: int = 0) -> ModuleType:
+        if self in sys.meta_path or not (level or name in self.names):
+            return __import__(name, scope, own, names, level)
+        with self.installed():
+            module = __import__(name, scope, own, names, level)
+            self.modules |= self._loaded()
+        return module
 
     def _loaded(self) -> dict[str, ModuleType]:
         return {name: sys.modules[name] for name in self.names if name in sys.modules}

@@ -1,5 +1,6 @@
 """Users' DEAP code in real workers, and long runs that are stopped and go on."""
 
+import pickle
 import re
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from suffrage.experiments.execution import worker
 from suffrage.experiments.execution.runner import stored_records
 from suffrage.experiments.execution.verification import verify
 from suffrage.experiments.tracking.store import Store
-from suffrage.experiments.user_modules import creator_holding
+from suffrage.experiments.user_modules import creator_holding, model_pickle
 
 # It keeps the best or the worst of some cuts, as the weight in `creator` says.
 SEARCH = """
@@ -161,3 +162,30 @@ def test_a_long_run_is_shown_as_running_and_keeps_its_folds_when_it_is_interrupt
     (killed,) = stored_records("long", Store.find())
     assert killed.status == "KILLED"
     assert sorted(killed.finished_folds()) == [0, 1]
+
+
+LATE = """
+import numpy as np
+from sklearn.dummy import DummyClassifier
+SIDES = [0]
+
+class Late(DummyClassifier):
+    def predict(self, X):
+        import side
+        return self.classes_[np.full(len(X), side.of(SIDES))]
+"""
+
+
+def test_a_stored_model_keeps_a_scripts_list_and_a_helper_that_a_method_imports(monkeypatch):
+    Path("late.py").write_text(LATE)
+    Path("side.py").write_text("def of(sides):\n    return sides[0]")
+    monkeypatch.syspath_prepend(Path.cwd())
+    import late
+
+    late.SIDES = [1]
+    model = late.Late().fit([[0], [1]], ["a", "b"])
+    assert list(model.predict([[0]])) == ["b"]
+    stored = model_pickle(model)
+    del sys.modules["late"], sys.modules["side"]
+    Path("side.py").write_text("def of(sides):\n    return 0  # an edit that the stored model must not see")
+    assert list(pickle.loads(stored).predict([[0]])) == ["b"]
