@@ -2,97 +2,21 @@
 
 import math
 import re
-from base64 import b64encode
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-
-from jinja2 import Environment
 
 from suffrage.constraints import SHARE
 from suffrage.errors import UserError, listed, unknown
 from suffrage.experiments.methods.competitors import AIM
 from suffrage.experiments.methods.user_code import is_reference
-from suffrage.experiments.protocols import title_of
-from suffrage.experiments.reporting import plots, significance
-from suffrage.experiments.reporting.comparison import Comparison, grid_order, natural, shared_labels
-from suffrage.experiments.reporting.niches import niche_curves, niche_table
-from suffrage.experiments.reporting.panels import Gallery, Plot
-from suffrage.experiments.reporting.progress import success_table
+from suffrage.experiments.reporting import plots
+from suffrage.experiments.reporting.comparison import grid_order, natural, shared_labels
+from suffrage.experiments.reporting.page import niche_sections, section_of, write_files
 from suffrage.experiments.reporting.scoring import Scoring
-from suffrage.experiments.reporting.spending import spending_table
 from suffrage.experiments.tracking.records import DESCRIPTION, NICHES, TARGET, Record, current_records
 from suffrage.experiments.tracking.store import Store
-from suffrage.files import file_stem, write_whole
-from suffrage.model.wrapping import wrapped
+from suffrage.files import file_stem
 from suffrage.progress import say_notes
-from suffrage.tables import Table
-
-WRITTEN = ".tables"  # lists the last report's files, so that none outlives it
-
-
-@dataclass(frozen=True)
-class Section:
-    """One protocol's results. A part is a table, or a sentence on why there is none."""
-
-    protocol: str
-    title: str
-    parts: dict[str, Table | str]
-    galleries: list[Gallery]
-    diagrams: tuple[Plot, bytes] | None = None  # of the ranks: for a wide screen and for a narrow one
-    searches: list[Gallery] = field(default_factory=list)
-    models: list[tuple[str, str]] = field(default_factory=list)
-
-
-def _section(
-    records: list[Record], scoring: Scoring, baseline: str, against: str, order: list[str], target: float | None
-) -> Section:
-    comparison, diagrams = Comparison(records, scoring, order), None
-    outcomes, ranking = significance.against_baseline(comparison, baseline), significance.ranking(comparison)
-    parts: dict[str, Table | str] = {
-        scoring.name: significance.marked_summary(comparison, baseline, outcomes),
-        "tests": significance.wins(comparison, baseline, outcomes),
-    }
-    parts["wilcoxon"] = significance.signed_ranks(comparison, baseline, ranking)
-    if isinstance(ranking, str):
-        parts["ranks"] = ranking
-    else:
-        parts["ranks"] = significance.ranking_table(ranking, scoring.title)
-        diagrams = plots.critical_difference(ranking, comparison.order), plots.rank_intervals(ranking, comparison.order)
-    parts = {stem: part for stem, part in parts.items() if stem == "tests" or part != parts["tests"]}
-    if target is not None:
-        parts["success"] = success_table(comparison, target)
-    parts.setdefault("n_conditions", Comparison(records, Scoring.of("n_conditions"), order).summary())
-    parts["spent"] = spending_table(comparison, baseline)
-    if tuning := comparison.tuning():
-        parts["tuning"] = tuning
-    galleries = [
-        *plots.sensitivity(comparison),
-        plots.against_size(comparison),
-        *plots.against_cost(comparison, target),
-    ]
-    models = [(" | ".join(cell), wrapped(runs[0].result.model_text)) for cell, runs in comparison.cells.items()]
-    title = title_of(comparison.protocol)
-    return Section(
-        comparison.protocol,
-        title[:1].upper() + title[1:],
-        parts,
-        [gallery for gallery in galleries if gallery],
-        diagrams,
-        list(plots.convergence(comparison, against)),
-        [(caption, text) for caption, text in models if text],
-    )
-
-
-def _niche_sections(place: Store, name: str) -> list[Section]:
-    from suffrage.experiments.tracking.experiment import Experiment
-
-    records = [run for run in current_records(Experiment.if_any(place, name)) if run.finished and not run.lost()]
-    if not records:
-        return []
-    note = Experiment(place, name, create=False).tags().get(DESCRIPTION, "")
-    return [Section("niches", "Niches", {"": niche_table(records, note)}, niche_curves(records))]
 
 
 def _choose_baseline(records: list[Record], baseline: str | None) -> str:
@@ -141,54 +65,6 @@ def _scoring(metric: Any, label: object, records: list[Record], experiment: str)
             remedy = ", since runs from release 0.1 kept no predictions; run the grid again"
         raise UserError(f"no finished run of a study in {experiment!r} has the metric {scoring.name}{remedy}")
     return scoring
-
-
-def _plot_files(section: Section, all_plots: bool) -> dict[str, bytes]:
-    """Draw the plots that sum up the study as PDF, or else all of them in every form."""
-    galleries = [*section.galleries, *section.searches] if all_plots else [g for g in section.galleries if not g.stem]
-    named = [(f"{g.title} {plot.title}", plot) for g in galleries for plot in (g.panels if all_plots else g.overall())]
-    named += [(section.diagrams[0].title, section.diagrams[0])] if section.diagrams else []
-    stems: dict[str, Plot] = {}
-    for title, plot in named:
-        stem = file_stem(f"{section.protocol} {title}".lower())
-        stems[f"{stem}-{len(stems)}" if stem in stems else stem] = plot
-    files = {f"{stem}.{form}": content for stem, plot in stems.items() for form, content in plot.forms().items()}
-    return {name: content for name, content in files.items() if all_plots or name.endswith(".pdf")}
-
-
-def _write(
-    folder: Path, sections: list[Section], scoring: Scoring, suffix: str, all_plots: bool, **heading: Any
-) -> list[str]:
-    """Return the names of the page and of the files beside it. `suffix` keeps them apart from another metric's."""
-    environment = Environment(autoescape=True, trim_blocks=True)
-    environment.filters["png"] = lambda picture: f"data:image/png;base64,{b64encode(picture).decode()}"
-    template = environment.from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
-    (plot_folder := folder / f"plots{suffix}").mkdir(parents=True, exist_ok=True)
-    write_whole(folder / (page := f"report{suffix}.html"), template.render(sections=sections, **heading))
-    # The files of an earlier report on this metric would pass for this one's.
-    with suppress(FileNotFoundError):
-        stale = set((folder / f"{WRITTEN}{suffix}").read_text(encoding="utf-8").splitlines())
-        for path in [*folder.iterdir(), *plot_folder.iterdir()]:
-            if path.relative_to(folder).as_posix() in stale:
-                path.unlink()
-    tables, pictures = [], []
-    for section in sections:
-        for stem, part in section.parts.items():
-            if isinstance(part, Table) and not stem:  # the section's only table
-                tables += part.write(folder, section.protocol)
-            elif isinstance(part, Table):
-                name = (suffix or "-accuracy") if stem == scoring.name else f"-{stem}{suffix}"
-                titled = replace(part, title=f"{section.title}: {part.title}")
-                tables += titled.write(folder, f"{file_stem(section.protocol)}{name}")
-        for gallery in (gallery for gallery in section.galleries if gallery.stem):
-            for form, content in gallery.panels[0].forms().items():
-                tables.append(f"{file_stem(section.protocol)}-{gallery.stem}{suffix}.{form}")
-                write_whole(folder / tables[-1], content)
-        for name, content in _plot_files(section, all_plots).items():
-            write_whole(plot_folder / name, content)
-            pictures.append(f"{plot_folder.name}/{name}")
-    write_whole(folder / f"{WRITTEN}{suffix}", "\n".join([*tables, *pictures]))
-    return [page, *tables]
 
 
 def write_report(
@@ -250,7 +126,7 @@ def write_report(
     protocols = sorted({record.protocol for record in records}, key=lambda name: (name == "train", natural(name)))
     order = grid_order(records)
     sections = [
-        _section([r for r in records if r.protocol == p], scoring, baseline, against, order, target_accuracy)
+        section_of([r for r in records if r.protocol == p], scoring, baseline, against, order, target_accuracy)
         for p in protocols
     ]
     overview = (
@@ -262,9 +138,11 @@ def write_report(
     subject = file_stem(f"{scoring.name} {scoring.label or ''}")
     suffix = "" if subject == "accuracy" else f"-{subject}"
     if NICHES in tags and not suffix:
-        sections += _niche_sections(place, tags[NICHES])
+        sections += niche_sections(place, tags[NICHES])
     warnings = [*filter(None, tags.get(DESCRIPTION, "").splitlines()), *warnings]
-    files = _write(folder, sections, scoring, suffix, all_plots, name=experiment, overview=overview, warnings=warnings)
+    files = write_files(
+        folder, sections, scoring, suffix, all_plots, name=experiment, overview=overview, warnings=warnings
+    )
     try:
         if place.is_writable:
             source.attach(f"report{suffix}", folder, files)
