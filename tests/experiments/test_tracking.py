@@ -15,9 +15,8 @@ from helpers import mixed_table
 from suffrage import Grid, load_runs, write_report
 from suffrage.experiments import versions
 from suffrage.experiments.tracking.client import connect
-from suffrage.experiments.tracking.dashboard import means_page, named_links
+from suffrage.experiments.tracking.dashboard import named_links
 from suffrage.experiments.tracking.experiment import Experiment
-from suffrage.experiments.tracking.records import LABEL, SETTINGS, Record
 from suffrage.experiments.tracking.store import Store
 from suffrage.model.wrapping import wrapped
 
@@ -135,17 +134,6 @@ def test_the_dashboard_has_named_links_for_each_experiment_and_its_report(cli, s
     assert "/artifacts/means.html" in links["first, means by competitor"]
     view = json.loads(client.get_experiment_by_name("first").tags["mlflow.sharedViewState.held-out"])
     assert "params.`protocol`" in view["selectedColumns"]
-
-
-def test_the_dashboards_means_are_of_every_run():
-    def record(seed):
-        params = {"dataset": "<b>", "method": "cart", "protocol": "cv", "seed": str(seed)}
-        tags = {LABEL: "cart", SETTINGS: "{}"}
-        return Record(str(seed), "FINISHED", params, tags, {"accuracy": float(seed < 100)}, None)
-
-    page = " ".join(means_page("<i>", [record(seed) for seed in range(250)]).split())
-    assert "<td>&lt;b&gt;</td> <td>cv</td> <td>cart</td> <td>250</td> <td>40.0</td> <td>-</td>" in page
-    assert "<i>" not in page
 
 
 def test_an_experiment_is_found_however_many_are_newer(store, client, monkeypatch):

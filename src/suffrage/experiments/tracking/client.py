@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -15,10 +16,11 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from suffrage.errors import UserError
+from suffrage.experiments.tracking.schemas import safe_to_open
 from suffrage.experiments.tracking.store import Store
 
-# It logs a traceback before it raises the error that is explained below.
-logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
+# It logs a traceback before it raises the error that is explained below. Its warnings are kept.
+logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.exc_info)
 
 
 @contextmanager
@@ -27,7 +29,7 @@ def explained(store: Store) -> Iterator[None]:
 
     try:
         yield
-    except (MlflowException, SQLAlchemyError, OSError) as error:
+    except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
         store.check_reachable()
         # The database's own words are shorter and clearer than what is wrapped round them.
         root = getattr(error.__cause__, "orig", None) or getattr(error, "orig", None) or error
@@ -39,11 +41,14 @@ def _create_schema(uri: str) -> None:
     MlflowClient(uri).search_experiments()
 
 
-def connect(store: Store) -> Any:
+def connect(store: Store, *, writing: bool = False) -> Any:
+    """Open a store. Unless `writing`, the client of one that an older MLflow wrote has a copy's `tracking_uri`."""
     store.check_reachable()
     with explained(store):
-        store.prepare(_create_schema)
-        return MlflowClient(store.uri)
+        opened = safe_to_open(store, writing=writing)
+        if opened is store:
+            store.prepare(_create_schema)
+        return MlflowClient(opened.uri)
 
 
 def every_page(search: Any, *arguments: Any) -> Iterator[Any]:
@@ -83,7 +88,7 @@ class RunFiles:
     def remove(self, name: str) -> None:
         """Delete a file or a folder, if it is there and the server allows that."""
         if not (folder := self.store.local_folder(self.info.artifact_uri)):
-            repository: Any = get_artifact_repository(self.info.artifact_uri, tracking_uri=self.store.uri)
+            repository: Any = get_artifact_repository(self.info.artifact_uri, tracking_uri=self.client.tracking_uri)
             with suppress(MlflowException):
                 repository.delete_artifacts(name)
         elif (folder / name).is_dir():
@@ -107,4 +112,6 @@ class RunFiles:
                 return (folder / name).read_bytes()
             with tempfile.TemporaryDirectory() as scratch:
                 uri = f"{self.info.artifact_uri}/{name}"
-                return Path(download_artifacts(uri, dst_path=scratch, tracking_uri=self.store.uri)).read_bytes()
+                return Path(
+                    download_artifacts(uri, dst_path=scratch, tracking_uri=self.client.tracking_uri)
+                ).read_bytes()

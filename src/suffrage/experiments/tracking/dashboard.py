@@ -9,45 +9,25 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from html import escape
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import quote, urlencode
 
-import pandas as pd
-
 from suffrage.errors import UserError
-from suffrage.experiments.metrics import METRICS
-from suffrage.experiments.tracking.records import Record, current_records
+from suffrage.experiments.tracking.pages import COORDINATES
 from suffrage.experiments.tracking.store import Store
 from suffrage.processes import OWN_GROUP, stop
 
 HOST, NOT_GENAI = "127.0.0.1", "workflowType=machine_learning"
-# Not `method`, which would pool a method's variants.
-COORDINATES = ("dataset", "protocol", "competitor")
 COLUMNS = (*(f"params.`{name}`" for name in COORDINATES), "metrics.`accuracy`", "metrics.`n_conditions`")
 LAYOUT = {
     "selectedColumns": COLUMNS,
     "columnOrder": ("attributes.`Run Name`", "runDateAndNestInfo", *COLUMNS, "duration"),
     "columnWidths": {"runDateAndNestInfo": 50, "params.`dataset`": 140, "params.`competitor`": 190},
 }
-MEANS = ("accuracy", "balanced_accuracy", "n_rules", "n_conditions", "fit_seconds")
-MEANS_STYLE = "body { font: 14px sans-serif } th, td { padding: .2rem .6rem; text-align: left }"
 
 
 def _listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
-
-
-def means_page(name: str, records: list[Record]) -> str:
-    """Average over the seeds. MLflow's own groups would average only the first 100 runs, which it loads at once."""
-    runs = pd.DataFrame([record.summary() for record in records]).astype(dict.fromkeys(MEANS, float))
-    groups = runs.groupby(list(COORDINATES))
-    means = {METRICS[metric].title: groups[metric].mean().map(METRICS[metric].text) for metric in MEANS}
-    table = pd.DataFrame({"Runs": groups.size(), **means}).reset_index().to_html(index=False, border=0)
-    heading = f"<h2>{escape(name)}</h2><p>Means of the {len(runs)} runs that had finished when <code>suffrage ui</code>"
-    return f'<!doctype html><meta charset="utf-8"><style>{MEANS_STYLE}</style>{heading} started.</p>{table}'
 
 
 def _pages(store: Store, name: str) -> Iterator[tuple[str, str]]:
@@ -64,10 +44,8 @@ def _pages(store: Store, name: str) -> Iterator[tuple[str, str]]:
             view = search | {"orderByAsc": True, **LAYOUT}
             experiment.set_tag("mlflow.sharedViewState.held-out", json.dumps(view))
             pages[name] = f"{runs}?{NOT_GENAI}&viewStateShareKey=held-out"
-            if finished := [record for record in current_records(experiment.records()) if record.finished]:
-                with TemporaryDirectory() as folder:
-                    Path(folder, "means.html").write_text(means_page(name, finished), encoding="utf-8")
-                    experiment.attach("means by competitor", Path(folder), ["means.html"])
+            if not experiment.is_copy:  # a copy has its own database, but the store's artifacts
+                experiment.renew_pages(add_means=True)
     yield from pages.items()
     for title, run_id, file in experiment.reports():
         yield f"{name}, {title}", f"{runs}/{run_id}/artifacts/{quote(file)}?{NOT_GENAI}"
@@ -92,8 +70,11 @@ def serve(store: Store, port: int, experiment: str | None, announce: Callable[[s
     if store.is_server:
         announce(links)
         return
+    from suffrage.experiments.tracking.client import connect
+
+    address = connect(store).tracking_uri  # a copy's, if an older MLflow wrote the store
     command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
-    settings = {"MLFLOW_BACKEND_STORE_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    settings = {"MLFLOW_BACKEND_STORE_URI": address, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     server = subprocess.Popen(
         [*command, "--no-serve-artifacts", "--uvicorn-opts", "--log-level warning"],
         env=dict(os.environ) | settings,

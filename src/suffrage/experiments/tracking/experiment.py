@@ -15,7 +15,7 @@ from suffrage.experiments import pyfunc
 from suffrage.experiments.evaluation.fold_results import FoldResult
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
-from suffrage.experiments.tracking import entries
+from suffrage.experiments.tracking import entries, pages
 from suffrage.experiments.tracking.client import RunFiles, connect, every_page, explained
 from suffrage.experiments.tracking.logged_models import log_model, logged_models
 from suffrage.experiments.tracking.records import (
@@ -28,6 +28,7 @@ from suffrage.experiments.tracking.records import (
     WANTED,
     Record,
     choices,
+    current_records,
     run_params,
     run_tags,
 )
@@ -38,6 +39,9 @@ from suffrage.experiments.versions import digest
 PAGE = 1000
 DAY = 86_400 * 10**9  # in nanoseconds; another machine's run that has been silent for this long has been stopped
 TRACEBACK = "traceback.txt"
+# The tags of a run that only holds pages: its name, and a digest of the runs that were current when it was written.
+ATTACHMENT, ATTACHED_FOR = "suffrage.attachment", "suffrage.attached_for"
+MEANS = "means by competitor"
 
 
 def _now() -> int:
@@ -51,6 +55,10 @@ def _record(store: Store, client: Any, run: Any) -> Record:
     return Record(
         run.info.run_id, run.info.status, run.data.params, tags, run.data.metrics, RunFiles(store, client, run.info)
     )
+
+
+def _state(current: list[Record]) -> str:
+    return digest(sorted([record.run_id, record.competitor] for record in current))
 
 
 def find_record(store: Store, run_id: str) -> Record:
@@ -70,18 +78,23 @@ def experiment_names(store: Store) -> list[str]:
 
 
 class Experiment:
-    """One MLflow experiment in a store."""
+    """One MLflow experiment in a store. Open it with `create=False` to read it, which migrates nothing."""
 
     def __init__(self, store: Store, name: str, *, create: bool = True) -> None:
         if create and store.database and store.database.exists() and not store.is_writable:
             raise UserError(f"the store {store.shown} is read-only; name another with --store")
-        self.store, self.name, self.client = store, name, connect(store)
+        self.store, self.name, self.client = store, name, connect(store, writing=create)
         with explained(store):
             if create:
                 with store.lock("create"):
                     self.id = self._find_or_create()
             else:
                 self.id = self._find()
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it is read from a temporary copy of the database, as one that an older MLflow wrote is."""
+        return bool(self.store.database and self.client.tracking_uri != self.store.uri)
 
     @classmethod
     def if_any(cls, store: Store, name: str) -> list[Record]:
@@ -253,13 +266,15 @@ class Experiment:
             self.client.log_batch(record.run_id, tags=[RunTag(*item) for item in changes.items()])
         record.tags |= changes
 
+    def _attachments(self) -> list[Any]:
+        return list(self.client.search_runs([self.id], f"tags.`{ATTACHMENT}` LIKE '%'"))
+
     def reports(self) -> list[tuple[str, str, str]]:
-        """The name, the run's id and the file of each HTML page that is attached."""
+        """List the name, the run's id and the file of each HTML page that is attached."""
         with explained(self.store):
-            runs = self.client.search_runs([self.id], "tags.`suffrage.attachment` LIKE '%'")
             return sorted(
                 (run.info.run_name, run.info.run_id, file)
-                for run in runs
+                for run in self._attachments()
                 for file in RunFiles(self.store, self.client, run.info).names()
                 if file.endswith(".html")
             )
@@ -281,10 +296,36 @@ class Experiment:
     def attach(self, name: str, folder: Path, files: list[str]) -> None:
         """Keep `files`, and no others, as the artifacts of the experiment's one run called `name`."""
         with explained(self.store):
-            earlier = self.client.search_runs([self.id], f"tags.`suffrage.attachment` = '{name}'")
-            run = self.client.create_run(self.id, tags={"suffrage.attachment": name}, run_name=name)
-            for file in files:
-                self.client.log_artifact(run.info.run_id, str(folder / file))
+            contents = {Path(file).name: (folder / file).read_bytes() for file in files}
+        self._attach(name, contents, current_records(self.records()))
+
+    def _attach(self, name: str, files: Mapping[str, bytes], current: list[Record]) -> None:
+        """Write into the same run each time, so that a link to it stays good."""
+        if self.is_copy:
+            raise UserError(f"an older MLflow wrote the store {self.store.shown}")
+        with explained(self.store):
+            newest = self.client.search_runs([self.id], f"tags.`{ATTACHMENT}` = '{name}'", ViewType.ALL, 1)
+            run = newest[0] if newest else self.client.create_run(self.id, tags={ATTACHMENT: name}, run_name=name)
+            if run.info.lifecycle_stage == "deleted":
+                self.client.restore_run(run.info.run_id)
+            kept = RunFiles(self.store, self.client, run.info)
+            kept.write(files)
+            for old in kept.names() - set(files):
+                kept.remove(old)
+            self.client.set_tag(run.info.run_id, ATTACHED_FOR, _state(current))
             self.client.set_terminated(run.info.run_id)
-            for old in earlier:
-                self.client.delete_run(old.info.run_id)
+
+    def renew_pages(self, *, add_means: bool = False) -> None:
+        """Bring the page of means up to date, if there is one, and mark the reports that are of other runs."""
+        with explained(self.store):
+            attachments = {run.data.tags[ATTACHMENT]: run for run in self._attachments()}
+            if not attachments and not add_means:
+                return
+            current = current_records(self.records())
+            if attachments.pop(MEANS, None) or (add_means and any(record.finished for record in current)):
+                self._attach(MEANS, {"means.html": pages.means_page(self.name, current).encode()}, current)
+            for run in attachments.values():
+                is_current = run.data.tags.get(ATTACHED_FOR) == _state(current)
+                kept = RunFiles(self.store, self.client, run.info)
+                reports = [name for name in kept.names() if name.endswith(".html")]
+                kept.write({name: pages.marked(kept.read(name), is_current=is_current) for name in reports})

@@ -60,6 +60,10 @@ class Store:
         return self.uri.startswith(("http://", "https://"))
 
     @property
+    def is_database_server(self) -> bool:
+        return self.uri.startswith(("postgresql", "mysql", "mssql"))
+
+    @property
     def is_writable(self) -> bool:
         """As far as can be known without trying."""
         places = [self.database, self.database.parent] if self.database else []
@@ -77,7 +81,7 @@ class Store:
 
     def check_reachable(self) -> None:
         """MLflow's own client would retry a dead server or database for minutes."""
-        if not self.database and self.uri.startswith(("postgresql", "mysql", "mssql")):
+        if self.is_database_server:
             self._check_database()
         if self.is_server:
             try:
@@ -126,7 +130,7 @@ class Store:
                     create_schema(Store.find(folder).uri)
                     Path(shutil.copy(Path(folder, "mlflow.db"), database.with_suffix(".new"))).replace(database)
             try:
-                _point_artifacts_at(database)
+                point_artifacts_at(database.parent, database)
             except sqlite3.DatabaseError as error:
                 raise UserError(f"cannot use {database} as a store ({error}); name another --store") from None
 
@@ -150,9 +154,9 @@ def _path_of(place: str) -> Path:
     return Path(url2pathname(urlsplit(place).path) if place.startswith("file:") else place)
 
 
-def _point_artifacts_at(database: Path) -> None:
-    """MLflow stores absolute paths, so a moved or copied store would read and write in its old place."""
-    here = (database.parent / ARTIFACTS).as_uri()
+def point_artifacts_at(folder: Path, database: Path) -> None:
+    """Mend MLflow's absolute paths, by which a moved or copied store would read and write in its old place."""
+    here = (folder / ARTIFACTS).as_uri()
     with closing(sqlite3.connect(database, timeout=20)) as connection, connection:
         locations = [row[0] or "" for row in connection.execute("SELECT artifact_location FROM experiments")]
         ours = (place.rpartition("/")[0] for place in locations)
