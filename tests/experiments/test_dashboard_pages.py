@@ -82,3 +82,13 @@ def test_an_attachment_keeps_its_run_even_if_deleted_and_holds_only_its_last_fil
     client.delete_run(run_id)
     experiment.attach("report", Path(), ["new.html"])
     assert experiment.reports() == [("report", run_id, "new.html")]
+
+
+def test_a_page_that_cannot_be_renewed_does_not_fail_the_study(store, capsys):
+    run(0)
+    named_links(Store.find(), "s", "")
+    (page,) = store.rglob("means.html")
+    page.unlink()
+    page.mkdir()
+    run(0, 1)
+    assert "may be out of date" in capsys.readouterr().err

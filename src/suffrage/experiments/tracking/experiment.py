@@ -35,6 +35,7 @@ from suffrage.experiments.tracking.records import (
 from suffrage.experiments.tracking.store import Store
 from suffrage.experiments.user_modules import code_files
 from suffrage.experiments.versions import digest
+from suffrage.progress import say_notes
 
 PAGE = 1000
 DAY = 86_400 * 10**9  # in nanoseconds; another machine's run that has been silent for this long has been stopped
@@ -317,6 +318,12 @@ class Experiment:
 
     def renew_pages(self, *, add_means: bool = False) -> None:
         """Bring the page of means up to date, if there is one, and mark the reports that are of other runs."""
+        try:
+            self._renew_pages(add_means)
+        except UserError as error:  # A server may not let us write to them, which is no reason to fail a study.
+            say_notes([f"the dashboard's means and reports may be out of date, since {error}"])
+
+    def _renew_pages(self, add_means: bool) -> None:
         with explained(self.store):
             attachments = {run.data.tags[ATTACHMENT]: run for run in self._attachments()}
             if not attachments and not add_means:
