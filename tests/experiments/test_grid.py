@@ -63,8 +63,11 @@ def stored(place=None):
     return tracking.Experiment(Store.find(place), "study").records()
 
 
-def test_a_dry_run_counts_and_stores_nothing(cli, study):
-    assert cli("grid", study, "--dry-run", "--store", "new").out == "8 runs\n" and not Path("new").exists()
+def test_a_dry_run_lists_the_runs_and_stores_nothing(cli, study):
+    lines = cli("grid", study, "--dry-run", "--store", "new").out.splitlines()
+    assert lines[:3] == ["8 runs", "8 to do", "iris | cart (max_depth=1) | split | seed 0: it is new"]
+    assert len(lines) == 10
+    assert not Path("new").exists()
 
 
 @pytest.mark.parametrize(

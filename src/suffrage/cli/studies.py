@@ -28,12 +28,8 @@ def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> No
         raise Exit(1)
 
 
-def _print_plan(count: int, reasons: dict[str, str] | None, as_json: bool) -> None:
-
-    if reasons is None:
-        say("All are new, since the store has none of this experiment's.")
-        print(json.dumps({"runs": count}) if as_json else f"{count} runs")
-    elif as_json:
+def _print_plan(count: int, reasons: dict[str, str], as_json: bool) -> None:
+    if as_json:
         print(json.dumps({"runs": count, "to_do": reasons}, indent=1))
     else:
         print(f"{count} runs", f"{len(reasons)} to do", *(f"{run}: {why}" for run, why in reasons.items()), sep="\n")
@@ -167,33 +163,50 @@ def grid(
 
 
 def report(
-    experiment: Annotated[str, Argument(help="A grid's name, or thesis or compare.")],
-    metric: Annotated[str, Option(help="Such as roc_auc, g_mean, n_conditions or module:function.")] = "accuracy",
+    study: Annotated[
+        str, Argument(help="A grid file, an experiment's name such as compare, or an earlier report's runs.json.")
+    ],
+    metric: Annotated[
+        str | None, Option(help="Such as roc_auc, g_mean, n_conditions or module:function. Default: accuracy.")
+    ] = None,
     label: Annotated[str | None, Option("--class", metavar="NAME", help="The class to score.")] = None,
     baseline: Annotated[str | None, Option(help="The competitor to test against. Default: the grid's first.")] = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Keep only this competitor or data set. May be repeated.")
+    ] = None,
+    without: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Leave out this competitor or data set. May be repeated.")
+    ] = None,
     against: Annotated[
-        Literal["generation", "evaluations"], Option(help="The axis of the logbooks' curves.")
-    ] = "generation",
+        Literal["generation", "evaluations"] | None,
+        Option(help="The axis of the logbooks' curves. Default: generation."),
+    ] = None,
     target_accuracy: Annotated[
         float | None, Option(metavar="SHARE", help="Count the runs that reach this, such as 0.99. Default: the grid's.")
     ] = None,
     all_plots: Annotated[bool, Option("--all-plots", help="Write every plot as PDF, SVG and CSV.")] = False,
     out: Annotated[Path | None, Option(help="The folder to write to. Default: results/EXPERIMENT.")] = None,
-    store: options.StorePlace = None,
+    store: Annotated[
+        list[str] | None,
+        Option(help="A folder or an MLflow URI. May be repeated. Default: MLFLOW_TRACKING_URI, or else ./mlruns."),
+    ] = None,
 ) -> None:
     """Write an HTML page of tables, significance tests and plots, and print its path.
 
-    Example: suffrage report thesis --baseline soft-tree
+    Example: suffrage report study.toml --baseline cart
     """
     from suffrage.experiments.reporting.report import write_report
+    from suffrage.experiments.studies.grid import Grid
 
     print(
         write_report(
-            experiment,
+            Grid.from_file(study) if study.lower().endswith(".toml") else study,
             out,
             metric=metric,
             score_class=label,
             baseline=baseline,
+            only=only or (),
+            without=without or (),
             against=against,
             target_accuracy=target_accuracy,
             all_plots=all_plots,

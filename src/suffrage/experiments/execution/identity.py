@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -15,12 +16,14 @@ from typing import Any
 import joblib
 from deap import base, creator, gp
 
+from suffrage.estimator.base import TableClassifier
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.own_code import own_code, without_docstrings
 from suffrage.experiments.user_modules import imported_names, script_classes
 from suffrage.experiments.versions import digest, is_users
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_ANY_SEED = 2_718_281_828  # stands for the run's seed; 0 would pass for a `random_state=0` of the user's
 
 
 def _source_of(module: ModuleType | None) -> ast.Module:
@@ -80,13 +83,40 @@ def fingerprint(value: Any, seen: tuple[int, ...] = ()) -> Any:
     if hasattr(value, "__wrapped__"):
         return inner(value.__wrapped__)
     if hasattr(value, "get_params"):
-        return inner((type(value), value.get_params(deep=False)))
+        return inner((type(value), _settings_of(value)))
     if is_users(sys.modules.get(type(value).__module__)) and hasattr(value, "__dict__"):
         return inner((type(value), vars(value)))
     try:
         return joblib.hash(value)
     except Exception:  # a lock, an open file: such things hold no setting
         return type(value).__qualname__
+
+
+def _settings_of(estimator: Any) -> dict[str, Any]:
+    """Give an estimator's parameters, with 1.0 written as 1 wherever the two mean the same."""
+    params = estimator.get_params(deep=False)
+    return {name: value if _type_matters(estimator, name) else _as_whole(value) for name, value in params.items()}
+
+
+def _type_matters(estimator: Any, name: str) -> bool:
+    """Say whether a parameter may take 1 as a count and 1.0 as a share, as scikit-learn's `max_features` does."""
+    if isinstance(estimator, TableClassifier):
+        return False
+    if constraints := getattr(estimator, "_parameter_constraints", {}).get(name):
+        return any(getattr(constraint, "type", constraint) is Integral for constraint in constraints)
+    return name.startswith(("max_", "min_", "n_"))
+
+
+def _as_whole(value: Any) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if type(value) is partial:
+        return partial(value.func, *value.args, **_as_whole(value.keywords))
+    if type(value) is dict:
+        return {key: _as_whole(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return [_as_whole(item) for item in value]
+    return value
 
 
 def _definition(value: type | FunctionType, inner: Any) -> Any:
@@ -132,8 +162,8 @@ class Learner:
 
 def learner_of(run: Run) -> Learner:
     competitor = run.competitor
-    tuning = (list(competitor.tune.items()), competitor.tune_metric)
-    settings = fingerprint((competitor.build(0, run.positive), tuning, run.positive))
+    estimators = [candidate.build(_ANY_SEED, run.positive) for candidate in competitor.candidates()]
+    settings = fingerprint((estimators, list(competitor.tune), competitor.tune_metric, run.positive))
     if competitor.size:
         settings.append(fingerprint(competitor.size))
     code, libraries = own_code(frozenset(_our_modules([settings, fingerprint(type(run.protocol))])))

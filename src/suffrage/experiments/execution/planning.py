@@ -10,6 +10,8 @@ from suffrage.experiments.tracking.records import CODE, KEY, LEARNER, LOGGED_MOD
 from suffrage.experiments.user_modules import code_files, read_source
 from suffrage.experiments.versions import package_versions, versions
 
+NEW = "it is new"
+
 
 @dataclass(frozen=True)
 class Wanted:
@@ -56,7 +58,7 @@ def plan(wanted: dict[str, Wanted], records: Sequence[Record]) -> tuple[dict[str
             reasons[key] = list(faults)[-1]
         else:
             earlier = namesakes.get((run.data.name, run.label, run.protocol.label, run.seed))
-            reasons[key] = _change(earlier, item) if earlier else "it is new"
+            reasons[key] = _change(earlier, item) if earlier else NEW
     return done, reasons
 
 

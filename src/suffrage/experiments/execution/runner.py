@@ -20,6 +20,7 @@ from suffrage.experiments.tracking.records import (
     FOLDS,
     KEY,
     LABEL,
+    LEARNER,
     POSITION,
     SETTINGS,
     Record,
@@ -61,12 +62,10 @@ def stored_records(name: str, place: Store) -> list[Record]:
     return Experiment.if_any(place, name)
 
 
-def runs_to_do(name: str, runs: Sequence[Run], store: str | Path | None) -> tuple[int, dict[str, str] | None]:
-    """How many runs there are, and by name why each would be done; or None if there is no such experiment yet."""
+def runs_to_do(name: str, runs: Sequence[Run], store: str | Path | None) -> tuple[int, dict[str, str]]:
+    """Count the runs, and say by name why each that the store lacks would be done."""
     wanted = by_key(runs)
-    if not (records := stored_records(name, Store.find(store))):
-        return len(wanted), None
-    _, reasons = plan(wanted, records)
+    _, reasons = plan(wanted, stored_records(name, Store.find(store)))
     return len(wanted), {wanted[key].run.name: why for key, why in reasons.items()}
 
 
@@ -99,8 +98,16 @@ def _unfinished(
 def _take_up(
     experiment: "Experiment", wanted: dict[str, Wanted], done: dict[str, Record], records: list[Record]
 ) -> None:
-    """Make the stored runs that will serve current."""
+    """Make the stored runs that will serve current, and give all of a competitor's runs its present label."""
+    # Which runs are superseded is told by their labels, so it must be settled before any label changes.
+    _supersede_outdated(experiment, records)
     current = {record.run_id for record in current_records(records)}
+    by_learner = {item.tags[LEARNER]: item for item in wanted.values()}
+    for record in current_records(records):
+        if record.tags[KEY] not in wanted and (item := by_learner.get(record.tags[LEARNER])):
+            place = {LABEL: run_tags(item.run)[LABEL], POSITION: item.tags[POSITION]}
+            if any(record.tags.get(tag) != text for tag, text in place.items()):
+                experiment.mark_wanted(record, place)
     for key, record in done.items():
         tags = run_tags(wanted[key].run)
         has_moved = record.position != int(wanted[key].tags[POSITION])
@@ -108,12 +115,11 @@ def _take_up(
             experiment.mark_wanted(record, {name: tags[name] for name in (LABEL, SETTINGS)} | wanted[key].tags)
 
 
-def _retire_superseded(experiment: "Experiment", records: list[Record]) -> None:
+def _supersede_outdated(experiment: "Experiment", records: list[Record]) -> None:
     current = {record.run_id for record in current_records(records)}
     for record in records:
         if record.run_id not in current and record.ended and not record.superseded:
             experiment.supersede(record)
-    experiment.retire_models(records)
 
 
 def _alone_in(store: Store, name: str) -> AbstractContextManager[object]:
@@ -169,7 +175,8 @@ def run_all(
                             done[record.tags[KEY]] = record
                             records.append(record)
             finally:
-                _retire_superseded(experiment, records)
+                _supersede_outdated(experiment, records)
+                experiment.retire_models(records)
     return [done[key] for key in wanted]
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,42 @@ def _pooled(records: Sequence[Record], tables: dict[str, str]) -> dict[str, str]
     }
 
 
+def on_shared_seeds(records: Sequence[Record], scoring: Scoring) -> tuple[list[Record], list[str]]:
+    """Keep on each table the seeds and draws that all its competitors have, and say in sentences what is left out."""
+    kept, notes = _on_shared_seeds(records, {record.run_id: record.dataset for record in records})
+    if scoring.metric.of_class and not scoring.label:  # Each class that was scored then has a column of its own.
+        kept, more = _on_shared_seeds(kept, table_names(kept))
+        notes += more
+    return kept, notes
+
+
+def _on_shared_seeds(records: Sequence[Record], names: dict[str, str]) -> tuple[list[Record], list[str]]:
+    labels = shared_labels(records)
+    tables: dict[str, str] = {}
+    for protocol in {record.protocol for record in records}:  # A protocol's own test rows do not make another draw.
+        tables |= _pooled([record for record in records if record.protocol == protocol], names)
+    columns: dict[tuple[str, str], dict[str, list[Record]]] = {}
+    for run in reversed(in_order(records)):
+        columns.setdefault((run.protocol, tables[run.run_id]), {}).setdefault(labels[run.run_id], []).append(run)
+    dropped: set[Record] = set()
+    for cells in columns.values():
+        # A competitor that has no seed in common with those that ran after it is left out, or nothing would remain.
+        shared: set[tuple[int, str]] = set()
+        for runs in cells.values():
+            own = {(run.seed, _draw(run)) for run in runs}
+            shared = (shared & own or shared) if shared else own
+        dropped |= {run for runs in cells.values() for run in runs if (run.seed, _draw(run)) not in shared}
+    seeds: dict[tuple[str, str, str], set[int]] = {}
+    for run in (run for run in records if run in dropped):
+        seeds.setdefault((run.dataset, run.competitor, run.protocol), set()).add(run.seed)
+    notes = [
+        f"Left out, since not every competitor has them: {' | '.join(cell)} | "
+        f"seed{'s' * (len(own) > 1)} {', '.join(map(str, sorted(own)))}."
+        for cell, own in sorted(seeds.items())
+    ]
+    return [run for run in records if run not in dropped], notes
+
+
 def _cells(records: Sequence[Record], scoring: Scoring) -> dict[tuple[str, str], list[Record]]:
     """Runs by table and competitor, one for each seed and draw. One class's recall never meets another's."""
     labels, tables = shared_labels(records), {record.run_id: record.dataset for record in records}
@@ -82,10 +119,9 @@ class Comparison:
         self.kind = PROTOCOLS.get(self.protocol, Protocol)
         self.order = list(dict.fromkeys([*order, *grid_order(records)]))
         cells = _cells(records, scoring)
-        self.cells = {
-            cell: cells[cell] for cell in sorted(cells, key=lambda c: (natural(c[0]), self.order.index(c[1])))
-        }
-        self.tables = sorted({table for table, _ in self.cells}, key=natural)
+        places = {table: min(run.table_position for run in runs) for (table, _), runs in cells.items()}
+        self.tables = sorted(places, key=lambda table: (places[table], natural(table)))
+        self.cells = {cell: cells[cell] for cell in product(self.tables, self.order) if cell in cells}
         self.competitors = sorted({competitor for _, competitor in self.cells}, key=self.order.index)
 
     def means(self, scoring: Scoring | None = None) -> pd.DataFrame:
@@ -122,7 +158,10 @@ class Comparison:
         """Give a figure for each independent run or else each fold. Seeds on one draw or fixed fold are averaged."""
         is_redrawn, is_independent = self.is_redrawn(table), self.has_independent_runs(table)
         values: dict[object, list[float]] = {}
-        for run in self.cells.get((table, competitor), []):
+        runs = self.cells.get((table, competitor), [])
+        if any(math.isnan(self.scoring.overall(run)) for run in runs):  # There is no mean, so there is no test.
+            return {}
+        for run in runs:
             figures: dict[object, float]
             if is_independent:
                 figures = {_draw(run) if is_redrawn else run.seed: self.scoring.overall(run)}

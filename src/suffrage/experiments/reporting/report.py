@@ -2,21 +2,60 @@
 
 import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from suffrage.constraints import SHARE
 from suffrage.errors import UserError, listed, unknown
 from suffrage.experiments.methods.competitors import AIM
 from suffrage.experiments.methods.user_code import is_reference
 from suffrage.experiments.reporting import plots
-from suffrage.experiments.reporting.comparison import grid_order, natural, shared_labels
+from suffrage.experiments.reporting.comparison import grid_order, on_shared_seeds, shared_labels
 from suffrage.experiments.reporting.page import niche_sections, section_of, write_files
 from suffrage.experiments.reporting.scoring import Scoring
-from suffrage.experiments.tracking.records import DESCRIPTION, NICHES, TARGET, Record, current_records
+from suffrage.experiments.reporting.selection import Selection, by_name, from_run_list, narrowed, write_run_list
+from suffrage.experiments.tracking.records import Record
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import file_stem
 from suffrage.progress import say_notes
+
+MOST_NAMED = 20  # of the runs that are missing
+
+
+class Study(Protocol):
+    """A `Grid`, which lives on the floor above."""
+
+    def select_runs(self, stores: Sequence[Store]) -> Selection: ...
+
+
+def _select(study: str | Path | Study, stores: Sequence[Store]) -> Selection:
+    if not isinstance(study, str | Path):
+        return study.select_runs(stores)
+    if Path(study).suffix.lower() == ".toml":
+        raise UserError(f"to report a grid file, pass Grid.from_file({str(study)!r})")
+    if Path(study).suffix.lower() != ".json":
+        return by_name(str(study), stores)
+    if not Path(study).is_file():
+        raise UserError(f"no such file: {study}")
+    return from_run_list(Path(study), stores)
+
+
+def _missing_notes(selection: Selection) -> list[str]:
+    """Name the runs that a grid lacks, or raise UserError if it has none."""
+    if not (reasons := [run.reason for run in selection.missing]):
+        return []
+    if not selection.records:
+        raise UserError(
+            f"none of the grid's runs is finished and up to date ({reasons[0]}); "
+            f"run the grid, or report the stored runs by the name {selection.name!r}"
+        )
+    notes = [f"Runs of the grid that are missing or out of date: {len(reasons)}. Run the grid to add them."]
+    notes += [f"{reason}." for reason in reasons[:MOST_NAMED]]
+    if len(reasons) > MOST_NAMED:
+        notes.append("`suffrage grid --dry-run` lists the rest.")
+    return notes
 
 
 def _choose_baseline(records: list[Record], baseline: str | None) -> str:
@@ -68,39 +107,44 @@ def _scoring(metric: Any, label: object, records: list[Record], experiment: str)
 
 
 def write_report(
-    experiment: str,
+    experiment: str | Path | Study,
     out: str | Path | None = None,
     *,
-    metric: Any = "accuracy",
+    metric: Any = None,
     score_class: object = None,
     baseline: str | None = None,
-    against: str = "generation",
+    only: str | Sequence[str] = (),
+    without: str | Sequence[str] = (),
+    against: str | None = None,
     target_accuracy: float | None = None,
     all_plots: bool = False,
-    store: str | Path | None = None,
+    store: str | Path | Sequence[str | Path] | None = None,
 ) -> Path:
-    """Write a study's report: a page, its tables and its plots. A store that can be written to keeps them too.
+    """Write a study's report: a page, its tables and plots, and the list of its runs. The first store keeps a copy.
 
     Parameters
     ----------
-    experiment : str
-        The experiment's name.
+    experiment : Grid, str or Path
+        A grid, for exactly its runs; an experiment's name, for its current runs; or an earlier report's `runs.json`,
+        for that report's runs. The file also supplies the options that you leave out.
     out : str or Path, optional
         The folder to write to.
-    metric : str or callable
-        A metric's name, a function, or `module:function`.
+    metric : str or callable, optional
+        A metric's name, a function, or `module:function`. The default is accuracy.
     score_class : class, optional
         The class to score, for a metric such as recall.
     baseline : str, optional
         The competitor that the others are tested against.
-    against : str
-        What the logbooks' curves are drawn against: "generation" or "evaluations".
+    only, without : str or list of str
+        Competitors and data sets to keep, or to leave out.
+    against : str, optional
+        What the logbooks' curves are drawn against: "generation", which is the default, or "evaluations".
     target_accuracy : float, optional
         A share, such as 0.99. The report says how often and how soon runs reach it. By default it is the grid's.
     all_plots : bool
         Write every plot as PDF, SVG and CSV. By default only those that sum up the study are written, as PDF.
-    store : str or Path, optional
-        The MLflow store. By default it is the one that the commands use.
+    store : str, Path or a list of them, optional
+        The MLflow store, or several. By default it is the one that the commands use.
 
     Returns
     -------
@@ -109,43 +153,68 @@ def write_report(
     """
     if is_reference(metric):  # a mistake in it is told before the store is opened
         Scoring.of(metric)
-    if against not in plots.AXES:
+    stores = [Store.find(place) for place in _several(store)] or [Store.find()]
+    for place in stores:
+        place.check_exists()
+    selection = narrowed(_select(experiment, stores), _several(only), _several(without))
+    missing, defaults = _missing_notes(selection), selection.options
+    if metric is None:
+        metric = defaults.get("metric", "accuracy")
+        score_class = defaults.get("class") if score_class is None else score_class
+        if is_reference(metric):  # A list of runs may come from someone else, so it never chooses code to run.
+            raise UserError(f"that report was on the metric {metric}; name it again with --metric")
+    if (against := against or defaults.get("against", "generation")) not in plots.AXES:
         raise unknown("axis", against, plots.AXES)
-    SHARE.or_none().check("target_accuracy", target_accuracy)
-    (place := Store.find(store)).check_exists()
+    target = defaults.get("target_accuracy") if target_accuracy is None else target_accuracy
+    SHARE.or_none().check("target_accuracy", target)
 
-    from suffrage.experiments.tracking.experiment import Experiment
-
-    source = Experiment(place, experiment, create=False)
-    everything, tags = source.records(), source.tags()
-    if target_accuracy is None and tags.get(TARGET):
-        target_accuracy = float(tags[TARGET])
-    current, unended = current_records(everything), sum(not record.ended for record in everything)
-    records = [record for record in current if record.finished and not record.lost()]
-    scoring, baseline = _scoring(metric, score_class, records, experiment), _choose_baseline(records, baseline)
-    protocols = sorted({record.protocol for record in records}, key=lambda name: (name == "train", natural(name)))
+    scoring = _scoring(metric, score_class, selection.records, selection.name)
+    records, unshared = on_shared_seeds(selection.records, scoring)
     order = grid_order(records)
+    if baseline is None and defaults.get("baseline") in order:
+        baseline = defaults["baseline"]
+    baseline = _choose_baseline(records, baseline)
     sections = [
-        section_of([r for r in records if r.protocol == p], scoring, baseline, against, order, target_accuracy)
-        for p in protocols
+        section_of([r for r in records if r.protocol == protocol], scoring, baseline, against, order, target)
+        for protocol in dict.fromkeys(record.protocol for record in records)
     ]
-    overview = (
-        f"{len(records)} runs. Left out: {len(everything) - len(current) - unended} superseded, "
-        f"and {len(current) - len(records) + unended} failed, unfinished or damaged."
-    )
-    say_notes(warnings := _warnings(records, scoring))
-    folder = Path(out or Path("results", re.sub(r"[^\w-]+", "-", experiment)))
+    notes = [*selection.notes, *missing, *unshared]
+    say_notes(warnings := [*notes, *_warnings(records, scoring)])
+    folder = Path(out or Path("results", re.sub(r"[^\w-]+", "-", selection.name)))
     subject = file_stem(f"{scoring.name} {scoring.label or ''}")
     suffix = "" if subject == "accuracy" else f"-{subject}"
-    if NICHES in tags and not suffix:
-        sections += niche_sections(place, tags[NICHES])
-    warnings = [*filter(None, tags.get(DESCRIPTION, "").splitlines()), *warnings]
+    if selection.niches and not suffix:
+        sections += niche_sections(stores[0], selection.niches)
+    overview = f"{len(records)} runs. {selection.left_out}".strip()
+    warnings = [*filter(None, selection.description.splitlines()), *warnings]
     files = write_files(
-        folder, sections, scoring, suffix, all_plots, name=experiment, overview=overview, warnings=warnings
+        folder, sections, scoring, suffix, all_plots, name=selection.name, overview=overview, warnings=warnings
     )
+    options = {
+        "metric": f"{getattr(metric, '__module__', 'module')}:{scoring.name}" if callable(metric) else metric,
+        "class": scoring.label,
+        "baseline": baseline,
+        "against": against,
+        "target_accuracy": target,
+    }
+    files.append(f"runs{suffix}.json")
+    write_run_list(folder / files[-1], replace(selection, records=records, notes=notes, options=options))
+    if not selection.is_past:
+        _keep_in(stores[0], selection.name, f"report{suffix}", folder, files)
+    return folder / files[0]
+
+
+def _several(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | Path) else list(value)
+
+
+def _keep_in(store: Store, experiment: str, name: str, folder: Path, files: list[str]) -> None:
+    from suffrage.experiments.tracking.experiment import Experiment
+
     try:
-        if place.is_writable:
-            source.attach(f"report{suffix}", folder, files)
+        if store.is_writable:
+            Experiment(store, experiment, create=False).attach(name, folder, files)
     except UserError as error:
         say_notes([f"the report is not kept in MLflow, since {error}"])
-    return folder / files[0]

@@ -19,6 +19,7 @@ from suffrage.data.readers.formats import EMBEDDED, is_sound
 from suffrage.errors import UserError, naming, unknown
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.evaluation.splitters import Splitter
+from suffrage.experiments.execution.planning import NEW, by_key, plan
 from suffrage.experiments.execution.runner import check_runs, run_all
 from suffrage.experiments.methods.competitors import Competitor, label_of, value_text
 from suffrage.experiments.methods.user_code import (
@@ -31,8 +32,9 @@ from suffrage.experiments.methods.user_code import (
 )
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.protocols import Protocol, find_protocol
+from suffrage.experiments.reporting.selection import Missing, Selection, read_stores
 from suffrage.experiments.studies.sources import SOUND_OPTIONS, TABLE_OPTIONS, is_openml, read_source
-from suffrage.experiments.tracking.records import TARGET, Record
+from suffrage.experiments.tracking.records import DESCRIPTION, POSITION, TARGET, Record
 from suffrage.experiments.tracking.store import Store
 
 MOST_RUNS = 100_000
@@ -59,6 +61,13 @@ def _swept(value: Any) -> list[Any]:
     axes = [_values(item) if "call" in value else _swept(item) for item in value.values()]
     _check_count(prod(map(len, axes)))
     return [dict(zip(value, chosen, strict=True)) for chosen in product(*axes)]
+
+
+def _is_swept(setting: Any) -> bool:
+    """Say whether a setting lists its values, or holds an operator that lists those of an argument."""
+    if isinstance(setting, Mapping):
+        return any(_is_swept(item) for item in setting.values() if "call" in setting or isinstance(item, Mapping))
+    return isinstance(setting, list | tuple | range)
 
 
 def _values(setting: Any) -> list[Any]:
@@ -171,10 +180,28 @@ class Grid:
         Experiment(Store.find(store), self.name).set_tag(TARGET, target)
         return records
 
+    def select_runs(self, stores: Sequence[Store]) -> Selection:
+        """Find the runs for `write_report`, under this grid's labels and in its order, and name any missing."""
+        wanted = by_key(replace(self, log_models=False).runs())
+        stored, tags = read_stores(self.name, stores)
+        done, reasons = plan(wanted, stored)
+        tables = list(dict.fromkeys(item.run.data.name for item in wanted.values()))
+        records, missing = [], []
+        for key, item in wanted.items():
+            run = item.run
+            if key in done:
+                records.append(done[key].shown_as(run.label, int(item.tags[POSITION]), tables.index(run.data.name)))
+            else:
+                why = "it has not been run" if reasons[key] == NEW else reasons[key]
+                missing.append(Missing(run.data.name, run.label, run.competitor.method, f"{run.name}: {why}"))
+        options = {"target_accuracy": self.target_accuracy}
+        return Selection(self.name, records, missing=missing, options=options, description=tags.get(DESCRIPTION, ""))
+
     def _competitors(self, entry: Any) -> list[Competitor]:
         settings = dict(entry) if isinstance(entry, Mapping) else {"method": entry}
         if "method" not in settings:
             raise UserError(f"it needs the key 'method', but has only {list(settings)}")
+        listed_keys = {key for key, value in settings.items() if _is_swept(value)}
         methods, label = _several(settings.pop("method")), str(settings.pop("label", ""))
         tune, tune_metric = settings.pop("tune", {}), settings.pop("tune_metric", "")
         _check_tuning(tune, tune_metric, settings)
@@ -188,9 +215,9 @@ class Grid:
             params = dict(zip(axes, values, strict=True))
             competitor = competitor_for(method, self.folder, params | {key: one[0] for key, one in tune.items()})
             competitor = replace(competitor, params=params, tune=tune, tune_metric=tune_metric, size=size)
-            if label:  # with the values that tell this entry's competitors apart
-                varied = {key: value for key, value in params.items() if len(axes[key]) > 1}
-                title = label if len(methods) == 1 else f"{label} {competitor.method}"
+            if label:  # with the listed values, even of a list of one, so that a shorter list renames nothing
+                varied = {key: value for key, value in params.items() if key in listed_keys}
+                title = f"{label} {competitor.method}" if "method" in listed_keys else label
                 competitor = replace(competitor, name=label_of(title, varied))
             competitor = _with_budget(competitor, "max_evaluations", self.max_evaluations)
             competitor = _with_budget(competitor, "max_seconds", self.max_seconds)

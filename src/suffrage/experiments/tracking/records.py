@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from io import BytesIO
 from typing import Any, Protocol
@@ -17,7 +17,7 @@ from suffrage.errors import UserError, listed
 from suffrage.experiments.evaluation.fold_results import FoldResult
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.evaluation.runs import Run
-from suffrage.experiments.methods.competitors import aiming_label, value_text
+from suffrage.experiments.methods.competitors import AIM, aiming_label, value_text
 from suffrage.experiments.metrics import METRICS
 from suffrage.experiments.predictions import MODELS, PREDICTIONS, unpack_models
 from suffrage.experiments.versions import package_versions, versions
@@ -27,6 +27,7 @@ LABEL, POSITION, POSITIVE = "suffrage.competitor", "suffrage.position", "suffrag
 CODE, LOGGER, LOGGED_MODEL = "suffrage.code", "suffrage.logger", "suffrage.logged_model"
 SUPERSEDED, RESULT = "suffrage.superseded", "result.json"
 DEPENDENCE = "suffrage.dependence"
+_TABLE_POSITION = "suffrage.table_position"  # never stored; see `Record.shown_as`
 FOLDS, SOURCES = "finished-folds", "code"  # folders of artifacts; the first goes when its run has finished
 # An experiment's own tags: its grid's target, and another experiment, whose niches end this one's report.
 TARGET, NICHES = "suffrage.target_accuracy", "suffrage.niches"
@@ -114,7 +115,8 @@ class Record:
     def competitor(self) -> str:
         label = self.tags[LABEL]
         # Version 1 did not say in the label that a run aimed at a class.
-        aimed = self.params.get("positive_class", "None") != "None" and "positive_class" not in label
+        is_said = "positive_class" in label or AIM in label
+        aimed = self.params.get("positive_class", "None") != "None" and not is_said
         return aiming_label(label, [self.positive]) if aimed and POSITIVE not in self.tags and self.positive else label
 
     @property
@@ -132,6 +134,16 @@ class Record:
     def position(self) -> int:
         """Where the competitor stood in its grid."""
         return int(self.tags.get(POSITION, 0))
+
+    @property
+    def table_position(self) -> int:
+        """Where the data set stands in the grid that is being reported."""
+        return int(self.tags.get(_TABLE_POSITION, 0))
+
+    def shown_as(self, label: str, position: int, table_position: int = 0) -> "Record":
+        """Copy the record with the label and the places that a report gives it. The store is not changed."""
+        shown = {LABEL: label, POSITION: str(position), _TABLE_POSITION: str(table_position)}
+        return replace(self, tags=self.tags | shown)
 
     @property
     def protocol(self) -> str:
@@ -165,8 +177,11 @@ def in_order(records: Iterable[Record]) -> list[Record]:
 
 
 def current_records(records: Sequence[Record]) -> list[Record]:
-    """Without superseded runs: those on a table's earlier content, or with a competitor's earlier code."""
-    whole = in_order(record for record in records if record.params and record.ended)
+    """Leave out superseded runs: those on a table's earlier content, or with a competitor's earlier code.
+
+    A run that is marked as superseded stays so, even if its successor now has another label.
+    """
+    whole = in_order(record for record in records if record.params and record.ended and not record.superseded)
     content = {(r.dataset, r.protocol): r.params["data_digest"] for r in whole}
     learner = {(r.dataset, r.protocol, r.competitor, r.positive): r.tags[LEARNER] for r in whole}
     latest = {
