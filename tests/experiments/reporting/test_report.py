@@ -11,10 +11,10 @@ from pytest import approx
 from scipy import stats
 
 from suffrage import Grid, read_table
-from suffrage.experiments.reporting.comparison import natural
 from suffrage.experiments.reporting.plots import front_of, numeric_axes
 from suffrage.experiments.reporting.significance import ranking_table
 from suffrage.experiments.reporting.statistics import corrected_t_test, holm, rank_competitors, wilcoxon
+from suffrage.experiments.sorting import natural
 from suffrage.tables import Table
 
 ODD = r"<b>&_%"

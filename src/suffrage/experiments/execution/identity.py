@@ -69,7 +69,7 @@ def fingerprint(value: Any, seen: tuple[int, ...] = ()) -> Any:
     if isinstance(value, property):
         return inner(value.fget)
     if is_dataclass(value) and not isinstance(value, type):
-        return inner((type(value), vars(value)))
+        return inner((type(value), vars(value) | (_settings_of(value) if hasattr(value, "get_params") else {})))
     if isinstance(value, ModuleType):
         return _user_sources(value, {}) if is_users(value) else (value.__name__, getattr(value, "__version__", ""))
     if isinstance(value, creator.MetaCreator):

@@ -47,7 +47,9 @@ def plan(wanted: dict[str, Wanted], records: Sequence[Record]) -> tuple[dict[str
     same: dict[str, list[Record]] = {}
     for record in (ordered := in_order(records)):
         same.setdefault(record.tags[KEY], []).append(record)
-    namesakes = {(r.dataset, r.competitor, r.protocol, r.seed): r for r in ordered if r.params and r.finished}
+    finished = [record for record in ordered if record.params and record.finished]
+    namesakes = {(r.dataset, r.competitor, r.protocol, r.seed): r for r in finished}
+    same_learner = {(r.dataset, r.tags[LEARNER], r.protocol, r.seed): r for r in finished}  # whatever its label was
     done, reasons = {}, {}
     for key, item in wanted.items():
         run = item.run
@@ -57,7 +59,8 @@ def plan(wanted: dict[str, Wanted], records: Sequence[Record]) -> tuple[dict[str
         elif faults:
             reasons[key] = list(faults)[-1]
         else:
-            earlier = namesakes.get((run.data.name, run.label, run.protocol.label, run.seed))
+            earlier = same_learner.get((run.data.name, item.tags[LEARNER], run.protocol.label, run.seed))
+            earlier = earlier or namesakes.get((run.data.name, run.label, run.protocol.label, run.seed))
             reasons[key] = _change(earlier, item) if earlier else NEW
     return done, reasons
 

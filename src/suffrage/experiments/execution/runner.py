@@ -177,6 +177,7 @@ def run_all(
             finally:
                 _supersede_outdated(experiment, records)
                 experiment.retire_models(records)
+                experiment.renew_pages()
     return [done[key] for key in wanted]
 
 

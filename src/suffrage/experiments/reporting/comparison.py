@@ -13,16 +13,12 @@ from suffrage.experiments.metrics import REFERENCE_SIZE
 from suffrage.experiments.protocols import PROTOCOLS, Protocol, SeparateFile
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.statistics import FEWEST_FOLDS
+from suffrage.experiments.sorting import NUMBER as NUMBER
+from suffrage.experiments.sorting import natural
 from suffrage.experiments.tracking.records import Record, choices, in_order, table_names, validation_notes
 from suffrage.tables import Table, best_cells
 
-NUMBER = r"(?:(?<==)-)?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
 DRAW = re.compile(r", ?seed=\d+")  # in the name of a generated problem, such as epistasis:3of50,seed=2
-
-
-def natural(label: str) -> list[str | float]:
-    """A key by which 2 comes before 16."""
-    return [float(part) if at % 2 else part for at, part in enumerate(re.split(f"({NUMBER})", label))]
 
 
 def shared_labels(records: Sequence[Record]) -> dict[str, str]:

@@ -120,7 +120,7 @@ def write_report(
     all_plots: bool = False,
     store: str | Path | Sequence[str | Path] | None = None,
 ) -> Path:
-    """Write a study's report: a page, its tables and plots, and the list of its runs. The first store keeps a copy.
+    """Write a study's report: a page, its tables and plots, and the list of its runs.
 
     Parameters
     ----------
@@ -184,7 +184,7 @@ def write_report(
     subject = file_stem(f"{scoring.name} {scoring.label or ''}")
     suffix = "" if subject == "accuracy" else f"-{subject}"
     if selection.niches and not suffix:
-        sections += niche_sections(stores[0], selection.niches)
+        sections += niche_sections(stores[0], selection.niches.name)
     overview = f"{len(records)} runs. {selection.left_out}".strip()
     warnings = [*filter(None, selection.description.splitlines()), *warnings]
     files = write_files(
@@ -199,7 +199,7 @@ def write_report(
     }
     files.append(f"runs{suffix}.json")
     write_run_list(folder / files[-1], replace(selection, records=records, notes=notes, options=options))
-    if not selection.is_past:
+    if not selection.is_past and len(stores) == 1:  # The dashboard shows a store's own, current runs.
         _keep_in(stores[0], selection.name, f"report{suffix}", folder, files)
     return folder / files[0]
 

@@ -1,14 +1,16 @@
 """Which runs a report rests on, and the file that lists them."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from suffrage.errors import UserError, listed, unknown
+from suffrage.errors import UserError, naming, unknown
 from suffrage.experiments.methods.competitors import AIM
-from suffrage.experiments.reporting.comparison import DRAW, natural
+from suffrage.experiments.reporting.comparison import DRAW
+from suffrage.experiments.sorting import natural
 from suffrage.experiments.tracking.records import (
     DESCRIPTION,
     LEARNER,
@@ -38,7 +40,7 @@ class Selection:
     """The runs of a report, with its protocols in the order of `records`.
 
     `left_out` counts the experiment's other runs in a sentence, and `notes` head the page. `options` are the study's
-    own defaults for the report. `niches` names another experiment, whose runs end the report.
+    own defaults for the report. `niches` holds another experiment's runs, which end the report.
     `is_past` marks the runs of an earlier report, which must not take the current one's place in the dashboard.
     """
 
@@ -49,7 +51,7 @@ class Selection:
     notes: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
     description: str = ""
-    niches: str = ""
+    niches: "Selection | None" = None
     is_past: bool = False
 
 
@@ -87,9 +89,15 @@ def by_name(name: str, stores: Sequence[Store]) -> Selection:
         f"and {len(current) - len(records) + unended} failed, unfinished or damaged."
     )
     options = {"target_accuracy": float(tags[TARGET])} if tags.get(TARGET) else {}
-    return Selection(
-        name, records, left_out, options=options, description=tags.get(DESCRIPTION, ""), niches=tags.get(NICHES, "")
-    )
+    selection = Selection(name, records, left_out, options=options, description=tags.get(DESCRIPTION, ""))
+    return replace(selection, niches=_niches(tags[NICHES], stores)) if tags.get(NICHES, name) != name else selection
+
+
+def _niches(name: str, stores: Sequence[Store]) -> Selection | None:
+    from suffrage.experiments.tracking.experiment import Experiment
+
+    holders = [store for store in stores if Experiment.if_any(store, name)]
+    return by_name(name, holders) if holders else None
 
 
 def narrowed(selection: Selection, only: Collection[str], without: Collection[str]) -> Selection:
@@ -131,6 +139,10 @@ def _competitors_called(name: str, methods: dict[str, str]) -> set[str]:
 
 def write_run_list(path: Path, selection: Selection) -> None:
     """Write what `from_run_list` needs. The labels are kept too, since those in the store may change."""
+    write_whole(path, json.dumps({"format": FORMAT, **_as_data(selection)}, indent=1, ensure_ascii=False) + "\n")
+
+
+def _as_data(selection: Selection) -> dict[str, Any]:
     runs = [
         {
             "run_id": record.run_id,
@@ -143,38 +155,48 @@ def write_run_list(path: Path, selection: Selection) -> None:
         }
         for record in selection.records
     ]
-    content = {"format": FORMAT, "experiment": selection.name, "options": selection.options}
-    content |= {key: getattr(selection, key) for key in ("left_out", "notes", "description")}
-    write_whole(path, json.dumps(content | {"runs": runs}, indent=1, ensure_ascii=False) + "\n")
+    texts = {key: getattr(selection, key) for key in ("left_out", "notes", "description")}
+    niches = {"niches": _as_data(selection.niches)} if selection.niches else {}
+    return {"experiment": selection.name, "options": selection.options, **texts, "runs": runs, **niches}
+
+
+@contextmanager
+def _reading_list() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError, TypeError):
+        raise UserError("this is not a report's list of runs, such as results/study/runs.json") from None
 
 
 def from_run_list(path: Path, stores: Sequence[Store]) -> Selection:
     """Select the runs of an earlier report, under the labels that they had then."""
-    try:
-        content = json.loads(path.read_text(encoding="utf-8-sig"))
-        if content["format"] != FORMAT:
-            raise UserError(f"{path} was written by a later release of suffrage; upgrade to read it")
+    with naming(path):
+        with _reading_list():
+            content = json.loads(path.read_text(encoding="utf-8-sig"))
+            is_newer = content["format"] > FORMAT
+        if is_newer:
+            raise UserError("a later release of suffrage wrote this; upgrade to read it")
+        return _from_data(content, stores)
+
+
+def _from_data(content: Any, stores: Sequence[Store]) -> Selection:
+    from suffrage.experiments.tracking.experiment import Experiment
+
+    with _reading_list():
         shown = {
             str(run["run_id"]): (str(run["competitor"]), int(run["position"]), int(run["table_position"]))
             for run in content["runs"]
         }
-        selection = Selection(
-            str(content["experiment"]),
-            [],
-            str(content["left_out"]),
-            notes=list(map(str, content["notes"])),
-            options=dict(content["options"]),
-            description=str(content["description"]),
-            is_past=True,
-        )
-    except UserError:
-        raise
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is not a report's list of runs, such as results/study/runs.json") from None
-    stored = {record.run_id: record for record in read_stores(selection.name, stores)[0]}
+        name, left_out, description = (str(content[key]) for key in ("experiment", "left_out", "description"))
+        notes, options = list(map(str, content["notes"])), dict(content["options"])
+    stored = {run.run_id: run for store in stores for run in Experiment.if_any(store, name) if run.run_id in shown}
     if gone := [run_id for run_id in shown if run_id not in stored or stored[run_id].lost()]:
         raise UserError(
-            f"{len(gone)} of the {len(shown)} runs in {path} are deleted, damaged or in another store, such as "
-            f"{listed(gone[:2])}; give --store once for each store that the report read"
+            f"{len(gone)} of the {len(shown)} runs are deleted, damaged or in another store, such as {gone[0]}; "
+            "give --store once for each store that the report read"
         )
-    return replace(selection, records=[stored[run_id].shown_as(*place) for run_id, place in shown.items()])
+    records = [stored[run_id].shown_as(*place) for run_id, place in shown.items()]
+    niches = _from_data(content["niches"], stores) if "niches" in content else None
+    return Selection(
+        name, records, left_out, notes=notes, options=options, description=description, niches=niches, is_past=True
+    )
