@@ -16,7 +16,7 @@ from rich.text import Text
 
 from suffrage.files import csv_text, write_whole
 
-# LaTeX's widths are in letters. Text that is too long is wrapped, and a heading that is too long goes to the notes.
+# LaTeX's widths are in letters. Text that is too long is wrapped, and a heading that is too long is shortened.
 PAGE, GAP, SHORT, LONG, NARROWEST_LABEL = 84, 2, 13, 26, 18
 
 # pandas' own escaping leaves <, > and | to print as other signs, and a leading [ to be read as an option.
@@ -32,13 +32,26 @@ def _latex(text: str) -> str:
     return "".join(_LATEX.get(character, character) for character in text).replace("--", "-{}-")
 
 
-def _latex_cell(text: str, width: int, side: str) -> str:
+def _latex_cell(text: str, width: int, side: str, anchor: str = "t") -> str:
     """Wrap a cell's text, after a space if that can be done, and otherwise after a sign."""
     lines = re.findall(rf"(?s).{{1,{width}}}(?:$|(?<= ))|.{{1,{width}}}(?<=[,=(_-])|.{{{width}}}", text)
     if len(lines) < 2:
         return _latex(text)
     body = r"\\ ".join(_latex(line.strip()) for line in lines)
-    return rf"\def\arraystretch{{1}}\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
+    return rf"\def\arraystretch{{1}}\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
+
+
+def short_labels(labels: Sequence[str]) -> list[str]:
+    """Drop the settings that all labels of one name share, so that "GA (elites=1, size=2)" may become "GA (size=2)"."""
+    parts = [re.fullmatch(r"(?s)(.+?) \((.*=.*)\)(.*)", label) for label in labels]
+    names = [part[1] if part else label for part, label in zip(parts, labels, strict=True)]
+    settings = [re.findall(r"\w+=(?:\[.*?\]|\(.*?\)|[^,()]+)", part[2]) if part else [] for part in parts]
+    short = []
+    for part, name, own in zip(parts, names, settings, strict=True):
+        namesakes = [theirs for other, theirs in zip(names, settings, strict=True) if other == name]
+        telling = ", ".join(setting for setting in own if not all(setting in theirs for theirs in namesakes))
+        short.append(name + (f" ({telling})" if telling else "") + (part[3] if part else ""))
+    return [own if short.count(own) == 1 else label for own, label in zip(short, labels, strict=True)]
 
 
 def _markdown(text: str) -> str:
@@ -51,8 +64,9 @@ class Table:
     """The first `n_labels` columns are text, and the others are figures.
 
     `findings` say in words what it shows. `numbers` are the CSV's header and rows, where a cell holds several figures.
-    LaTeX sets the `best` cells, by row and column, in bold, and adds the signs in `marks`, which `legend` explains.
-    If `tables_across`, the columns are data sets, which it turns into rows.
+    LaTeX and HTML set the `best` cells, by row and column, in bold, and add the `marks`, which `legend` explains.
+    If `tables_across`, the columns are data sets, which LaTeX turns into rows.
+    If `grouped`, HTML sets the first column as headings between the rows, so that the rest fits a phone.
     """
 
     title: str
@@ -66,6 +80,7 @@ class Table:
     tables_across: bool = False
     marks: Mapping[tuple[int, int], str] = field(default_factory=dict)
     legend: str = ""
+    grouped: bool = False
 
     def text(self) -> str:
         table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
@@ -107,11 +122,14 @@ class Table:
             return used <= PAGE
 
         if not fits(figures, LONG):
+            for at, heading in zip(figures, short_labels(self.header[self.n_labels :]), strict=True):
+                if heading != self.header[at]:
+                    keys[at] = heading
+                widths[at] = max(cells[at], len(heading))
+        if not fits(figures, LONG):
             for at in figures:
-                own, heading = SHORT if cells[at] > LONG else cells[at], self.header[at]
-                if len(heading) > max(own, SHORT):
-                    heading = keys[at] = f"({at - self.n_labels + 1})"
-                widths[at] = max(own, len(heading))
+                longest_word = max(map(len, re.split("(?<= )", keys.get(at, self.header[at]))))
+                widths[at] = max(SHORT if cells[at] > LONG else cells[at], min(longest_word, SHORT))
         label_width = next((n for n in range(PAGE, NARROWEST_LABEL - 1, -1) if fits(figures, n)), LONG)
         widths[: self.n_labels] = (min(widths[at], label_width) for at in labels)
         parts: list[list[int]] = [[]]
@@ -132,7 +150,11 @@ class Table:
             # A mark takes no width, so that the figures stay in line.
             return rf"{text}\rlap{{$^{self.marks[row, column]}$}}" if (row, column) in self.marks else text
 
-        header = " & ".join(_latex(keys.get(column, self.header[column])) for column in columns) + r" \\"
+        def heading(column: int) -> str:
+            side = "l" if column < self.n_labels else "r"
+            return _latex_cell(keys.get(column, self.header[column]), widths[column], side, anchor="b")
+
+        header = " & ".join(map(heading, columns)) + r" \\"
         rows = [" & ".join(cell(row, column) for column in columns) + r" \\" for row in range(len(self.rows))]
         notes = [*(f"{keys[at]} is {self.header[at]}." for at in figures if at in keys), self.legend]
         note = _latex(" ".join(filter(None, [*notes, self.note if is_first else ""])))

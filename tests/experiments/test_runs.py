@@ -76,7 +76,7 @@ def test_held_out_accuracy_by_generation_is_that_of_a_search_which_stops_there(m
 
 def test_the_thesis_study_writes_its_tables_and_plot(thesis_study):
     records, tables, out = thesis_study.records, thesis_study.tables, thesis_study.out
-    assert len(records) == 3 * (1 + len(THESIS_METHODS)) + 4 * 3
+    assert len(records) == 3 * (2 + len(THESIS_METHODS)) + 4 * 3
     assert all(record.metrics["accuracy"] > 0.85 for record in records[:-12])
     niches = pd.read_csv(out / "niches.csv").set_index("selection")
     assert niches["evaluations"].between(4800, 5200).all()
@@ -89,5 +89,15 @@ def test_the_thesis_study_writes_its_tables_and_plot(thesis_study):
     (ga,) = (r for r in records if (r.competitor, r.protocol) == ("suffrage-ga", "cv"))
     assert written.loc["cross-validation", "suffrage-ga"] == round(100 * ga.metrics["accuracy"], 1) >= 92
     assert "GA as written" in written
+    assert "GA, our reading" in written
+    assert "soft-tree is the classic tree made fuzzy" in page
+    level = pd.read_csv(out / "claims-level.csv").set_index(["comparison", "version"])
+    assert level["GA %"]["iris, against soft-tree", "suffrage-ga"] == written.loc["cross-validation", "suffrage-ga"]
+    assert "Against soft-tree, suffrage-ga is level on iris." in page
+    kept = pd.read_csv(out / "claims-niches.csv").set_index("figure")
+    assert kept["roulette"]["classes with a rule"] == pytest.approx(niches["classes represented"]["roulette"])
+    quirks = pd.read_csv(out / "claims-quirks.csv").set_index("version")
+    assert quirks["perfect rules"]["suffrage-ga"] >= 10  # each fold has one for setosa
+    assert quirks["their precision %"]["suffrage-ga"] > 90
     assert {"accuracy.md", "accuracy.tex", "generations.png"} <= {file.name for file in out.iterdir()}
     assert tables[0].rows == [["iris", "150", "4", "0", "3", "33.3"]]

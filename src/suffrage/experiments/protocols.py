@@ -192,4 +192,10 @@ def find_protocol(name: str = "cv", **settings: Any) -> Protocol:
 
 
 def title_of(label: str) -> str:
-    return PROTOCOLS[label].title if label in PROTOCOLS else label
+    """Put a protocol's label into words, such as "3-fold cross-validation" for "cv-3"."""
+    if label in PROTOCOLS:
+        return PROTOCOLS[label].title
+    name, _, settings = label.rpartition("-")
+    if name in (CrossValidation.name, RepeatedCrossValidation.name):
+        return f"{settings.replace('x', ' x ')}-fold cross-validation"
+    return f"percentage split, {settings}% for training" if name == PercentageSplit.name else label

@@ -21,6 +21,12 @@ def uniform(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, 
     return first, second
 
 
+def uniform_one_child(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, Any]:
+    """Keep one child of each crossover, as Santos does. The parents cross twice, to fill their two places."""
+    first[:], second[:] = (uniform(first[:], second[:], rng=rng)[0] for _ in range(2))
+    return first, second
+
+
 def generalise_or_specialise(first: BitRule, second: BitRule, *, space: RuleSpace) -> tuple[BitRule, BitRule]:
     """A parent that covers fewer rows than its class has becomes the OR of the two, and otherwise the AND."""
     mine, theirs = np.frombuffer(first, np.uint8), np.frombuffer(second, np.uint8)

@@ -37,7 +37,12 @@ SLOTS = Slots(
     {
         "init": {name: name for name in ("mostly-ones", "fair-coin")},
         "select": {"auto": None, "suffrage": universal_suffrage, **SELECTIONS},
-        "mate": {"auto": None, **CROSSOVERS, "generalise-specialise": crossover.generalise_or_specialise},
+        "mate": {
+            "auto": None,
+            **CROSSOVERS,
+            "uniform-one-child": crossover.uniform_one_child,
+            "generalise-specialise": crossover.generalise_or_specialise,
+        },
         "mutate": {
             "flip": mutation.flip_bits,
             "generalise-specialise": mutation.generalise_or_specialise,

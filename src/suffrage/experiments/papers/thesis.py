@@ -13,6 +13,7 @@ from suffrage.experiments.execution.runner import run_all
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.experiments.papers import niches
 from suffrage.experiments.protocols import find_protocol, title_of
+from suffrage.experiments.reporting.claims import AS_WRITTEN, OUR_READING
 from suffrage.experiments.reporting.niches import niche_table
 from suffrage.experiments.reporting.overview import dataset_table
 from suffrage.experiments.reporting.report import write_report
@@ -23,17 +24,19 @@ from suffrage.tables import Table, best_cells, percent
 
 PROTOCOLS = ("train", "cv", "split")
 THESIS_METHODS = ("suffrage-ga", "rule-list", "fuzzy-rules", "evolved-tree", "soft-tree", "fuzzy-id3", "cart", "forest")
-AS_WRITTEN = Competitor(
-    "suffrage-ga",
-    {"select": {"call": "suffrage", "min_lift": 0}, "class_elites": False, "class_mating": False},
-    name="GA as written",
+_UNREPAIRED = {"select": {"call": "suffrage", "min_lift": 0}, "class_elites": False, "class_mating": False}
+THESIS_GAS = (
+    Competitor("suffrage-ga", _UNREPAIRED | {"init": "fair-coin", "mate": "uniform-one-child"}, name=AS_WRITTEN),
+    Competitor("suffrage-ga", _UNREPAIRED, name=OUR_READING),
 )
 CAVEATS = (
     "These are suffrage's figures, and not the thesis's own.\n"
     "The folds are plain, as in the papers (--group none), so a repeated row may be on both sides.\n"
-    "GA as written is suffrage-ga with no elite for each class, no mating within a class, and any rule standing.\n"
-    "It seeds rules with mostly ones, which is our choice. "
-    "For init=fair-coin, which does worse, see docs/reference/methods.md."
+    f'"{AS_WRITTEN}" seeds rules by a fair coin, and keeps one child of each crossover. '
+    f'"{OUR_READING}" seeds with mostly ones, and keeps both.\n'
+    "suffrage-ga adds an elite for each class, mating within a class, and a bar that a rule must pass to get votes.\n"
+    "The fuzzy trees are soft-tree and fuzzy-id3, which stand in for the thesis's. "
+    "soft-tree is the classic tree made fuzzy, as in its chapter 5."
 )
 
 
@@ -48,7 +51,7 @@ def reproduce_thesis(
     """Run both experiments, write their tables, plots and report to `out`, and keep them in MLflow too."""
     datasets = [read_table(name, group="none") for name in tables]
     ours, *others = map(Competitor, THESIS_METHODS)
-    competitors = [ours, AS_WRITTEN, *others]
+    competitors = [ours, *THESIS_GAS, *others]
     # The largest table goes first, so that no core is left alone with a long run at the end.
     runs = [Run(data, c, find_protocol(p), seed) for data in datasets[::-1] for p in PROTOCOLS for c in competitors]
     records = run_all("thesis", runs, store=store, jobs=jobs)
@@ -73,7 +76,8 @@ def reproduce_thesis(
         ),
     }
     files = [name for stem, table in written.items() for name in table.write(out, stem)]
-    curves = {name: [found[key] for t in tables if (key := (t, "cv", name)) in found] for name in labels[:2]}
+    versions = (AS_WRITTEN, OUR_READING, ours.label)
+    curves = {name: [found[key] for t in tables if (key := (t, "cv", name)) in found] for name in versions}
     _plot_generations(curves, out / "generations.png")
     files += [f"generations.{form}" for form in ("png", "pdf", "svg", "csv")]
     from suffrage.experiments.tracking.experiment import Experiment
@@ -91,7 +95,7 @@ def reproduce_thesis(
 
 
 def _plot_generations(records: dict[str, list[Record]], path: Path) -> None:
-    """The thesis's Figure 6.1, for each version of the GA."""
+    """Draw the thesis's Figure 6.1, for each version of the GA."""
     data: list[Sequence[Any]] = [["competitor", "table", "rows", "generation", "accuracy %"]]
     with new_figure(path, (10, 4.8)) as figure:
         figure.suptitle("Accuracy against generations, by 10-fold cross-validation")

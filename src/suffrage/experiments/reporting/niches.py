@@ -22,7 +22,7 @@ def niche_table(records: Sequence[Record], note: str) -> Table:
         for cell, runs in Comparison(records, Scoring.of("accuracy")).cells.items()
     ]
     header = ["table", "selection", *(METRICS[name].title.lower() for name in FIGURES)]
-    return Table("Niches that each selection keeps", header, rows, n_labels=2, note=note)
+    return Table("Niches that each selection keeps", header, rows, n_labels=2, note=note, grouped=True)
 
 
 def niche_curves(records: Sequence[Record]) -> list[Gallery]:

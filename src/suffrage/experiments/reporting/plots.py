@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.transforms import ScaledTranslation
 
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.metrics import METRICS
@@ -26,17 +27,27 @@ _TITLES = {"train_accuracy": "training accuracy", "best_fitness": "best fitness"
 _DASHES = ("-", (0, (4, 3)), (0, (1, 2)), (0, (5, 3, 1, 3)))
 
 
+def _draw_ruler(axes: Any, n_ranks: int, critical: float) -> None:
+    """Draw the scale of ranks, and above it a bar as long as the critical difference."""
+    axes.spines["top"].set(visible=True, bounds=(1, n_ranks))
+    axes.set_xticks(range(1, n_ranks + 1))
+    left, right = axes.get_xlim()
+    axes.set(xlim=(min(left, 1), max(right, n_ranks, 1 + critical)), ylim=axes.get_ylim())
+    above = axes.transData + ScaledTranslation(0, 26 / 72, axes.figure.dpi_scale_trans)
+    axes.plot([1, 1 + critical], [0, 0], "k|-", transform=above, clip_on=False)
+    axes.annotate(f"critical difference, {critical:.2f}", (1, 0), (0, 33), textcoords="offset points")
+
+
 def critical_difference(ranking: Ranking, order: Sequence[str]) -> Plot:
     from scikit_posthocs import critical_difference_diagram
 
     picture = BytesIO()
-    with new_figure(picture, (6 + 0.13 * max(map(len, ranking.ranks.index)), 1.4 + 0.2 * len(ranking.ranks))) as figure:
+    with new_figure(picture, (6 + 0.13 * max(map(len, ranking.ranks.index)), 1.8 + 0.2 * len(ranking.ranks))) as figure:
         axes = figure.subplots()
         colours = {name: style_of(order.index(name))["color"] for name in ranking.ranks.index}
         critical_difference_diagram(ranking.ranks, ranking.pairs, ax=axes, alpha=ALPHA, color_palette=colours)
-        axes.set_title(
-            f"Mean rank; a bar joins those within the critical difference, {ranking.critical_difference:.2f}"
-        )
+        _draw_ruler(axes, len(ranking.ranks), ranking.critical_difference)
+        figure.supxlabel("Mean rank, with 1 the best. A bar joins those that do not differ significantly.", size=10)
     forms = partial(paper_forms, figure, [("competitor", "rank"), *ranking.ranks.items()])
     return Plot("critical difference", picture.getvalue(), forms)
 

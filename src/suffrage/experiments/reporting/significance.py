@@ -48,8 +48,8 @@ class Outcome:
 Outcomes = dict[str, dict[str, Outcome]]  # by table, and then by competitor
 
 
-def _words(comparison: Comparison) -> tuple[str, str]:
-    """For a win and for a loss. Whether more of a logbook's figure is better is for the reader to say."""
+def verdict_words(comparison: Comparison) -> tuple[str, str]:
+    """Give the words for a win and for a loss. Only the reader can say whether more of a logbook's figure is better."""
     if not comparison.shown.of_search:
         return "better", "worse"
     return ("higher", "lower") if comparison.shown.sign > 0 else ("lower", "higher")
@@ -86,6 +86,11 @@ def against_baseline(comparison: Comparison, baseline: str) -> Outcomes:
     return outcomes
 
 
+def too_few_to_tell(outcomes: Outcomes) -> list[str]:
+    """List the tables on which even a win in every run would not be significant."""
+    return [t for t, own in outcomes.items() if own and len(own) * min(o.lowest_p for o in own.values()) >= ALPHA]
+
+
 def _test_names(comparison: Comparison) -> str:
     by_seed = [table for table in comparison.tables if comparison.has_independent_runs(table)]
     paired, ranked = "the corrected resampled t-test", "Mann-Whitney's test over independent runs"
@@ -105,7 +110,7 @@ def marked_summary(comparison: Comparison, baseline: str, outcomes: Outcomes) ->
         for name, outcome in tests.items()
         if outcome.verdict != "tie"
     }
-    better, worse = _words(comparison)
+    better, worse = verdict_words(comparison)
     legend = f"A plus marks a figure significantly {better} than that of {baseline}, and a minus one that is {worse}"
     legend = legend if marks else f"No figure was found to differ from that of {baseline}"
     return replace(comparison.summary(), marks=marks, legend=f"{legend}, by {_test_names(comparison)}.")
@@ -144,17 +149,16 @@ def wins(comparison: Comparison, baseline: str, outcomes: Outcomes) -> Table | s
             cells.append(f"{test.verdict} ({difference:+.{shown.digits}f}, p={test.p:.2g}{effect})")
         rows.append([competitor, *(str(len(names)) for names in verdicts.values()), *cells])
         numbers.append([competitor, *map(len, verdicts.values()), *(figures.get(at, np.nan) for at in columns)])
-        for verdict, word in zip(("win", "loss"), _words(comparison), strict=True):
+        for verdict, word in zip(("win", "loss"), verdict_words(comparison), strict=True):
             if verdicts[verdict]:
                 findings.append(f"{competitor} is {word} than {baseline} on {', '.join(verdicts[verdict])}.")
-    hopeless = [t for t, own in outcomes.items() if own and len(own) * min(o.lowest_p for o in own.values()) >= ALPHA]
-    if hopeless:
+    if hopeless := too_few_to_tell(outcomes):
         more = " or ".join(sorted({units[table] for table in hopeless}))
         findings.append(f"Too few {more} to tell on {listed(hopeless)}: even a win in every run is not significant.")
     findings = findings or [f"No competitor differs significantly from {baseline} on any one table."]
     note = f"By {_test_names(comparison)} on each table."
     if by_seed:
-        better = _words(comparison)[0]
+        better = verdict_words(comparison)[0]
         note += f" A12 is the chance that a run is {better} than a run of the baseline, with ties as half."
     if "seeds" in units.values():
         note += " Where seeds vary only the search, their test holds for these training and test rows."
@@ -176,7 +180,7 @@ def signed_ranks(comparison: Comparison, baseline: str, ranks: Ranking | str) ->
         return "Wilcoxon's test needs several tables on which the baseline and another competitor both ran."
     header, rows, findings = ["competitor", "tables", "R+", "R-", "p", "Holm's p"], [], []
     numbers: list[list[Any]] = [header]
-    better, worse = _words(comparison)
+    better, worse = verdict_words(comparison)
     for (name, (plus, minus, p)), adjusted in zip(tests.items(), holm([p for *_, p in tests.values()]), strict=True):
         rows.append([name, str(len(gains[name])), f"{plus:g}", f"{minus:g}", f"{p:.3g}", f"{adjusted:.3g}"])
         numbers.append([name, len(gains[name]), plus, minus, p, adjusted])
