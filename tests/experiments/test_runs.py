@@ -89,7 +89,7 @@ def test_the_thesis_study_writes_its_tables_and_plot(thesis_study):
     (ga,) = (r for r in records if (r.competitor, r.protocol) == ("suffrage-ga", "cv"))
     assert written.loc["cross-validation", "suffrage-ga"] == round(100 * ga.metrics["accuracy"], 1) >= 92
     assert "GA as written" in written
-    assert "GA, our reading" in written
+    assert "GA as we read it" in written
     assert "soft-tree is the classic tree made fuzzy" in page
     level = pd.read_csv(out / "claims-level.csv").set_index(["comparison", "version"])
     assert level["GA %"]["iris, against soft-tree", "suffrage-ga"] == written.loc["cross-validation", "suffrage-ga"]

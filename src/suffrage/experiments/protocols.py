@@ -83,6 +83,10 @@ class SeparateFile(Protocol):
             raise UserError(f"the protocol test needs a test file for {data.name}; {remedy}")
         return [(np.arange(len(data.y)), len(data.y) + np.arange(len(data.test.y)))]
 
+    def describe(self, data: Dataset, splits: list[Split]) -> str:
+        is_monk = is_problem(data.name) and data.name.startswith("monk:")
+        return f"the {self.title}" + ", which contains the training rows, as the original does" * is_monk
+
 
 @dataclass(frozen=True)
 class CrossValidation(Protocol):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from suffrage import read_table
 from suffrage.experiments.protocols import find_protocol, title_of
 from suffrage.experiments.reporting.claims import perfect_against_others, thesis_claims
 from suffrage.experiments.reporting.opening import opening
@@ -92,3 +93,9 @@ def test_children_of_separate_crossovers_are_not_complements(rng):
     first, second = map(np.array, uniform_one_child(bytearray(1000), bytearray([1] * 1000), rng=rng))
     assert first.mean() == approx(0.5, abs=0.06)
     assert (first == second).mean() == approx(0.5, abs=0.06)
+
+
+def test_only_a_monks_test_set_is_said_to_contain_its_training_rows():
+    describe = find_protocol("test").describe
+    assert "contains the training rows" in describe(read_table("monk:2"), [])
+    assert describe(read_table("multiplexer:11,rows=300"), []) == "the separate test file"

@@ -181,7 +181,7 @@ def test_a_study_of_seeds_from_its_grid_to_its_report(cli):
     write_report("study")
     latex = Path("results/study/test-accuracy.tex").read_text()
     assert re.search(r"data set & GA \(size=2\) & GA \(size=5\) & stump", latex)
-    assert re.search(r"GA \(size=2\) is GA \(generations=2.*size=2", latex)
+    assert re.search(r"GA \(size=2\) is GA \(.*select=tournament\(size=2\)", latex)
     assert not Path("results/study/test-success.csv").exists()
     cli("report", "study", "--target-accuracy", 0.9)
     assert pd.read_csv("results/study/test-success.csv").successes[2] == 0

@@ -32,8 +32,8 @@ THESIS_GAS = (
 CAVEATS = (
     "These are suffrage's figures, and not the thesis's own.\n"
     "The folds are plain, as in the papers (--group none), so a repeated row may be on both sides.\n"
-    f'"{AS_WRITTEN}" seeds rules by a fair coin, and keeps one child of each crossover. '
-    f'"{OUR_READING}" seeds with mostly ones, and keeps both.\n'
+    f"{AS_WRITTEN} seeds rules by a fair coin, and keeps one child of each crossover. "
+    f"{OUR_READING} seeds with mostly ones, and keeps both.\n"
     "suffrage-ga adds an elite for each class, mating within a class, and a bar that a rule must pass to get votes.\n"
     "The fuzzy trees are soft-tree and fuzzy-id3, which stand in for the thesis's. "
     "soft-tree is the classic tree made fuzzy, as in its chapter 5."

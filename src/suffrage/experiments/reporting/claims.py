@@ -17,8 +17,9 @@ from suffrage.experiments.reporting.statistics import ALPHA, holm
 from suffrage.experiments.tracking.records import Record
 from suffrage.tables import Table, percent
 
-AS_WRITTEN, OUR_READING = "GA as written", "GA, our reading"
+AS_WRITTEN, OUR_READING = "GA as written", "GA as we read it"
 GAS, FUZZY_TREES = (AS_WRITTEN, OUR_READING, "suffrage-ga"), ("soft-tree", "fuzzy-id3")
+VERDICTS = {"win": "better", "tie": "level", "loss": "worse"}
 T_TEST = f"The test is the corrected resampled t-test on paired folds, at {ALPHA}"
 
 
@@ -31,6 +32,10 @@ class Claim:
     evidence: Table
 
 
+def _p_text(p: float) -> str:
+    return f"{p:.2g}" if p >= 0.001 else "<0.001"
+
+
 def _by_verdict(verdicts: dict[str, str]) -> str:
     """Join the tables that have one verdict, as in "level on iris; worse on segment-test, spambase"."""
     kinds = dict.fromkeys(verdicts.values())
@@ -38,7 +43,7 @@ def _by_verdict(verdicts: dict[str, str]) -> str:
 
 
 def _against(
-    records: Sequence[Record], metric: str, names: Sequence[str], rival: str, words: dict[str, str]
+    records: Sequence[Record], metric: str, names: Sequence[str], rival: str
 ) -> tuple[list[list[str]], dict[str, str]]:
     """Test `names` against a rival. Give rows of table, name, both figures, p and verdict, and each name's verdicts."""
     if not any(record.competitor == rival for record in records):
@@ -49,15 +54,15 @@ def _against(
     for table, tests in against_baseline(comparison, rival).items():
         for name, test in tests.items():
             figures = [comparison.shown.text(means.at[table, one]) for one in (name, rival)]
-            rows.append([table, name, *figures, f"{test.p:.2g}", words[test.verdict]])
-            verdicts.setdefault(name, {})[table] = words[test.verdict]
+            rows.append([table, name, *figures, _p_text(test.p), VERDICTS[test.verdict]])
+            verdicts.setdefault(name, {})[table] = VERDICTS[test.verdict]
     return rows, {name: _by_verdict(own) for name, own in verdicts.items()}
 
 
 def _level_with_trees(records: Sequence[Record]) -> Claim:
     rows, findings = [], []
     for tree in FUZZY_TREES:
-        own, verdicts = _against(records, "accuracy", GAS, tree, {"win": "better", "tie": "level", "loss": "worse"})
+        own, verdicts = _against(records, "accuracy", GAS, tree)
         rows += [[f"{table}, against {tree}", *rest] for table, *rest in own]
         findings += [f"Against {tree}, {name} is {verdict}." for name, verdict in verdicts.items()]
     note = (
@@ -71,11 +76,10 @@ def _level_with_trees(records: Sequence[Record]) -> Claim:
 
 def _keeps_niches(records: Sequence[Record]) -> Claim:
     rows, findings = [], []
-    words = {"win": "more", "tie": "no clear difference", "loss": "fewer"}
     for metric, what in {"classes_represented": "classes with a rule", "share_covered": "rows covered"}.items():
-        own, verdicts = _against(records, metric, ["suffrage"], "roulette", words)
+        own, verdicts = _against(records, metric, ["suffrage"], "roulette")
         rows += [[table, what + " %" * (metric == "share_covered"), *rest] for table, _, *rest in own]
-        findings += [f"In {what}, suffrage against roulette shows {verdict}." for verdict in verdicts.values()]
+        findings += [f"Against roulette, in {what}, suffrage is {verdict}." for verdict in verdicts.values()]
     note = f"Figures are of the last generation, at one budget. {T_TEST}."
     header = ["table", "figure", "suffrage", "roulette", "p", "finding"]
     table = Table("Suffrage against roulette", header, sorted(rows), 2, note, findings, grouped=True)
@@ -115,23 +119,24 @@ def _perfect_rules(records: Sequence[Record]) -> Claim:
         tests = {name: test for name, test in found.items() if test}
         adjusted = dict(zip(tests, holm([p for *_, p in tests.values()]), strict=True))
         for name in found:
-            verdict, figures = "too few to test", ["-"] * 4
+            verdict, figures = "untested", ["-"] * 4
             if name in tests:
                 count, perfect, others, _ = tests[name]
-                verdict = "more precise" if perfect > others else "less precise"
-                verdict = verdict if adjusted[name] < ALPHA else "not clearly different"
-                figures = [str(count), percent(perfect), percent(others), f"{adjusted[name]:.2g}"]
+                verdict = "better" if perfect > others else "worse"
+                verdict = verdict if adjusted[name] < ALPHA else "level"
+                figures = [str(count), percent(perfect), percent(others), _p_text(adjusted[name])]
             rows.append([table, name, *figures, verdict])
             verdicts.setdefault(name, {})[table] = verdict
-    findings = [f"For {name}, such rules are {_by_verdict(own)}." for name, own in verdicts.items()]
+    findings = [f"Against the other rules of {name}, they are {_by_verdict(own)}." for name, own in verdicts.items()]
     if findings:
         findings.insert(0, "If so, they should be less precise than the other rules on held-out rows.")
     note = (
-        "A perfect rule of a fold's final list is right on every training row that it decides. Precision is on the "
-        f"held-out rows that the rules decide, in all folds. The test is Fisher's exact test, at {ALPHA}, with Holm's "
+        "A perfect rule of a fold's final list is right on every training row that it decides. The shares are of the "
+        f"held-out rows that such rules, and the others, decide rightly. "
+        f"The test is Fisher's exact test, at {ALPHA}, with Holm's "
         "correction over the versions of the GA. It takes rows as independent, so its p is rather too small."
     )
-    header = ["table", "version", "perfect rules", "their precision %", "other rules' %", "p", "finding"]
+    header = ["table", "version", "perfect rules", "perfect %", "others %", "p", "finding"]
     evidence = Table("Rules of 100% precision, on held-out rows", header, rows, 2, note, findings, grouped=True)
     return Claim("quirks", "Rules of 100% precision are quirks of the training rows (section 4.3).", evidence)
 

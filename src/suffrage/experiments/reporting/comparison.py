@@ -13,7 +13,6 @@ from suffrage.experiments.metrics import REFERENCE_SIZE
 from suffrage.experiments.protocols import PROTOCOLS, Protocol, SeparateFile
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.statistics import FEWEST_FOLDS
-from suffrage.experiments.sorting import NUMBER as NUMBER
 from suffrage.experiments.sorting import natural
 from suffrage.experiments.tracking.records import Record, choices, in_order, table_names, validation_notes
 from suffrage.tables import Table, best_cells

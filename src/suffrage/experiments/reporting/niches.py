@@ -22,7 +22,9 @@ def niche_table(records: Sequence[Record], note: str) -> Table:
         for cell, runs in Comparison(records, Scoring.of("accuracy")).cells.items()
     ]
     header = ["table", "selection", *(METRICS[name].title.lower() for name in FIGURES)]
-    return Table("Niches that each selection keeps", header, rows, n_labels=2, note=note, grouped=True)
+    # The note gives the budget, so only the CSV has the evaluations, and the rest fits a phone.
+    shown, title = [row[:-1] for row in rows], "Niches that each selection keeps"
+    return Table(title, header[:-1], shown, n_labels=2, note=note, numbers=[header, *rows], grouped=True)
 
 
 def niche_curves(records: Sequence[Record]) -> list[Gallery]:

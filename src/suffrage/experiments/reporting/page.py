@@ -19,8 +19,7 @@ from suffrage.experiments.reporting.panels import Gallery, Plot
 from suffrage.experiments.reporting.progress import success_table
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.spending import spending_table
-from suffrage.experiments.tracking.records import DESCRIPTION, Record, current_records
-from suffrage.experiments.tracking.store import Store
+from suffrage.experiments.tracking.records import Record
 from suffrage.files import file_stem, write_whole
 from suffrage.model.wrapping import wrapped
 from suffrage.tables import Table
@@ -85,13 +84,9 @@ def section_of(
     )
 
 
-def niche_sections(place: Store, name: str) -> list[Section]:
-    from suffrage.experiments.tracking.experiment import Experiment
-
-    records = [run for run in current_records(Experiment.if_any(place, name)) if run.finished and not run.lost()]
+def niche_sections(records: list[Record], note: str) -> list[Section]:
     if not records:
         return []
-    note = Experiment(place, name, create=False).tags().get(DESCRIPTION, "")
     cells = Comparison(records, Scoring.of("accuracy")).cells
     return [Section("niches", "Niches", {"": niche_table(records, note)}, niche_curves(records), cells=cells)]
 

@@ -13,11 +13,12 @@ from matplotlib.transforms import ScaledTranslation
 
 from suffrage.experiments.evaluation.results import Result
 from suffrage.experiments.metrics import METRICS
-from suffrage.experiments.reporting.comparison import NUMBER, Comparison
+from suffrage.experiments.reporting.comparison import Comparison
 from suffrage.experiments.reporting.panels import Gallery, Panel, Plot, style_of
 from suffrage.experiments.reporting.progress import COSTS, aligned, reaching_curve, run_curve
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.statistics import ALPHA, Ranking
+from suffrage.experiments.sorting import NUMBER
 from suffrage.experiments.tracking.records import Record
 from suffrage.plotting import new_figure, paper_forms, plain_log_ticks
 

@@ -184,7 +184,7 @@ def write_report(
     subject = file_stem(f"{scoring.name} {scoring.label or ''}")
     suffix = "" if subject == "accuracy" else f"-{subject}"
     if selection.niches and not suffix:
-        sections += niche_sections(stores[0], selection.niches.name)
+        sections += niche_sections(selection.niches.records, selection.niches.description)
     overview = f"{len(records)} runs. {selection.left_out}".strip()
     warnings = [*filter(None, selection.description.splitlines()), *warnings]
     files = write_files(
