@@ -26,4 +26,4 @@ grid = Grid(
 if __name__ == "__main__":
     for record in grid.run():
         print(record.dataset, record.competitor, f"seed {record.seed}: {record.metrics['accuracy']:.1%}")
-    print(write_report(grid.name))
+    print(write_report(grid))

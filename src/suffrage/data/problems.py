@@ -29,6 +29,7 @@ class Problem:
     noise: float = 0.0
     are_categories: bool = False
     test_rows: np.ndarray | None = None  # if the field always tests on these
+    flips_exactly: bool = False  # The noise is then a share of the rows, and not each row's chance.
 
 
 def _bits(n_columns: int, label: Callable[[np.ndarray], np.ndarray], rows: int | None) -> Problem:
@@ -91,6 +92,7 @@ def _monk(size: str) -> Problem:
         noise=0.05 if size == "3" else 0.0,
         are_categories=True,
         test_rows=robots,
+        flips_exactly=True,
     )
 
 
@@ -114,7 +116,11 @@ def _settings(parts: list[str]) -> dict[str, float]:
 
 
 def _frame(problem: Problem, X: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
-    y = problem.label(X) ^ (rng.random(len(X)) < problem.noise)
+    draws = rng.random(len(X))
+    flipped = draws < problem.noise
+    if problem.flips_exactly:
+        flipped = draws.argsort().argsort() < round(problem.noise * len(X))
+    y = problem.label(X) ^ flipped
     columns = pd.DataFrame(X, columns=problem.names)
     return (columns.astype(str) if problem.are_categories else columns).assign(y=y.astype(str))
 

@@ -1,7 +1,6 @@
 """Significance tests for comparing classifiers."""
 
 from dataclasses import dataclass
-from math import comb
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,8 @@ from suffrage.data.columns import Array
 
 ALPHA = 0.05
 FEWEST_FOLDS, FEWEST_SEEDS, FEWEST_TABLES, FEWEST_COMPETITORS = 3, 3, 3, 3
-MOST_PERMUTATIONS = 9999
+MOST_EXACT_RUNS = 120  # of both competitors together; counting every split takes the fourth power of this
+PERMUTATIONS = 19_999
 
 
 def corrected_t_test(differences: Array, test_over_train: float) -> float:
@@ -23,24 +23,48 @@ def corrected_t_test(differences: Array, test_over_train: float) -> float:
     return float(2 * stats.t.sf(abs(t), len(differences) - 1))
 
 
+def _two_sided(ways: Array, observed: int) -> float:
+    """Double the smaller tail, as SciPy does. `ways` counts the outcomes that give each sum of doubled ranks."""
+    tail = min(ways[: observed + 1].sum(), ways[observed:].sum())
+    return float(min(1.0, 2 * tail / ways.sum()))
+
+
+def _doubled_ranks(values: Array) -> Array:
+    """Rank the values and double the ranks, so that the mean ranks of ties are whole numbers too."""
+    return np.asarray(2 * stats.rankdata(values), dtype=int)
+
+
 def mann_whitney(own: Array, theirs: Array) -> tuple[float, float]:
     """Give the two-sided p, and Vargha and Delaney's A12: the chance that one of `own` is higher, with ties as half."""
     own, theirs = own.round(10), theirs.round(10)  # or the order of a sum would break ties
     if np.ptp([*own, *theirs]) == 0:
         return 1.0, 0.5
-    # With ties, SciPy would approximate, and find three runs against three significant.
-    is_small = comb(len(own) + len(theirs), len(own)) <= MOST_PERMUTATIONS
-    test = stats.mannwhitneyu(own, theirs, method=stats.PermutationMethod(MOST_PERMUTATIONS) if is_small else "auto")
-    return float(test.pvalue), float(test.statistic) / (len(own) * len(theirs))
+    a12 = float(stats.mannwhitneyu(own, theirs).statistic) / (len(own) * len(theirs))
+    if len(own) + len(theirs) > MOST_EXACT_RUNS:
+        method = stats.PermutationMethod(PERMUTATIONS, batch=1000, rng=np.random.default_rng(0))
+        return float(stats.mannwhitneyu(own, theirs, method=method).pvalue), a12
+    # SciPy's exact method ignores ties and its approximation overstates them, so we count the splits ourselves.
+    ranks = _doubled_ranks(np.concatenate([own, theirs]))
+    ways = np.zeros((len(own) + 1, ranks.sum() + 1))  # by the number of runs chosen, and the sum of their ranks
+    ways[0, 0] = 1
+    for rank in ranks:
+        ways[1:, rank:] += ways[:-1, :-rank].copy()
+    return _two_sided(ways[-1], ranks[: len(own)].sum()), a12
 
 
 def wilcoxon(differences: Array) -> tuple[float, float, float]:
-    """The sums of the ranks of the gains and of the losses, and the two-sided p. Ties are left out."""
+    """Give the sums of the ranks of the gains and of the losses, and the exact two-sided p. Zeros are left out."""
     differences = differences.round(10)  # or the order of a sum would break ties
     if not len(differences := differences[differences != 0]):
         return 0.0, 0.0, 1.0
-    ranks = stats.rankdata(np.abs(differences))
-    return ranks[differences > 0].sum(), ranks[differences < 0].sum(), float(stats.wilcoxon(differences).pvalue)
+    ranks = _doubled_ranks(np.abs(differences))
+    ways = np.zeros(ranks.sum() + 1)  # by the sum of the ranks of the gains
+    ways[0] = 1
+    for rank in ranks:
+        ways[rank:] += ways[:-rank].copy()
+        ways /= 2  # Shares do not overflow, as counts would.
+    gains, losses = ranks[differences > 0].sum(), ranks[differences < 0].sum()
+    return gains / 2, losses / 2, _two_sided(ways, gains)
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -61,6 +85,25 @@ class Ranking:
     n_tables: int
 
 
+def _friedman_p(ranks: Array) -> float:
+    """Shuffle the ranks within each table, since the chi-squared distribution fits few tables and ties badly."""
+
+    def spread(*competitors: Array, axis: int) -> Array:
+        return np.asarray(sum(own.sum(axis=axis) ** 2 for own in competitors))
+
+    test = stats.permutation_test(
+        ranks.T,
+        spread,
+        permutation_type="samples",
+        vectorized=True,
+        n_resamples=PERMUTATIONS,
+        batch=1000,
+        alternative="greater",
+        rng=np.random.default_rng(0),
+    )
+    return float(test.pvalue)
+
+
 def rank_competitors(scores: pd.DataFrame) -> Ranking:
     """`scores` has a row a table and a column a competitor, and higher is better."""
     from scikit_posthocs import posthoc_nemenyi_friedman
@@ -68,8 +111,9 @@ def rank_competitors(scores: pd.DataFrame) -> Ranking:
     scores = scores.round(10)  # or the order of a sum would break ties
     n, k = scores.shape
     all_tied = (scores.nunique(axis=1) == 1).all()
-    statistic, p = (0.0, 1.0) if all_tied else stats.friedmanchisquare(*scores.to_numpy().T)
+    statistic = 0.0 if all_tied else stats.friedmanchisquare(*scores.to_numpy().T).statistic
     pairs = pd.DataFrame(posthoc_nemenyi_friedman(scores.to_numpy()).to_numpy(), scores.columns, scores.columns)
     critical = stats.studentized_range.ppf(1 - ALPHA, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
-    ranks = scores.rank(axis=1, ascending=False).mean().sort_values(kind="stable")
-    return Ranking(float(statistic), float(p), ranks, pairs, float(critical), n)
+    ranks = scores.rank(axis=1, ascending=False)
+    mean_ranks = ranks.mean().sort_values(kind="stable")
+    return Ranking(float(statistic), _friedman_p(ranks.to_numpy()), mean_ranks, pairs, float(critical), n)
