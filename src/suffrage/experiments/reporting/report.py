@@ -153,6 +153,7 @@ def write_report(
     """
     if is_reference(metric):  # a mistake in it is told before the store is opened
         Scoring.of(metric)
+    SHARE.or_none().check("target_accuracy", target_accuracy)
     stores = [Store.find(place) for place in _several(store)] or [Store.find()]
     for place in stores:
         place.check_exists()
@@ -166,7 +167,7 @@ def write_report(
     if (against := against or defaults.get("against", "generation")) not in plots.AXES:
         raise unknown("axis", against, plots.AXES)
     target = defaults.get("target_accuracy") if target_accuracy is None else target_accuracy
-    SHARE.or_none().check("target_accuracy", target)
+    SHARE.or_none().check("the study's target_accuracy", target)
 
     scoring = _scoring(metric, score_class, selection.records, selection.name)
     records, unshared = on_shared_seeds(selection.records, scoring)
