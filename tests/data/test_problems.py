@@ -38,6 +38,13 @@ def test_the_monks_have_their_published_sizes(number, rows, positives):
     assert (data.test.y == "1").sum() == positives
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_monk_3_has_six_flipped_labels_as_the_published_file_does(seed):
+    noisy, clean = read_table(f"monk:3,seed={seed}"), read_table(f"monk:3,seed={seed},noise=0")
+    assert noisy.X.equals(clean.X)
+    assert (noisy.y != clean.y).sum() == 6
+
+
 def test_only_the_training_labels_are_noisy():
     def share_wrong(data):
         return np.mean((data.X[["s0", "s1", "s2"]] == "1").sum(axis=1) % 2 != data.y.astype(int))

@@ -35,7 +35,7 @@ def test_holm():
 def test_friedman_and_the_critical_difference():
     # Rank sums 5, 8 and 11 give 12 / 48 x 210 - 48. Nemenyi's q for three is 2.343 (Demsar 2006).
     ranking = rank_competitors(pd.DataFrame([[3, 2, 1], [3, 2, 1], [3, 1, 2], [2, 3, 1]], columns=list("abc")))
-    assert (ranking.statistic, ranking.p) == approx((4.5, np.exp(-4.5 / 2)))
+    assert (ranking.statistic, ranking.p) == approx((4.5, 0.125))  # as in the exact tables
     assert dict(ranking.ranks) == {"a": 1.25, "b": 2, "c": 2.75}
     assert ranking.critical_difference == approx(2.343 * (12 / 24) ** 0.5, abs=1e-3)
 
