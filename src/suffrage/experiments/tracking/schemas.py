@@ -7,16 +7,18 @@ import tempfile
 from contextlib import closing
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from mlflow.store.db import utils as migrations
+from mlflow.store.db import utils
 
 from suffrage.errors import UserError
 from suffrage.experiments.tracking.store import Store, point_artifacts_at
 from suffrage.progress import say_notes
 
+migrations: Any = utils  # MLflow has no public way to name its schemas or to migrate, and these have no types
 UNVERSIONED = "unversioned"  # what MLflow wrote before its release 1.0
 
 
