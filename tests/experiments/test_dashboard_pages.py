@@ -32,7 +32,6 @@ def page_at(links, title):
 
 def run(*seeds):
     Grid("s", ["iris"], ["cart"], ["split"], seeds=seeds).run(jobs=1)
-    Experiment(Store.find(), "s").renew_pages()
 
 
 def test_the_means_are_of_every_run_and_names_stay_text():
