@@ -98,6 +98,6 @@ def test_the_thesis_study_writes_its_tables_and_plot(thesis_study):
     assert kept["roulette"]["classes with a rule"] == pytest.approx(niches["classes represented"]["roulette"])
     quirks = pd.read_csv(out / "claims-quirks.csv").set_index("version")
     assert quirks["perfect rules"]["suffrage-ga"] >= 10  # each fold has one for setosa
-    assert quirks["their precision %"]["suffrage-ga"] > 90
+    assert quirks["perfect %"]["suffrage-ga"] > 90
     assert {"accuracy.md", "accuracy.tex", "generations.png"} <= {file.name for file in out.iterdir()}
     assert tables[0].rows == [["iris", "150", "4", "0", "3", "33.3"]]

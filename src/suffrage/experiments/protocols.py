@@ -13,6 +13,7 @@ from suffrage.data.splitting import Split
 from suffrage.errors import UserError, listed, naming, unknown
 
 LOG_FOLDS = 5  # by default, since only half of a log is tested
+OVERLAP = "contains the training rows"  # said of a MONK problem's test set
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class SeparateFile(Protocol):
 
     def describe(self, data: Dataset, splits: list[Split]) -> str:
         is_monk = is_problem(data.name) and data.name.startswith("monk:")
-        return f"the {self.title}" + ", which contains the training rows, as the original does" * is_monk
+        return f"the {self.title}" + f", which {OVERLAP}, as the original does" * is_monk
 
 
 @dataclass(frozen=True)

@@ -99,3 +99,7 @@ def test_only_a_monks_test_set_is_said_to_contain_its_training_rows():
     describe = find_protocol("test").describe
     assert "contains the training rows" in describe(read_table("monk:2"), [])
     assert describe(read_table("multiplexer:11,rows=300"), []) == "the separate test file"
+    comparison = compared({"old": [60]}, "test", tables=["monk:2"])
+    assert "training rows" not in opening(comparison, "old", {})
+    runs_of(comparison)[0].tags["validation"] = describe(read_table("monk:2"), [])
+    assert "On monk:2, the test set contains the training rows." in opening(comparison, "old", {})

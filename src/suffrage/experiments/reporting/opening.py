@@ -1,6 +1,7 @@
 """The sentences that open a report: who is best, which differences are significant, and at what budget."""
 
 from suffrage.errors import listed
+from suffrage.experiments.protocols import OVERLAP
 from suffrage.experiments.reporting.comparison import Comparison
 from suffrage.experiments.reporting.scoring import Scoring
 from suffrage.experiments.reporting.significance import NOT_HELD_OUT, Outcomes, too_few_to_tell, verdict_words
@@ -70,4 +71,7 @@ def _budget(comparison: Comparison, baseline: str) -> list[str]:
 
 
 def opening(comparison: Comparison, baseline: str, outcomes: Outcomes) -> str:
-    return " ".join([*_best(comparison), *_differences(comparison, baseline, outcomes), *_budget(comparison, baseline)])
+    sentences = _best(comparison)
+    if overlapping := sorted({table for (table, _), runs in comparison.cells.items() if OVERLAP in runs[0].validation}):
+        sentences.append(f"On {listed(overlapping)}, the test set {OVERLAP}.")
+    return " ".join([*sentences, *_differences(comparison, baseline, outcomes), *_budget(comparison, baseline)])
