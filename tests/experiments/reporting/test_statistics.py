@@ -58,6 +58,6 @@ def test_friedman_is_exact_on_few_tables_with_ties():
 
 
 def test_friedman_is_near_chi_squared_on_many_tables():
-    scores = np.random.default_rng(0).random((60, 4)) + [0, 0, 0, 0.1]
+    scores = np.random.default_rng(0).random((60, 4)) + np.array([0, 0, 0, 0.1])
     expected = stats.friedmanchisquare(*scores.T).pvalue
     assert rank_competitors(pd.DataFrame(scores)).p == pytest.approx(expected, abs=0.02)
