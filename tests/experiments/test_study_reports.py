@@ -13,6 +13,10 @@ from pytest import approx
 from suffrage import Grid, UserError, load_runs, read_table, write_report
 from suffrage.experiments.execution.planning import by_key
 from suffrage.experiments.reporting import page
+from suffrage.experiments.reporting.selection import by_name, from_run_list, write_run_list
+from suffrage.experiments.tracking.experiment import Experiment
+from suffrage.experiments.tracking.records import NICHES
+from suffrage.experiments.tracking.store import Store
 
 LEARNER = """
 from sklearn.tree import DecisionTreeClassifier
@@ -214,15 +218,28 @@ def test_two_stores_make_one_study_and_its_list_of_runs_keeps_the_options(cli, e
     shutil.copy(empty_database, "theirs")
     ran([cart(1, "their name"), cart(2, "B")], [1], store="theirs")
     grid = replace(ran([cart(1, "A"), cart(2, "B")], [0]), seeds=[0, 1])
-    by_name = tables("study", store=["mlruns", "theirs"], baseline="B")
+    named = tables("study", store=["mlruns", "theirs"], baseline="B")
     assert len(listed_runs()) == 4
-    assert tables(grid, store=["mlruns", "theirs"], baseline="B") == by_name
+    assert tables(grid, store=["mlruns", "theirs"], baseline="B") == named
     assert "2 of the 4 runs" in cli("report", "out/runs.json").err
     assert cli("report", "out/runs.json", "--store", "theirs", "--store", "mlruns", "--out", "again").status == 0
-    assert Path("again/cv-3-tests.tex").read_text() == by_name["cv-3-tests.tex"]
+    assert Path("again/cv-3-tests.tex").read_text() == named["cv-3-tests.tex"]
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"format": 1}'])
 def test_another_file_is_not_taken_for_a_list_of_runs(cli, text):
     Path("runs.json").write_text(text)
     assert "is not a report's list of runs" in cli("report", "runs.json").err
+
+
+def test_a_list_of_runs_keeps_the_niche_runs_too(store):
+    write_learner(2)
+    niches = replace(ran([cart(1)]), name="niches", methods=[mine("A")])
+    (before,) = niches.run(jobs=1)
+    Experiment(place := Store.find(), "study").set_tag(NICHES, "niches")
+    write_run_list(Path("runs.json"), by_name("study", [place]))
+    write_learner(3)
+    niches.run(jobs=1)
+    (listed,) = from_run_list(Path("runs.json"), [place]).niches.records
+    assert listed.run_id == before.run_id
+    assert listed.superseded
