@@ -128,8 +128,9 @@ class Table:
                 widths[at] = max(cells[at], len(heading))
         if not fits(figures, LONG):
             for at in figures:
-                longest_word = max(map(len, re.split("(?<= )", keys.get(at, self.header[at]))))
-                widths[at] = max(SHORT if cells[at] > LONG else cells[at], min(longest_word, SHORT))
+                heading = keys.get(at, self.header[at])
+                on_two_lines = max(len(heading) // 2 + 1, *map(len, re.split("(?<= )", heading)))
+                widths[at] = max(SHORT if cells[at] > LONG else cells[at], min(on_two_lines, SHORT))
         label_width = next((n for n in range(PAGE, NARROWEST_LABEL - 1, -1) if fits(figures, n)), LONG)
         widths[: self.n_labels] = (min(widths[at], label_width) for at in labels)
         parts: list[list[int]] = [[]]

@@ -108,7 +108,7 @@ def _plot_files(section: Section, all_plots: bool, earlier: Collection[str]) -> 
     for title, plot in named:
         stem = file_stem(f"{section.protocol} {title}".lower())
         stems[f"{stem}-{len(stems)}" if stem in stems else stem] = plot
-    files = {}
+    files: dict[str, bytes] = {}
     for stem, plot in stems.items():
         forms = [form for form in ("pdf", "svg", "csv") if all_plots or f"{stem}.{form}" in earlier]
         forms += ["pdf"] if plot in summing_up else []
