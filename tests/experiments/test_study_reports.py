@@ -243,3 +243,25 @@ def test_a_list_of_runs_keeps_the_niche_runs_too(store):
     (listed,) = from_run_list(Path("runs.json"), [place]).niches.records
     assert listed.run_id == before.run_id
     assert listed.superseded
+
+
+def test_one_label_with_other_settings_on_another_table_is_two_competitors():
+    write_table("few", 0)
+    ran([cart(1, "a"), cart(3, "b")], datasets=["iris", "few.csv"])
+    ran([cart(6, "a"), cart(3, "b")])
+    tables("study")
+    assert sorted(means().index) == ["a (max_depth=1)", "a (max_depth=6)", "b"]
+
+
+def test_a_list_of_runs_is_narrowed_into_another_folder_with_only_its_own_missing_runs():
+    write_table("few", 0)
+    grid = ran([cart(1, "a")], datasets=["iris", "few.csv"])
+    grid = replace(grid, methods=[cart(1, "a"), cart(2, "new")])
+    tables(grid)
+    written = Path("out/runs.json").read_text()
+    with pytest.raises(UserError, match="give another folder"):
+        write_report("out/runs.json", "out", only="iris")
+    assert Path("out/runs.json").read_text() == written
+    assert "missing or out of date: 1." in write_report("out/runs.json", "narrow", only="iris").read_text()
+    with pytest.raises(UserError, match="'new' has no finished run"):
+        write_report(grid, baseline="new")

@@ -174,16 +174,22 @@ def write_report(
     order = grid_order(records)
     if baseline is None and defaults.get("baseline") in order:
         baseline = defaults["baseline"]
+    if baseline not in order and any(run.competitor == baseline for run in selection.missing):
+        raise UserError(f"the baseline {baseline!r} has no finished run that is up to date; run the grid")
     baseline = _choose_baseline(records, baseline)
     sections = [
         section_of([r for r in records if r.protocol == protocol], scoring, baseline, against, order, target)
         for protocol in dict.fromkeys(record.protocol for record in records)
     ]
-    notes = [*selection.notes, *missing, *unshared]
-    say_notes(warnings := [*notes, *_warnings(records, scoring)])
+    notes = [*selection.notes, *unshared]
+    say_notes(warnings := [*missing, *notes, *_warnings(records, scoring)])
     folder = Path(out or Path("results", re.sub(r"[^\w-]+", "-", selection.name)))
     subject = file_stem(f"{scoring.name} {scoring.label or ''}")
     suffix = "" if subject == "accuracy" else f"-{subject}"
+    run_list = folder / f"runs{suffix}.json"
+    is_own_list = selection.is_past and run_list.exists() and run_list.samefile(str(experiment))
+    if is_own_list and (only or without):
+        raise UserError(f"a narrower report would replace {experiment}; give another folder with --out")
     if selection.niches and not suffix:
         sections += niche_sections(selection.niches.records, selection.niches.description)
     overview = f"{len(records)} runs. {selection.left_out}".strip()
@@ -198,8 +204,9 @@ def write_report(
         "against": against,
         "target_accuracy": target,
     }
-    files.append(f"runs{suffix}.json")
-    write_run_list(folder / files[-1], replace(selection, records=records, notes=notes, options=options))
+    files.append(run_list.name)
+    if not is_own_list:
+        write_run_list(run_list, replace(selection, records=records, notes=notes, options=options))
     if not selection.is_past and len(stores) == 1:  # The dashboard shows a store's own, current runs.
         _keep_in(stores[0], selection.name, f"report{suffix}", folder, files)
     return folder / files[0]

@@ -15,6 +15,7 @@ from suffrage.experiments.tracking.records import (
     DESCRIPTION,
     LEARNER,
     NICHES,
+    SETTINGS,
     TARGET,
     Record,
     current_records,
@@ -81,7 +82,7 @@ def by_name(name: str, stores: Sequence[Store]) -> Selection:
     current = current_records(
         [record.shown_as(namer.competitor, namer.position) for record, namer in zip(ended, namers, strict=True)]
     )
-    records = [record for record in current if record.finished and not record.lost()]
+    records = _told_apart([record for record in current if record.finished and not record.lost()])
     records.sort(key=lambda record: (record.protocol == "train", natural(record.protocol)))
     unended = sum(not record.ended for record in everything)
     left_out = (
@@ -91,6 +92,29 @@ def by_name(name: str, stores: Sequence[Store]) -> Selection:
     options = {"target_accuracy": float(tags[TARGET])} if tags.get(TARGET) else {}
     selection = Selection(name, records, left_out, options=options, description=tags.get(DESCRIPTION, ""))
     return replace(selection, niches=_niches(tags[NICHES], stores)) if tags.get(NICHES, name) != name else selection
+
+
+def _differing_names(settings: list[dict[str, Any]]) -> list[str]:
+    names = sorted({name for own in settings for name in own})
+    return [name for name in names if any(own.get(name) != settings[0].get(name) for own in settings)]
+
+
+def _told_apart(records: list[Record]) -> list[Record]:
+    """Where one label has had other settings on other data sets, add them to it, so that no mean mixes the two."""
+    settings = {record.run_id: json.loads(record.tags.get(SETTINGS, "{}")) for record in records}
+    by_label: dict[str, list[dict[str, Any]]] = {}
+    for record in records:
+        if SETTINGS in record.tags:
+            by_label.setdefault(record.competitor, []).append(settings[record.run_id])
+    differing = {label: _differing_names(own) for label, own in by_label.items()}
+
+    def shown(record: Record) -> Record:
+        if not (names := differing.get(record.competitor)):
+            return record
+        values = ", ".join(f"{name}={settings[record.run_id].get(name, 'default')}" for name in names)
+        return record.shown_as(f"{record.competitor} ({values})", record.position)
+
+    return list(map(shown, records))
 
 
 def _niches(name: str, stores: Sequence[Store]) -> Selection | None:
@@ -155,7 +179,7 @@ def _as_data(selection: Selection) -> dict[str, Any]:
         }
         for record in selection.records
     ]
-    texts = {key: getattr(selection, key) for key in ("left_out", "notes", "description")}
+    texts = {key: getattr(selection, key) for key in ("left_out", "missing", "notes", "description")}
     niches = {"niches": _as_data(selection.niches)} if selection.niches else {}
     return {"experiment": selection.name, "options": selection.options, **texts, "runs": runs, **niches}
 
@@ -189,6 +213,7 @@ def _from_data(content: Any, stores: Sequence[Store]) -> Selection:
         }
         name, left_out, description = (str(content[key]) for key in ("experiment", "left_out", "description"))
         notes, options = list(map(str, content["notes"])), dict(content["options"])
+        missing = [Missing(*map(str, run)) for run in content["missing"]]
     stored = {run.run_id: run for store in stores for run in Experiment.if_any(store, name) if run.run_id in shown}
     if gone := [run_id for run_id in shown if run_id not in stored or stored[run_id].lost()]:
         raise UserError(
@@ -197,6 +222,4 @@ def _from_data(content: Any, stores: Sequence[Store]) -> Selection:
         )
     records = [stored[run_id].shown_as(*place) for run_id, place in shown.items()]
     niches = _from_data(content["niches"], stores) if "niches" in content else None
-    return Selection(
-        name, records, left_out, notes=notes, options=options, description=description, niches=niches, is_past=True
-    )
+    return Selection(name, records, left_out, missing, notes, options, description, niches, is_past=True)
