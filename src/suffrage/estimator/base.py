@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Annotated, Any, ClassVar, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
@@ -33,6 +33,7 @@ from suffrage.syntax.rules import WrittenRule
 
 P = ParamSpec("P")
 T = TypeVar("T")
+MOST_CELLS_KEPT = 2_000_000  # for an unfinished front. That of a larger table is finished in `fit`.
 
 
 @with_parameters
@@ -109,7 +110,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         training = Training.of(X, y, sample_weight, groups, times, altered)
         names = [column.name for column in training.columns]
         self.check_against(names, training.classes)
-        for name in ("feature_names_in_", "front_", "trade_off_"):
+        for name in ("feature_names_in_", "front_", "_make_front", "trade_off_"):
             self.__dict__.pop(name, None)
         self.classes_, self.columns_, self.n_features_in_ = training.classes, training.columns, len(names)
         if training.named:
@@ -152,6 +153,7 @@ class ReadableClassifier(TableClassifier):
 
     __metadata_request__score = {"label_map": UNUSED}
     _tuner: ClassVar[type[Tuner]] = CrispTuner
+    _has_front: ClassVar[bool] = False  # even if the search found none, when it is the model alone
 
     derive: Annotated[
         Mapping[str, str] | None, DERIVE, 'Formulas of your own to offer it, as in {"power": "torque * speed"}.'
@@ -173,12 +175,37 @@ class ReadableClassifier(TableClassifier):
         found = after_required_rules(training, lambda rest: threshold.set(SearchResult.of(self._learn(rest)), rest))
 
         own_names = [formula.name for formula in formulas.given(given.columns)]
-        self._builder = ModelBuilder.of(training, [found.structure, *found.front], own_names, provenance)
+        self._builder = ModelBuilder.of(training, [found.structure], own_names, provenance)
         self.model_ = self._builder.model_of(found.structure, training)
-        if found.front:
-            self.front_ = list(map(self.model_of, found.front))
         if training.purpose.recall is not None:
             self.trade_off_ = found.trade_off
+
+        def make_front() -> list[Model]:
+            builder = ModelBuilder.of(training, [found.structure, *found.finished_front], own_names, provenance)
+            return list(map(builder.model_of, found.finished_front))
+
+        if found.front or self._has_front:
+            self.__dict__.pop("front_", None)
+            self._make_front = make_front
+        if training.matrix.size > MOST_CELLS_KEPT:
+            self._let_go_of_search()
+
+    @cached_property
+    def front_(self) -> list[Model]:
+        """The best model of each size, smallest first. They are finished when they are first asked for."""
+        if "_make_front" not in vars(self):
+            raise AttributeError(f"this {type(self).__name__} has no front_")
+        front = self._make_front() or [self.model_]
+        del self._make_front
+        return front
+
+    def _let_go_of_search(self) -> None:
+        """Finish any front, which until then holds the search and the training rows."""
+        getattr(self, "front_", None)
+
+    def __getstate__(self) -> Any:
+        self._let_go_of_search()
+        return super().__getstate__()
 
     def _learn(self, training: Training) -> Structure | SearchResult:
         raise NotImplementedError

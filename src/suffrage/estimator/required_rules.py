@@ -80,10 +80,15 @@ def after_required_rules(training: Training, learn: Callable[[Training], SearchR
                 raise
     elif rest.required:
         raise UserError(f"the sharp required rules leave one class at most, so remove line {rest.required[0].line}")
+
+    def completed(structure: Any) -> Any:
+        return structure.after(rules, labels, counts)
+
+    def front() -> list[Any]:
+        return list(map(completed, found.finished_front))
+
     # The inner folds saw only the rest, so their trade-off is left out.
-    structures: list[Any] = [found.structure, *found.front]
-    chosen, *front = (structure.after(rules, labels, counts) for structure in structures)
-    return SearchResult(chosen, front)
+    return SearchResult(completed(found.structure), front if found.front else ())
 
 
 def _for_the_rest(training: Training, is_left: Array, is_flagged: Array) -> Purpose:

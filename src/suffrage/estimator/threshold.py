@@ -161,7 +161,7 @@ class InnerFold:
 
     def scores_at_size(self, size: int) -> InnerScores:
         """Score with the front's largest structure of at most this many conditions, or else with its smallest."""
-        front = self.found.front or [self.found.structure]
+        front = self.found.finished_front or [self.found.structure]
         return self.scores_of(next((one for one in reversed(front) if one.n_conditions <= size), front[0]))
 
 
@@ -220,14 +220,19 @@ class Threshold:
             return _set_for_recall(tuner, training, held_out_by(inner).threshold(missed), inner)
 
         of_chosen = [fold.scores_of(fold.found.structure) for fold in folds]
-        chosen, front = with_threshold(found.structure, of_chosen), []
-        for one in found.front:
-            if one == found.structure:
-                front.append(chosen)
-                continue
-            with suppress(ShareOutOfReach):  # a very small model has too few different scores for some shares
-                front.append(with_threshold(one, [fold.scores_at_size(one.n_conditions) for fold in folds]))
-        return SearchResult(chosen, front, held_out_by(of_chosen).trade_off() if folds else [])
+        chosen = with_threshold(found.structure, of_chosen)
+
+        def front() -> list[Structure]:
+            members = []
+            for one in found.finished_front:
+                if one == found.structure:
+                    members.append(chosen)
+                    continue
+                with suppress(ShareOutOfReach):  # a very small model has too few different scores for some shares
+                    members.append(with_threshold(one, [fold.scores_at_size(one.n_conditions) for fold in folds]))
+            return members
+
+        return SearchResult(chosen, front if found.front else (), held_out_by(of_chosen).trade_off() if folds else [])
 
     def _inner_fold(self, training: Training, split: Split, share: float) -> InnerFold:
         inner = replace(training.subset(split[0]), budget=self.budget.part(share))
