@@ -1,7 +1,7 @@
 """Formulas: a user's own, evolved ones, their price, and their way through files and exports."""
 
 import sqlite3
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +13,16 @@ from made_up import shops
 from exported import by_c, by_javascript, by_python
 from suffrage import CartClassifier, FuzzyRulesClassifier, RuleListClassifier, UserError, load_model, read_table
 from suffrage.data.columns import Column
+from suffrage.estimator.formulas import search
 from suffrage.estimator.formulas.finder import FormulaFinder
-from suffrage.estimator.formulas.quantities import is_amount
+from suffrage.estimator.formulas.quantities import Quantities, is_amount
 from suffrage.estimator.formulas.search import Settings
 from suffrage.estimator.formulas.trees import tidied
 from suffrage.estimator.training import Training
 from suffrage.experiments.methods.competitors import Competitor
 from suffrage.learners import METHODS
 from suffrage.model.directions import EITHER_WAY, _slope
-from suffrage.model.formulas import term_text
+from suffrage.model.formulas import Operand, Operation, term_text
 from suffrage.syntax.formulas import parse_formula
 
 
@@ -128,6 +129,33 @@ def test_the_law_of_the_lever_is_found_on_a_small_table_of_three_classes():
     model = RuleListClassifier(random_state=0).fit(X, y)
     assert model.score(X, y) == 1
     assert model.n_conditions_ == 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_formula_stands_in_for_a_rule_on_its_columns(seed):
+    X = pd.DataFrame(np.random.default_rng(seed).random((6000, 4)), columns=list("abcd"))
+    assert found_in(X, ((X.a > 0.7) & (X.b < 0.3)) | (X.c.between(0.4, 0.6) & (X.d < 0.3))) == []
+
+
+@pytest.mark.parametrize(("formulas", "evolves"), [(True, False), ({"sums": False}, False), ({"generations": 8}, True)])
+def test_trees_evolve_where_a_pair_is_enough_only_if_they_are_asked_for(formulas, evolves, monkeypatch):
+    searches, evolve = [], search.evolve
+    monkeypatch.setattr(search, "evolve", lambda *given, **named: searches.append(1) or evolve(*given, **named))
+    found = search.find_formulas(Training.of(*machines()), Settings.of(formulas))
+    assert found == [Operation("*", Operand(0), Operand(1))]
+    assert bool(searches) == evolves
+
+
+def test_the_pairs_are_those_that_make_sense(rng):
+    kinds = ["numeric"] * 6 + ["date", "date", "time", "time"]
+    matrix = rng.random((200, 10)) * [1, 1, 50, 50, 1, 9, 1, 1, 1, 1] - [0, 0, 0, 5, 0.1, 0, 0, 0, 0, 0]
+    matrix[:20, 5] = 0
+    quantities = Quantities(matrix, [Column(f"x{at}", kind) for at, kind in enumerate(kinds)], range(10))
+    expected = []
+    for (first, second), sign in product(combinations(map(Operand, range(10)), 2), "+-*/"):
+        terms = [Operation(sign, first, second), Operation(sign, second, first)]
+        expected += list(filter(quantities.makes_sense, terms))[:1]
+    assert quantities.pairs(range(10)) == expected
 
 
 def test_no_formula_is_offered_where_almost_no_loss_is_left():

@@ -1,6 +1,7 @@
 """What one condition on a formula would gain, by a second-order estimate of the log loss."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -37,6 +38,9 @@ def fill_gains(bins: Array, pulls: Array, totals: Array, sums: Array, gains: Arr
                 sums[at, k] = 0
         for row in range(len(pulls)):
             own = sums[bins[term, row]]
+            if width == 1:  # two classes, for which a loop would cost more than the sums
+                own[0], own[1] = own[0] + pulls[row, 0], own[1] + pulls[row, 1]
+                continue
             for k in range(2 * width):
                 own[k] += pulls[row, k]
         gains[term] = 0.0
@@ -62,6 +66,15 @@ def binned(terms: Sequence[Term], matrix: Array) -> Array:
     return bins
 
 
+@dataclass(frozen=True)
+class Batch:
+    """Terms that are scored again at each step, with their `bins` on the rows and their further columns."""
+
+    terms: Sequence[Term]
+    bins: Array
+    sizes: Array
+
+
 class Residuals:
     """A small additive model of step functions on a sample of the rows, and what it leaves unexplained.
 
@@ -83,21 +96,24 @@ class Residuals:
         self.gradient = ((self._indicators - probabilities) * self.weights[:, None])[:, modelled]
         self.curvature = (probabilities * (1 - probabilities) * self.weights[:, None])[:, modelled]
         self._pulls = np.ascontiguousarray(np.hstack([self.gradient, self.curvature]), dtype=np.float32)
-        self._net_gains: dict[Term, float] = {}
+        self._totals = self._pulls.sum(axis=0)
 
     def _bins_of(self, terms: Sequence[Term]) -> Array:
         if new := [term for term in dict.fromkeys(terms) if term not in self._bins]:
             self._bins.update(zip(new, binned(new, self.matrix), strict=True))
-        return np.array([self._bins[term] for term in terms])
+        return np.array([self._bins[term] for term in terms], dtype=np.uint8).reshape(-1, len(self.matrix))
 
-    def net_gains(self, terms: Sequence[Term]) -> Array:
-        """Each term's gain, less the price of its columns."""
-        if new := [term for term in terms if term not in self._net_gains]:
-            gains, sums = np.empty(len(new)), np.empty((N_BINS + 1, self._pulls.shape[1]), dtype=np.float32)
-            fill_gains(self._bins_of(new), self._pulls, self._pulls.sum(axis=0), sums, gains)
-            gains -= self.price * np.array(list(map(extra_size, new)))
-            self._net_gains.update(zip(new, gains.tolist(), strict=True))
-        return np.array([self._net_gains[term] for term in terms])
+    def batch(self, terms: Sequence[Term], size: int) -> Batch:
+        """Bin terms that each have this many further columns."""
+        return Batch(terms, binned(terms, self.matrix), np.full(len(terms), size))
+
+    def net_gains(self, terms: Sequence[Term] | Batch) -> Array:
+        """Return each term's gain, less the price of its columns."""
+        if not isinstance(terms, Batch):
+            terms = Batch(terms, self._bins_of(terms), np.array(list(map(extra_size, terms))))
+        gains, sums = np.empty(len(terms.bins)), np.empty((N_BINS + 1, len(self._totals)), dtype=np.float32)
+        fill_gains(terms.bins, self._pulls, self._totals, sums, gains)
+        return np.asarray(gains - self.price * terms.sizes)
 
     def class_served_by(self, term: Term) -> int:
         """Find the class for which a step function of the term would gain most."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -35,6 +36,8 @@ def is_amount(column: Column, values: Array, y: Array) -> bool:
     """Rule out categories, also those that are numbered, and columns in which a number stands for something else."""
     if column.nominal or _CATEGORY_WORDS.intersection(_words(column)[-1:]):
         return False
+    if len(np.unique(values[:200])) > FORMULA.most_categories + 1:  # which spares sorting a long column
+        return not column.codes
     distinct = np.unique(values[is_known := ~np.isnan(values)])
     if len(distinct) < FORMULA.fewest_values or column.codes:
         return False
@@ -108,6 +111,26 @@ class Quantities:
             return term.column in (self._divisors if is_divisor else self._factors)
         is_difference = isinstance(term, Operation) and term.sign == "-"
         return not is_difference and all(self._may_scale(part, is_divisor) for part in parts_of(term))
+
+    def pairs(self, positions: Sequence[int]) -> list[Operation]:
+        """List the terms of two columns that make sense. One ratio is enough, since the other parts the rows alike."""
+        pairs = []
+        for first, second in combinations(sorted(positions), 2):
+            left, right, is_one = Operand(first), Operand(second), self.is_one(first, second)
+            kinds = {self._columns[first].kind, self._columns[second].kind}
+            if is_one and "date" not in kinds:
+                pairs.append(Operation("+", left, right))
+            if is_one:
+                pairs.append(Operation("-", left, right))
+            if kinds != {"numeric"}:
+                continue
+            if first in self._factors and second in self._factors:
+                pairs.append(Operation("*", left, right))
+            if second in self._divisors and (is_one or first in self._factors):
+                pairs.append(Operation("/", left, right))
+            elif first in self._divisors and (is_one or second in self._factors):
+                pairs.append(Operation("/", right, left))
+        return pairs
 
     def makes_sense(self, term: Term) -> bool:
         """A duration may be added to another, but a product of its seconds would be a number that no one can read."""

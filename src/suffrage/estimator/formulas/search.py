@@ -8,7 +8,7 @@ replace, and then the search could not tell which formula that is.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from itertools import combinations
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from suffrage.budget import Budget, Clock
 from suffrage.constraints import FLAG, number, whole
 from suffrage.data.columns import Array
 from suffrage.errors import unknown
-from suffrage.estimator.formulas.gains import Residuals
+from suffrage.estimator.formulas.gains import Batch, Residuals
 from suffrage.estimator.formulas.quantities import Quantities, is_amount
 from suffrage.estimator.formulas.sums import WeightedSums
 from suffrage.estimator.formulas.trees import SIGNS, SLOTS, FormulaSpace, formula_toolbox, tidied
@@ -35,16 +35,17 @@ ClassOfFormula = dict[Term, int]  # each formula, with the class that it tells o
 
 @dataclass(frozen=True)
 class Settings:
-    """What `formulas={...}` may set. By default trees evolve only after a first find. 0 `generations` never do."""
+    """What `formulas={...}` may set. Trees wait for a sign that they will pay, unless the user sets their search."""
 
     population_size: int = 24
-    generations: int | None = None
+    generations: int = FORMULA.generations
     crossover_rate: float = 0.3
     mutation_rate: float = 0.9
     sums: bool = True
     select: Any = "tournament"
     mate: Any = "subtree"
     mutate: Any = "extend-or-replace"
+    is_screened: bool = True
 
     @classmethod
     def of(cls, formulas: Any) -> "Settings | None":
@@ -52,24 +53,16 @@ class Settings:
         if not isinstance(formulas, Mapping) and not formulas:
             return None
         given = dict(formulas) if isinstance(formulas, Mapping) else {}
-        for key in given.keys() - (valid := [field.name for field in fields(cls)]):
+        for key in given.keys() - (valid := [field.name for field in fields(cls) if field.name != "is_screened"]):
             raise unknown("setting of formulas", key, valid)
-        settings = cls(**given)
-        limits = {"population_size": whole(2, 100_000), "generations": whole(0).or_none(), "sums": FLAG}
+        if given.get("generations", 0) is None:
+            del given["generations"]
+        settings = cls(**given, is_screened=given.keys() <= {"sums"})
+        limits = {"population_size": whole(2, 100_000), "generations": whole(0), "sums": FLAG}
         for name, limit in (limits | dict.fromkeys(("crossover_rate", "mutation_rate"), number(0, 1))).items():
             limit.check(f"formulas' {name}", getattr(settings, name))
         SLOTS.check(vars(settings))
         return settings
-
-
-def _pairs(positions: Sequence[int], quantities: Quantities) -> list[Term]:
-    """One ratio of a pair is enough, since a condition on the other would part the rows alike."""
-    pairs: list[Term] = []
-    for first, second in combinations(map(Operand, sorted(positions)), 2):
-        for sign in SIGNS.values():
-            orders = [(first, second), (second, first)] if sign == "/" else [(first, second)]
-            pairs += [term for order in orders if quantities.makes_sense(term := Operation(sign, *order))][:1]
-    return pairs
 
 
 def _best(terms: Sequence[Term], gains: Array, n: int) -> list[Term]:
@@ -94,42 +87,58 @@ class _Search:
         matrix, weights = np.asfortranarray(training.matrix[shaping]), training.row_weights[shaping]
         price = FORMULA.price * math.log(len(shaping) * len(columns))
         self.residuals = Residuals(matrix, training.y[shaping], weights / training.n_variants, price)
-        ranked = np.argsort(-self.residuals.net_gains(list(map(Operand, range(len(columns))))), kind="stable").tolist()
-        self.plain = list(map(Operand, ranked[: FORMULA.most_columns]))
-        self.trial = Trial(training, shaping, held, ranked[: FORMULA.most_columns])
-        varied = [at for at in ranked[: FORMULA.most_columns] if at in amounts and not np.isnan(matrix[:, at]).all()]
-        varied = [at for at in varied if np.nanstd(matrix[:, at]) > 0]
-        quantities, summed = Quantities(matrix, columns, varied), varied if settings.sums else []
-        self.pairs = _pairs(varied[: FORMULA.most_paired], quantities)
-        self.space = FormulaSpace(varied[: FORMULA.most_paired], quantities, self.residuals)
-        self.sums = WeightedSums(matrix, [at for at in summed if columns[at].kind == "numeric"], quantities)
+        plain = self.residuals.batch(list(map(Operand, range(len(columns)))), size=0)
+        ranked = np.argsort(-self.residuals.net_gains(plain), kind="stable")[: FORMULA.most_columns].tolist()
+        self.plain = Batch(list(map(Operand, ranked)), plain.bins[ranked], plain.sizes[ranked])
+        self.trial = Trial(training, shaping, held, ranked)
+        varied = [
+            at for at in ranked if at in amounts and np.fmin.reduce(matrix[:, at]) < np.fmax.reduce(matrix[:, at])
+        ]
+        self.quantities, self.paired = Quantities(matrix, columns, varied), varied[: FORMULA.most_paired]
+        self.pairs = self.residuals.batch(pairs := self.quantities.pairs(self.paired), size=1)
+        self.is_sum = np.array([pair.sign in "+-" for pair in pairs], dtype=bool)
+        summed = [at for at in varied if settings.sums and columns[at].kind == "numeric"]
+        self.sums = WeightedSums(matrix, summed, self.quantities)
 
-    def _evolved(self, to_beat: float, has_found: bool) -> list[Term]:
-        """Evolve larger trees from the best pairs. It takes longest, so by default it waits for a first find."""
-        settings, gains = self.settings, self.residuals.net_gains(self.pairs)
-        by_default = FORMULA.generations if has_found else 0
-        generations = by_default if settings.generations is None else settings.generations
-        if not generations or len(self.pairs) < 2 or gains.max() < to_beat:
+    def _extended(self, term: Term, to_beat: float) -> list[Term]:
+        """List the terms with one more column that clearly beat this gain, the best first."""
+        grown = (Operation(sign, term, Operand(at)) for sign in SIGNS.values() for at in self.paired)
+        gains = self.residuals.net_gains(terms := list(filter(self.quantities.makes_sense, grown)))
+        return _best(terms, gains, np.count_nonzero(gains > FORMULA.clear_lead * to_beat))
+
+    def _evolved(self, pair_gains: Array, to_beat: float) -> list[Term]:
+        """Evolve larger trees from the best small ones.
+
+        That takes longest, so by default a pair must clearly beat every column, and a third column must clearly add.
+        """
+        settings, larger = self.settings, []
+        if settings.generations == 0 or len(pair_gains) < 2 or pair_gains.max() < to_beat:
             return []
-        seeds = list(map(self.space.tree, _best(self.pairs, gains, settings.population_size)))
+        if pair_gains.max() > FORMULA.clear_lead * max(to_beat, self.residuals.price):
+            product = self.pairs.terms[np.where(self.is_sum, -np.inf, pair_gains).argmax()]  # or a ratio
+            larger = self._extended(product, pair_gains.max())
+        if larger:
+            larger = self._extended(larger[0], self.residuals.net_gains(larger).max())[:1] + larger
+        elif settings.is_screened:
+            return []
+        space, n = FormulaSpace(self.paired, self.quantities, self.residuals), settings.population_size
+        seeds = list(map(space.tree, [*larger, *_best(self.pairs.terms, pair_gains, n)][:n]))
         rates: dict[str, Any] = {"crossover_rate": settings.crossover_rate, "mutation_rate": settings.mutation_rate}
-        toolbox = formula_toolbox(self.space, self.rng, vars(settings))
-        evolved, _ = evolve(
-            toolbox, seeds, generations=generations, rng=self.rng, budget=Budget(clock=self.clock), **rates
-        )
-        return [tidied(self.space.term(tree)) for tree in evolved if tree.fitness.values[0] > 0 and len(tree) > 3]
+        toolbox, budget = formula_toolbox(space, self.rng, vars(settings)), Budget(clock=self.clock)
+        evolved, _ = evolve(toolbox, seeds, generations=settings.generations, rng=self.rng, budget=budget, **rates)
+        return [tidied(space.term(tree)) for tree in evolved if tree.fitness.values[0] > 0 and len(tree) > 3]
 
-    def _proposals(self, tried: set[Term], has_found: bool) -> list[Term]:
+    def _proposals(self, tried: set[Term], to_beat: float) -> list[Term]:
         """Pick the best untried term of each kind, if it gains nearly as much as the best column. Small ones lead."""
-        price, to_beat = self.residuals.price, self.residuals.net_gains(self.plain).max()
+        price, pair_gains = self.residuals.price, self.residuals.net_gains(self.pairs)
         # A product of like columns resembles their sum, so the sum has the first turn.
-        plain_sums = [term for term in self.pairs if isinstance(term, Operation) and term.sign in "+-"]
-        kinds: list[Sequence[Term]] = [plain_sums, self.pairs, *self.sums.proposals(self.residuals)]
+        kinds = [(self.pairs.terms, np.where(self.is_sum, pair_gains, -np.inf)), (self.pairs.terms, pair_gains)]
+        for terms in (*self.sums.proposals(self.residuals), self._evolved(pair_gains, to_beat)):
+            kinds.append((terms, self.residuals.net_gains(terms)))
         best: list[Term] = []
-        for terms in (*kinds, self._evolved(to_beat, has_found)):
-            gains = self.residuals.net_gains(untried := [term for term in terms if term not in tried])
-            if gains.max(initial=0) > max(to_beat - 2 * price, price / 2):
-                best += _best(untried, gains, 1)
+        for terms, gains in kinds:
+            good = _best(terms, gains, np.count_nonzero(gains > max(to_beat - 2 * price, price / 2)))
+            best += islice((term for term in good if term not in tried), 1)
         return sorted(dict.fromkeys(best), key=extra_size)
 
     def _passes(self, term: Term, label: int, found: ClassOfFormula) -> bool:
@@ -142,7 +151,8 @@ class _Search:
     def added_to(self, earlier: ClassOfFormula) -> ClassOfFormula:
         found, tried, last_find = dict(earlier), set(earlier), 0
         for step in range(1, FORMULA.most_steps + 1):
-            for term in self._proposals(tried, bool(found)):
+            plain_gains = self.residuals.net_gains(self.plain)
+            for term in self._proposals(tried, plain_gains.max()):
                 if self.clock.is_up():
                     break
                 tried.add(term)
@@ -151,8 +161,8 @@ class _Search:
             patience = FORMULA.patience * (2 if found else 1) + self.training.n_classes // 2
             if step - last_find >= patience or self.clock.is_up():
                 break
-            rivals = [*self.plain, *found]
-            self.residuals.take(rivals[self.residuals.net_gains(rivals).argmax()])
+            gains = np.append(plain_gains, self.residuals.net_gains(list(found)))
+            self.residuals.take([*self.plain.terms, *found][gains.argmax()])
         for term in sorted(found, key=extra_size, reverse=True):  # A find on the same columns may have replaced it.
             overlaps = (len({*operands_of(term)} & {*operands_of(other)}) > 1 for other in found if other != term)
             if any(overlaps) and not self._passes(term, found[term], found):

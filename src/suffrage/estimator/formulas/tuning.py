@@ -13,6 +13,7 @@ class FormulaTuning:
     most_steps: int = 10  # Of the small model. More look past more columns, slowly.
     patience: int = 3  # Steps without a find. It doubles after one, and grows with the classes.
     generations: int = 8  # Of the trees. More find larger formulas, slowly.
+    clear_lead: float = 1.2  # Times the gain of one column fewer, for trees to evolve. Less evolves them more often.
     least_correlation: float = 0.999  # Between the ranks of two formulas that say the same.
     fewest_values: int = 5  # A column with fewer is no amount.
     most_categories: int = 30  # Whole numbers with more values are never taken for categories.
