@@ -301,6 +301,13 @@ class _Finder:
 _finder = cache(_Finder)  # so that a worker imports, and compiles, a competitor's modules once
 
 
+def forget_parcels() -> bool:
+    """Drop the modules that were sent, with their classes. Say whether no other module of the user's is loaded."""
+    _finder.cache_clear()
+    importlib.invalidate_caches()
+    return not any(_users_file(module) for module in list(sys.modules.values()) if type(module) is ModuleType)
+
+
 def _read(parcel: Parcel) -> tuple[Any, Classes, Classes, dict[str, dict[str, Any]]]:
     unpickler = pickle.Unpickler(BytesIO(parcel.content))
     with warnings.catch_warnings():

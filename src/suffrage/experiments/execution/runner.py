@@ -137,7 +137,7 @@ def pool_for(runs: Sequence[Run], jobs: int | None, client: Any, timeout: float 
     jobs = jobs or joblib.cpu_count()
     if jobs == 1 and timeout is None and not can_travel(runs):
         return ThisProcess()
-    return LocalWorkers(jobs)
+    return LocalWorkers(jobs, runs)
 
 
 def run_all(

@@ -22,6 +22,7 @@ from suffrage.processes import OWN_GROUP, Child, end_with, start_module, stop
 ATTEMPTS = 3
 STARTED, SECONDS_TO_START = b"started", 600  # importing and compiling do not count toward a timeout
 SECONDS_OF_A_TASK = 1.0  # After these, a task hands in the folds that it has done, and begins no other.
+FORGET, SECONDS_TO_FORGET = b"forget", 5  # tells a worker that its study is over
 LATE = "the run was stopped at its timeout"
 
 
@@ -76,6 +77,12 @@ def attempt(run: Any, task: Task, starting: Callable[[], None] = lambda: None) -
         return traceback.format_exc()
 
 
+def _forget() -> bool:
+    from suffrage.experiments.user_modules import forget_parcels
+
+    return forget_parcels()
+
+
 class Worker:
     def __init__(self) -> None:
         self._process: Child | None = None
@@ -124,6 +131,20 @@ class Worker:
             stop(process)
         return process.wait()
 
+    def rest(self) -> None:
+        """Tell the process that its study is over, without waiting for it. Call `wake` before the next task."""
+        if self._process and self._process.stdin:
+            with suppress(OSError):
+                pickle.dump((FORGET, None), self._process.stdin)
+                self._process.stdin.flush()
+
+    def wake(self) -> None:
+        """End the process if it has died while resting, or could not forget its study."""
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            if self._process and self._process.poll() is None and self._answer(self._process, SECONDS_TO_FORGET):
+                return
+        self._reap()
+
     def interrupt(self) -> None:
         """Make `execute` return soon. Safe from another thread."""
         self._stopped = True
@@ -154,7 +175,7 @@ def _serve() -> None:
     with suppress(EOFError, OSError, pickle.UnpicklingError):  # the parent has gone
         while True:
             run, task = pickle.load(payloads)
-            send(attempt(run, task, lambda: send(STARTED)))
+            send(_forget() if run == FORGET else attempt(run, task, lambda: send(STARTED)))
     os._exit(signal.SIGTERM)
 
 
