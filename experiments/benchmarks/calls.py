@@ -93,7 +93,7 @@ def show_process(name, folder, *arguments):
 
 def commands(folder):
     suffrage.FuzzyRulesClassifier(random_state=0).fit(*loans(1000, seed=0)).model_.save(folder / "model.json")
-    lines = ["--help", "show model.json", "show model.json --as sql"]
+    lines = ["--help", "show model.json", "show model.json --format sql"]
     for n in (SMALL, 10 * LARGE):
         X, y = loans(n, seed=1)
         X.assign(label=y).to_csv(folder / f"{n}.csv", index=False)

@@ -47,6 +47,10 @@ class Model(ModelData):
     def _explainer(self) -> Explainer:
         return Explainer(self)
 
+    @cached_property
+    def _short_reasons(self) -> ShortReasons:
+        return ShortReasons(self._explainer)
+
     def drift(self, X: Any, *, sample_weight: Any = None, groups: Any = None) -> str:
         """Say in one line what has moved in this batch since training, and what that did to the share flagged.
 
@@ -63,7 +67,8 @@ class Model(ModelData):
         if notes := doubt_notes(find_doubts(self, matrix)):
             warnings.warn(f"{'; '.join(notes)}. See model.doubts(X).", DoubtWarning, stacklevel=2)
         probabilities = self.probabilities_in(matrix)
-        if note := drift_note(self, matrix, probabilities, weighing_for_drift(self, X, len(matrix))):
+        is_batch = len(matrix) > 1  # One row has no spread to compare with training's.
+        if is_batch and (note := drift_note(self, matrix, probabilities, weighing_for_drift(self, X, len(matrix)))):
             warnings.warn(note, DriftWarning, stacklevel=2)
         return probabilities
 
@@ -134,7 +139,7 @@ class Model(ModelData):
         The columns are `reason_1` and so on, up to `count`. A row that has fewer reasons ends in empty texts.
         """
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(ShortReasons(self._explainer).of(self.encode(X), count), index)
+        return pd.DataFrame(self._short_reasons.of(self.encode(X), count), index)
 
     def contributions(self, X: Any, label: Label | None = None) -> pd.DataFrame:
         """Each rule's points for each row. They add up to the row's score.

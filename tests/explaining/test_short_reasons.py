@@ -13,7 +13,7 @@ from suffrage import CartClassifier, WrittenRulesClassifier, read_table
 from suffrage.data.columns import Column
 from suffrage.errors import UserError
 from suffrage.experiments.methods.competitors import Competitor
-from suffrage.explaining.phrases import number_text
+from suffrage.explaining.phrases import number_texts
 from suffrage.model.conditions import quoted
 from suffrage.model.exports.dialects import DIALECTS
 from suffrage.model.scorecard import Scorecard
@@ -83,7 +83,7 @@ def test_a_row_that_no_line_speaks_for_still_has_a_reason():
     [(-26.2832, "-26.28"), (45.0, "45"), (1234567.8, "1234568"), (0.00123456, "0.001235"), (4.7e-12, "4.7e-12")],
 )
 def test_numbers_are_short(value, text):
-    assert number_text(value, 4) == text
+    assert number_texts(np.array([value]), 4).tolist() == [text]
 
 
 def test_a_list_gives_the_deciding_conditions_with_the_values():

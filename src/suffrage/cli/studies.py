@@ -17,15 +17,17 @@ if TYPE_CHECKING:
     from suffrage.tables import Table
 
 
-def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> None:
-
+def _finish(records: "list[Record]", tables: "list[Table]", as_json: bool) -> str:
+    """Print a study's results and return that text, or end with status 1 if a run failed."""
     if as_json:
-        print(json.dumps([record.summary() for record in records], indent=1))
+        output = json.dumps([record.summary() for record in records], indent=1)
     else:
-        print("\n\n".join(table.text() for table in tables))
+        output = "\n\n".join(table.text() for table in tables)
+    print(output)
     if failed := sum(not record.finished for record in records):
         say(f"{failed} of {len(records)} runs failed. Their tracebacks are in MLflow, and a rerun retries them.")
         raise Exit(1)
+    return output
 
 
 def _print_plan(count: int, reasons: dict[str, str], as_json: bool) -> None:
@@ -140,6 +142,15 @@ def grid(
 
     A small study.toml has three lines: name = "study", datasets = ["iris"] and methods = ["rule-list", "cart"].
     """
+    from suffrage.cli.receipts import Receipt
+    from suffrage.experiments.tracking.store import Store
+
+    receipt = Receipt(file, Store.find(store), (timeout, log_models, scheduler, as_json))
+    if not (dry_run or verify) and (repeat := receipt.read()):
+        say(repeat[0])
+        print(repeat[1])
+        return
+
     from suffrage.experiments.execution import verification
     from suffrage.experiments.execution.runner import runs_to_do
     from suffrage.experiments.reporting.overview import run_tables
@@ -159,7 +170,7 @@ def grid(
         _print_differences(*found, as_json)
         return
     records = study.run(jobs=jobs, scheduler=scheduler, store=store)
-    _finish(records, run_tables(records), as_json)
+    receipt.write(study.name, records, _finish(records, run_tables(records), as_json))
 
 
 def report(

@@ -58,16 +58,28 @@ def as_text(cells: pd.Series) -> pd.Series:
     return cells.astype(object).map(category_text, na_action="ignore").astype("str")
 
 
+def _as_array(X: Any) -> Array:
+    """Check an array without scikit-learn, which a saved model must not need, but in the words that it expects."""
+    if hasattr(X, "toarray"):
+        raise UserError("sparse data is not supported; pass X.toarray()")
+    # In a list, one text column would otherwise turn every number into text.
+    array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+    if array.ndim != 2:
+        raise UserError(f"Expected 2D array, got {array.ndim}D array instead. Reshape your data into rows and columns")
+    if array.dtype.kind == "c":
+        raise UserError("Complex data not supported")
+    if not array.size:
+        absent = "feature" if len(array) else "sample"
+        raise UserError(f"Found array with 0 {absent}(s) (shape={array.shape}) while a minimum of 1 is required.")
+    return array
+
+
 def as_frame(X: Any) -> pd.DataFrame:
     """Make any table a DataFrame with text names. Column number 7, or the one at that position, is called x7."""
     if hasattr(X, "to_pandas"):  # pyarrow and polars
         X = X.to_pandas()
     if not isinstance(X, pd.DataFrame):
-        from sklearn.utils import check_array
-
-        if isinstance(X, list | tuple):
-            X = np.array(X, dtype=object)  # or one text column would turn every number into text
-        X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
+        X = pd.DataFrame(_as_array(X), copy=False)
     numbers = X.columns if is_numbered(X) else range(X.shape[1])
     names = list(X.columns.map(str)) if has_names(X) else [f"x{category_text(number)}" for number in numbers]
     frame = X.set_axis(names, axis=1)
@@ -184,10 +196,13 @@ def encode(frame: pd.DataFrame, columns: tuple[Column, ...]) -> Array:
 
     A missing value is NaN, and a category that training never saw is UNSEEN.
     """
-    frame = parse_text_cells(frame, columns, Conventions())
+    cells = [frame[column.name] for column in columns]
+    if any(own.dtype.kind in "OU" and not column.nominal for own, column in zip(cells, columns, strict=True)):
+        frame = parse_text_cells(frame, columns, Conventions())
+        cells = [frame[column.name] for column in columns]
     matrix = np.empty((len(frame), len(columns)), order="F")
     for index, column in enumerate(columns):
-        matrix[:, index] = _encode_column(frame[column.name], column)
+        matrix[:, index] = _encode_column(cells[index], column)
     return matrix
 
 
@@ -203,7 +218,10 @@ def _encode_column(cells: pd.Series, column: Column) -> Array:
             return np.asarray((moments.to_numpy() - EPOCH) / np.timedelta64(1, "s"))
         if column.kind == "time":
             return np.asarray(as_timedeltas(cells).to_numpy("timedelta64[us]") / np.timedelta64(1, "s"))
-        numbers: Array = pd.to_numeric(cells).to_numpy(dtype=float, na_value=np.nan)
+        if cells.dtype == np.float64:
+            numbers: Array = cells.to_numpy()
+        else:
+            numbers = pd.to_numeric(cells).to_numpy(dtype=float, na_value=np.nan)
     except (ValueError, TypeError) as error:
         cause = str(error).splitlines()[0]
         raise UserError(f"column {column.name!r} was {column.kind} in training: {cause}") from None

@@ -110,6 +110,12 @@ def _users_file(module: ModuleType | None) -> str:
     return file if file.endswith(".py") and is_users(module) and Path(file).is_file() else ""
 
 
+def has_users_modules() -> bool:
+    """Say whether any module of the user's is loaded, apart from the script."""
+    modules = (module for module in list(sys.modules.values()) if type(module) is ModuleType)
+    return any(_users_file(module) for module in modules if module.__name__ != "__main__")
+
+
 def _sources(names: Iterable[str]) -> Sources:
     """Collect these modules, their packages, and the user's other modules that they import."""
     found: dict[str, tuple[str, str, bytes]] = {}
@@ -305,7 +311,7 @@ def forget_parcels() -> bool:
     """Drop the modules that were sent, with their classes. Say whether no other module of the user's is loaded."""
     _finder.cache_clear()
     importlib.invalidate_caches()
-    return not any(_users_file(module) for module in list(sys.modules.values()) if type(module) is ModuleType)
+    return not has_users_modules()
 
 
 def _read(parcel: Parcel) -> tuple[Any, Classes, Classes, dict[str, dict[str, Any]]]:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
-from suffrage.explaining.phrases import PRECISE, SHORT, cell_text, points_note, texts_of
+from suffrage.explaining.phrases import MISSING, PRECISE, SHORT, cell_texts, points_note, texts_of
 from suffrage.explaining.points import RulePoints
 from suffrage.model.conditions import head_text, quoted
 from suffrage.model.data import ModelData
@@ -96,17 +96,19 @@ class Explainer:
         """By runner-up, the reason for a row that nothing speaks for."""
         return np.array([f"too few points for {name}" for name in self.model.class_names], dtype=object)
 
-    def cells(self, matrix: Array, at: int, digits: int) -> Array:
-        """Word each row's value in the column at this position."""
-        return texts_of(matrix[:, at], partial(cell_text, column=self.model.all_columns[at], digits=digits))
+    def cells(self, matrix: Array, at: int, digits: int, before: str = "") -> Array:
+        """Word each row's value in the column at this position, with some text `before` it."""
+        texts, positions = cell_texts(matrix[:, at], self.model.all_columns[at], digits)
+        return np.asarray((before + texts)[positions])
 
     def quoted_values(self, matrix: Array, tested: Sequence[int]) -> Array:
         """Quote each row's own values in the `tested` columns, as a rule would write them."""
         texts = np.full(len(matrix), "", dtype=object)
         for place, at in enumerate(dict.fromkeys(tested)):
-            signs = np.where(np.isnan(matrix[:, at]), " is ", " = ").astype(object)
             name = (", " if place else "") + quoted(self.model.all_columns[at].name)
-            texts += name + signs + self.cells(matrix, at, PRECISE)
+            cells = self.cells(matrix, at, PRECISE, f"{name} = ")
+            cells[np.isnan(matrix[:, at])] = f"{name} is {MISSING}"
+            texts += cells
         return texts
 
     def phrases(self, rule: RuleRecord, matrix: Array, points: Array) -> Array:
@@ -114,7 +116,7 @@ class Explainer:
         subject = "" if rule.tested else f"{rule.name} for {quoted(self.model.class_names[rule.signed_for or 0])}"
         subjects, notes = np.full(len(matrix), subject, dtype=object), points_note(points)
         for place, at in enumerate(dict.fromkeys(rule.tested)):
-            subjects += f"{' and ' if place else ''}{self.names[at]} is " + self.cells(matrix, at, SHORT)
+            subjects += self.cells(matrix, at, SHORT, f"{' and ' if place else ''}{self.names[at]} is ")
         return np.where(notes == "", notes, subjects + notes)
 
     def _points_texts(self, at: int, matrix: Array, strengths: Array) -> Array:

@@ -7,11 +7,12 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from suffrage.data.columns import Array, Column
 from suffrage.errors import UserError
 from suffrage.explaining.explainer import Explainer
-from suffrage.explaining.phrases import PRECISE, in_grains, in_tenths
+from suffrage.explaining.phrases import PRECISE, cell_texts, in_grains, in_tenths
 from suffrage.model.conditions import Not, Ranges, merged, spans_outside
 from suffrage.model.data import ModelData
 from suffrage.model.fuzzy_rules import GRAIN
@@ -136,19 +137,25 @@ class ShortReasons:
         """Return the texts by row, and how many of each row's are reasons."""
         texts = np.full((len(matrix), count), "", dtype=object)
         texts[:, 0] = NO_RULE
-        taken = np.zeros(len(matrix), dtype=int)
+        taken, holds = np.zeros(len(matrix), dtype=int), np.ascontiguousarray(strengths.T > 0)
         for at, occasions in self.sharp.items():
-            values, is_open = matrix[:, at], taken < count
-            for occasion in occasions:
-                applies = is_open & (strengths[:, occasion.rule] > 0)
+            values, is_open, chosen = matrix[:, at], taken < count, np.full(len(matrix), -1)
+            for number, occasion in enumerate(occasions):
+                applies = is_open & holds[occasion.rule]
                 if occasion.failed:
                     applies &= ~occasion.failed.holds(values)
-                rows = np.flatnonzero(applies)
-                notes = np.where(np.isnan(values[rows]), "", occasion.note).astype(object)
-                cells = self.explainer.cells(matrix[rows], at, PRECISE)
-                texts[rows, taken[rows]] = f"{self.explainer.names[at]} is " + cells + notes
-                taken += applies
+                chosen[applies] = number
                 is_open &= ~applies
+            if not len(rows := np.flatnonzero(chosen >= 0)):
+                continue
+            cells, positions = cell_texts(values[rows], self.model.all_columns[at], PRECISE)
+            notes = np.array([*(occasion.note for occasion in occasions), ""], dtype=object)
+            # Each pair of a value and a note is joined once. A missing value takes the last note, which is empty.
+            note_of_row = np.where(np.isnan(values[rows]), len(occasions), chosen[rows])
+            pair_of_row, pairs = pd.factorize(positions * len(notes) + note_of_row)
+            worded = (f"{self.explainer.names[at]} is " + cells)[pairs // len(notes)] + notes[pairs % len(notes)]
+            texts[rows, taken[rows]] = worded[pair_of_row]
+            taken[rows] += 1
         return texts, taken
 
     def _by_points(self, matrix: Array, strengths: Array, winners: Array, count: int) -> Array:

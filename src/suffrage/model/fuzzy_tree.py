@@ -50,8 +50,9 @@ class FuzzySplit:
         if self.peaks[0] == self.peaks[-1]:
             return np.column_stack([values <= self.peaks[0], values > self.peaks[0]]).astype(float)
         # Halved, against overflow.
-        sets = [np.interp(values / 2, np.divide(self.peaks, 2), height) for height in np.eye(len(self.peaks))]
-        return np.nan_to_num(np.column_stack(sets))
+        halves, peaks = values / 2, np.divide(self.peaks, 2)
+        sets = np.array([np.interp(halves, peaks, height) for height in np.eye(len(peaks))])
+        return np.ascontiguousarray(np.where(np.isnan(sets), 0, sets).T)
 
     def memberships(self, values: Array) -> Array:
         degrees = self.known_memberships(values)
@@ -109,17 +110,23 @@ class FuzzyTree:
             rows, weights = waiting.pop()
             if isinstance(node, FuzzyLeaf):
                 yield node, rows, weights
+            elif not len(rows):
+                waiting += [(rows, weights)] * node.n_branches
             else:
-                branches = node.memberships(matrix[rows, node.column]).T * weights
-                waiting += [(rows[branch > 0], branch[branch > 0]) for branch in branches[::-1]]
+                for branch in (node.memberships(matrix[:, node.column][rows]).T * weights)[::-1]:
+                    (reached,) = (branch > 0).nonzero()
+                    waiting.append((rows[reached], branch[reached]))
+
+    def _shares(self, leaves: list[tuple[FuzzyLeaf, Array, Array]], n_rows: int) -> Array:
+        total = np.zeros((len(leaves[0][0].weights), n_rows))
+        for leaf, rows, weights in leaves:
+            if len(rows):
+                for of_class, weight in zip(total, leaf.weights, strict=True):
+                    of_class[rows] += weights * weight / sum(leaf.weights)
+        return np.ascontiguousarray(total.T)
 
     def shares(self, matrix: Array) -> Array:
-        last = self.nodes[-1]
-        assert isinstance(last, FuzzyLeaf)
-        total = np.zeros((len(matrix), len(last.weights)))
-        for leaf, rows, weights in self._leaves(matrix):
-            total[rows] += np.outer(weights, leaf.weights) / sum(leaf.weights)
-        return total
+        return self._shares(list(self._leaves(matrix)), len(matrix))
 
     def supported_by(self, matrix: Array, y: Array) -> "FuzzyTree":
         """The same predictions, with each leaf as heavy as these rows make it."""
@@ -131,9 +138,10 @@ class FuzzyTree:
 
     def fire(self, matrix: Array) -> Array:
         """The leaf that gives each row the most of its predicted class."""
-        predicted = self.shares(matrix).argmax(axis=1)
+        leaves = list(self._leaves(matrix))
+        predicted = self._shares(leaves, len(matrix)).argmax(axis=1)
         fired, strongest = np.zeros(len(matrix), dtype=int), np.zeros(len(matrix))
-        for position, (leaf, rows, weights) in enumerate(self._leaves(matrix)):
+        for position, (leaf, rows, weights) in enumerate(leaves):
             given = weights * np.array(leaf.weights)[predicted[rows]] / sum(leaf.weights)
             better = given > strongest[rows]
             fired[rows[better]], strongest[rows[better]] = position, given[better]

@@ -25,8 +25,10 @@ def leaf_of_rows(nodes: Sequence[Node], matrix: Array, rows: Array | None = None
         here = waiting.pop()
         if node is None:
             fired[here], leaf = leaf, leaf + 1
+        elif not len(here):
+            waiting += [here, here]
         else:
-            holds = node.holds(matrix[rows[here], node.column])
+            holds = node.holds(matrix[:, node.column][rows[here]])
             waiting += [here[~holds], here[holds]]
     return fired
 

@@ -1,5 +1,6 @@
 """Finding the rows that are unlike any in training, whose predictions are guesses."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -32,7 +33,8 @@ class Doubt:
 
 
 def _far_out(values: Array, seen: Seen, column: Column) -> Array:
-    values = np.where(np.isin(values, seen.codes), np.nan, values)
+    if seen.codes:
+        values = np.where(np.isin(values, seen.codes), np.nan, values)
     is_far: Array = (values < seen.limits[0]) | (values > seen.limits[1])
     # In another unit, each small value might pass by itself, but not all of them together.
     positive = values[values > 0]
@@ -41,11 +43,19 @@ def _far_out(values: Array, seen: Seen, column: Column) -> Array:
     return is_far
 
 
+def _is_familiar(value: float, seen: Seen, column: Column) -> bool:
+    if math.isnan(value):
+        return seen.had_gaps
+    return value not in (UNSEEN, *seen.absent) if column.nominal else seen.limits[0] <= value <= seen.limits[1]
+
+
 def find_doubts(model: ModelData, matrix: Array) -> list[Doubt]:
     doubts = []
     # A model of format 1 or 2 knows only its categories.
     for seen in model.seen or [Seen(at, had_gaps=True) for at in model.used]:
         column, values = model.all_columns[seen.column], matrix[:, seen.column]
+        if len(values) == 1 and _is_familiar(values.item(), seen, column):  # which spares a service the arrays
+            continue
         if not seen.had_gaps:
             doubts.append(Doubt(column.name, GAP, np.isnan(values), "training had none"))
         if column.nominal:

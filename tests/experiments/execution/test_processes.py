@@ -17,7 +17,9 @@ import psutil
 import pytest
 
 from suffrage import Grid, load_predictions, load_runs
+from suffrage.cli.receipts import Receipt
 from suffrage.experiments.execution import executors
+from suffrage.experiments.tracking.store import Store
 
 GRID = """
 name = "study"
@@ -251,3 +253,50 @@ def test_runs_are_pickled_by_the_thread_that_logs_them(monkeypatch):
     records = Grid("s", ["iris"], ["cart"], ["split"], [0, 1]).run(jobs=1)
     assert all(record.finished for record in records)
     assert len(threads) >= 2 and set(threads) == {threading.current_thread()}
+
+
+def worker_of(seed, method="mine:Mine"):
+    """Run a grid of one run, and give the process that fitted it."""
+    (record,) = Grid("again", ["iris"], [method], ["split"], [seed], folder=Path("study")).run(jobs=1)
+    assert record.finished
+    return int(Path("started").read_text().split()[-1])
+
+
+def test_a_worker_serves_the_next_study_until_the_users_code_changes():
+    module = Path("study/mine.py")
+    top_level = "from deap import creator\nassert __loader__.__module__ != '{}' or not hasattr(creator, 'Own')\n"
+    top_level = top_level.format("suffrage.experiments.user_modules")
+    module.write_text(f"{module.read_text()}{top_level}creator.create('Own', list)\nopen('imports', 'a').write('x')\n")
+    first = worker_of(0)
+    n_imports = len(Path("imports").read_text())
+    assert worker_of(1) == first
+    assert len(Path("imports").read_text()) == 2 * n_imports
+    module.write_text(module.read_text().replace("8)", "9)"))
+    assert (third := worker_of(1)) != first
+    assert not psutil.pid_exists(first)
+    executors.end_resting_workers()
+    assert not psutil.pid_exists(third)
+
+
+def test_a_repeated_grid_skips_the_slow_imports_until_a_file_changes():
+    def grid():
+        command = [sys.executable, "-X", "importtime", "-m", "suffrage", "grid", "own.toml", "--jobs", "1"]
+        return subprocess.run(command, capture_output=True, text=True, check=True)
+
+    Path("own.csv").write_text("x,y\n" + "".join(f"{n % 17},{'ab'[n % 17 > 8]}\n" for n in range(60)))
+    Path("own.toml").write_text('datasets = [{ path = "own.csv" }]\nmethods = ["cart"]\nprotocols = ["split"]')
+    first, repeat = grid(), grid()
+    assert repeat.stdout == first.stdout
+    assert "0 runs to do, 1 already" in repeat.stderr
+    assert "sklearn" not in repeat.stderr
+
+    def state():
+        receipt = Receipt(Path("own.toml"), Store.find(), None)
+        return receipt._state([str(result.parent)])
+
+    (result,) = Store.find().database.parent.rglob("result.json")
+    for file in (result, Path("own.csv"), Path("own.toml"), Store.find().database):
+        before = state()
+        assert state() == before
+        file.write_bytes(file.read_bytes())
+        assert state() != before

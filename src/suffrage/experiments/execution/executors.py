@@ -20,7 +20,14 @@ from suffrage.errors import UserError
 from suffrage.experiments.evaluation.runs import Run
 from suffrage.experiments.execution.worker import Task, Worker, attempt
 from suffrage.experiments.metrics import METRICS
-from suffrage.experiments.user_modules import PICKLING_ERRORS, classes_for, code_files, creator_holding, pack, within_reach
+from suffrage.experiments.user_modules import (
+    PICKLING_ERRORS,
+    classes_for,
+    code_files,
+    creator_holding,
+    pack,
+    within_reach,
+)
 from suffrage.model.kinds import KINDS
 
 SECONDS_OF_REST = 300  # Workers that no study has used for this long give their memory back.
