@@ -40,7 +40,7 @@ class Receipt:
         with suppress(OSError, ValueError):  # The grid itself will say what is wrong with its file.
             content = file.read_bytes()
             self._sources = list(_sources_in(tomllib.loads(content.decode("utf-8-sig")).get("datasets")))
-        self._tables = [file.resolve().parent / Path(source).expanduser() for source in self._sources]
+        self._tables = [file.parent.resolve() / Path(source).expanduser() for source in self._sources]
         installed = [folder for folder in map(Path, sys.path) if folder.resolve() != Path.cwd()]
         code = [*installed, *PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.csv"), *file.parent.glob("*.py")]
         # Taken before the study, so that an edit while it runs makes the receipt void.

@@ -298,5 +298,5 @@ def test_a_repeated_grid_skips_the_slow_imports_until_a_file_changes():
     for file in (result, Path("own.csv"), Path("own.toml"), Store.find().database):
         before = state()
         assert state() == before
-        file.write_bytes(file.read_bytes())
+        file.write_bytes(file.read_bytes() + b"\n")
         assert state() != before
