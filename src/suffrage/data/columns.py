@@ -1,8 +1,9 @@
 """Columns as a model knows them, and a table turned into the matrix that learners work on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from suffrage.data.codes import codes_of, holds_numbers
+from suffrage.data.codes import codes_in, declared_codes, holds_numbers
 from suffrage.data.notation import PLAIN, Notation, notations_of
 from suffrage.data.readers.cells import Conventions, convert_columns
 from suffrage.data.readers.numbers import merges
@@ -115,25 +116,46 @@ def match_unnamed(names: Sequence[str], labels: Sequence[str]) -> dict[str, str]
 
 
 def find_columns(frame: pd.DataFrame) -> tuple[Column, ...]:
-    notations, codes = notations_of(frame), codes_of(frame)
-    return tuple(
-        _find_column(name, cells, notations.get(name, PLAIN), codes.get(name, ())) for name, cells in frame.items()
-    )
+    return tuple(column for column, _ in _found_columns(frame))
 
 
-def _find_column(name: str, cells: pd.Series, notation: Notation, codes: tuple[float, ...]) -> Column:
+def find_and_encode(frame: pd.DataFrame) -> tuple[tuple[Column, ...], Array]:
+    """Do `find_columns` and `encode` in one pass over the table."""
+    columns, matrix = [], np.empty(frame.shape, order="F")
+    for index, (column, encoded) in enumerate(_found_columns(frame)):
+        columns.append(column)
+        matrix[:, index] = encoded()
+    return tuple(columns), matrix
+
+
+def _found_columns(frame: pd.DataFrame) -> Iterator[tuple[Column, Callable[[], Array]]]:
+    """Yield each column, with a function that encodes its cells."""
+    notations, declared = notations_of(frame), declared_codes(frame)
+    for name, cells in frame.items():
+        if column := _column_unless_text(name, cells, notations.get(name, PLAIN), declared.get(name)):
+            yield column, partial(_encode_column, cells, column)
+        else:
+            codes, values = _categories(cells)
+            column = Column(name, "nominal", tuple(sorted(set(values))))
+            yield column, partial(_encode_categories, codes, values, column)
+
+
+def _column_unless_text(
+    name: str, cells: pd.Series, notation: Notation, codes: tuple[float, ...] | None
+) -> Column | None:
     content = pd.api.types.infer_dtype(cells, skipna=True)
     if content == "complex":
         raise UserError(f"Complex data not supported, as in column {name!r}")
     if content in ("timedelta64", "timedelta", "time"):
         return Column(name, "time", notation=notation)
     if holds_numbers(cells) and not is_too_long(cells):
+        codes = codes_in(cells.to_numpy(dtype=float, na_value=np.nan)) if codes is None else codes
         return Column(name, "numeric", notation=notation, percent_as_shown=True, codes=codes)
     if content in ("datetime64", "datetime", "date"):
         return Column(name, "date", notation=notation)
     if is_ordered(cells):
         return Column(name, "nominal", tuple(dict.fromkeys(map(category_text, cells.cat.categories))), ordered=True)
-    return Column(name, "nominal", tuple(sorted(set(_categories(cells)[1]))))
+    return None
 
 
 def marked_if_binary(column: Column, values: Array) -> Column:
@@ -150,6 +172,12 @@ def is_too_long(cells: pd.Series) -> bool:
     """Whether these are whole numbers that floats would merge. They stay apart as categories."""
     if cells.dtype.kind == "f" or pd.api.types.infer_dtype(cells, skipna=True) not in ("integer", "decimal"):
         return False
+    if (
+        isinstance(cells.dtype, np.dtype)
+        and cells.dtype.kind == "i"
+        and np.abs(cells.to_numpy(float)).max(initial=0) < 2**53
+    ):
+        return False
     return merges(known := cells.dropna(), known.astype(float))
 
 
@@ -161,7 +189,7 @@ def as_timedeltas(cells: pd.Series) -> pd.Series:
 
 def _categories(cells: pd.Series) -> tuple[Array, list[str]]:
     codes, values = pd.factorize(as_text(cells) if cells.dtype == object else cells)
-    return codes, [category_text(value) for value in values]
+    return codes, [category_text(value) for value in values.tolist()]
 
 
 def parse_text_cells(frame: pd.DataFrame, columns: Sequence[Column], conventions: Conventions) -> pd.DataFrame:
@@ -206,10 +234,13 @@ def encode(frame: pd.DataFrame, columns: tuple[Column, ...]) -> Array:
     return matrix
 
 
+def _encode_categories(codes: Array, values: Sequence[str], column: Column) -> Array:
+    return np.asarray(np.append(category_positions(values, column), np.nan)[codes])
+
+
 def _encode_column(cells: pd.Series, column: Column) -> Array:
     if column.nominal:
-        codes, values = _categories(cells)
-        return np.asarray(np.append(category_positions(values, column), np.nan)[codes])
+        return _encode_categories(*_categories(cells), column)
     try:
         if column.kind == "date" and cells.dtype.kind == "m":  # format 1 kept ARFF's times of day as dates in 1900
             cells = pd.Timestamp("1900") + cells

@@ -1,6 +1,7 @@
 """What a row stands for: how much it counts in a figure, and how much evidence it holds."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,9 @@ class Weighing:
         weights = checked_weights(weights, n_rows)
         return cls(weights if are_counts else weights / weights[weights > 0].mean(), are_counts, numbers)
 
-    @property
+    @cached_property
     def is_weighted(self) -> bool:
-        return not np.allclose(self.weights, 1, rtol=0, atol=1e-9)
+        return bool(np.abs(self.weights - 1).max(initial=0) > 1e-9)
 
     def subset(self, rows: Array) -> "Weighing":
         return replace(self, weights=self.weights[rows], groups=None if self.groups is None else self.groups[rows])

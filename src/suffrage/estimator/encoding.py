@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 
-from suffrage.data.columns import Array, Column, as_frame, encode, find_columns
+from suffrage.data.columns import Array, Column, as_frame, find_and_encode
 from suffrage.data.limits import check_size
 from suffrage.fitness.intervals import category_bins
 from suffrage.model.conditions import OneOf
@@ -69,8 +69,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.columns_ = find_columns(frame := as_frame(X))
-        self.features_ = find_features(matrix := encode(frame, self.columns_), self.columns_)
+        self.columns_, matrix = find_and_encode(as_frame(X))
+        self.features_ = find_features(matrix, self.columns_)
         self.times_ = [position for position, column in enumerate(self.columns_) if column.kind in ("date", "time")]
         self.scaler_ = StandardScaler().fit(matrix[:, self.times_]) if self.times_ else None
         return self

@@ -14,6 +14,8 @@ from suffrage.data.weighing import are_independent, may_be_counts
 from suffrage.estimator.training import Training, class_weights
 from suffrage.fitness.tuning import SHARED
 
+CELLS_AT_ONCE = 30_000  # Fewer would cost more calls, and more would not stay in the cache.
+
 
 def weighed_by_evidence(training: Training, class_factors: Array | float = 1.0) -> Training:
     """Fold `class_weight`, and any further `class_factors`, into row weights that are in units of evidence."""
@@ -47,13 +49,24 @@ def _capped(weights: Array) -> Array:
     return np.asarray(capped * (weights.sum() / capped.sum()))
 
 
+def row_hashes(matrix: Array) -> Array:
+    """Give each row a number that only its copies share."""
+    hashes, width = np.zeros(len(matrix), dtype=np.uint64), 1 + CELLS_AT_ONCE // max(1, len(matrix))
+    for first in range(0, matrix.shape[1], width):
+        block = matrix.T[first : first + width]
+        for own in pd.util.hash_array(block.ravel()).reshape(block.shape):
+            hashes = hashes * np.uint64(1_000_003) + own
+    return hashes
+
+
 def _copies(training: Training) -> Array | None:
     """Number the rows so that only copies of one row share a number. Return None if weights count independent rows."""
     n = training.n_originals
     matrix, y, weights = training.matrix[:n, : training.n_inputs], training.y[:n], training.row_weights[:n]
-    table = pd.DataFrame(matrix)
-    # Every fit comes here twice, and on a small table this takes half as long as `row_patterns`.
-    patterns = pd.factorize(np.array([row.tobytes() for row in matrix], dtype=object))[0]
+    hashes = row_hashes(matrix)
+    if (weights == 1).all() and np.diff(np.sort(hashes)).all():
+        return None
+    table, patterns = pd.DataFrame(matrix, copy=False), pd.factorize(hashes)[0]
     cases = pd.factorize(patterns * training.n_classes + y)[0]
     given = (training.merged_from or training).y[:n]  # an alarm may merge its classes
     if may_be_counts(patterns, given, weights):

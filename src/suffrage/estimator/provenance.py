@@ -13,6 +13,7 @@ import numpy as np
 
 from suffrage.estimator.training import Training
 
+ROWS_AT_ONCE = 1024  # which spares a copy of the whole table
 _version = cache(version)
 
 
@@ -35,7 +36,8 @@ def _shareable(value: Any) -> Any:
 def provenance_of(estimator: Any, training: Training) -> dict[str, Any]:
     """What an estimator knows by itself. Its digest is of the rows as it encoded them."""
     digest = hashlib.sha256(repr([(column.name, column.values) for column in training.columns]).encode())
-    digest.update(training.matrix.tobytes())
+    for first in range(0, len(training.matrix), ROWS_AT_ONCE):
+        digest.update(training.matrix[first : first + ROWS_AT_ONCE].tobytes())
     digest.update(training.y.tobytes())
     parameters = _shareable(estimator.get_params(deep=False))
     seed = parameters.pop("random_state", None)

@@ -4,10 +4,9 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from suffrage.data.columns import Array
-from suffrage.estimator.evidence import weighed_by_evidence
+from suffrage.estimator.evidence import row_hashes, weighed_by_evidence
 from suffrage.estimator.training import Training
 from suffrage.model.purpose import ACCURACY
 
@@ -34,7 +33,7 @@ def with_repeated_rows(training: Training) -> Training:
     What the rows of a class have in common stays as their weight.
     """
     n = training.n_originals
-    y, hashes = training.y[:n], _row_hashes(training.matrix[:n])
+    y, hashes = training.y[:n], row_hashes(training.matrix[:n])
     order = np.lexsort((hashes, y if training.focus is None else y == training.focus))
     firsts = np.flatnonzero(np.append(True, (np.diff(hashes[order]) != 0) | (np.diff(y[order]) != 0)))
     rows, weights = order[firsts], np.add.reduceat(training.row_weights[order], firsts)
@@ -56,10 +55,3 @@ def _unit(weights: Array) -> float:
     fine, lightest = min(1.0, weights.mean() / MOST_TIMES_LONGER), weights.min()
     is_exact = lightest >= fine and np.allclose(weights / lightest, np.round(weights / lightest), rtol=0, atol=1e-6)
     return float(f"{lightest if is_exact else fine:.12g}")
-
-
-def _row_hashes(matrix: Array) -> Array:
-    hashes = np.zeros(len(matrix), dtype=np.uint64)
-    for values in matrix.T:
-        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(values)
-    return hashes

@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from suffrage.budget import Budget
-from suffrage.data.columns import Array, Column, as_frame, category_text, encode, find_columns, has_names
+from suffrage.data.columns import Array, Column, as_frame, category_text, encode, find_and_encode, has_names
 from suffrage.data.duplicates import find_duplicates
 from suffrage.data.limits import check_classes, check_size
 from suffrage.data.splitting import SplitPlan
@@ -100,6 +100,8 @@ class Training:
 
     def with_formulas(self, formulas: Sequence[Formula]) -> "Training":
         """With these formulas in place of any that it has."""
+        if not formulas and not self.formulas:
+            return self
         inputs = self.columns[: self.n_inputs]
         columns = (*inputs, *(formula.as_column(inputs) for formula in formulas))
         matrix = with_formulas(self.matrix[:, : self.n_inputs], formulas)
@@ -121,7 +123,7 @@ class Training:
     def subset(self, originals: Array) -> "Training":
         rows = self.with_variants_of(originals)
         groups, times = (None if known is None else known[originals] for known in (self.groups, self.times))
-        matrix, weights = np.asfortranarray(self.matrix[rows]), self.row_weights[rows]
+        matrix, weights = self.matrix.T.take(rows, axis=1).T, self.row_weights[rows]
         return replace(
             self,
             matrix=matrix,
@@ -159,7 +161,7 @@ class Training:
         """How the originals may be split, so that each fold has a fair share of these labels."""
         n = self.n_originals
         table, codes = (
-            pd.DataFrame(self.matrix[:n, : self.n_inputs]),
+            pd.DataFrame(self.matrix[:n, : self.n_inputs], copy=False),
             dict(enumerate(c.codes for c in self.columns[: self.n_inputs])),
         )
         duplicates = find_duplicates(table, pd.Series(labels[:n]), self.times, codes)
@@ -191,8 +193,8 @@ class Training:
         weights = _row_weights(sample_weight, len(frame))
         kept = slice(None) if weights.all() else weights > 0
         classes, labels = _encode_labels(given_labels[kept])
-        columns = find_columns(frame.iloc[kept])
-        matrices = [encode(variant.iloc[kept], columns) for variant in variants]
+        columns, matrix = find_and_encode(frame if weights.all() else frame.iloc[kept])
+        matrices = [matrix, *(encode(variant.iloc[kept], columns) for variant in variants[1:])]
         return cls(
             matrix=np.asfortranarray(np.vstack(matrices)) if len(matrices) > 1 else matrices[0],
             y=np.tile(labels, len(variants)),

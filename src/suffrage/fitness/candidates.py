@@ -66,7 +66,7 @@ class Candidates:
         return [tree for tree in trees if len(tree) > 1]
 
     def condition(self, candidate: int) -> Condition:
-        column = int(np.searchsorted(self.firsts, candidate, side="right")) - 1
+        column = int(self.firsts.searchsorted(candidate, side="right")) - 1
         return self.bins[column].condition(self.allowed[column][candidate - self.firsts[column]])
 
     def text(self, candidates: Iterable[int]) -> str:
@@ -167,10 +167,11 @@ def _of_column(bins: Bins, values: Array, rows: Rows) -> _ColumnCandidates:
     if bins.groups:  # no set names a category that no row has, such as a level that was only declared
         allowed &= counts.any(axis=1)
     n = int(np.count_nonzero(counts.any(axis=1)))
-    choices = ((n - 1) * math.comb(n, size) if bins.groups else len(allowed) for size in allowed.sum(axis=1).tolist())
-    return _ColumnCandidates(
-        bins, bin_of_row, allowed, np.array(list(map(_log_of_count, choices))), [2 * len(f) for f in families]
-    )
+    if bins.groups:
+        cost = np.array([_log_of_count((n - 1) * math.comb(n, size)) for size in allowed.sum(axis=1).tolist()])
+    else:
+        cost = np.full(len(allowed), _log_of_count(len(allowed)))
+    return _ColumnCandidates(bins, bin_of_row, allowed, cost, [2 * len(family) for family in families])
 
 
 def find_candidates(

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import chi2_contingency
 
 from suffrage.data.columns import Array, Column
+from suffrage.fitness.compiled import kernel
 from suffrage.fitness.entropy import best_cut, passes_mdl
 from suffrage.fitness.tuning import SHARED
 from suffrage.model.conditions import INF, Condition, OneOf, Ranges
@@ -54,6 +55,17 @@ def sorted_known(values: Array, y: Array) -> tuple[Array, Array]:
     return values[order], y[order]
 
 
+@kernel
+def _fill_intervals(values: Array, ends: Array, bins: Array) -> None:
+    """Find the first of the `ends` that each value does not exceed. With no branch, it is quicker than NumPy."""
+    for row in range(len(values)):
+        at, left = 0, len(ends)
+        while left > 1:
+            at += (left >> 1) * (values[row] > ends[np.uint64(at + (left >> 1) - 1)])
+            left -= left >> 1
+        bins[row] = len(ends) if np.isnan(values[row]) else at
+
+
 @dataclass(frozen=True)
 class Bins:
     """A numeric column's `cuts`, or a nominal column's `groups`. One more bin, the last, is for missing."""
@@ -67,24 +79,26 @@ class Bins:
         return (len(self.groups) or len(self.cuts) + 1) + 1
 
     def bin_of(self, values: Array) -> Array:
-        missing = np.isnan(values)
-        if self.groups:
-            lookup = np.empty(sum(map(len, self.groups)), dtype=int)
-            for position, group in enumerate(self.groups):
-                lookup[list(group)] = position
-            bins = lookup[np.where(missing, 0, values).astype(int)]
-        else:
-            bins = np.searchsorted(self.cuts, values)
-        return np.where(missing, self.size - 1, bins).astype(np.int32)
+        if not self.groups:
+            bins = np.empty(len(values), dtype=np.int32)
+            _fill_intervals(np.require(values, float, "CW"), np.array([*self.cuts, INF]), bins)
+            return bins
+        lookup = np.full(sum(map(len, self.groups)) + 1, self.size - 1, dtype=np.int32)
+        for position, group in enumerate(self.groups):
+            for value in group:
+                lookup[value] = position
+        return np.asarray(lookup[np.where(np.isnan(values), -1, values).astype(int)])
 
     def condition(self, allowed: Array) -> Condition:
         """The condition that holds on the bins flagged in `allowed`."""
-        chosen, missing = np.flatnonzero(allowed[:-1]), bool(allowed[-1])
+        chosen, missing = np.flatnonzero(allowed[:-1]).tolist(), bool(allowed[-1])
         if self.groups:
             return OneOf(self.column, tuple(sorted(v for i in chosen for v in self.groups[i])), missing)
         edges = (-INF, *self.cuts, INF)
-        runs = np.split(chosen, np.flatnonzero(np.diff(chosen) > 1) + 1) if len(chosen) else []
-        return Ranges(self.column, tuple((edges[run[0]], edges[run[-1] + 1]) for run in runs), missing)
+        inside = set(chosen)
+        starts = [edges[at] for at in chosen if at - 1 not in inside]
+        stops = [edges[at + 1] for at in chosen if at + 1 not in inside]
+        return Ranges(self.column, tuple(zip(starts, stops, strict=True)), missing)
 
 
 @dataclass(frozen=True)

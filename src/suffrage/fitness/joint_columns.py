@@ -76,13 +76,21 @@ def _fill_statistics(cells: Array, bits: Array, firsts: Array, starts: Array, to
 
 def _bins_of(values: Array, is_nominal: bool) -> Array:
     """Give a few values a bin each. Of more, take the commonest categories or the quarters. Gaps are a value."""
-    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) <= MOST_BINS:
-        return np.asarray(codes)
+        return _bins_from(distinct, values)
     if is_nominal:
-        return np.asarray(np.argsort(np.argsort(-counts, kind="stable")).clip(max=MOST_BINS - 1)[codes])
+        return np.asarray(
+            np.argsort(np.argsort(-counts, kind="stable")).clip(max=MOST_BINS - 1)[distinct.searchsorted(values)]
+        )
     middles = np.cumsum(counts) - counts / 2
-    return np.asarray(np.unique((MOST_BINS * middles / len(values)).astype(int), return_inverse=True)[1][codes])
+    quarters = (MOST_BINS * middles / len(values)).astype(int)
+    return _bins_from(distinct[np.flatnonzero(np.diff(quarters, prepend=-1))], values)
+
+
+def _bins_from(lowest: Array, values: Array) -> Array:
+    """Find the bins, given the lowest value of each. A gap counts as the highest value."""
+    return np.asarray(lowest.searchsorted(values, side="right") - 1)
 
 
 def _binned(matrix: Array, is_nominal: list[bool], y: Array, repeats: float) -> _Binned:

@@ -9,7 +9,6 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from suffrage.data.columns import Array, Column
-from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.formulas.search import Settings, find_formulas
 from suffrage.estimator.formulas.signatures import learn_signatures, spectrum_bands
 from suffrage.estimator.formulas.tuning import FORMULA
@@ -54,7 +53,7 @@ class FormulaFinder:
             return training.with_signatures(list(bands), signatures, scores)
         own = [formula.term for formula in given]
         new: list[Term] = []
-        for term in find_formulas(weighed_by_evidence(training), self.settings) if self.settings else ():
+        for term in find_formulas(training, self.settings) if self.settings else ():
             if not any(_say_the_same(term, known, training.matrix) for known in own + new):
                 new.append(term)
         taken = {column.name for column in training.columns} | {formula.name for formula in given}

@@ -17,6 +17,7 @@ from suffrage.budget import Budget, Clock
 from suffrage.constraints import FLAG, number, whole
 from suffrage.data.columns import Array
 from suffrage.errors import unknown
+from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.formulas.gains import Batch, Residuals
 from suffrage.estimator.formulas.quantities import Quantities, is_amount
 from suffrage.estimator.formulas.sums import WeightedSums
@@ -128,16 +129,20 @@ class _Search:
         evolved, _ = evolve(toolbox, seeds, generations=settings.generations, rng=self.rng, budget=budget, **rates)
         return [tidied(space.term(tree)) for tree in evolved if tree.fitness.values[0] > 0 and len(tree) > 3]
 
-    def _proposals(self, tried: set[Term], to_beat: float) -> list[Term]:
-        """Pick the best untried term of each kind, if it gains nearly as much as the best column. Small ones lead."""
+    def _proposals(self, tried: set[Term], to_beat: float, has_found: bool) -> list[Term]:
+        """Pick the best untried term of each kind, if it beats the best column. Small ones lead.
+
+        Once the table is known to have a formula, it is enough to come near.
+        """
         price, pair_gains = self.residuals.price, self.residuals.net_gains(self.pairs)
         # A product of like columns resembles their sum, so the sum has the first turn.
         kinds = [(self.pairs.terms, np.where(self.is_sum, pair_gains, -np.inf)), (self.pairs.terms, pair_gains)]
         for terms in (*self.sums.proposals(self.residuals), self._evolved(pair_gains, to_beat)):
             kinds.append((terms, self.residuals.net_gains(terms)))
         best: list[Term] = []
+        least = max(to_beat - 2 * price if has_found or not self.settings.is_screened else to_beat, price / 2)
         for terms, gains in kinds:
-            good = _best(terms, gains, np.count_nonzero(gains > max(to_beat - 2 * price, price / 2)))
+            good = _best(terms, gains, np.count_nonzero(gains > least))
             best += islice((term for term in good if term not in tried), 1)
         return sorted(dict.fromkeys(best), key=extra_size)
 
@@ -152,7 +157,7 @@ class _Search:
         found, tried, last_find = dict(earlier), set(earlier), 0
         for step in range(1, FORMULA.most_steps + 1):
             plain_gains = self.residuals.net_gains(self.plain)
-            for term in self._proposals(tried, plain_gains.max()):
+            for term in self._proposals(tried, plain_gains.max(), bool(found)):
                 if self.clock.is_up():
                     break
                 tried.add(term)
@@ -186,7 +191,7 @@ def find_formulas(training: Training, settings: Settings) -> list[Term]:
         amounts = {at for at in amounts if not np.isnan(training.matrix[:, at]).any()}
     if training.n_originals < FORMULA.fewest_rows or len(amounts) < 2:
         return []
-    first, second = halves(training)
+    first, second = halves(training := weighed_by_evidence(training))
     if len(set(training.y[first])) < 2 or len(set(training.y[second])) < 2 or clock.is_up():
         return []
     rng = np.random.default_rng(SEED)

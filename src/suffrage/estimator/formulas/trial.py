@@ -25,7 +25,7 @@ def halves(training: Training) -> tuple[Array, Array]:
     A row's content decides, so the seed has no say, and copies of a row stay together. So do groups, if there are many.
     """
     n, totals = training.n_originals, np.bincount(training.y)
-    cells = pd.DataFrame(training.matrix[:n, :: 1 + len(training.columns) // MOST_HASHED])
+    cells = pd.DataFrame(training.matrix[:n, :: 1 + len(training.columns) // MOST_HASHED], copy=False)
     keys = sides = pd.util.hash_pandas_object(cells, index=False).to_numpy()
     if training.groups is not None and len(np.unique(training.groups)) >= FORMULA.fewest_groups:
         sides = pd.util.hash_array(training.groups)
