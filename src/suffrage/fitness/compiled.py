@@ -9,8 +9,10 @@ No kernel is compiled with `fastmath`, which would let the processor decide how 
 speed from `dot` instead.
 """
 
+import gc
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -43,9 +45,23 @@ def kernel(function: Function) -> Function:
     # numba names a cache after this, and would not notice by itself that a helper in another file has changed.
     function.__qualname__ += f"_{_sources_digest()}"
     try:
-        return cast(Function, _once_a_signature(_compile(cache=True, **_OPTIONS)(function)))
+        dispatcher = _compile(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # nowhere to write a cache
-        return cast(Function, _once_a_signature(_compile(**_OPTIONS)(function)))
+        dispatcher = _compile(**_OPTIONS)(function)
+    dispatcher.compile = _collector_paused()(dispatcher.compile)
+    return cast(Function, _once_a_signature(dispatcher))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The compiler makes so many objects that Python would spend an eighth of its time looking for garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _LinkedOnly(Compiler):
