@@ -14,13 +14,12 @@ from suffrage.rules.points.tuning import POINTS
 
 @dataclass(frozen=True)
 class FrontModel:
-    """`loss` is the search's, and `log_loss` that of the rules as they are printed.
+    """`log_loss` is that of the rules as they are printed.
 
     `has_points` says of each required rule without points whether the rows gave it any.
     """
 
     rules: FuzzyRules | Scorecard
-    loss: float
     log_loss: float
     size: int
     has_points: tuple[bool, ...] = ()
@@ -62,13 +61,17 @@ def finished(scored: Scored, space: RuleSetSpace, view: View) -> FrontModel:
         points = points.round(1)
     size = model.n_conditions + int(space.extra_sizes[list(model.columns_used())].sum())
     has_points = tuple(bool(row.any()) for row in points[1 : len(space.standing)].round(1))
-    return FrontModel(model, scored.loss, space.regression.loss(design, points), size, has_points)
+    return FrontModel(model, space.regression.loss(design, points), size, has_points)
 
 
-def finish_front(space: RuleSetSpace, view: View) -> list[FrontModel]:
-    """Smallest first, each better than the last as it is printed."""
+def finish_front(space: RuleSetSpace, view: View, chosen: FrontModel | None = None) -> list[FrontModel]:
+    """List the models smallest first, each better than the last as it is printed. Any `chosen` one is among them."""
+    models = [finished(scored, space, view) for scored in space.front()]
+    if chosen:
+        smaller = [one for one in models if one.size < chosen.size and one.log_loss > chosen.log_loss]
+        models = [*smaller, chosen, *(one for one in models if one.size > chosen.size)]
     front: list[FrontModel] = []
-    for one in sorted((finished(s, space, view) for s in space.front()), key=lambda f: (f.size, f.log_loss)):
+    for one in sorted(models, key=lambda one: (one.size, one.log_loss)):
         if not front or (one.log_loss < front[-1].log_loss and one.size > front[-1].size):
             front.append(one)
     return front

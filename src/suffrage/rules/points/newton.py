@@ -13,6 +13,8 @@ from suffrage.fitness.arithmetic import factorise
 from suffrage.fitness.compiled import dot, helper, kernel
 
 TOLERANCE = 0.8  # nats; a step that promised less is the last
+NEGLIGIBLE = 0.02  # nats; a step that promises less is not taken
+FAST_SHRINKING = 0.05  # the share of the last step's promise that the next may make
 LONGEST_STEP = 12.0  # points
 MOST_CLASSES_PAIRED = 40  # past it, the Hessian leaves out how classes pull on each other
 SURE = 3e-4  # a row whose curvature is below this is left out of the Hessian
@@ -151,15 +153,16 @@ def fill_hessian(
 
 
 @helper
-def _solve(matrix: Array, vector: Array, size: int) -> None:
-    """In place, by Cholesky's factors."""
-    factorise(matrix, size, 1e-3)
+def _solve(matrix: Array, pull: Array, step: Array, size: int) -> float:
+    """Fill `step` from the Hessian's Cholesky factor, and return the gain that it promises."""
     for i in range(size):
-        vector[i] = (vector[i] - dot(matrix[i], vector, i)) / matrix[i, i]
+        step[i] = (pull[i] - dot(matrix[i], step, i)) / matrix[i, i]
     for i in range(size - 1, -1, -1):
-        vector[i] /= matrix[i, i]
+        step[i] /= matrix[i, i]
+        amount, own = step[i], matrix[i]
         for j in range(i):
-            vector[j] -= matrix[i, j] * vector[i]
+            step[j] -= own[j] * amount
+    return 0.5 * dot(pull, step, size)
 
 
 @helper
@@ -201,10 +204,16 @@ def descend(
                 place = places[rule, label]
                 if place >= 0:
                     shrinkage = problem.ridges[rule] * points[rule, label]
-                    pull[place] = step[place] = dot(design[rule], errors, n) - shrinkage
-        fill_hessian(problem, design, probabilities, places, size, work)
-        _solve(work.matrix, step, size)
-        promised, length, retreats = 0.5 * dot(pull, step, size), 1.0, 0
+                    pull[place] = dot(design[rule], errors, n) - shrinkage
+        # The Hessian is most of the work, so the last one serves for as long as the steps shrink fast.
+        before, promised = promised, _solve(work.matrix, pull, step, size) if length == 1 else np.inf
+        if promised < NEGLIGIBLE:
+            return loss
+        if promised >= FAST_SHRINKING * before:
+            fill_hessian(problem, design, probabilities, places, size, work)
+            factorise(work.matrix, size, 1e-3)
+            promised = _solve(work.matrix, pull, step, size)
+        length, retreats = 1.0, 0
         for i in range(size):
             length = min(length, LONGEST_STEP / max(abs(step[i]), 1e-9))
         _move(points, places, step, length)

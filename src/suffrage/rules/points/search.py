@@ -1,5 +1,6 @@
 """The steps round a search for rules that add points: weighing the rows, setting prices, and picking a size."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -23,7 +24,7 @@ from suffrage.model.scorecard import Scorecard
 from suffrage.model.signatures import Signature
 from suffrage.randomness import make_generator
 from suffrage.rules.points.axes import Axis, find_axes
-from suffrage.rules.points.finishing import FrontModel, finish_front
+from suffrage.rules.points.finishing import FrontModel, finish_front, finished
 from suffrage.rules.points.growth import noise_in_labels
 from suffrage.rules.points.monotonic import PointsClassifier, directions_of
 from suffrage.rules.points.prices import usual_price
@@ -83,6 +84,7 @@ class PointsSearchClassifier(PointsClassifier, BudgetedClassifier):
     """
 
     _tuner = PointsTuner
+    _has_front = True
 
     penalty: Penalty = 1.0
     max_size: Annotated[
@@ -111,12 +113,13 @@ class PointsSearchClassifier(PointsClassifier, BudgetedClassifier):
             chosen, front = self._front(required, training, weights, penalties)
             # A contradicted rule did the work of others during the search, so those must be found afresh.
             if (settled := required.without_contradictions(chosen.has_points, training.n_classes)) == required:
-                return SearchResult(chosen.rules, [one.rules for one in front])
+                return SearchResult(chosen.rules, lambda: [one.rules for one in front()])  # noqa: B023
             required = settled
 
     def _front(
         self, required: Required, training: Training, weights: Array, penalties: Penalties
-    ) -> tuple[FrontModel, list[FrontModel]]:
+    ) -> tuple[FrontModel, Callable[[], list[FrontModel]]]:
+        """Search, and return the chosen model with a function that finishes the others."""
         rng = make_generator(self.random_state)
         matrix, regression = distinct_rows(training, weights, rng, penalties, required)
         view = View.of(training, matrix, regression)
@@ -126,8 +129,8 @@ class PointsSearchClassifier(PointsClassifier, BudgetedClassifier):
         if not axes:
             totals = np.bincount(regression.y, regression.weights, training.n_classes) + 0.01
             points = np.log(totals / totals.min()).round(1)
-            constant = FrontModel(_constant(points.tolist(), view.label), 0.0, 0.0, 0)
-            return constant, [constant]
+            constant = FrontModel(_constant(points.tolist(), view.label), 0.0, 0)
+            return constant, lambda: [constant]
         discount = min(1.0, max(regression.weights.sum(), len(regression.y) / training.n_variants) / POINTS.few_rows)
         if any(isinstance(formula, Signature) for formula in training.formulas):
             surcharge = POINTS.feature_surcharge * discount**2
@@ -144,14 +147,13 @@ class PointsSearchClassifier(PointsClassifier, BudgetedClassifier):
             self._search(space, view, rng)
         except BudgetSpent:
             self.stop_reason_ = budget.stop_reason()
-        front = finish_front(space, view)
         if self.max_size is None:
-            return min(front, key=lambda one: one.loss + space.prices.condition * one.size), front
-        return next((one for one in reversed(front) if one.size <= self.max_size), front[0]), front
+            chosen = finished(space.chosen(), space, view)
+            return chosen, lambda: finish_front(space, view, chosen)
+        front = finish_front(space, view)
+        return next((one for one in reversed(front) if one.size <= self.max_size), front[0]), lambda: front
 
     def _fit(self, training: Training) -> None:
-        self.front_ = []
         super()._fit(training)
         structure = self.model_.structure  # Required rules may leave nothing to add up, and so no front.
         self.n_points_ = structure.n_points if isinstance(structure, FuzzyRules | Scorecard) else 0
-        self.front_ = self.front_ or [self.model_]

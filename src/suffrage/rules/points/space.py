@@ -252,6 +252,10 @@ class RuleSetSpace:
                 front.append(scored)
         return front
 
+    def chosen(self) -> Scored:
+        """Return the set that is best once its size is paid for, and the smaller of two that are as good."""
+        return min(self.best.values(), key=lambda scored: (self.merit(scored), scored.size))
+
     def residuals(self, scored: Scored, sign: int = 0) -> Residuals:
         """Of two classes, a `sign` of 1 or -1 admits only rules for the second or the first."""
         curvature = self.regression.curvature(scored.fit.probabilities)
@@ -347,7 +351,7 @@ class RuleSetSpace:
 
     def largest(self, max_size: int | None) -> int:
         """Return the size up to which the front is wanted."""
-        beyond_chosen = round(POINTS.front_reach * min(self.front(), key=self.merit).size) + POINTS.front_margin
+        beyond_chosen = round(POINTS.front_reach * self.chosen().size) + POINTS.front_margin
         return max(POINTS.shortest_front, max_size or 0, min(POINTS.longest_front, beyond_chosen))
 
     def decode(self, rule: Rule, points: Sequence[float] = ()) -> FuzzyRule:
