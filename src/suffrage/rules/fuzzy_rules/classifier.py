@@ -1,14 +1,17 @@
 """Fuzzy rules that add points, evolved by NSGA-II on loss and size."""
 
 import math
+from dataclasses import fields
 
 import numpy as np
 
+from suffrage.budget import Budget
+from suffrage.estimator.budgeted import BudgetedClassifier
 from suffrage.estimator.evolving import EvolvingClassifier, readable
 from suffrage.estimator.parameters import Operator, Patience, with_parameters
 from suffrage.model.kinds import Structure
 from suffrage.operators.individuals import Population
-from suffrage.rules.fuzzy_rules.space import FuzzySpace
+from suffrage.rules.fuzzy_rules.space import FuzzySpace, widen_rule_sets
 from suffrage.rules.fuzzy_rules.toolbox import SLOTS, fuzzy_toolbox
 from suffrage.rules.fuzzy_rules.tuning import FUZZY
 from suffrage.rules.points.finishing import finished
@@ -16,14 +19,19 @@ from suffrage.rules.points.regression import Regression
 from suffrage.rules.points.sampling import View
 from suffrage.rules.points.search import PointsSearchClassifier
 from suffrage.rules.points.space import RuleSetSpace
+from suffrage.rules.scorecard.seeding import widen_scorecards
 from suffrage.rules.scorecard.space import ScorecardSpace
+
+_SHARED_PARAMETERS = {"stats", *(field.name for field in fields(BudgetedClassifier))}
+EVOLUTION_PARAMETERS = [field.name for field in fields(EvolvingClassifier) if field.name not in _SHARED_PARAMETERS]
 
 
 @with_parameters
 class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
     """Evolve a few rules whose conditions fade in across a range, and whose points add up.
 
-    With two classes they form a scorecard, and evolution starts from what `ScorecardClassifier` finds.
+    With two classes they form a scorecard, as `ScorecardClassifier` finds it. With more, evolution goes on from a
+    greedy start for as long as it gains quickly. Set a budget or any parameter of evolution, and it runs in full.
 
     Examples
     --------
@@ -35,7 +43,6 @@ class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
     """
 
     _slots = SLOTS
-    _least_progress = FUZZY.least_progress
 
     patience: Patience = 25
     population_size: int = 10
@@ -45,6 +52,20 @@ class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
     mate: Operator = "exchange-rules"
     mutate: Operator = "vary-rules"
     survive: Operator = "front"
+
+    def _searches_in_full(self, budget: Budget) -> bool:
+        return super()._searches_in_full(budget) or any(map(self._is_set, EVOLUTION_PARAMETERS))
+
+    def _limit(self, name: str, budget: Budget) -> int | None:
+        is_quick = name == "patience" and not self._searches_in_full(budget)
+        return FUZZY.quick_patience if is_quick else super()._limit(name, budget)
+
+    @staticmethod
+    def _widen_front(space: RuleSetSpace, max_size: int | None) -> None:
+        if isinstance(space, ScorecardSpace):
+            widen_scorecards(space, max_size)
+        else:
+            widen_rule_sets(space)
 
     def _default_budget(self, regression: Regression) -> float:
         """A longer table supports a larger model, which takes longer to find. The work has a ceiling all the same."""
@@ -67,7 +88,9 @@ class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
             return finished(min(small_enough, key=lambda one: one.loss), space, view).rules
 
         toolbox = fuzzy_toolbox(space, rng, max_size=self.max_size, **self._choices())
-        by_default = self._default_budget(space.regression)
+        is_quick = space.defers_front
+        by_default = 0 if is_quick and space.regression.width == 1 else self._default_budget(space.regression)
+        self._least_progress = FUZZY.quick_progress if is_quick else FUZZY.least_progress  # type: ignore[misc]
         population, _ = self._evolve(
             toolbox, rng, space.budget, finish=finish, default_budget=by_default, after_seeding=True
         )

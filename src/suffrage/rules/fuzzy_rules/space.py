@@ -9,6 +9,7 @@ from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules, Ramp
 from suffrage.rules.points.growth import grown_greedily, joint_rules
 from suffrage.rules.points.sampling import View
 from suffrage.rules.points.space import RuleSetSpace, Scored
+from suffrage.rules.points.tuning import POINTS
 
 
 def _place(rule: FuzzyRule) -> tuple[float, ...]:
@@ -28,9 +29,20 @@ class FuzzySpace(RuleSetSpace):
         return FuzzyRules((*self.required.given, *required, *kept, base))
 
 
+def _without_weakest(scored: Scored, space: RuleSetSpace) -> Scored:
+    weakest = scored.rules[space.saliencies(scored).argmin()]
+    return space.fitted([rule for rule in scored.rules if rule != weakest], scored)
+
+
 def seed_rule_sets(space: RuleSetSpace, max_size: int | None) -> None:
-    """Fit sets of every size that the front needs. The space keeps the best of each."""
+    """Grow a set past the best size, and then drop its weakest rules. The space keeps the best of each size."""
     scored = grown_greedily(joint_rules(space), space, lambda size: size >= space.largest(max_size))
+    while scored.rules and not (space.defers_front and scored.size <= space.chosen().size - POINTS.front_margin):
+        scored = _without_weakest(scored, space)
+
+
+def widen_rule_sets(space: RuleSetSpace) -> None:
+    """Drop the rules of the best set one by one, to give the front its small sizes."""
+    scored = space.chosen()
     while scored.rules:
-        weakest = scored.rules[space.saliencies(scored).argmin()]
-        scored = space.fitted([rule for rule in scored.rules if rule != weakest], scored)
+        scored = _without_weakest(scored, space)

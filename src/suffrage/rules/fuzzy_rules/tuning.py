@@ -6,11 +6,13 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class FuzzyTuning:
     least_progress: float = 1e-4  # The share of the loss that `patience` generations must gain.
+    quick_patience: int = 2  # Unless the user asks for evolution, it stops when so many generations
+    quick_progress: float = 0.01  # gain less than this share of the loss.
     fewest_fits: int = 130  # The default budget, in sets of rules fitted. More find more, slowly.
     long_table: int = 5000  # Past so many rows the budget grows,
     rows_a_fit: int = 3  # by one fit for every so many.
     most_work: float = 1.2e8  # Its ceiling, in fits x rows x classes.
-    scorecard_fits: int = 20  # The budget for two classes, where the scorecard's search leaves little to find.
+    scorecard_fits: int = 20  # The budget for two classes, if the user asks for evolution. It finds little there.
     focus: float = 0.6  # The share of the population that stays near the chosen size, and not along the front.
     from_example: float = 0.4  # The share of new rules that grow round a badly fitted example.
     from_example_or_rule: float = 0.6  # With those that grow from another rule. The rest start empty.

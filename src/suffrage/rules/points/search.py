@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import Annotated, Any
 
 import numpy as np
 
-from suffrage.budget import NOTHING_LEFT, BudgetSpent
+from suffrage.budget import NOTHING_LEFT, Budget, BudgetSpent
 from suffrage.constraints import whole
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
@@ -103,6 +104,15 @@ class PointsSearchClassifier(PointsClassifier, BudgetedClassifier):
         """Fit sets of rules in the space, which keeps the best of each size."""
         raise NotImplementedError
 
+    @staticmethod
+    def _widen_front(space: Any, max_size: int | None) -> None:
+        """Fit the sets that only the front needs, which a search leaves out if `space.defers_front`."""
+        raise NotImplementedError
+
+    def _searches_in_full(self, budget: Budget) -> bool:
+        """Say whether the user asked for a search, which then takes no shortcut."""
+        return budget.is_limited or (self.max_size or 0) > POINTS.shortest_front
+
     def _formula_finder(self) -> FormulaFinder:
         return FormulaFinder(self.derive, self.require, Settings.of(self.formulas), self.random_state)
 
@@ -142,16 +152,23 @@ class PointsSearchClassifier(PointsClassifier, BudgetedClassifier):
         columns, extra_sizes = training.columns, training.extra_sizes
         space = kind(axes, matrix, regression, columns, prices, extra_sizes, required, self.max_interactions, budget)
         space.allow_for_noise(noise_in_labels(space))
+        space.defers_front = not self._searches_in_full(budget)
         self.stop_reason_ = NOTHING_LEFT  # unless the search gives a reason of its own
         try:
             self._search(space, view, rng)
         except BudgetSpent:
             self.stop_reason_ = budget.stop_reason()
-        if self.max_size is None:
-            chosen = finished(space.chosen(), space, view)
-            return chosen, lambda: finish_front(space, view, chosen)
-        front = finish_front(space, view)
-        return next((one for one in reversed(front) if one.size <= self.max_size), front[0]), lambda: front
+        widen_front, max_size = self._widen_front, self.max_size
+        chosen = finished(space.chosen(), space, view) if max_size is None else None
+
+        @cache
+        def front() -> list[FrontModel]:
+            if space.defers_front:
+                space.budget = Budget()  # The fit may be over, and its evaluations counted.
+                widen_front(space, max_size)
+            return finish_front(space, view, chosen)
+
+        return chosen or next((one for one in reversed(front()) if one.size <= (max_size or 0)), front()[0]), front
 
     def _fit(self, training: Training) -> None:
         super()._fit(training)

@@ -79,6 +79,7 @@ class RuleSetSpace:
     """
 
     shortest = 1  # of the rules that the built-in operators make
+    defers_front = False  # whether the search leaves the sizes that will not be chosen until they are asked for
 
     def __init__(
         self,
@@ -349,10 +350,13 @@ class RuleSetSpace:
         """Write the rules, with their final points, as the model that is printed."""
         raise NotImplementedError
 
+    def beyond_chosen(self) -> int:
+        """Return the size up to which a larger set might still turn out to be the best."""
+        return min(POINTS.longest_front, round(POINTS.front_reach * self.chosen().size) + POINTS.front_margin)
+
     def largest(self, max_size: int | None) -> int:
         """Return the size up to which the front is wanted."""
-        beyond_chosen = round(POINTS.front_reach * self.chosen().size) + POINTS.front_margin
-        return max(POINTS.shortest_front, max_size or 0, min(POINTS.longest_front, beyond_chosen))
+        return max(POINTS.shortest_front, max_size or 0, self.beyond_chosen())
 
     def decode(self, rule: Rule, points: Sequence[float] = ()) -> FuzzyRule:
         return FuzzyRule(tuple(self.axes[axis].condition(start, end) for axis, start, end in rule), tuple(points))

@@ -9,7 +9,7 @@ from suffrage.errors import UserError
 from suffrage.estimator.parameters import with_parameters
 from suffrage.rules.points.sampling import View
 from suffrage.rules.points.search import PointsSearchClassifier
-from suffrage.rules.scorecard.seeding import seed_scorecards
+from suffrage.rules.scorecard.seeding import seed_scorecards, widen_scorecards
 from suffrage.rules.scorecard.space import ScorecardSpace
 
 
@@ -27,6 +27,8 @@ class ScorecardClassifier(PointsSearchClassifier):
     >>> ScorecardClassifier(max_size=2).fit(iris.X, is_virginica).score(iris.X, is_virginica) > 0.9
     True
     """
+
+    _widen_front = staticmethod(widen_scorecards)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,6 @@
 """The search for a scorecard: its curves and its rules on several columns in turn. It draws no random number."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def improved(scored: Scored, space: ScorecardSpace) -> Scored:
 
 
 def seed_scorecards(space: ScorecardSpace, max_size: int | None) -> None:
-    """Fit scorecards of every size that the front needs. The space keeps the best of each."""
+    """Search for the best scorecard. The space keeps the best of each."""
 
     def enough(size: int) -> bool:
         return size >= space.largest(max_size)
@@ -78,20 +78,34 @@ def seed_scorecards(space: ScorecardSpace, max_size: int | None) -> None:
         if is_nearly_exact:
             grown = grown_greedily(space.empty, space, lambda size: enough(size // 2), sign, SCORECARD.long_rules)
             # Mending is slow, and sheds about half of the rules' price. It is tried only if that could win.
-            if (space.merit(grown) + grown.fit.loss) / 2 < min(map(space.merit, space.front())):
+            if (space.merit(grown) + grown.fit.loss) / 2 < space.merit(space.chosen()):
                 improved(pruned(_with_rules_regrown(grown, space), space), space)
         else:
             pruned(grown_greedily(space.empty, space, enough, sign, SCORECARD.long_rules), space)
-    if (rival := min(space.front(), key=space.merit)) is not best:
-        best = improved(rival, space)
-    larger = best
-    while not enough(larger.size):
+    if (rival := space.chosen()) is not best:
+        improved(rival, space)
+    if space.defers_front:  # a few parts that fail alone may pay together
+        _add_parts(space, space.beyond_chosen)
+    else:
+        widen_scorecards(space, max_size)
+
+
+def _add_parts(space: ScorecardSpace, most: Callable[[], int]) -> None:
+    """Add stretches and groups to the best scorecard, whether or not they pay, up to the size `most()`."""
+    larger = space.chosen()
+    while larger.size < most():
         trials = (
             space.fitted([*larger.rules, (gene,)], larger) for _, gene in additions(larger, space)[: POINTS.retries]
         )
         if not (found := next((trial for trial in trials if trial.size > larger.size), None)):
             break
         larger = found
+
+
+def widen_scorecards(space: ScorecardSpace, max_size: int | None) -> None:
+    """Add to the best scorecard and take from it, to give the front its other sizes."""
+    best = space.chosen()
+    _add_parts(space, lambda: space.largest(max_size))
     while best.rules:
         best = space.fitted(removals(best, space)[0][1], best)
     space.end_seeding()
