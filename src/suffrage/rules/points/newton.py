@@ -4,20 +4,23 @@
 column for each class. A single column stands for two classes, of which the first scores 0.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.fitness.arithmetic import factorise
+from suffrage.fitness.arithmetic import BLOCK
 from suffrage.fitness.compiled import dot, helper, kernel
 
 TOLERANCE = 0.8  # nats; a step that promised less is the last
-NEGLIGIBLE = 0.02  # nats; a step that promises less is not taken
+NEGLIGIBLE = 0.005  # nats; a step that promises less is not taken
 FAST_SHRINKING = 0.05  # the share of the last step's promise that the next may make
 LONGEST_STEP = 12.0  # points
 MOST_CLASSES_PAIRED = 40  # past it, the Hessian leaves out how classes pull on each other
-SURE = 3e-4  # a row whose curvature is below this is left out of the Hessian
+# The Hessian samples the rows of slight curvature. What counts as slight grows with the rows, up to a limit.
+SLIGHT_A_ROW, MOST_SLIGHT = 5e-6, 0.05
+ROWS_TOGETHER = 16  # of the Hessian, which are factorised together so that the others are read less often
 F = np.float32
 
 
@@ -38,7 +41,7 @@ class Workspace(NamedTuple):
 
     rows: Array  # 3 x rows
     chosen: Array  # rows
-    gathered: Array  # rules x rows
+    gathered: Array  # rules x BLOCK
     matrix: Array  # points x points
     vectors: Array  # 2 x points
 
@@ -109,6 +112,27 @@ def _add(matrix: Array, i: int, j: int, amount: float) -> None:
         matrix[i, j] += amount
 
 
+@helper
+def _add_products(design: Array, places: Array, one: int, other: int, first: int, n: int, work: Workspace) -> None:
+    """Add to the Hessian what n chosen rows give to a pair of classes, or to one alone if the `other` is -1."""
+    chosen, roots = work.chosen[first:], work.rows[0][first:]
+    for rule in range(len(design)):
+        a, b = places[rule, one], places[rule, other] if other >= 0 else -1
+        if max(a, b) < 0:
+            continue
+        source, target = design[rule], work.gathered[rule]
+        for i in range(n):
+            target[i] = source[chosen[i]] * roots[i]
+        for earlier in range(rule + 1):
+            c, d = places[earlier, one], places[earlier, other] if other >= 0 else -1
+            if max(c, d) >= 0:
+                product = dot(target, work.gathered[earlier], n)
+                _add(work.matrix, a, c, product)
+                _add(work.matrix, b, d, product)
+                _add(work.matrix, a, d, -product)
+                _add(work.matrix, b, c, -product)
+
+
 @kernel
 def fill_hessian(
     problem: Problem, design: Array, probabilities: Array, places: Array, size: int, work: Workspace
@@ -117,7 +141,10 @@ def fill_hessian(
 
     The Hessian is a sum over pairs of classes, and a row matters only to the few pairs that it is torn between.
     """
-    matrix, chosen, gathered, roots = work.matrix, work.chosen, work.gathered, work.rows[0]
+    matrix, chosen, roots, n = work.matrix, work.chosen, work.rows[0], design.shape[1]
+    slight, draws = F(min(MOST_SLIGHT, SLIGHT_A_ROW * n)), work.rows[1]
+    for row in range(n):  # spread evenly, by the golden ratio
+        draws[row] = slight * F((row * 40503 & 65535) + 1) * F(1 / 65536)
     paired = 1 < len(probabilities) <= MOST_CLASSES_PAIRED
     for i in range(size):
         for j in range(i + 1):
@@ -125,31 +152,38 @@ def fill_hessian(
     for one in range(len(probabilities)):
         for other in range(0 if paired else one, one if paired else one + 1):
             mine, theirs, m = probabilities[one], probabilities[other], np.uint64(0)
-            for row in range(design.shape[1]):
-                curvature = mine[row] * (theirs[row] if paired else F(1) - mine[row])
-                chosen[m], roots[m] = row, curvature * problem.weights[row]
-                m += np.uint64(1 if curvature > SURE else 0)
+            for row in range(n):
+                curvature = mine[row] * (theirs[row] if paired else F(1) - mine[row]) * problem.weights[row]
+                chosen[m], roots[m] = row, curvature
+                m += np.uint64(1 if curvature >= draws[row] else 0)
             for i in range(m):
-                roots[i] = np.sqrt(roots[i])
-            for rule in range(len(design) if m else 0):
-                a, b = places[rule, one], places[rule, other] if paired else -1
-                if max(a, b) < 0:
-                    continue
-                source, target = design[rule], gathered[rule]
-                for i in range(m):
-                    target[i] = source[chosen[i]] * roots[i]
-                for earlier in range(rule + 1):
-                    c, d = places[earlier, one], places[earlier, other] if paired else -1
-                    if max(c, d) >= 0:
-                        product = dot(target, gathered[earlier], m)
-                        _add(matrix, a, c, product)
-                        _add(matrix, b, d, product)
-                        _add(matrix, a, d, -product)
-                        _add(matrix, b, c, -product)
+                roots[i] = np.sqrt(max(roots[i], slight))
+            for first in range(0, np.int64(m), BLOCK):
+                _add_products(
+                    design, places, one, other if paired else -1, first, min(BLOCK, np.int64(m) - first), work
+                )
     for rule in range(len(design)):
         for i in places[rule]:
             if i >= 0:  # a little more than the ridge, which keeps it positive definite in spite of rounding
                 matrix[i, i] = matrix[i, i] * (1 + 1e-5) + (problem.ridges[rule] if rule else 0.02)
+
+
+@helper
+def _factorise(matrix: Array, size: int, starts: Array) -> None:
+    """Replace the lower triangle by its Cholesky factor, passing over the zeros that each row `starts` with."""
+    for top in range(0, size, ROWS_TOGETHER):
+        end = min(size, top + ROWS_TOGETHER)
+        for i in range(top, end):
+            for j in range(i + 1):
+                if matrix[i, j] != 0:
+                    starts[i] = j
+                    break
+        for j in range(end):
+            for i in range(max(top, j), end):
+                start = np.int64(starts[i])
+                if start <= j:
+                    rest = matrix[i, j] - dot(matrix[i][start:], matrix[j][start:], j - start)
+                    matrix[i, j] = rest / matrix[j, j] if j < i else math.sqrt(max(rest, 1e-3))
 
 
 @helper
@@ -186,7 +220,7 @@ def descend(
 ) -> float:
     """Improve `points` in place, halving any step that fails. Fills `probabilities`, and returns the loss."""
     pull, step, errors, n = work.vectors[0], work.vectors[1], work.rows[0], design.shape[1]
-    loss, promised, length, retreats = np.inf, np.inf, 0.0, 0
+    loss, promised, enough, length, retreats = np.inf, np.inf, 0.0, 0.0, 0
     while True:
         reached = score(problem, design, points, probabilities, work)
         if reached > loss + 0.01 and retreats < 8:
@@ -194,7 +228,7 @@ def descend(
             _move(points, places, step, -length)
             continue
         loss, steps = reached, steps - 1
-        if steps < 0 or promised < TOLERANCE or retreats == 8:
+        if steps < 0 or promised < enough or retreats == 8:
             return loss
         for label in range(len(probabilities)):
             true, own = problem.indicators[label], probabilities[label]
@@ -211,8 +245,11 @@ def descend(
             return loss
         if promised >= FAST_SHRINKING * before:
             fill_hessian(problem, design, probabilities, places, size, work)
-            factorise(work.matrix, size, 1e-3)
+            _factorise(work.matrix, size, step)
             promised = _solve(work.matrix, pull, step, size)
+            enough = TOLERANCE
+        else:
+            enough = TOLERANCE / 4
         length, retreats = 1.0, 0
         for i in range(size):
             length = min(length, LONGEST_STEP / max(abs(step[i]), 1e-9))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.fitness.arithmetic import inner, inverse
+from suffrage.fitness.arithmetic import BLOCK, inner, inverse
 from suffrage.rules.points import newton
 from suffrage.rules.points.tuning import POINTS
 
@@ -56,7 +56,7 @@ class Regression:
 
     def _new_workspace(self, rules: int, size: int) -> newton.Workspace:
         n, single = len(self.y), np.float32
-        arrays = (((3, n), single), (n, np.uint32), ((rules, n), single), ((size, size), float), ((2, size), float))
+        arrays = (((3, n), single), (n, np.uint32), ((rules, BLOCK), single), ((size, size), float), ((2, size), float))
         return newton.Workspace(*(np.zeros(shape, kind) for shape, kind in arrays))
 
     def _room_for(self, rules: int, size: int) -> newton.Workspace:
@@ -95,6 +95,8 @@ class Regression:
         places, size = np.arange(start.size).reshape(start.shape), start.size
         if free is not None:
             places, size, start = _places(free), int(free.sum()), start * free
+            if self.width > newton.MOST_CLASSES_PAIRED:  # class by class, the Hessian is a row of small blocks
+                places = np.ascontiguousarray(_places(free.T).T)
         work = self._room_for(len(design), size)
         return PointsFit(
             start, probabilities, newton.descend(problem, design, start, probabilities, places, size, steps, work)
