@@ -3,7 +3,7 @@
 import numpy as np
 
 from suffrage.data.columns import Array
-from suffrage.fitness.arithmetic import exp
+from suffrage.fitness.arithmetic import exp, log
 from suffrage.fitness.compiled import helper
 
 
@@ -32,6 +32,12 @@ def below(rng_state: Array, n: int) -> int:
 def accepts(rng_state: Array, increase: float, temperature: float) -> bool:
     """Metropolis's rule."""
     return increase <= 0 or (increase < 20 * temperature and chance(rng_state) < exp(-increase / temperature))
+
+
+@helper
+def tolerated_rise(rng_state: Array, temperature: float) -> float:
+    """Draw the greatest increase that Metropolis's rule will accept, so that a worse move can be given up early."""
+    return -temperature * log(1 - chance(rng_state))
 
 
 @helper

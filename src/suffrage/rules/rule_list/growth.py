@@ -83,7 +83,7 @@ def best_condition(
     It holds on the row at `example`, unless that is -1. Returns it, or -1, with the good and bad rows it keeps.
     """
     all_good, all_bad = count_sides(table, relevant, relevant, label)
-    before = log((all_good + 0.5) / (all_good + bad_weight * all_bad + 1))
+    before = (all_good + 0.5) / (all_good + bad_weight * all_bad + 1)
     best, best_gain, best_good, best_bad = END, 0.0, 0, 0
     for attempt in range(tries + 2 + tries // 4 if all_good and all_bad else 0):
         candidate = (
@@ -92,8 +92,10 @@ def best_condition(
         good, bad = count_sides(table, relevant, table.bits[candidate], label)
         if good * all_bad < bad * all_good:
             candidate, good, bad = candidate ^ 1, all_good - good, all_bad - bad
-        if example < 0 or has_row(table.bits[candidate], example):
-            gain = good * (log((good + 0.5) / (good + bad_weight * bad + 1)) - before)
+        lift = (good + 0.5) / ((good + bad_weight * bad + 1) * before)
+        # log(x) is at most x - 1, which spares most candidates the logarithm.
+        if good * (lift - 1) > best_gain and (example < 0 or has_row(table.bits[candidate], example)):
+            gain = good * log(lift)
             if gain > best_gain:
                 best, best_gain, best_good, best_bad = candidate, gain, good, bad
     return best, best_good, best_bad

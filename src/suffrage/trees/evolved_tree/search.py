@@ -12,7 +12,7 @@ from suffrage.fitness.bitsets import count_both
 from suffrage.fitness.candidates import CandidateTable, nudged, random_candidate
 from suffrage.fitness.compiled import helper, kernel
 from suffrage.fitness.criterion import Criterion, alarm_loss, outcome_loss
-from suffrage.fitness.draws import accepts, below, chance
+from suffrage.fitness.draws import below, chance, tolerated_rise
 from suffrage.fitness.joint_trees import LEAF
 
 MOST_NODES = 2047
@@ -41,6 +41,7 @@ class TreeState(NamedTuple):
     waiting: Array
     sides: Array
     max_depth: int
+    least_cost: float
 
 
 def new_state(table: CandidateTable, max_depth: int) -> TreeState:
@@ -63,6 +64,7 @@ def new_state(table: CandidateTable, max_depth: int) -> TreeState:
         waiting=whole(max_depth + 3),
         sides=whole(2, classes),
         max_depth=int(max_depth),
+        least_cost=float(table.cost.min()),
     )
 
 
@@ -114,21 +116,25 @@ def load(table: CandidateTable, criterion: Criterion, state: TreeState, n: int) 
 @helper
 def _best_split(table: CandidateTable, state: TreeState, rows: Array, tries: int, rng_state: Array) -> int:
     """Of `tries` random candidates and the best one's neighbours, the one with the purest sides, or LEAF."""
-    everyone, inside = state.sides[0], state.sides[1]
-    _count(table, rows, rows, everyone)
+    totals, present = state.sides[0], state.sides[1]
+    _count(table, rows, rows, totals)
+    total, n_present = 0, 0
+    for label in range(len(totals)):
+        present[n_present] = label
+        total, n_present = total + totals[label], n_present + (totals[label] > 0)
+    if n_present < 2:
+        return LEAF
     # Half of the time purity is the count of rows that are right, and otherwise Gini's.
-    total, best, best_purity, by_errors = everyone.sum(), LEAF, 0.0, chance(rng_state) < 0.5
-    for count in everyone:
-        if count == total:
-            return LEAF
+    best, best_purity, by_errors = LEAF, 0.0, chance(rng_state) < 0.5
     for attempt in range(tries + tries // 3):
         candidate = (
             random_candidate(table, rng_state) if attempt < tries or best == LEAF else nudged(table, best, rng_state)
         )
-        _count(table, rows, table.bits[candidate], inside)
         n, squares_in, squares_out, most_in, most_out = 0, 0, 0, 0, 0
-        for label in range(len(inside)):
-            here, there = inside[label], everyone[label] - inside[label]
+        for index in range(n_present):
+            label = np.uint64(present[index])
+            here = count_both(rows, table.bits[candidate], table.starts[label], table.starts[label + np.uint64(1)])
+            there = totals[label] - here
             n, squares_in, squares_out = n + here, squares_in + here * here, squares_out + there * there
             most_in, most_out = max(most_in, here), max(most_out, there)
         if 0 < n < total:
@@ -140,22 +146,27 @@ def _best_split(table: CandidateTable, state: TreeState, rows: Array, tries: int
 
 @helper
 def _score_draft(
-    table: CandidateTable, criterion: Criterion, state: TreeState, at: int, size: int, rng_state: Array
+    table: CandidateTable, criterion: Criterion, state: TreeState, at: int, size: int, limit: float, rng_state: Array
 ) -> tuple[float, int]:
     """The loss of the draft as the subtree at `at`, and its size. Its leaves' counts go to `trial`.
 
     A negative entry below LEAF asks for a subtree to be grown greedily there, -2 being one split deep.
+    The loss is infinite as soon as it is sure to pass the `limit`.
     """
     draft, stack, waiting = state.draft, state.stack, state.waiting
     _copy(state.reach[at], 0, stack.shape[1], stack[0], 0)
     waiting[0], top, loss, node = state.depths[at], 0, 0.0, 0
-    while top >= 0:
+    for index in range(size):
+        loss += criterion.price * table.cost[draft[index]] if draft[index] > LEAF else 0.0
+    while top >= 0 and loss <= limit:
         rows, depth = stack[top], waiting[top]
         if draft[node] < LEAF:
             deeper = draft[node] + 1
             tries = 1 + below(rng_state, TRIES)
-            draft[node] = _best_split(table, state, rows, tries, rng_state) if depth < state.max_depth else LEAF
+            may_split = depth < state.max_depth and loss + criterion.price * state.least_cost <= limit
+            draft[node] = _best_split(table, state, rows, tries, rng_state) if may_split else LEAF
             if draft[node] != LEAF:
+                loss += criterion.price * table.cost[draft[node]]
                 for later in range(size - 1, node, -1):
                     draft[later + 2] = draft[later]
                 draft[node + 1] = draft[node + 2] = deeper
@@ -169,11 +180,10 @@ def _score_draft(
         else:
             _divide(rows, table.bits[draft[node]], stack[top + 1], rows)
             waiting[top] = waiting[top + 1] = depth + 1
-            loss += criterion.price * table.cost[draft[node]]
             state.trial[node, 0] = state.trial[node, 1] = 0
             top += 1
         node += 1
-    return loss, size
+    return (loss if loss <= limit else np.inf), size
 
 
 @helper
@@ -229,28 +239,34 @@ def anneal(
     table: CandidateTable, criterion: Criterion, state: TreeState, n: int, steps: int, best: Array, rng_state: Array
 ) -> int:
     """Try `steps` moves on the first n of `nodes` while cooling. Copies the best tree to `best`; returns its size."""
-    loss, least, n_best, changed = 0.0, np.inf, 0, True
+    alarms, least, n_best, changed = 0.0, np.inf, 0, True
     for step in range(steps + 1):
         if changed:
             loss, changed = load(table, criterion, state, n), False
+            alarms = alarm_loss(criterion, state.counts, n, state.alarm)
             if loss < least + 1e-9:
                 least, n_best = loss, _copy(state.nodes, 0, n, best, 0)
         at = below(rng_state, n)
         if state.nodes[at] == LEAF and chance(rng_state) < 0.8:
             at = below(rng_state, n)
         end = state.ends[at]
-        trial_loss, size = _score_draft(table, criterion, state, at, _draft(table, state, at, rng_state), rng_state)
-        if trial_loss == np.inf or n + size - (end - at) > len(state.reach) or size == end - at == 1:
+        # The rest of the tree keeps its loss, so this is the most that the subtree and the false alarms may cost.
+        limit = alarms + tolerated_rise(rng_state, HOT + (COLD - HOT) * step / max(steps, 1))
+        for node in range(at, end):
+            limit += state.losses[node]
+        size = _draft(table, state, at, rng_state)
+        trial_loss, size = _score_draft(table, criterion, state, at, size, limit, rng_state)
+        if trial_loss == np.inf or n + size - (end - at) > len(state.reach):
             continue
         n_trial = size
-        for node in range(n):
+        for node in range(n if criterion.has_positive else 0):
             if not at <= node < end:
-                trial_loss += state.losses[node]
-                if criterion.has_positive:
-                    state.trial[n_trial, 0], state.trial[n_trial, 1] = state.counts[node, 0], state.counts[node, 1]
-                    n_trial += 1
-        trial_loss += alarm_loss(criterion, state.trial, n_trial, state.alarm)
-        if accepts(rng_state, trial_loss - loss, HOT + (COLD - HOT) * step / max(steps, 1)):
+                state.trial[n_trial, 0], state.trial[n_trial, 1] = state.counts[node, 0], state.counts[node, 1]
+                n_trial += 1
+        changed = size != end - at
+        for node in range(size):
+            changed |= state.draft[node] != state.nodes[at + node]
+        changed &= trial_loss + alarm_loss(criterion, state.trial, n_trial, state.alarm) <= limit
+        if changed:
             n = _copy(state.draft, 0, _copy(state.nodes, end, n, state.draft, size), state.nodes, at)
-            changed = True
     return n_best
