@@ -7,6 +7,7 @@ from scipy.special import gammaln
 
 from helpers import mixed_table
 from suffrage import RuleListClassifier, UserError, read_table
+from suffrage.budget import Budget
 from suffrage.estimator.evidence import weighed_by_evidence
 from suffrage.estimator.labeller import Labeller
 from suffrage.estimator.training import Training
@@ -16,7 +17,7 @@ from suffrage.model.conditions import Ranges, first_match
 from suffrage.model.purpose import Purpose
 from suffrage.operators.individuals import clone
 from suffrage.rules.rule_list.classifier import list_toolbox
-from suffrage.rules.rule_list.pool import ConditionSpace, breed_pool, from_rows, pool_toolbox
+from suffrage.rules.rule_list.pool import from_rows, seed_pool
 from suffrage.rules.rule_list.space import ListSpace
 from suffrage.rules.rule_list.state import RULES
 
@@ -35,7 +36,7 @@ def search(X, y, rng, caps=(50, 500), positive=(), min_recall=1.0, class_weight=
     )
     candidates = find_candidates(labeller.training.matrix, labeller.training.columns, labeller.rows, 16)
     criterion = make_criterion(labeller.rows.totals, labeller.weights, "blend", 1.0, labeller.misses)
-    pool = breed_pool(pool_toolbox(ConditionSpace(candidates.table, labeller.rows), rng), 32, rng)
+    pool = seed_pool(candidates, 32, rng, Budget())
     return labeller, candidates, ListSpace(candidates, criterion, pool, *caps, rng)
 
 

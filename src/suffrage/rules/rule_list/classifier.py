@@ -1,4 +1,4 @@
-"""The best rule learner: a Pittsburgh GA on whole rule lists, fed by a pool of single rules."""
+"""The best rule learner: a Pittsburgh GA on whole rule lists, started from a pool of single rules."""
 
 from typing import Annotated, Any
 
@@ -29,7 +29,7 @@ from suffrage.operators.crossover import exchange_rules
 from suffrage.operators.individuals import Population, fittest
 from suffrage.operators.slots import CROSSOVERS, SELECTIONS, SURVIVALS, Slots
 from suffrage.randomness import make_generator
-from suffrage.rules.rule_list.pool import ConditionSpace, Rule, breed_pool, pool_toolbox
+from suffrage.rules.rule_list.pool import Rule, seed_pool
 from suffrage.rules.rule_list.space import ListSpace
 from suffrage.rules.rule_list.tuning import LIST
 
@@ -60,7 +60,7 @@ def list_toolbox(
     fitness: Any = "auto",
     labeller: Labeller | None = None,
 ) -> Any:
-    """The toolbox of the second stage."""
+    """Make the toolbox that evolves whole lists."""
     choices = {"init": init, "select": select, "mate": mate, "mutate": mutate, "survive": survive, "fitness": fitness}
     return memetic_toolbox(space, rng, SLOTS, choices, labeller)
 
@@ -104,11 +104,11 @@ class RuleListClassifier(PurposeClassifier, EvolvingClassifier):
         '"auto" is the loss of docs/reference/methods.md. Any other is a function of TP, FP, FN and TN, which then '
         "alone decides which list wins.",
     ] = "auto"
-    pool_size: Annotated[int, whole(0, 100_000), "How many single rules are bred first, for the lists to draw on."] = 64
+    pool_size: Annotated[int, whole(0, 100_000), "How many single rules are grown first, to start the lists from."] = 32
     effort: Effort = 1.0
-    patience: Patience = 3
-    population_size: int = 6
-    generations: int = 30
+    patience: Patience = 2
+    population_size: int = 4
+    generations: int = 60
     init: Operator = "pool"
     mate: Operator = "exchange-rules"
 
@@ -131,11 +131,9 @@ class RuleListClassifier(PurposeClassifier, EvolvingClassifier):
         discount = min(1.0, labeller.weights @ labeller.rows.totals / LIST.few_rows) if candidates.joint else 1.0
         penalty = discount * self.penalty * training.n_variants
         criterion = make_criterion(labeller.rows.totals, labeller.weights, "blend", penalty, labeller.misses)
-        table = candidates.table
-        if not len(table.bits):
+        if not len(candidates.table.bits):
             return finish_list([], candidates, labeller, criterion)
-        for_pool = training.budget.part(LIST.pool_share)
-        pool = breed_pool(pool_toolbox(ConditionSpace(table, labeller.rows), rng), self.pool_size, rng, for_pool)
+        pool = seed_pool(candidates, self.pool_size, rng, training.budget.part(LIST.pool_share))
         most_rules = min(self.max_rules or MOST_RULES, MOST_RULES) - 1
 
         def space_for(criterion: Criterion, budget: Budget) -> ListSpace:

@@ -38,12 +38,6 @@ def cover_rule(table: CandidateTable, rule: Array, within: Array, cover: Array) 
             cover[word] &= holds[word]
 
 
-@kernel
-def cover_rules(table: CandidateTable, rules: Array, covers: Array) -> None:
-    for index in range(len(rules)):
-        cover_rule(table, rules[index], table.everyone, covers[index])
-
-
 @helper
 def remove_condition(rule: Array, index: int) -> None:
     last = length_of(rule) - 1

@@ -31,10 +31,10 @@ from suffrage.rules.rule_list.state import (
     undo,
 )
 
-GROW, BORROW, COPY, REORDER, DROP_RULE, NUDGE, ADD, REPLACE, DROP = range(9)
-MOVE_WHEEL = np.repeat(np.arange(9), [2, 2, 2, 5, 2, 15, 6, 10, 6])
-HOT, COLD = 2.0, 0.5  # nats
-TRIES = 32  # candidates weighed for one new condition
+GROW, COPY, REORDER, DROP_RULE, NUDGE, ADD, REPLACE, DROP = range(8)
+MOVE_WHEEL = np.repeat(np.arange(8), [4, 1, 4, 2, 12, 6, 10, 5])
+HOT, COLD = 1.4, 0.3  # nats
+TRIES = 16  # candidates weighed for one new condition
 
 
 @helper
@@ -132,13 +132,7 @@ def _vary(
 
 @kernel
 def anneal(
-    table: CandidateTable,
-    criterion: Criterion,
-    state: ListState,
-    pool: Array,
-    evaluations: int,
-    best: Array,
-    rng_state: Array,
+    table: CandidateTable, criterion: Criterion, state: ListState, evaluations: int, best: Array, rng_state: Array
 ) -> int:
     """Score about `evaluations` changed lists while cooling. Copies the best into `best`, and returns its length.
 
@@ -156,18 +150,14 @@ def anneal(
             return n_best
         temperature = HOT + (COLD - HOT) * done / evaluations
         done += 1
-        move = MOVE_WHEEL[below(rng_state, len(MOVE_WHEEL))] if n else below(rng_state, 2)
+        move = MOVE_WHEEL[below(rng_state, len(MOVE_WHEEL))] if n else GROW
         position, insert = below(rng_state, n), move <= COPY
         if move == REORDER:
             target = below(rng_state, n)
             change = try_reorder(table, criterion, state, position, target)
             accepted = position != target and accepts(rng_state, change, temperature)
         else:
-            if move == BORROW and len(pool):
-                position = below(rng_state, n + 1)
-                copy_row(pool[below(rng_state, len(pool))], draft)
-                insert = position == n or chance(rng_state) < 0.5
-            elif move <= BORROW:
+            if move == GROW:
                 position, scored = _grow(table, criterion, state, draft, spare, rng_state)
                 done += scored
                 insert = position == n or chance(rng_state) < 0.7

@@ -47,7 +47,7 @@ class ListSpace:
         self.candidates, self.table, self.criterion, self.pool = candidates, candidates.table, criterion, pool
         self.state = new_state(self.table, max_rules, max_conditions)
         self.budget, self.effort = budget or Budget(), effort
-        self._pool_rows, self._rng_state = as_rows(list(pool)), new_rng_state(rng)
+        self._rng_state = new_rng_state(rng)
         self._best = np.empty_like(self.state.rules)
         self._joint_trees = [tree for tree in candidates.joint_trees if len(tree) // 2 < 2 * max_rules]
         self.empty_loss = load(self.table, criterion, self.state, as_rows([]))
@@ -129,9 +129,8 @@ class ListSpace:
             int(rng.choice(self.table.draws)),
         )
         if move == 0:
-            rules.insert(
-                at, from_rows(rng.choice(self._pool_rows, 1))[0] if self.pool and rng.random() < 0.5 else (new,)
-            )
+            from_pool = self.pool and rng.random() < 0.5
+            rules.insert(at, list(self.pool)[rng.integers(len(self.pool))] if from_pool else (new,))
         else:
             first, *rest = rng.permutation(rules[at]).tolist()
             edits = [[], rest, [first, *rest, new][:LONGEST], [nudged(self.table, first, self._rng_state), *rest]]
@@ -147,6 +146,6 @@ class ListSpace:
             return (rules,)
         self.loss(rules)
         self.budget.spend(steps)
-        n = anneal(self.table, self.criterion, self.state, self._pool_rows, steps, self._best, self._rng_state)
+        n = anneal(self.table, self.criterion, self.state, steps, self._best, self._rng_state)
         rules[:] = from_rows(self._best[:n])
         return (rules,)

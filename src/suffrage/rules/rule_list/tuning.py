@@ -9,10 +9,9 @@ class ListTuning:
     noise_power: float = 0.3  # With more, noisy labels give a shorter list.
     few_rows: int = 8  # Fewer rows get a discount, or XOR's four could not repay its conditions.
     seeding_tries: int = 32  # Candidates weighed for each condition of a seed. More give purer, more similar rules.
-    pool_generations: int = 3  # More make the pool's rules broader, and take longer.
-    pool_share: float = 0.2  # The most of a budget that breeding the pool may take.
-    steps: int = 300  # Of each annealing. More find more, slowly.
-    steps_per_condition: int = 25  # Further steps for a longer list.
+    pool_share: float = 0.2  # The most of a budget that seeding the pool may take.
+    steps: int = 500  # Of each annealing. More find more, slowly.
+    steps_per_condition: int = 15  # Further steps for a longer list.
 
 
 LIST = ListTuning()

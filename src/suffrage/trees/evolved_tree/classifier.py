@@ -78,9 +78,9 @@ class EvolvedTreeClassifier(PurposeClassifier, EvolvingClassifier):
         'or "accuracy" if `penalty` is 0. A function of TP, FP, FN and TN alone decides which tree wins.',
     ] = "auto"
     effort: Effort = 1.0
-    patience: Patience = 6
-    population_size: int = 10
-    generations: int = 40
+    patience: Patience = 3
+    population_size: int = 4
+    generations: int = 100
     crossover_rate: float = 0.5
     init: Operator = "anneal"
     mate: Operator = "subtree"

@@ -16,7 +16,7 @@ from suffrage.fitness.draws import below, chance, tolerated_rise
 from suffrage.fitness.joint_trees import LEAF
 
 MOST_NODES = 2047
-HOT, COLD = 2.0, 0.3  # nats
+HOT, COLD = 1.5, 0.3  # nats
 TRIES = 48  # candidates weighed for one new split
 NUDGE, REPLACE, REGROW, COLLAPSE, HOIST, INSERT, ROTATE, SWAP = range(8)
 MOVE_WHEEL = np.repeat(np.arange(8), [10, 4, 5, 2, 3, 2, 4, 2])
