@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from suffrage.budget import Budget
 from suffrage.data.columns import Array
 from suffrage.errors import UserError
 from suffrage.estimator.labeller import Labeller
+from suffrage.fitness.candidates import Candidates
 from suffrage.fitness.leaf_scores import against_the_rest
 from suffrage.fitness.tuning import SHARED
 from suffrage.operators.individuals import Population, WholeModel, clone, fittest
@@ -47,6 +49,12 @@ class ModelSpace(Protocol):
 
     def fault(self, individual: Any) -> str:
         """What no repair can mend, or nothing."""
+
+
+def rule_writer(candidates: Candidates) -> Callable[[Iterable[Iterable[int]]], str]:
+    """Make a function that writes a line for each rule. It words each condition once, since rules share most."""
+    worded = cache(lambda candidate: candidates.text([candidate]))
+    return lambda rules: "\n".join("IF " + " AND ".join(map(worded, rule)) for rule in rules)
 
 
 def drawn(n: int, *, space: ModelSpace, rng: np.random.Generator) -> Population:

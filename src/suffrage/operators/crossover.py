@@ -37,15 +37,6 @@ def generalise_or_specialise(first: BitRule, second: BitRule, *, space: RuleSpac
     return first, second
 
 
-def deal_conditions(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, Any]:
-    """For rules that are lists of conditions: both keep what they share, and the rest is dealt at random."""
-    shared, rest = sorted(set(first) & set(second)), sorted(set(first) ^ set(second))
-    to_first = (rng.random(len(rest)) < 0.5).tolist()
-    first[:] = shared + [gene for gene, dealt in zip(rest, to_first, strict=True) if dealt]
-    second[:] = shared + [gene for gene, dealt in zip(rest, to_first, strict=True) if not dealt]
-    return first, second
-
-
 def exchange_rules(first: Any, second: Any, *, rng: np.random.Generator) -> tuple[Any, Any]:
     """For rule lists: each takes in some of the other's rules, about as far down as they stood there."""
 

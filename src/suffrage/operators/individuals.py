@@ -55,19 +55,11 @@ class BitRule(bytearray):
 
 
 class Genes(list[Any]):
-    """Any individual that is a list: a rule's conditions, a list's rules, a tree's nodes or its thresholds."""
+    """Any individual that is a list: a list's rules, a tree's nodes or its thresholds."""
 
     def __init__(self, genes: Iterable[Any] = ()) -> None:
         super().__init__(genes)
         self.fitness = Fitness()
-
-
-class ConditionRule(Genes):
-    """One rule as a list of candidate conditions. It predicts the class at position `label`."""
-
-    def __init__(self, genes: Iterable[int] = (), label: int = 0) -> None:
-        super().__init__(genes)
-        self.label = label
 
 
 class WholeModel(Genes):

@@ -10,6 +10,7 @@ import numpy as np
 from suffrage.budget import Budget
 from suffrage.data.columns import Array
 from suffrage.estimator.budgets import step_share
+from suffrage.estimator.memetic import rule_writer
 from suffrage.fitness.candidates import Candidates, nudged
 from suffrage.fitness.criterion import Criterion
 from suffrage.fitness.draws import new_rng_state
@@ -50,6 +51,7 @@ class ListSpace:
         self._rng_state = new_rng_state(rng)
         self._best = np.empty_like(self.state.rules)
         self._joint_trees = [tree for tree in candidates.joint_trees if len(tree) // 2 < 2 * max_rules]
+        self._lines = rule_writer(candidates)
         self.empty_loss = load(self.table, criterion, self.state, as_rows([]))
 
     def loss(self, rules: Sequence[Rule]) -> float:
@@ -85,7 +87,7 @@ class ListSpace:
 
     def text(self, rules: Sequence[Rule]) -> str:
         """A line for each rule. Each predicts the commonest class among the rows that reach it."""
-        return "\n".join(f"IF {self.candidates.text(rule)}" for rule in rules)
+        return self._lines(rules)
 
     def draw(self, number: int, rng: np.random.Generator) -> WholeModel:
         """The pool in a random order, pruned.

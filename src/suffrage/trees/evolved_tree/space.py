@@ -9,11 +9,12 @@ import numpy as np
 from suffrage.budget import Budget
 from suffrage.data.columns import Array
 from suffrage.estimator.budgets import step_share
+from suffrage.estimator.memetic import rule_writer
 from suffrage.fitness.candidates import Candidates, CandidateTable, nudged
 from suffrage.fitness.criterion import Criterion
 from suffrage.fitness.draws import new_rng_state
-from suffrage.fitness.joint_trees import LEAF
-from suffrage.model.tree import Node, path_texts
+from suffrage.fitness.joint_trees import LEAF, paths_of
+from suffrage.model.tree import Node
 from suffrage.operators.crossover import subtree_at
 from suffrage.operators.individuals import WholeModel
 from suffrage.trees.evolved_tree.search import anneal, load, new_state
@@ -37,6 +38,7 @@ class TreeSpace:
         self.budget, self.effort = budget or Budget(), effort
         self._rng_state, self._best = new_rng_state(rng), np.empty_like(self.state.nodes)
         self._joint_trees = candidates.joint_trees
+        self._lines = rule_writer(candidates)
         self.empty_loss = load(*self._put([LEAF]))
 
     def draw(self, number: int, rng: np.random.Generator) -> WholeModel:
@@ -110,7 +112,7 @@ class TreeSpace:
 
     def text(self, tree: Sequence[int]) -> str:
         """A line for each leaf. Each predicts the commonest class among the rows that reach it."""
-        return "\n".join(path_texts(self.decode(tree), self.candidates.columns))
+        return self._lines(paths_of(list(tree)))
 
     def edit(self, tree: WholeModel, rng: np.random.Generator) -> WholeModel:
         """Split a leaf, or else nudge, replace or collapse a split."""
