@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Context
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -56,6 +56,8 @@ class Candidates:
     columns: tuple[Column, ...]
     joint: list[tuple[int, ...]]
     repeats: float
+    _conditions: dict[int, Condition] = field(default_factory=dict)
+    _texts: dict[tuple[int, ...], str] = field(default_factory=dict)  # A population shares most of its rules.
 
     @cached_property
     def joint_trees(self) -> list[list[int]]:
@@ -66,11 +68,15 @@ class Candidates:
         return [tree for tree in trees if len(tree) > 1]
 
     def condition(self, candidate: int) -> Condition:
-        column = int(self.firsts.searchsorted(candidate, side="right")) - 1
-        return self.bins[column].condition(self.allowed[column][candidate - self.firsts[column]])
+        if candidate not in self._conditions:
+            at = int(self.firsts.searchsorted(candidate, side="right")) - 1
+            self._conditions[candidate] = self.bins[at].condition(self.allowed[at][candidate - self.firsts[at]])
+        return self._conditions[candidate]
 
     def text(self, candidates: Iterable[int]) -> str:
-        return conjunction_text(map(self.condition, candidates), self.columns)
+        if (rule := tuple(candidates)) not in self._texts:
+            self._texts[rule] = conjunction_text(map(self.condition, rule), self.columns)
+        return self._texts[rule]
 
 
 def boundary_cuts(values: Array, y: Array, most: int) -> Array:
