@@ -109,8 +109,13 @@ def grids(folder):
     for name, seed in {"first Grid.run": 0, "second Grid.run": 1, "Grid.run with nothing to do": 1}.items():
         print(f"{name:<46}{1000 * timeit.timeit(partial(run, seed), number=1):10.0f} ms on the clock", flush=True)
     (folder / "calls.toml").write_text('datasets = ["iris"]\nmethods = ["rule-list"]\nprotocols = ["split"]')
-    for line in ("grid calls.toml --store store", "report calls --store store"):
-        show_process(f"suffrage {line}", folder, "-m", "suffrage", *line.split())
+    lines = {
+        "grid, finished in Python": "grid calls.toml",
+        "grid, repeated": "grid calls.toml",
+        "report": "report calls",
+    }
+    for name, line in lines.items():
+        show_process(f"suffrage {name}", folder, "-m", "suffrage", *line.split(), "--store", "store")
 
 
 if __name__ == "__main__":
