@@ -98,6 +98,13 @@ def commands(folder):
         X, y = loans(n, seed=1)
         X.assign(label=y).to_csv(folder / f"{n}.csv", index=False)
         lines += [f"predict model.json {n}.csv", f"score model.json {n}.csv --target label"]
+    lines += [
+        "simulate sounds",
+        "features sounds/takes",
+        "fit sounds/takes --method cart --no-validate --out sounds.json",  # peers.py times our own learners
+        "scan sounds.json sounds/monday.wav",
+        "compare iris --method cart",
+    ]
     for line in lines:
         show_process(f"suffrage {line}", folder, "-m", "suffrage", *line.split())
 

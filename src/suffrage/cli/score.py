@@ -59,7 +59,6 @@ def score(
     from suffrage.data.labels import parse_label_map
     from suffrage.data.readers.cells import Conventions
     from suffrage.data.readers.formats import is_sound
-    from suffrage.estimator.training import positive_positions
     from suffrage.experiments.reporting.summaries import end_to_end_text
     from suffrage.model.purpose import Purpose
     from suffrage.monitoring.doubts import find_doubts, with_examples
@@ -84,7 +83,11 @@ def score(
     known = trained_on(loaded, Path(data)) if is_sound(data) else []
     dataset, deaf = None, list[Any]()
     layout = options.given(header=header, sheet=sheet, encoding=encoding)
-    positions = positive_positions(positive, loaded.classes_) if positive else loaded.positive
+    positions = list(loaded.positive)
+    if positive:
+        from suffrage.estimator.training import positive_positions  # late, since it needs numba and scikit-learn
+
+        positions = positive_positions(positive, loaded.classes_)
     names = [category_text(loaded.classes[position]) for position in positions]
     if is_sound(data):
         tally, deaf = scan_against_labels(loaded, Path(data), names, agree, label_map)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, train_test_split
 
 from suffrage.data.columns import Array
 from suffrage.data.weighing import effective_count
@@ -183,6 +182,8 @@ def _held_out(is_test: Array) -> Split:
 
 def _stratified_folds(y: Array, most: int, seed: Seed, together: Array | None) -> list[Split]:
     """scikit-learn's shuffled folds of the first rows of each unit that stays `together`."""
+    from sklearn.model_selection import StratifiedKFold  # late, since predicting never splits
+
     units = np.arange(len(y)) if together is None else pd.factorize(together)[0]
     labels = y[np.unique(units, return_index=True)[1]]
     sizes = pd.Series(labels).value_counts()
@@ -195,6 +196,8 @@ def _stratified_folds(y: Array, most: int, seed: Seed, together: Array | None) -
 
 
 def _grouped_folds(y: Array, groups: Array, most: int, seed: Seed) -> list[Split]:
+    from sklearn.model_selection import StratifiedGroupKFold  # late, since predicting never splits
+
     groups = pd.factorize(groups)[0]
     sizes = pd.Series(groups).groupby(y).nunique()
     if sizes.min() < 2:
@@ -236,6 +239,8 @@ def stretches_of(y: Array, n_stretches: int) -> Array:
 
 def _stratified_split(y: Array, groups: Array | None, share: float, seed: int) -> Split:
     """As near to `share` as the groups allow, with every class in training, and then as stratified as they allow."""
+    from sklearn.model_selection import train_test_split  # late, since predicting never splits
+
     sizes = pd.Series(y).value_counts()
     if groups is None and sizes.min() > 2 and len(sizes) <= min(share, 1 - share) * len(y):
         train, test = train_test_split(np.arange(len(y)), train_size=share, stratify=y, random_state=seed)

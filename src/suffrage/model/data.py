@@ -134,7 +134,8 @@ class ModelData:
             right = dict.fromkeys(right, next(own for at, own in enumerate(self.classes) if at not in self.positive))
         right |= {category_text(label): label for label in self.classes}
         right |= {category_text(label): self.classes[at] for label, at in self.merged}
-        return np.array([right.get(text) for text in texts.tolist()], dtype=object)
+        codes, distinct = pd.factorize(texts, use_na_sentinel=False)
+        return np.asarray(np.array([right.get(text) for text in distinct], dtype=object)[codes])
 
     @property
     def n_rules_(self) -> int:

@@ -51,10 +51,11 @@ def labelled_by(
     weighing = weighing or Weighing.of(len(labels))
     if not (counts := weighing.weights > 0).all():
         matrix, labels, weighing = matrix[counts], labels[counts], weighing.subset(counts)
-    actual, own = list(map(category_text, labels)), list(map(category_text, model.classes))
+    codes, distinct = pd.factorize(labels)
+    actual, own = list(map(category_text, distinct)), list(map(category_text, model.classes))
     classes, probabilities = own + sorted(set(actual) - set(own)), model.probabilities_in(matrix)
     scores = np.pad(probabilities, [(0, 0), (0, len(classes) - len(own))])
-    positions, origin = pd.Index(classes).get_indexer(pd.Index(actual)), _origin_of(model, matrix, weighing)
+    positions, origin = pd.Index(classes).get_indexer(pd.Index(actual))[codes], _origin_of(model, matrix, weighing)
     return Labelled(
         classes, positions, model.decide(probabilities), scores, origin, weighing=weighing, focus=focus_of(model)
     )

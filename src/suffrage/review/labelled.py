@@ -117,10 +117,11 @@ def exact_interval(share: float, n: float) -> tuple[float, float]:
 
 
 def area_under_roc(is_inside: Array, scores: Array, sample_weight: Array | None = None) -> float:
-    """Do what roc_auc_score does, without its slow checks."""
-    from sklearn import metrics  # late, since a saved model predicts without it
-
-    return float(metrics.auc(*metrics.roc_curve(is_inside, scores, sample_weight=sample_weight)[:2]))
+    """Give the share of pairs in which the row inside has the higher score. A tie counts as half."""
+    levels = np.unique(np.asarray_chkfinite(scores), return_inverse=True)[1]
+    weights = np.ones(len(scores)) if sample_weight is None else sample_weight
+    inside, outside = (np.bincount(levels, weights * side) for side in (is_inside, ~is_inside))
+    return float(np.sum(inside * (outside.cumsum() - outside / 2)) / (inside.sum() * outside.sum()))
 
 
 def ranking_figure(
