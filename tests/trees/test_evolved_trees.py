@@ -57,6 +57,18 @@ def test_the_tree_kernel_agrees_with_numpy_and_operators_keep_the_depth(loss, rn
         assert len(tree) <= 15 and space.loss(tree) == pytest.approx(expected[loss].sum())
 
 
+def test_recounting_only_the_changed_subtrees_agrees_with_a_full_count_after_thousands_of_moves(rng):
+    labeller = Labeller.of(Training.of(SEGMENT.X, SEGMENT.y))
+    candidates = find_candidates(labeller.training.matrix, labeller.training.columns, labeller.rows, 16)
+    space = TreeSpace(candidates, make_criterion(labeller.rows.totals, labeller.weights, "blend", 1), 8, rng, effort=5)
+    space.draw(0, rng)
+    state, n = space.state, space.state.ends[0]
+    tree, counts, loss = state.nodes[:n].tolist(), state.counts[:n].copy(), state.losses[:n].sum()
+    assert n > 15
+    assert space.loss(tree) == pytest.approx(loss)
+    assert np.array_equal(state.counts[:n], counts)
+
+
 def test_the_threshold_tree_uses_the_named_features_and_stops_at_its_target():
     model = ThresholdTreeClassifier(features=["sepalwidth", "petalwidth"], target_fitness=0.7, random_state=0)
     model.fit(IRIS.X, IRIS.y)

@@ -79,7 +79,7 @@ class EvolvedTreeClassifier(PurposeClassifier, EvolvingClassifier):
     ] = "auto"
     effort: Effort = 1.0
     patience: Patience = 3
-    population_size: int = 4
+    population_size: int = 5
     generations: int = 100
     crossover_rate: float = 0.5
     init: Operator = "anneal"

@@ -50,11 +50,13 @@ def new_state(table: CandidateTable, max_depth: int) -> TreeState:
     def whole(*shape: int) -> Array:
         return np.zeros(shape, dtype=np.int64)
 
+    reach = np.zeros((min(MOST_NODES, 2 ** (max_depth + 1)), words), dtype=np.uint64)
+    reach[0] = table.everyone
     return TreeState(
         nodes=whole(room),
         ends=whole(room),
         depths=whole(room),
-        reach=np.zeros((min(MOST_NODES, 2 ** (max_depth + 1)), words), dtype=np.uint64),
+        reach=reach,
         counts=whole(MOST_NODES, classes),
         losses=np.zeros(room),
         draft=whole(room),
@@ -71,8 +73,9 @@ def new_state(table: CandidateTable, max_depth: int) -> TreeState:
 @helper
 def _copy(source: Array, start: int, stop: int, target: Array, at: int) -> int:
     """Copy a stretch to `at`, and return where it ends there."""
-    for index in range(stop - start):
-        target[at + index] = source[start + index]
+    # Unsigned indices let the loop use vector instructions.
+    for index in range(np.uint64(stop - start)):
+        target[np.uint64(at) + index] = source[np.uint64(start) + index]
     return at + stop - start
 
 
@@ -90,15 +93,13 @@ def _divide(rows: Array, holds: Array, inside: Array, outside: Array) -> None:
         outside[word] = rows[word] & ~holds[word]
 
 
-@kernel
-def load(table: CandidateTable, criterion: Criterion, state: TreeState, n: int) -> float:
-    """Work out everything about the first n of `nodes`, and return the tree's loss."""
+@helper
+def _settle(table: CandidateTable, criterion: Criterion, state: TreeState, n: int, at: int) -> float:
+    """Work out everything about the subtree at `at`, and return the loss of all n nodes, apart from false alarms."""
     nodes, ends = state.nodes, state.ends
     for node in range(n - 1, -1, -1):
         ends[node] = node + 1 if nodes[node] == LEAF else ends[ends[node + 1]]
-    _copy(table.everyone, 0, len(table.everyone), state.reach[0], 0)
-    loss = 0.0
-    for node in range(n):
+    for node in range(at, ends[at]):
         rows, counts = state.reach[node], state.counts[node]
         if nodes[node] == LEAF:
             _count(table, rows, rows, counts)
@@ -109,8 +110,27 @@ def load(table: CandidateTable, criterion: Criterion, state: TreeState, n: int) 
             state.losses[node] = criterion.price * table.cost[nodes[node]]
             for label in range(len(counts)):
                 counts[label] = 0
+    loss = 0.0
+    for node in range(n):
         loss += state.losses[node]
-    return loss + alarm_loss(criterion, state.counts, n, state.alarm)
+    return loss
+
+
+@kernel
+def load(table: CandidateTable, criterion: Criterion, state: TreeState, n: int) -> float:
+    """Work out everything about the first n of `nodes`, and return the tree's loss."""
+    return _settle(table, criterion, state, n, 0) + alarm_loss(criterion, state.counts, n, state.alarm)
+
+
+@helper
+def _shift(state: TreeState, start: int, stop: int, by: int) -> None:
+    """Move a stretch of nodes, with what is known of them, to follow a subtree whose size has changed."""
+    for index in range(stop - start if by else 0):
+        node = start + index if by < 0 else stop - 1 - index
+        state.nodes[node + by], state.depths[node + by] = state.nodes[node], state.depths[node]
+        state.losses[node + by] = state.losses[node]
+        _copy(state.reach[node], 0, state.reach.shape[1], state.reach[node + by], 0)
+        _copy(state.counts[node], 0, state.counts.shape[1], state.counts[node + by], 0)
 
 
 @helper
@@ -239,13 +259,13 @@ def anneal(
     table: CandidateTable, criterion: Criterion, state: TreeState, n: int, steps: int, best: Array, rng_state: Array
 ) -> int:
     """Try `steps` moves on the first n of `nodes` while cooling. Copies the best tree to `best`; returns its size."""
-    alarms, least, n_best, changed = 0.0, np.inf, 0, True
+    alarms, least, n_best, at, changed = 0.0, np.inf, 0, 0, True
     for step in range(steps + 1):
         if changed:
-            loss, changed = load(table, criterion, state, n), False
+            loss, changed = _settle(table, criterion, state, n, at), False
             alarms = alarm_loss(criterion, state.counts, n, state.alarm)
-            if loss < least + 1e-9:
-                least, n_best = loss, _copy(state.nodes, 0, n, best, 0)
+            if loss + alarms < least + 1e-9:
+                least, n_best = loss + alarms, _copy(state.nodes, 0, n, best, 0)
         at = below(rng_state, n)
         if state.nodes[at] == LEAF and chance(rng_state) < 0.8:
             at = below(rng_state, n)
@@ -268,5 +288,6 @@ def anneal(
             changed |= state.draft[node] != state.nodes[at + node]
         changed &= trial_loss + alarm_loss(criterion, state.trial, n_trial, state.alarm) <= limit
         if changed:
-            n = _copy(state.draft, 0, _copy(state.nodes, end, n, state.draft, size), state.nodes, at)
+            _shift(state, end, n, at + size - end)
+            n += _copy(state.draft, 0, size, state.nodes, at) - end
     return n_best
