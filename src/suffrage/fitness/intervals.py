@@ -57,13 +57,19 @@ def sorted_known(values: Array, y: Array) -> tuple[Array, Array]:
 
 @kernel
 def _fill_intervals(values: Array, ends: Array, bins: Array) -> None:
-    """Find the first of the `ends` that each value does not exceed. With no branch, it is quicker than NumPy."""
+    """Find the first of the `ends` that each value does not exceed. The `bins` start as zeros.
+
+    Each step of the binary search is taken for all rows at once, which needs no branch, and so beats NumPy's.
+    """
+    left = len(ends)
+    while left > 1:
+        half = left // 2
+        for row in range(len(values)):
+            bins[row] += half * (values[row] > ends[np.uint64(bins[row] + half - 1)])
+        left -= half
     for row in range(len(values)):
-        at, left = 0, len(ends)
-        while left > 1:
-            at += (left >> 1) * (values[row] > ends[np.uint64(at + (left >> 1) - 1)])
-            left -= left >> 1
-        bins[row] = len(ends) if np.isnan(values[row]) else at
+        if np.isnan(values[row]):
+            bins[row] = len(ends)
 
 
 @dataclass(frozen=True)
@@ -80,8 +86,8 @@ class Bins:
 
     def bin_of(self, values: Array) -> Array:
         if not self.groups:
-            bins = np.empty(len(values), dtype=np.int32)
-            _fill_intervals(np.require(values, float, "CW"), np.array([*self.cuts, INF]), bins)
+            bins = np.zeros(len(values), dtype=np.int32)
+            _fill_intervals(np.require(values, float, ["C", "W"]), np.array([*self.cuts, INF]), bins)
             return bins
         lookup = np.full(sum(map(len, self.groups)) + 1, self.size - 1, dtype=np.int32)
         for position, group in enumerate(self.groups):

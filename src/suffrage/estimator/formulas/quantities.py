@@ -46,11 +46,14 @@ def is_amount(column: Column, values: Array, y: Array) -> bool:
 
 
 class Quantities:
-    """Two columns are one quantity if they have one unit or, where neither has any, a like level and spread."""
+    """Two columns are one quantity if they have one unit or, where neither has any, a like level and spread.
+
+    `quantity` gives each column the position of the first column of its quantity.
+    """
 
     def __init__(self, matrix: Array, columns: Sequence[Column], positions: Sequence[int]) -> None:
         self._columns = columns
-        self._quantity: dict[int, int] = {}
+        self.quantity: dict[int, int] = {}
         self._units = {at: self._unit(at) for at in positions}
         self._level, self._spread, self._factors, self._divisors = {}, {}, set(), set()
         for at in positions:
@@ -61,7 +64,8 @@ class Quantities:
             # A small count that is often 0 acts as a switch, and a rule on two columns says that better.
             if at in self._divisors or (values.min() >= 0 and len(np.unique(values)) > FORMULA.most_categories):
                 self._factors.add(at)
-            self._quantity[at] = next((first for first in self._quantity.values() if self._are_alike(at, first)), at)
+            firsts = dict.fromkeys(self.quantity.values())
+            self.quantity[at] = next((first for first in firsts if self._are_alike(at, first)), at)
 
     def _unit(self, position: int) -> str:
         column = self._columns[position]
@@ -78,15 +82,12 @@ class Quantities:
             high - low <= narrow or 0 < high <= FORMULA.most_level_ratio * low
         )
 
-    def is_one(self, first: int, second: int) -> bool:
-        return self._quantity[first] == self._quantity[second]
-
     def _is_date(self, term: Term) -> bool:
         return isinstance(term, Operand) and self._columns[term.column].kind == "date"
 
     def _dimension(self, term: Term) -> Dimension | None:
         if not isinstance(term, Operation):
-            return frozenset({(self._quantity[term.column], 1)} if isinstance(term, Operand) else ())
+            return frozenset({(self.quantity[term.column], 1)} if isinstance(term, Operand) else ())
         left, right = self._dimension(term.left), self._dimension(term.right)
         dates = self._is_date(term.left), self._is_date(term.right)
         if (
@@ -116,7 +117,7 @@ class Quantities:
         """List the terms of two columns that make sense. One ratio is enough, since the other parts the rows alike."""
         pairs = []
         for first, second in combinations(sorted(positions), 2):
-            left, right, is_one = Operand(first), Operand(second), self.is_one(first, second)
+            left, right, is_one = Operand(first), Operand(second), self.quantity[first] == self.quantity[second]
             kinds = {self._columns[first].kind, self._columns[second].kind}
             if is_one and "date" not in kinds:
                 pairs.append(Operation("+", left, right))

@@ -6,7 +6,7 @@ replace, and then the search could not tell which formula that is.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import islice
 from typing import Any
@@ -58,7 +58,7 @@ class Settings:
             raise unknown("setting of formulas", key, valid)
         if given.get("generations", 0) is None:
             del given["generations"]
-        settings = cls(**given, is_screened=given.keys() <= {"sums"})
+        settings = cls(**given, is_screened=given.keys() <= {"sums"} or given.get("generations") == 0)
         limits = {"population_size": whole(2, 100_000), "generations": whole(0), "sums": FLAG}
         for name, limit in (limits | dict.fromkeys(("crossover_rate", "mutation_rate"), number(0, 1))).items():
             limit.check(f"formulas' {name}", getattr(settings, name))
@@ -66,8 +66,9 @@ class Settings:
         return settings
 
 
-def _best(terms: Sequence[Term], gains: Array, n: int) -> list[Term]:
-    return [terms[at] for at in np.argsort(-gains, kind="stable")[:n]]
+def _best(terms: Sequence[Term], gains: Array, least: float = -np.inf) -> list[Term]:
+    """List the terms that gain more than `least`, the best first."""
+    return [terms[at] for at in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > least)]]
 
 
 class _Search:
@@ -103,27 +104,28 @@ class _Search:
 
     def _extended(self, term: Term, to_beat: float) -> list[Term]:
         """List the terms with one more column that clearly beat this gain, the best first."""
-        grown = (Operation(sign, term, Operand(at)) for sign in SIGNS.values() for at in self.paired)
+        grown: Iterator[Term] = (Operation(sign, term, Operand(at)) for sign in SIGNS.values() for at in self.paired)
         gains = self.residuals.net_gains(terms := list(filter(self.quantities.makes_sense, grown)))
-        return _best(terms, gains, np.count_nonzero(gains > FORMULA.clear_lead * to_beat))
+        return _best(terms, gains, FORMULA.clear_lead * to_beat)
 
     def _evolved(self, pair_gains: Array, to_beat: float) -> list[Term]:
         """Evolve larger trees from the best small ones.
 
         That takes longest, so by default a pair must clearly beat every column, and a third column must clearly add.
         """
-        settings, larger = self.settings, []
+        settings = self.settings
+        larger: list[Term] = []
         if settings.generations == 0 or len(pair_gains) < 2 or pair_gains.max() < to_beat:
             return []
         if pair_gains.max() > FORMULA.clear_lead * max(to_beat, self.residuals.price):
-            product = self.pairs.terms[np.where(self.is_sum, -np.inf, pair_gains).argmax()]  # or a ratio
+            product = self.pairs.terms[int(np.where(self.is_sum, -np.inf, pair_gains).argmax())]  # or a ratio
             larger = self._extended(product, pair_gains.max())
         if larger:
             larger = self._extended(larger[0], self.residuals.net_gains(larger).max())[:1] + larger
         elif settings.is_screened:
             return []
         space, n = FormulaSpace(self.paired, self.quantities, self.residuals), settings.population_size
-        seeds = list(map(space.tree, [*larger, *_best(self.pairs.terms, pair_gains, n)][:n]))
+        seeds = list(map(space.tree, [*larger, *_best(self.pairs.terms, pair_gains)][:n]))
         rates: dict[str, Any] = {"crossover_rate": settings.crossover_rate, "mutation_rate": settings.mutation_rate}
         toolbox, budget = formula_toolbox(space, self.rng, vars(settings)), Budget(clock=self.clock)
         evolved, _ = evolve(toolbox, seeds, generations=settings.generations, rng=self.rng, budget=budget, **rates)
@@ -141,9 +143,8 @@ class _Search:
             kinds.append((terms, self.residuals.net_gains(terms)))
         best: list[Term] = []
         least = max(to_beat - 2 * price if has_found or not self.settings.is_screened else to_beat, price / 2)
-        for terms, gains in kinds:
-            good = _best(terms, gains, np.count_nonzero(gains > least))
-            best += islice((term for term in good if term not in tried), 1)
+        for kind, gains in kinds:
+            best += islice((term for term in _best(kind, gains, least) if term not in tried), 1)
         return sorted(dict.fromkeys(best), key=extra_size)
 
     def _passes(self, term: Term, label: int, found: ClassOfFormula) -> bool:

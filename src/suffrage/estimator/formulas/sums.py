@@ -1,5 +1,6 @@
 """Weighted sums of a few columns of one quantity, found by forward selection on the residuals."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,19 +17,20 @@ RIDGE = 1e-3
 
 class WeightedSums:
     def __init__(self, matrix: Array, positions: Sequence[int], quantities: Quantities) -> None:
-        self.positions = positions = [at for at in positions if sum(quantities.is_one(at, b) for b in positions) > 1]
-        self.are_one = np.array([[quantities.is_one(first, second) for second in positions] for first in positions])
+        sizes = Counter(quantities.quantity[at] for at in positions)
+        self.positions = positions = [at for at in positions if sizes[quantities.quantity[at]] > 1]
+        kinds = np.array([quantities.quantity[at] for at in positions])
+        self.are_one = kinds[:, None] == kinds
         values = matrix[:, np.array(positions, dtype=int)]
         self.scales = np.nanstd(values, axis=0)
         self.standard = np.nan_to_num((values - np.nanmean(values, axis=0)) / self.scales).T.astype(np.float32, "C")
 
     def proposals(self, residuals: Residuals) -> list[list[Term]]:
-        """Propose sums of two columns, and then those of any length, for the classes that are fitted worst."""
+        """Propose sums of two columns, and then those of any length, for the class that is fitted worst."""
         if not self.positions:
             return []
-        worst = np.argsort(-(residuals.gradient**2).sum(axis=0), kind="stable")[: FORMULA.classes_tried]
-        sums = (self._growing_sums(residuals.gradient[:, k], residuals.curvature[:, k]) for k in worst)
-        terms = [term for terms in sums for term in terms]
+        worst = (residuals.gradient**2).sum(axis=0).argmax()
+        terms = list(self._growing_sums(residuals.gradient[:, worst], residuals.curvature[:, worst]))
         return [[term for term in terms if extra_size(term) == 1], terms]
 
     def _growing_sums(self, gradient: Array, curvature: Array) -> Iterator[Term]:

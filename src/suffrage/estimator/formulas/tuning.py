@@ -21,7 +21,6 @@ class FormulaTuning:
     most_level_ratio: float = 1.5  # The same, for their means.
     most_zeros: float = 0.02  # The share of a divisor's values, each of which makes a gap.
     longest_sum: int = 5  # A longer sum fits more, and is harder to read.
-    classes_tried: int = 2  # The worst fitted classes that get sums. More is slower.
     nearly_one: float = 0.15  # A weight this near to 1 is left out, which is plainer and less exact.
     least_part: float = 0.15  # Of the heaviest column's part in a sum. With less, a column only breaks ties.
     least_share: float = 0.025  # Of the loss, to save for each further column. More lets fewer formulas in.
