@@ -185,7 +185,6 @@ class ReadableClassifier(TableClassifier):
             return list(map(builder.model_of, found.finished_front))
 
         if found.front or self._has_front:
-            self.__dict__.pop("front_", None)
             self._make_front = make_front
         if training.matrix.size > MOST_CELLS_KEPT:
             self._let_go_of_search()
