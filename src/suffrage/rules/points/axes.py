@@ -114,8 +114,8 @@ def shortened(values: Array, slack: Array, column: Column) -> Array:
 
 def _numeric_axis(index: int, column: Column, known: Array, n_knots: int, y: Array) -> Axis | None:
     """Knots at the quantiles. Where one value fills many of them, the other values get more."""
-    order = np.argsort(known, kind="stable")
-    ordered = known[order]
+    order = np.argsort(known)  # Cuts fall between distinct values, so the order of ties does not matter.
+    ordered = known[order] + 0.0  # which makes the two zeros one
     distinct = ordered[np.append(True, ordered[1:] > ordered[:-1])]
     if len(distinct) < 2:
         return None

@@ -22,7 +22,7 @@ class PointsTuning:
     least_kept: float = 0.3  # The least share of its points that a rule keeps when they are shrunk.
     longest_rule: int = 5  # Longer rules describe more, and are harder to read.
     checked: int = 20  # Conditions whose gain is checked against the present rules. More is slower.
-    novelty_rows: int = 6000  # The rows that they are checked on, likewise.
+    novelty_rows: int = 3000  # The rows that they are checked on, likewise.
     formula_discount: float = 0.3  # How much each further column of a new formula dilutes its gain.
     growth_cutoff: float = 0.6  # A rule stops growing below this share of its best gain.
     shortest_front: int = 20  # Conditions. A longer front offers more sizes, and takes longer.

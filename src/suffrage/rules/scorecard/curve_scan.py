@@ -25,11 +25,12 @@ def fill_sums(grid: BinnedColumns, rows: Array, whole: Array, short: Array) -> N
     Both `whole` and `short` start at zero. `short` is room for what the rows inside a bin lack of its upper knot.
     """
     width = rows.shape[1]
-    for axis in range(len(grid.commonest)):
-        first, end, commonest = grid.firsts[axis], grid.firsts[axis + 1], grid.commonest[axis]
-        for row in range(len(rows)):
-            at, terms = first + grid.bins[axis, row], rows[row]
-            if at != commonest or not axis:
+    for row in range(len(rows)):
+        terms = rows[row]
+        for axis in range(len(grid.commonest)):
+            first = grid.firsts[axis]
+            at = first + grid.bins[axis, row]
+            if at != grid.commonest[axis] or not axis:
                 own = whole[at]
                 for i in range(width):
                     own[i] += terms[i]
@@ -39,6 +40,8 @@ def fill_sums(grid: BinnedColumns, rows: Array, whole: Array, short: Array) -> N
                 for i in range(width):
                     own[i] += lack * terms[i]
                 own[HH] += lack * (1 - lack) * terms[HH]
+    for axis in range(len(grid.commonest)):
+        first, end, commonest = grid.firsts[axis], grid.firsts[axis + 1], grid.commonest[axis]
         for i in range(width if axis else 0):  # the commonest bin has what the others leave of the first axis's total
             rest = 0.0
             for at in range(grid.firsts[1]):

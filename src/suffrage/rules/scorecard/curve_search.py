@@ -22,6 +22,7 @@ from suffrage.rules.scorecard.space import ScorecardSpace
 from suffrage.rules.scorecard.tuning import SCORECARD
 
 Offer = tuple[float, Gene]
+LANES = 8  # Rows are padded to a multiple of this, which vector instructions add up faster.
 
 
 def _owners(curves: dict[int, list[Gene]], space: ScorecardSpace) -> Array:
@@ -39,12 +40,13 @@ def additions(scored: Scored, space: ScorecardSpace) -> list[Offer]:
     """List further stretches and groups, with what each would save beyond its price. The best come first."""
     grid, prices, regression, curves = space.grid, space.prices, space.regression, curves_in(scored.rules)
     curvature, design = regression.curvature(scored.fit.probabilities)[0], space.design(scored.rules)
-    rows = np.empty((len(curvature), FIRST_TERM + len(design)), dtype=np.float32)
+    width = FIRST_TERM + len(design)
+    rows = np.zeros((len(curvature), width + -width % LANES), dtype=np.float32)
     rows[:, :FIRST_TERM] = np.column_stack([regression.gradient(scored.fit.probabilities)[0], curvature, curvature])
-    rows[:, FIRST_TERM:] = (design * curvature).T
+    np.multiply(design.T, curvature[:, None], out=rows[:, FIRST_TERM:width])
     by_bin = np.zeros((2, grid.firsts[-1], rows.shape[1]), dtype=np.float32)
     curve_scan.fill_sums(grid, rows, *by_bin)
-    sums = by_bin[0].astype(float)
+    sums = by_bin[0, :, :width].astype(float)
     sums[:, FIRST_TERM:] = arithmetic.product(sums[:, FIRST_TERM:], space.inverse_root(scored).T)
 
     axes = np.repeat(np.arange(len(space.axes)), OFFERS_AN_AXIS)

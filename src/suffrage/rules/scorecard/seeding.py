@@ -60,28 +60,22 @@ def improved(scored: Scored, space: ScorecardSpace) -> Scored:
         better = _with_rules_regrown(_with_interactions(scored, space), space)
         gain = space.merit(scored) - space.merit(better)
         is_too_long = space.n_fits > SCORECARD.most_fits and not space.budget.is_limited
-        if gain < max(space.prices.condition, POINTS.least_gain) or is_too_long:
+        if gain < max(space.prices.condition, POINTS.least_gain, SCORECARD.least_progress * better.loss) or is_too_long:
             return better
         scored = better
 
 
 def seed_scorecards(space: ScorecardSpace, max_size: int | None) -> None:
     """Search for the best scorecard. The space keeps the best of each."""
-
-    def enough(size: int) -> bool:
-        return size >= space.largest(max_size)
-
     best = improved(joint_rules(space), space)
     # Curves come first above, which misses a set of long rules that describes one class exactly.
-    is_nearly_exact = best.fit.loss < SCORECARD.nearly_exact * space.empty.fit.loss
-    for sign in (1, -1):
-        if is_nearly_exact:
-            grown = grown_greedily(space.empty, space, lambda size: enough(size // 2), sign, SCORECARD.long_rules)
-            # Mending is slow, and sheds about half of the rules' price. It is tried only if that could win.
-            if (space.merit(grown) + grown.fit.loss) / 2 < space.merit(space.chosen()):
-                improved(pruned(_with_rules_regrown(grown, space), space), space)
-        else:
-            pruned(grown_greedily(space.empty, space, enough, sign, SCORECARD.long_rules), space)
+    for sign in (1, -1) if best.fit.loss < SCORECARD.nearly_exact * space.empty.fit.loss else ():
+        grown = grown_greedily(
+            space.empty, space, lambda size: size // 2 >= space.largest(max_size), sign, SCORECARD.long_rules
+        )
+        # Mending is slow, and sheds about half of the rules' price. It is tried only if that could win.
+        if (space.merit(grown) + grown.fit.loss) / 2 < space.merit(space.chosen()):
+            improved(pruned(_with_rules_regrown(grown, space), space), space)
     if (rival := space.chosen()) is not best:
         improved(rival, space)
     if space.defers_front:  # a few parts that fail alone may pay together

@@ -19,6 +19,7 @@ class ScorecardTuning:
     stems_grown: int = 4  # Pairs of conditions that are grown into rules. More find more, slowly.
     long_rules: float = 20.0  # An overhead at which a rule's length hardly counts.
     nearly_exact: float = 0.4  # If the curves leave less of the loss, exact rules get a longer search.
+    least_progress: float = 0.002  # The share of the loss that rules on several columns must gain, for another round.
     most_fits: int = 1000  # Real tables take a few hundred. A concept with no short rules would take minutes.
     most_named: int = 8  # Categories in the largest group. More are printed as any other.
     least_spread: float = 0.1  # Points. A line that moves less would be rounded away.
