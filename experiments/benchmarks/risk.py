@@ -59,7 +59,7 @@ def measure(options):
 def difference_between_seeds(folder, name):
     """Return the mean difference in probability, in points, between the models of five seeds."""
     X, new_X, y, _ = split(folder, name, 0)
-    shares = [learner("fuzzy-rules", seed).fit(X, y).predict_proba(new_X)[:, 1] for seed in range(5)]
+    shares = [learner("scorecard", seed).fit(X, y).predict_proba(new_X)[:, 1] for seed in range(5)]
     return 100 * np.mean([np.abs(one - other).mean() for one, other in combinations(shares, 2)])
 
 
@@ -67,7 +67,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tables", nargs="+", default=TABLES)
-    parser.add_argument("--methods", nargs="+", default=["fuzzy-rules", "EBM"])
+    parser.add_argument("--methods", nargs="+", default=["scorecard", "EBM"])
     parser.add_argument("--show", action="store_true", help="print the model of each table's first split")
     parser.add_argument("--steadiness", action="store_true", help="compare the models of five seeds instead")
     options = parser.parse_args()

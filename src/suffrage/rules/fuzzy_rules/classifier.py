@@ -57,8 +57,8 @@ class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
         return super()._searches_in_full(budget) or any(map(self._is_set, EVOLUTION_PARAMETERS))
 
     def _limit(self, name: str, budget: Budget) -> int | None:
-        is_quick = name == "patience" and not self._searches_in_full(budget)
-        return FUZZY.quick_patience if is_quick else super()._limit(name, budget)
+        """Leave a quick search the patience that `_search` gave its budget."""
+        return None if name == "patience" and not self._searches_in_full(budget) else super()._limit(name, budget)
 
     @staticmethod
     def _widen_front(space: RuleSetSpace, max_size: int | None) -> None:
@@ -88,9 +88,11 @@ class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
             return finished(min(small_enough, key=lambda one: one.loss), space, view).rules
 
         toolbox = fuzzy_toolbox(space, rng, max_size=self.max_size, **self._choices())
-        is_quick = space.defers_front
-        by_default = 0 if is_quick and space.regression.width == 1 else self._default_budget(space.regression)
-        self._least_progress = FUZZY.quick_progress if is_quick else FUZZY.least_progress  # type: ignore[misc]
+        by_default, progress = self._default_budget(space.regression), FUZZY.least_progress
+        if space.defers_front:  # The user asked for no search, so it goes on only while it pays.
+            by_default, progress = by_default * (space.regression.width > 1), FUZZY.quick_progress
+            space.budget.patience = int(np.clip(by_default / FUZZY.fits_a_wait, *FUZZY.quick_patience))
+        self._least_progress = progress  # type: ignore[misc]
         population, _ = self._evolve(
             toolbox, rng, space.budget, finish=finish, default_budget=by_default, after_seeding=True
         )

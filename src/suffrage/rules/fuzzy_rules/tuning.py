@@ -6,8 +6,9 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class FuzzyTuning:
     least_progress: float = 1e-4  # The share of the loss that `patience` generations must gain.
-    quick_patience: int = 2  # Unless the user asks for evolution, it stops when so many generations
-    quick_progress: float = 0.01  # gain less than this share of the loss.
+    quick_progress: float = 0.01  # The same, for a search that the user did not ask for. It waits
+    fits_a_wait: int = 65  # one generation for so many fits of its budget,
+    quick_patience: tuple[int, int] = (2, 6)  # within these limits.
     fewest_fits: int = 130  # The default budget, in sets of rules fitted. More find more, slowly.
     long_table: int = 5000  # Past so many rows the budget grows,
     rows_a_fit: int = 3  # by one fit for every so many.

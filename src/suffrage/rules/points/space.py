@@ -217,7 +217,8 @@ class RuleSetSpace:
         return scored
 
     def _formulas_in(self, rules: Iterable[Rule]) -> set[int]:
-        return {self._formula_axes[gene[0]] for rule in rules for gene in rule if gene[0] in self._formula_axes}
+        formulas = self._formula_axes
+        return {formulas[gene[0]] for rule in rules for gene in rule if gene[0] in formulas} if formulas else set()
 
     def current(self, individual: RuleSet) -> Scored:
         """Its fit, made again if an operator has changed its genes."""
@@ -304,16 +305,16 @@ class RuleSetSpace:
             axes = axes[self.axis_columns[axes] != self.axis_columns[rule[0][0]]]
         scan.best_conditions(grid, axes, sums, totals, example, self._scratch, gains, self._genes)
         for axis, start, end in rule if self.shortest > 1 else ():  # no one says "is high AND is high" of one column
-            slots = slice(2 * axis, 2 * axis + 2)
-            if start != SET:
-                gains[slots][(self._genes[slots, 2] > self._genes[slots, 1]) == (end > start)] = -np.inf
+            for slot in (2 * axis, 2 * axis + 1) if start != SET else ():
+                if (self._genes[slot, 2] > self._genes[slot, 1]) == (end > start):
+                    gains[slot] = -np.inf
         if self._formula_axes:
             dues = residuals.unpaid.copy()
             dues[[gene[0] for gene in rule]] = 0
             gains = (gains - self.prices.condition * dues.repeat(2)) / (1 + POINTS.formula_discount * dues.repeat(2))
         if self._is_constrained:
             self._rule_out(rule, gains, residuals.gradient[0])
-        tried, product = np.argsort(-gains, kind="stable")[: POINTS.checked], np.empty_like(residuals.mean_curvature)
+        tried, product = (-gains).argsort(kind="stable")[: POINTS.checked], np.empty_like(residuals.mean_curvature)
         slot, gain = scan.choose_condition(
             grid, strength, residuals.mean_curvature, residuals.basis, gains, self._genes, tried, product
         )

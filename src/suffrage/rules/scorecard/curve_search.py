@@ -56,10 +56,9 @@ def additions(scored: Scored, space: ScorecardSpace) -> list[Offer]:
 
     lines = {space.axes[axis].column for axis in curves}
     dues = prices.condition * space.unpaid(scored.rules)
-    dues += ~np.isin(space.axis_columns, list(lines)) * (
-        space.lines_surcharge(len(lines) + 1) - space.lines_surcharge(len(lines))
-    )
-    dues += ~np.isin(np.arange(len(dues)), list(curves)) * grid.surcharges
+    line_price = space.lines_surcharge(len(lines) + 1) - space.lines_surcharge(len(lines))
+    dues += [0.0 if axis.column in lines else line_price for axis in space.axes]
+    dues += [0.0 if at in curves else axis.surcharge for at, axis in enumerate(space.axes)]
     gains = gains - dues[axes]
     order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > -np.inf)]
     return list(zip(gains[order].tolist(), map(tuple, genes[order].tolist()), strict=True))

@@ -4,9 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
-
-import numpy as np
 
 from suffrage.data.columns import Array
 from suffrage.model.scorecard import Scorecard
@@ -44,6 +43,10 @@ class ScorecardSpace(RuleSetSpace):
             )
         return prices
 
+    @cached_property
+    def _rule_surcharges(self) -> dict[Rule, float]:
+        return {}
+
     def end_seeding(self) -> None:
         """Let a later set win only by a clear margin, so that a seed's lucky finds do not change the model."""
         self._margin = self.prices.interaction
@@ -53,7 +56,7 @@ class ScorecardSpace(RuleSetSpace):
 
     def tidied(self, rules: Iterable[Rule], like: Scored | None) -> tuple[Rule, ...]:
         rules = super().tidied(rules, like)
-        interactions = [rule for rule in rules if self.is_interaction(rule)]
+        interactions = set(filter(self.is_interaction, rules))
         singles = curves_in((gene,) for rule in rules if rule not in interactions for gene in rule)
         curves = (as_curve(axis, genes, self.grid) for axis, genes in singles.items())
         return tuple(sorted([*interactions, *((gene,) for curve in curves for gene in curve)]))
@@ -93,6 +96,8 @@ class ScorecardSpace(RuleSetSpace):
 
     def rule_surcharge(self, rule: Rule) -> float:
         """A rule pays for its choice of columns, and for that of each set of several categories."""
+        if rule in self._rule_surcharges:
+            return self._rule_surcharges[rule]
         n_tested = len({self.axes[gene[0]].column for gene in rule})
         total = self.prices.choice * log_choices([n_tested, self.n_columns - n_tested]) + self.surcharge(rule)
         for axis, start, mask in rule:
@@ -100,6 +105,7 @@ class ScorecardSpace(RuleSetSpace):
                 filled = int(self.grid.filled[axis])
                 counts = [(filled & part).bit_count() for part in (mask, ~mask)]
                 total += self.prices.choice * max(0.0, log_choices(counts) - math.log(sum(counts)))
+        self._rule_surcharges[rule] = total
         return total
 
     def surcharges(self, rules: Sequence[Rule], points: Array) -> float:
@@ -109,8 +115,10 @@ class ScorecardSpace(RuleSetSpace):
         total += self.interactions_surcharge(len(self.varied(rules))) + sum(
             map(self.rule_surcharge, self.varied(rules))
         )
-        is_stretch = [len(rule) == 1 and rule[0][1] != SET for rule in rules]
-        slopes = [(rules[at][0][0], points[at, 0] > 0) for at in np.flatnonzero(is_stretch).tolist()]
+        rises = (points[:, 0] > 0).tolist()
+        slopes = [
+            (rule[0][0], up) for rule, up in zip(rules, rises, strict=True) if len(rule) == 1 and rule[0][1] != SET
+        ]
         turns = Counter(one[0] for one, other in pairwise(slopes) if one[0] == other[0] and one[1] != other[1])
         return total + self.prices.turn * sum(n**SCORECARD.turns_power for n in turns.values())
 
