@@ -108,7 +108,7 @@ class RuleListClassifier(PurposeClassifier, EvolvingClassifier):
     effort: Effort = 1.0
     patience: Patience = 2
     population_size: int = 4
-    generations: int = 60
+    generations: int = 30
     init: Operator = "pool"
     mate: Operator = "exchange-rules"
 

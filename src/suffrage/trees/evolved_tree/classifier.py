@@ -80,7 +80,7 @@ class EvolvedTreeClassifier(PurposeClassifier, EvolvingClassifier):
     effort: Effort = 1.0
     patience: Patience = 3
     population_size: int = 5
-    generations: int = 100
+    generations: int = 40
     crossover_rate: float = 0.5
     init: Operator = "anneal"
     mate: Operator = "subtree"
