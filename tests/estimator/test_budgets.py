@@ -102,11 +102,11 @@ def test_a_search_round_required_rules_keeps_the_budget():
 
 
 def test_too_small_a_budget_is_refused_with_the_least():
-    with pytest.raises(UserError, match="give at least 12"):
-        RuleListClassifier(max_evaluations=11, islands=2).check_parameters()
-    with pytest.raises(UserError, match="give at least 36, since the search and 5 inner folds share it"):
-        fitted(RuleListClassifier, max_evaluations=35, positive_class="Iris-virginica")
-    assert fitted(RuleListClassifier, max_evaluations=36, positive_class="Iris-virginica").evaluations_ <= 36
+    with pytest.raises(UserError, match="give at least 8"):
+        RuleListClassifier(max_evaluations=7, islands=2).check_parameters()
+    with pytest.raises(UserError, match="give at least 24, since the search and 5 inner folds share it"):
+        fitted(RuleListClassifier, max_evaluations=23, positive_class="Iris-virginica")
+    assert fitted(RuleListClassifier, max_evaluations=24, positive_class="Iris-virginica").evaluations_ <= 24
 
 
 def test_a_search_with_nothing_left_to_try_says_so():
@@ -118,7 +118,7 @@ def test_a_search_with_nothing_left_to_try_says_so():
 @pytest.mark.parametrize("kind", SIZES)
 def test_limits_that_were_asked_for_hold_beside_a_budget(kind):
     assert fitted(kind, max_evaluations=10**7, generations=2).stop_reason_ == "generations"
-    assert fitted(kind, max_evaluations=10**7, patience=2).stop_reason_ == "patience"
+    assert fitted(kind, max_evaluations=10**7, patience=1).stop_reason_ == "patience"
 
 
 @pytest.mark.parametrize(

@@ -216,7 +216,7 @@ def test_the_default_budget_yields_to_a_length_that_was_asked_for(kind):
 
     assert ending()[0] == "default budget"
     assert ending(generations=9, patience=50) == ("generations", 9)
-    assert ending(patience=2)[0] == "patience"
+    assert ending(patience=1)[0] == "patience"
     assert ending(max_evaluations=10)[0] == "max_evaluations"
 
 

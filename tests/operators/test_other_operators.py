@@ -115,7 +115,8 @@ def test_every_operator_survives_zero_fitness_one_attribute_and_a_tiny_populatio
     X, y = IRIS.X[["petalwidth"]], IRIS.y
     aim = {"positive_class": y[0]} if name == "false-alarms" else {}
     for size, fitness in ((1, {}), (2, {}), (3, {"fitness": lambda tp, fp, fn, tn: 0})):
-        model = kind(population_size=size, generations=3, random_state=0, **aim, **fitness | {slot: name}).fit(X, y)
+        model = kind(population_size=size, generations=3, patience=9, random_state=0, **aim, **fitness | {slot: name})
+        model.fit(X, y)
         means = model.logbook_.select("mean_fitness")
         assert len(means) >= 4
         assert np.isfinite(means).all()

@@ -88,9 +88,10 @@ class EvolvedTreeClassifier(PurposeClassifier, EvolvingClassifier):
     def _learn(self, training: Training) -> Tree:
         rng, training = make_generator(self.random_state), with_repeated_rows(weighted_by_cost(training))
         labeller = Labeller.of(training)
-        # With no price on size the user wants the closest fit, which takes finer cuts, if memory allows.
+        # With no price on size the user wants the closest fit, which takes finer cuts and a longer search.
         closest = self.penalty == 0 and training.matrix.size < TREE.most_cells_unpriced
         cuts = TREE.most_cuts_unpriced if closest else TREE.most_cuts
+        effort = self.effort * (TREE.effort_unpriced if closest else 1)
         candidates = find_candidates(
             training.matrix, training.columns, labeller.rows, cuts, training.extra_sizes, labeller.weights.min()
         )
@@ -104,7 +105,7 @@ class EvolvedTreeClassifier(PurposeClassifier, EvolvingClassifier):
             return finish_tree([None], labeller, criterion)
 
         def space_for(criterion: Criterion, budget: Budget) -> TreeSpace:
-            return TreeSpace(candidates, criterion, min(self.max_depth or DEEPEST, DEEPEST), rng, self.effort, budget)
+            return TreeSpace(candidates, criterion, min(self.max_depth or DEEPEST, DEEPEST), rng, effort, budget)
 
         space = space_for(discounted_for_noise(criterion, labeller, space_for, TREE.noise_power, rng), training.budget)
         toolbox = tree_toolbox(space, rng, labeller=labeller, **self._choices())
