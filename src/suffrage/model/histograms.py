@@ -82,10 +82,12 @@ class Histogram:
 
 def _edges(known: Array, weights: Array, column: Column) -> list[float]:
     """Part the rows about evenly at round numbers. Where one value holds many rows, the others share the other bins."""
-    values, owners = np.unique(known, return_inverse=True)
+    values, totals = np.unique(known, return_counts=True)
     if len(values) <= N_BINS:
         return [simplest_between(low, high, column) for low, high in pairwise(values)]
-    below = np.cumsum(np.bincount(owners, weights)).round(6)
+    if (weights != 1).any():  # only then, since finding each row's value is slow
+        totals = np.bincount(np.unique(known, return_inverse=True)[1], weights)
+    below = np.cumsum(totals, dtype=float).round(6)
     n, least = below[-1], LEAST_SHARE * below[-1]
     edges, done = [], 0.0
     for n_left in range(N_BINS, 1, -1):
