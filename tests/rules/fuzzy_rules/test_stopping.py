@@ -35,7 +35,7 @@ def test_two_classes_get_the_scorecard_unless_evolution_is_asked_for():
 def test_a_front_that_is_read_late_holds_the_model_and_smaller_ones(y):
     model = fitted(y)
     sizes = [one.n_conditions_ for one in model.front_]
-    assert model.describe() in [one.describe() for one in model.front_]
+    assert model.model_.structure in [one.structure for one in model.front_]
     assert sizes == sorted(set(sizes))
     assert sizes[:2] == [0, 1]
 
