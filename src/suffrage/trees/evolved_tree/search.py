@@ -152,9 +152,9 @@ def _best_split(table: CandidateTable, state: TreeState, rows: Array, tries: int
         )
         n, squares_in, squares_out, most_in, most_out = 0, 0, 0, 0, 0
         for index in range(n_present):
-            label = np.uint64(present[index])
-            here = count_both(rows, table.bits[candidate], table.starts[label], table.starts[label + np.uint64(1)])
-            there = totals[label] - here
+            own = np.uint64(present[index])
+            here = count_both(rows, table.bits[candidate], table.starts[own], table.starts[own + np.uint64(1)])
+            there = totals[own] - here
             n, squares_in, squares_out = n + here, squares_in + here * here, squares_out + there * there
             most_in, most_out = max(most_in, here), max(most_out, there)
         if 0 < n < total:
