@@ -1,6 +1,8 @@
 """The search for a scorecard: its curves and its rules on several columns in turn. It draws no random number."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from operator import lt
 
 import numpy as np
 
@@ -65,16 +67,31 @@ def improved(scored: Scored, space: ScorecardSpace) -> Scored:
         scored = better
 
 
+def _long_rules_that_could_win(space: ScorecardSpace, sign: int, most: int) -> Scored | None:
+    """Grow rules for one class, and give up once they gain too slowly to win within `most` conditions."""
+
+    def once_mended(scored: Scored) -> float:
+        """Mending is slow, and sheds about half of the rules' price."""
+        return (space.merit(scored) + scored.fit.loss) / 2
+
+    grown = space.empty
+    while grown.size < most:
+        more = grown_greedily(grown, space, partial(lt, grown.size), sign, SCORECARD.long_rules)
+        if more is grown:
+            break
+        pace = (once_mended(grown) - once_mended(more)) / (more.size - grown.size)
+        grown = more
+        if once_mended(grown) - max(pace, 0) * (most - grown.size) >= space.merit(space.chosen()):
+            return None
+    return grown if once_mended(grown) < space.merit(space.chosen()) else None
+
+
 def seed_scorecards(space: ScorecardSpace, max_size: int | None) -> None:
     """Search for the best scorecard. The space keeps the best of each."""
     best = improved(joint_rules(space), space)
     # Curves come first above, which misses a set of long rules that describes one class exactly.
     for sign in (1, -1) if best.fit.loss < SCORECARD.nearly_exact * space.empty.fit.loss else ():
-        grown = grown_greedily(
-            space.empty, space, lambda size: size // 2 >= space.largest(max_size), sign, SCORECARD.long_rules
-        )
-        # Mending is slow, and sheds about half of the rules' price. It is tried only if that could win.
-        if (space.merit(grown) + grown.fit.loss) / 2 < space.merit(space.chosen()):
+        if grown := _long_rules_that_could_win(space, sign, 2 * space.largest(max_size)):
             improved(pruned(_with_rules_regrown(grown, space), space), space)
     if (rival := space.chosen()) is not best:
         improved(rival, space)
