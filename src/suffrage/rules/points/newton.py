@@ -159,9 +159,8 @@ def fill_hessian(
             for i in range(m):
                 roots[i] = np.sqrt(max(roots[i], slight))
             for first in range(0, np.int64(m), BLOCK):
-                _add_products(
-                    design, places, one, other if paired else -1, first, min(BLOCK, np.int64(m) - first), work
-                )
+                taken = min(BLOCK, np.int64(m) - first)
+                _add_products(design, places, one, other if paired else -1, first, taken, work)  # type: ignore[arg-type]
     for rule in range(len(design)):
         for i in places[rule]:
             if i >= 0:  # a little more than the ridge, which keeps it positive definite in spite of rounding
