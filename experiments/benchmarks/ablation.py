@@ -41,16 +41,18 @@ CLASSIC = ["multiplexer:20", "parity:4of20", "monk:1", "monk:2", "monk:3", "epis
 
 # A setting is a parameter or, if it has a dot, a tuned number.
 COMMON_STEPS = {
-    "no formulas": {"formulas": False},
     "no joint columns": {"shared.false_finds": 1e-300},
     "no evolution": {"generations": 0},
     "no crossover": {"crossover_rate": 0},
     "no mutation": {"mutation_rate": 0},
 }
+NO_FORMULAS = {"no formulas": {"formulas": False}}
 STEPS = {
-    "rule-list": COMMON_STEPS | {"no pool": {"pool_size": 0}},
+    "rule-list": COMMON_STEPS | NO_FORMULAS | {"no pool": {"pool_size": 0}},
     "evolved-tree": COMMON_STEPS,
-    "fuzzy-rules": COMMON_STEPS,
+    "fuzzy-rules": NO_FORMULAS
+    | {name: COMMON_STEPS[name] for name in ("no joint columns", "no evolution")}
+    | {"no exact rules": {"scorecard.nearly_exact": 0}},
 }
 # Each value takes away the effect that its number has. A size or a limit has no such value.
 NEUTRAL = {
@@ -127,12 +129,11 @@ def outcome(method, settings, split):
 
 
 def compare(method, variants, own_splits):
-    outcome(method, {}, own_splits[0])  # which loads the kernels
-
     def outcomes(settings):
         rows = [outcome(method, settings, split) for split in own_splits]
         return pd.DataFrame(rows, columns=["accuracy", "size", "seconds", "text"])
 
+    outcomes({})  # which loads the kernels
     default = outcomes({})
     for name, settings in variants.items():
         varied = outcomes(settings)
