@@ -79,8 +79,8 @@ NEUTRAL = {
     "fuzzy-rules": {
         "points.pooling_price": 0,
         "points.price_growth": 0,
-        "points.point_price": 0,
-        "points.least_kept": 0,
+        "points.point_price": 0.01,
+        "points.least_kept": 1,
         "points.formula_discount": 0,
         "points.growth_cutoff": 0,
         "points.retries": 0,

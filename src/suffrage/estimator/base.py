@@ -1,6 +1,6 @@
 """What the classifiers share: validation, predicting, describing and saving."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, wraps
@@ -74,6 +74,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def check_against(self, columns: list[str], classes: Array) -> None:
         """Raise UserError if a parameter names a class or a column that the data lacks."""
+
+    def implied_by(self, names: Collection[str]) -> dict[str, Any]:
+        """Return the settings that follow when a study or a command names these parameters, with whatever values."""
+        return {}
 
     def predicted_classes(self, classes: Array) -> tuple[Array, Array]:
         """Return what it would predict if fitted on these classes, and the position of each of them in that."""
@@ -180,9 +184,9 @@ class ReadableClassifier(TableClassifier):
         if training.purpose.recall is not None:
             self.trade_off_ = found.trade_off
 
-        def make_front() -> list[Model]:
+        def make_front() -> tuple[ModelBuilder, list[Model]]:
             builder = ModelBuilder.of(training, [found.structure, *found.finished_front], own_names, provenance)
-            return list(map(builder.model_of, found.finished_front))
+            return builder, list(map(builder.model_of, found.finished_front))
 
         if found.front or self._has_front:
             self._make_front = make_front
@@ -194,9 +198,9 @@ class ReadableClassifier(TableClassifier):
         """The best model of each size, smallest first. They are finished when they are first asked for."""
         if "_make_front" not in vars(self):
             raise AttributeError(f"this {type(self).__name__} has no front_")
-        front = self._make_front() or [self.model_]
+        self._builder, front = self._make_front()
         del self._make_front
-        return front
+        return front or [self.model_]
 
     def _let_go_of_search(self) -> None:
         """Finish any front, which until then holds the search and the training rows."""
@@ -231,6 +235,7 @@ class ReadableClassifier(TableClassifier):
 
     def model_of(self, structure: Structure) -> Model:
         """Make a model of any structure that the last fit's search made."""
+        self._let_go_of_search()  # Only then does the builder know the columns of the whole front.
         return self._builder.model_of(structure)
 
     def _fitted_model(self) -> Model:

@@ -237,5 +237,5 @@ class EvolvingClassifier(BudgetedClassifier):
 
     def _stage(self, generation: int, budget: Budget, finish: Callable[[], Structure]) -> Stage:
         """Note what has been spent. Finishing can wait, since operators change only clones."""
-        predict = partial(_predicted, lambda: self.model_of(finish()))
+        predict = partial(_predicted, lambda: self._builder.model_of(finish()))
         return Stage(generation, budget.evaluations, budget.clock.seconds, predict)

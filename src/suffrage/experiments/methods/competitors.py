@@ -107,6 +107,8 @@ class Competitor:
     def build(self, seed: int, positive: tuple[Any, ...] = ()) -> Any:
         """A new estimator with checked parameters, in which every unset random_state is `seed`."""
         estimator = self.new_estimator()
+        if isinstance(estimator, TableClassifier):
+            estimator.set_params(**estimator.implied_by([*self.params, *self.tune]))
         # An inner estimator is set before its own parameters, and as a copy, since each build seeds it.
         for key, value in sorted(self.params.items(), key=lambda item: item[0].count("__")):
             if key not in (valid := estimator.get_params()):

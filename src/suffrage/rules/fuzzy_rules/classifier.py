@@ -1,11 +1,14 @@
 """Fuzzy rules that add points, evolved by NSGA-II on loss and size."""
 
 import math
+from collections.abc import Collection
 from dataclasses import fields
+from typing import Annotated, Any
 
 import numpy as np
 
 from suffrage.budget import Budget
+from suffrage.constraints import FLAG
 from suffrage.estimator.budgeted import BudgetedClassifier
 from suffrage.estimator.evolving import EvolvingClassifier, readable
 from suffrage.estimator.parameters import Operator, Patience, with_parameters
@@ -31,7 +34,8 @@ class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
     """Evolve a few rules whose conditions fade in across a range, and whose points add up.
 
     With two classes they form a scorecard, as `ScorecardClassifier` finds it. With more, evolution goes on from a
-    greedy start for as long as it gains quickly. Set a budget or any parameter of evolution, and it runs in full.
+    greedy start for as long as it gains quickly. With `full_search`, a budget, or another value for a parameter of
+    evolution, it runs in full.
 
     Examples
     --------
@@ -52,9 +56,16 @@ class FuzzyRulesClassifier(PointsSearchClassifier, EvolvingClassifier):
     mate: Operator = "exchange-rules"
     mutate: Operator = "vary-rules"
     survive: Operator = "front"
+    full_search: Annotated[
+        bool, FLAG, "Whether to evolve in full even if every parameter of evolution has its default value."
+    ] = False
+
+    def implied_by(self, names: Collection[str]) -> dict[str, Any]:
+        """Search in full for a named default too, or a sweep would set a quick search against full ones."""
+        return {"full_search": True} if set(names) & set(EVOLUTION_PARAMETERS) else {}
 
     def _searches_in_full(self, budget: Budget) -> bool:
-        return super()._searches_in_full(budget) or any(map(self._is_set, EVOLUTION_PARAMETERS))
+        return self.full_search or super()._searches_in_full(budget) or any(map(self._is_set, EVOLUTION_PARAMETERS))
 
     def _limit(self, name: str, budget: Budget) -> int | None:
         """Leave a quick search the patience that `_search` gave its budget."""
