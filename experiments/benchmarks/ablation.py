@@ -82,7 +82,6 @@ NEUTRAL = {
         "points.point_price": 0.01,
         "points.least_kept": 1,
         "points.formula_discount": 0,
-        "points.growth_cutoff": 0,
         "points.retries": 0,
         "fuzzy.focus": 1,
         "fuzzy.from_example": 0,

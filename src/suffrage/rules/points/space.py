@@ -337,7 +337,7 @@ class RuleSetSpace:
                 continue
             if (value := gain / (len(rule) + overhead)) > most:
                 best, most, newest = rule, value, set(rule) - set(best)
-            elif value < POINTS.growth_cutoff * most or value <= 0:
+            elif value <= 0:
                 break
         # The earlier conditions were chosen without the later ones.
         for old in best if len(best) > 1 and most > -np.inf else ():

@@ -24,7 +24,6 @@ class PointsTuning:
     checked: int = 20  # Conditions whose gain is checked against the present rules. More is slower.
     novelty_rows: int = 3000  # The rows that they are checked on, likewise.
     formula_discount: float = 0.3  # How much each further column of a new formula dilutes its gain.
-    growth_cutoff: float = 0.6  # A rule stops growing below this share of its best gain.
     shortest_front: int = 20  # Conditions. A longer front offers more sizes, and takes longer.
     longest_front: int = 200  # The same, for a table that supports a large model.
     front_reach: float = 1.15  # The front goes to this multiple of the chosen size,
