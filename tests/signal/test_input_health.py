@@ -3,8 +3,8 @@ import pytest
 from noises import RATE, background, thud
 
 from suffrage.signal import Recipe
+from suffrage.signal.heard import Heard
 from suffrage.signal.input_health import Listener
-from suffrage.signal.recipe import Heard
 from suffrage.signal.simulation import MATERIALS, strike
 from suffrage.signal.windows import Detector, detect
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import solve_toeplitz
 
 from suffrage.data.columns import Array
-from suffrage.signal.recipe import Heard
+from suffrage.signal.heard import Heard
 
 SILENT_DB = -120.0
 FULL_SCALE = 0.985

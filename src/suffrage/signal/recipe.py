@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from suffrage.errors import UserError, unknown
+from suffrage.signal.heard import Heard
 
 FEATURE_SETS = ("basic", "full")
 FEATURE_VERSION = 2  # version 1 had no spectrum, and wavelet features that moved with the window
@@ -18,17 +19,6 @@ def parse_agreement(text: str) -> tuple[int, int]:
     if not match or not 1 <= int(match[1]) <= int(match[2]) <= MOST_AGREEING:
         raise UserError(f"agree must be K/N with 1 <= K <= N <= {MOST_AGREEING}, such as 3/5, not {text!r}")
     return int(match[1]), int(match[2])
-
-
-@dataclass(frozen=True)
-class Heard:
-    """The range of training's sounds, in dB of full scale, and the largest share of a window that was clipped."""
-
-    quietest_peak: float
-    loudest_peak: float
-    quietest_background: float
-    loudest_background: float
-    clipped: float
 
 
 @dataclass(frozen=True)
