@@ -88,7 +88,7 @@ def clipped_share(samples: Array) -> float:
     return float(np.mean(heights >= min(FULL_SCALE, ceiling)))
 
 
-def heard_in(windows: Sequence[Array], backgrounds: Sequence[float], rate: int) -> Heard:
+def heard_in(windows: Sequence[Array], backgrounds: Sequence[float], rate: int, labels: Sequence[str] = ()) -> Heard:
     """From training's windows, augmented ones too, and the backgrounds of its long recordings."""
     peaks = [peak_db(window) for window in windows]
     levels = [*backgrounds, *(background_db(window, rate) for window in windows)]
