@@ -1,8 +1,12 @@
 """How a recording becomes rows. A model keeps its recipe, so that new sounds are measured as the old were."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from suffrage.errors import UserError, unknown
 from suffrage.signal.heard import Heard
@@ -11,6 +15,8 @@ FEATURE_SETS = ("basic", "full")
 FEATURE_VERSION = 2  # version 1 had no spectrum, and wavelet features that moved with the window
 ONE_STRIKE = (1, 1)
 MOST_AGREEING = 1000
+SHORTEST_CHOSEN_QUIET_TIME = 2.0  # seconds
+LONGEST_QUIET_TIME = 86_400  # seconds
 
 
 def parse_agreement(text: str) -> tuple[int, int]:
@@ -45,6 +51,8 @@ class Recipe:
         K and N: an alarm needs K of the last N impacts.
     trained_on : tuple of str
         Short digests of the training audio, by which `score` recognises it.
+    quiet_time : float
+        After this many seconds with no impact, the earlier impacts no longer count towards K, and an event ends.
     """
 
     features: str
@@ -58,6 +66,7 @@ class Recipe:
     version: int = FEATURE_VERSION
     agree: tuple[int, int] = ONE_STRIKE
     trained_on: tuple[str, ...] = field(default=(), repr=False)
+    quiet_time: float = 5.0
 
     def __post_init__(self) -> None:
         if self.features not in FEATURE_SETS:
@@ -71,9 +80,32 @@ class Recipe:
             raise UserError(f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
         if not 0 <= self.dead_time <= 60:
             raise UserError(f"dead time must be from 0 to 60 seconds, not {self.dead_time}")
+        if not 0 < self.quiet_time <= LONGEST_QUIET_TIME:
+            raise UserError(f"quiet time must be above 0 and at most {LONGEST_QUIET_TIME} s, not {self.quiet_time}")
         # JSON gives lists.
         object.__setattr__(self, "agree", parse_agreement("/".join(map(str, self.agree))))
         object.__setattr__(self, "trained_on", tuple(self.trained_on))
+
+    def with_agreement(self, agree: str | None = None, quiet_time: float | None = None) -> "Recipe":
+        """Change when impacts make an event. `agree` is "K/N", and a setting that is None stays as it is."""
+        return replace(
+            self,
+            agree=self.agree if agree is None else parse_agreement(agree),
+            quiet_time=self.quiet_time if quiet_time is None else quiet_time,
+        )
+
+    def with_pace_of(self, peaks: Iterable[tuple[int, int]]) -> "Recipe":
+        """Choose the quiet time from training's impacts, each given as its recording's number and its peak's position.
+
+        It is three times the gap that nine in ten gaps stay under. Impacts that come at random leave such a pause
+        once in a thousand times. Clips have no gaps, and change nothing.
+        """
+        pairs = pairwise(sorted(set(peaks)))
+        gaps = [(later - peak) / self.rate for (file, peak), (next_file, later) in pairs if file == next_file]
+        if not gaps:
+            return self
+        seconds = np.clip(3 * np.percentile(gaps, 90), SHORTEST_CHOSEN_QUIET_TIME, LONGEST_QUIET_TIME)
+        return replace(self, quiet_time=round(float(seconds), 1))
 
     @classmethod
     def of_model(cls, saved: "Recipe | dict[str, Any] | None") -> "Recipe":
