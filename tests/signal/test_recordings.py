@@ -88,7 +88,7 @@ def test_training_on_long_recordings_uses_the_scans_windows_and_groups_them(tmp_
     for name in ("steel", "pebble"):
         path = write_long(tmp_path / name / "take.wav", [0.3, 1.1, 1.7], 2, name)
     data = read_recordings(tmp_path)
-    assert list(data.groups) == ["pebble/take.wav"] * 3 + ["steel/take.wav"] * 3
+    assert list(data.groups) == [f"{name}/take.wav {stretch}" for name in ("pebble", "steel") for stretch in (0, 3, 6)]
     assert data.X.iloc[:3].to_dict("records") == [features for _, features in find_impacts(path, data.recipe)]
 
 

@@ -10,6 +10,7 @@ from suffrage.data.columns import category_text
 from suffrage.data.dataset import Dataset
 from suffrage.errors import UserError
 from suffrage.public_model import Model
+from suffrage.review.judging import labelled_by
 from suffrage.signal.audio import Recording
 from suffrage.signal.labels import NEAR
 
@@ -27,7 +28,8 @@ def find_misses(model: Model, data: Dataset | None, tally: EventTally) -> dict[P
     """What went wrong at each place: rows with a wrong class, and then other missed events and false alarms."""
     misses = {}
     if data is not None:
-        predicted = map(category_text, model.classes_[model.decide(model.probabilities_in(model.encode(data.X)))])
+        answers = labelled_by(model, data.X, data.y).as_scanned(data.undetected, model.positive)
+        predicted = [answers.classes[at] for at in answers.predicted]
         rows = zip(data.X.index, map(category_text, model.as_predicted(data.y)), predicted, strict=True)
         misses = {place: f"{actual} as {name}" for place, actual, name in rows if actual != name}
     for mistake, places in (("missed", tally.missed), ("false alarm", tally.false_alarms)):

@@ -41,7 +41,7 @@ def rule_scores(model: Model, X: Any, y: Any, weights: Array | None = None) -> p
 
 
 def rule_scores_text(model: Model, data: Dataset, weights: Array) -> str:
-    scores = rule_scores(model, data.X, data.y, weights)
+    scores = rule_scores(model, data.X, data.y, weights if data.undetected is None else weights * ~data.undetected)
     if not model.is_crisp:
         scores = scores[:-1]  # every row gets the starting points, so they are neither right nor wrong
     rows = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from suffrage.signal.audio import Recording
 from suffrage.signal.digests import audio_digest
 from suffrage.signal.folders import named_recordings
 from suffrage.signal.labels import labels_beside
+from suffrage.signal.windows import is_clip
 
 
 def with_row_columns(model: Model, weight: str | None, group: str | None) -> Model:
@@ -73,9 +75,22 @@ def labelled_table(
     return Dataset(name, rows.X[kept], y[kept], groups, tuple(notes), weights=weights)
 
 
-def labelled_sounds(model: Model, source: Path, label_map: LabelMap | None = None) -> Dataset:
-    data = read_recordings(source, copies=0, recipe=Recipe.of_model(model.recipe))
-    return Dataset(data.name, data.X, model.matched(data.y, label_map), data.plan.groups, data.notes)
+def labelled_sounds(
+    model: Model, source: Path, positive: Sequence[str], label_map: LabelMap | None = None, recipe: Any = None
+) -> Dataset:
+    """Read recordings as a scan hears them, with the model's recipe or another.
+
+    A fault's bounces are no further faults, but every other impact could raise a false alarm.
+    """
+    read = partial(read_recordings, source, copies=0, recipe=Recipe.of_model(recipe or model.recipe))
+    data = read()
+    if positive and not all(
+        is_clip(Recording.open(path, data.recipe.rate), data.recipe) for path in named_recordings(source).values()
+    ):
+        pairs = zip(data.y, model.as_predicted(data.y, label_map), strict=True)
+        data = read(harmless={label for label, meant in pairs if category_text(meant) not in positive})
+    y = model.matched(data.y, label_map)
+    return Dataset(data.name, data.X, y, data.plan.groups, data.notes, undetected=data.undetected)
 
 
 def trained_on(model: Model, source: Path) -> list[str]:
@@ -94,7 +109,7 @@ def scan_against_labels(
     tally, deaf = EventTally(positive, recipe.agree), []
     for name, path in named_recordings(source).items():
         recording = Recording.open(path, recipe.rate, recipe.channel)
-        if (labels := labels_beside(path, recording.seconds)) is None:
+        if (labels := labels_beside(path, recording.seconds, name)) is None:
             continue
         with naming(f"the labels of {name}"):
             classes = model.as_predicted([label.text for label in labels], label_map)

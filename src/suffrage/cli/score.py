@@ -68,7 +68,7 @@ def score(
     from suffrage.review.judging import labelled_by, labelled_by_earlier, purpose_after
     from suffrage.review.labelled import UNKNOWN
     from suffrage.review.report import report_of
-    from suffrage.signal import Recipe, read_recordings
+    from suffrage.signal import Recipe
     from suffrage.signal.labels import NoLabels
 
     check_for_recordings(data, agree=agree, misses=misses)
@@ -97,7 +97,7 @@ def score(
             say_notes(["--agree changes nothing here, since only recordings with label files are scanned"])
     with suppress(NoLabels):  # a recording in which nothing happened still has its false alarms
         if is_sound(data):
-            dataset = labelled_sounds(loaded, Path(data), label_map)
+            dataset = labelled_sounds(loaded, Path(data), names, label_map)
         else:
             dataset = labelled_table(loaded, data, target, Conventions(decimal, date_order), label_map, named, **layout)
     if dataset is not None:
@@ -109,7 +109,8 @@ def score(
         old, before = load_model(against) if against else None, None
         if old:  # it may need other columns
             if is_sound(data):
-                old_X = read_recordings(Path(data), copies=0, recipe=Recipe.of_model(old.recipe)).X
+                old_sounds = labelled_sounds(loaded, Path(data), names, label_map, Recipe.of_model(old.recipe))
+                old_X = old_sounds.X
             else:
                 old_X = read_for(old, data, Conventions(decimal, date_order), **layout).X
             if not dataset.X.index.isin(old_X.index).all():
@@ -119,6 +120,8 @@ def score(
         if positive and set(positions) != set(purpose.positive):
             purpose = Purpose(tuple(positions))
         labelled = labelled_by(loaded, dataset.X, dataset.y, weighing, strict=bool(purpose.positive) or None)
+        labelled = labelled.as_scanned(dataset.undetected, purpose.positive)
+        before = before and before.as_scanned(dataset.undetected, old.positive if old else ())
         if known:
             labelled = replace(labelled, origin=UNKNOWN)
         report = report_of(loaded, labelled, purpose=purpose, before=before)

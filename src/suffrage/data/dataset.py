@@ -56,6 +56,8 @@ class Dataset:
         The columns that the `weights` and the `groups` were read from, if any.
     listed_rows : array, optional
         In a table of counts that was `written_out`, the position of the row that each row came from.
+    undetected : array, optional
+        Which rows of recordings a scan would not find. They are tested as if the model had given no answer.
     """
 
     name: str
@@ -77,6 +79,7 @@ class Dataset:
     weight_column: str = ""
     group_column: str = ""
     listed_rows: Array | None = None
+    undetected: Array | None = None
 
     def __post_init__(self) -> None:
         if self.weights is not None and not (len(self.weights) == len(self.y) and np.all(self.weights > 0)):
@@ -137,6 +140,7 @@ class Dataset:
         known = self.fit_params(rows)
         known["weights"] = known.pop("sample_weight", None)
         known["listed_rows"] = None if self.listed_rows is None else self.listed_rows[rows]
+        known["undetected"] = None if self.undetected is None else self.undetected[rows]
         return Dataset(self.name, X, y, duplicates=duplicates, in_stretches=self.in_stretches, **known)
 
     def fit_params(self, rows: Any = slice(None)) -> dict[str, Any]:
@@ -170,7 +174,7 @@ class Dataset:
         parts = [self.X, pd.Series(np.asarray(self.y)), *self.altered]
         structure = {
             name: rows
-            for name in ("groups", "times", "duplicates", "weights")
+            for name in ("groups", "times", "duplicates", "weights", "undetected")
             if (rows := getattr(self, name)) is not None
         }
         parts += map(pd.Series, [*structure.values(), *(np.append(rows, -1) for fold in self.folds for rows in fold)])

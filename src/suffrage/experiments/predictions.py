@@ -2,7 +2,7 @@
 
 import pickle
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from io import BytesIO
 from typing import Any
@@ -19,6 +19,7 @@ from suffrage.experiments.user_modules import PICKLING_ERRORS, model_pickle
 from suffrage.model.storage import model_from_json
 from suffrage.public_model import Model
 
+CERTAIN_SCORE = 1e9  # beyond what any decision function gives
 PREDICTIONS, MODELS = "predictions.parquet", "fold-models.zip"
 
 
@@ -51,6 +52,18 @@ def predict_all(
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
         found |= columns(SCORE, scores, scores.min() - 1)
     return predicted, found
+
+
+def silenced(scores: dict[str, Array], undetected: Array, names: Sequence[str], silence: int) -> dict[str, Array]:
+    """Make the class at `silence` certain for the rows that a scan would not find, so that no threshold flags them."""
+    changed = {}
+    for prefix, low, high in ((PROBA, 0.0, 1.0), (SCORE, -CERTAIN_SCORE, CERTAIN_SCORE)):
+        if any(column.startswith(prefix) for column in scores):
+            for at, name in enumerate(names):
+                changed[prefix + name] = np.where(
+                    undetected, high if at == silence else low, scores.get(prefix + name, low)
+                )
+    return changed
 
 
 def prediction_table(parts: list[dict[str, Array]], names: list[str]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Predictions beside the labels that were right, which is all that a report needs to know of the rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from suffrage.model.outcomes import count_classes
 from suffrage.model.purpose import Tally
 
 HELD_OUT, NEW, TRAINING, UNKNOWN = "held-out", "new", "training", "labelled"  # each goes before the word "rows"
+NO_IMPACT = "(no impact)"  # the answer for a sound that a scan passes by
 MOST_STRAY_ROWS = 2  # a class of so few rows has no ranking to speak of, and may be a typing slip
 
 
@@ -85,6 +86,15 @@ class Labelled:
         """Holding out a group can make its class the rarer one in training, which must not lower the baseline."""
         return max(self.baseline, float(self.support.max() / self.support.sum()))
 
+    def as_scanned(self, undetected: Array | None, positive: Sequence[int]) -> "Labelled":
+        """Take back the answers for the rows that a scan would not find."""
+        if undetected is None or self.scores is None:
+            return self
+        classes, silence = with_silence(self.classes, positive)
+        scores = np.pad(self.scores, [(0, 0), (0, len(classes) - len(self.classes))])
+        scores[undetected] = np.arange(len(classes)) == silence
+        return replace(self, classes=classes, predicted=np.where(undetected, silence, self.predicted), scores=scores)
+
     def tally(self, positive: Sequence[int]) -> Tally:
         """Count the results of an alarm for the classes at these positions."""
         return Tally.of(np.isin(self.actual, positive), np.isin(self.predicted, positive), self.weights)
@@ -107,6 +117,14 @@ class Labelled:
         if np.count_nonzero(self.rows_by_class >= 10 * MOST_STRAY_ROWS) < 2:
             return []
         return [at for at, n_rows in enumerate(self.rows_by_class) if 0 < n_rows <= MOST_STRAY_ROWS]
+
+
+def with_silence(classes: Sequence[str], positive: Sequence[int]) -> tuple[list[str], int]:
+    """Give the classes, and the position of what a scan's silence means: an alarm's other class, or else a new one."""
+    others = [at for at in range(len(classes)) if at not in positive]
+    if positive and len(others) == 1:
+        return list(classes), others[0]
+    return [*classes, NO_IMPACT], len(classes)
 
 
 def exact_interval(share: float, n: float) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """A folder of recordings as a table: one subfolder a class, and one row an impact."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PureWindowsPath
@@ -58,17 +58,19 @@ def named_recordings(source: Path) -> dict[str, Path]:
 
 def measure_files(source: Path, recipe: Recipe) -> tuple[pd.DataFrame, list[str]]:
     """Give each impact's file, time and features, and notes. Every file gives a row."""
-    quiet: list[str] = []
-    rows = [
-        {"file": name, "time": impact.peak / recipe.rate, **impact.features(recipe)}
+    found = [
+        (name, impact)
         for name, path in named_recordings(source).items()
-        for impact in impacts_in(Recording.open(path, recipe.rate, recipe.channel), recipe, quiet)
+        for impact in impacts_in(Recording.open(path, recipe.rate, recipe.channel), recipe)
     ]
+    rows = [{"file": name, "time": impact.peak / recipe.rate, **impact.features(recipe)} for name, impact in found]
+    quiet = [name for name, impact in found if impact.undetected]
     return pd.DataFrame(rows).round({"time": 4}), _quiet_note(quiet)
 
 
 def _quiet_note(names: list[str]) -> list[str]:
-    return [f"no impact stands out in {listed(names)}; the loudest moment stands for each"] if names else []
+    note = f"no impact stands out in {listed(names)}; the loudest moment stands for each, but `scan` would pass it by"
+    return [note] if names else []
 
 
 def read_recordings(
@@ -83,6 +85,7 @@ def read_recordings(
     gain_range: float = GAIN_RANGE,
     copies: int = COPIES,
     recipe: Recipe | dict[str, Any] | None = None,
+    harmless: Collection[str] = (),
 ) -> Dataset:
     """Read a folder with a subfolder for each class, or recordings with label files.
 
@@ -105,6 +108,8 @@ def read_recordings(
         gain.
     recipe : Recipe or dict, optional
         A model's recipe, which replaces the settings for cutting and measuring.
+    harmless : collection of str
+        The classes in which bounces and faint noises are rows too, since each could raise a false alarm.
 
     Returns
     -------
@@ -127,7 +132,9 @@ def read_recordings(
         recipe = replace(recipe, sensitivity=sensitivity, dead_time=dead_time)
     recordings = [replace(recording, rate=recipe.rate) for recording in recordings]
 
-    found, quiet_notes = _find_impacts(recordings, names, marks, recipe)
+    found = _find_impacts(recordings, names, marks, recipe, harmless)
+    if training:
+        recipe = recipe.with_pace_of((file, impact.peak) for file, impact, _ in found)
     rows, class_notes = _with_classes(found, training)
     if not rows:
         raise NoLabels(f"{source}: its label files are empty")
@@ -143,39 +150,54 @@ def read_recordings(
     measure = partial(extract_features, rate=recipe.rate, features=recipe.features, version=recipe.version)
     X, *altered = (pd.DataFrame(list(map(measure, own)), index) for own in variants)
     y = pd.Series(labels, index, name="class")
-    recipe = _with_known_levels(recipe, variants, recordings)
+    recipe = _with_known_levels(recipe, variants, recordings, labels)
+
+    undetected = np.array([impact.undetected for impact in impacts])
+    quiet = [
+        name if marks[file] is None else f"{name} at {time:.3f} s"
+        for file, (name, time) in zip(files[undetected], index[undetected], strict=True)
+    ]
 
     duplicates = groups = None
+    group_notes: list[str] = []
     if not ungrouped:
         duplicates = None if (patterns := row_patterns(X)).max() + 1 == len(X) else patterns  # never equal by chance
-        groups = _groups(y, None if file_groups is None else file_groups[files], any(marks), duplicates)
+        groups, group_notes = _groups(y, None if file_groups is None else file_groups[files], duplicates)
     notes = (
-        *quiet_notes,
+        *_quiet_note(quiet),
+        *(group_notes if training else ()),
         *label_notes,
         *class_notes,
         *_file_notes(names, recordings, set(files), recipe),
         *_rate_notes([recordings[file] for file in files], np.array(labels), recipe),
     )
     title = source.stem if source.is_file() else source.resolve().name
-    return Dataset(title, X, y, groups, notes, recipe, duplicates=duplicates, altered=tuple(altered))
+    data = Dataset(title, X, y, groups, notes, recipe, duplicates=duplicates, altered=tuple(altered))
+    return replace(data, undetected=undetected) if undetected.any() else data
 
 
 def _find_impacts(
-    recordings: list[Recording], names: list[Path], marks: list[list[Label] | None], recipe: Recipe
-) -> tuple[list[tuple[int, Impact, str | None]], list[str]]:
-    """Every impact, between its recording's position and its label if it has one, and notes."""
+    recordings: list[Recording],
+    names: list[Path],
+    marks: list[list[Label] | None],
+    recipe: Recipe,
+    harmless: Collection[str],
+) -> list[tuple[int, Impact, str | None]]:
+    """List every impact, between its recording's position and its label if it has one."""
     found: list[tuple[int, Impact, str | None]] = []
-    quiet: list[str] = []
     for position, (recording, own) in enumerate(zip(recordings, marks, strict=True)):
         if own is None:
             subfolder = names[position].parts[0]
-            found += [(position, impact, subfolder) for impact in impacts_in(recording, recipe, quiet)]
+            impacts = impacts_in(recording, recipe, with_faint=subfolder in harmless)
+            found += [(position, impact, subfolder) for impact in impacts]
         else:
-            found += [(position, impact, label) for impact, label in labelled_impacts(recording, recipe, own)]
-    return found, _quiet_note(quiet)
+            found += [(position, *pair) for pair in labelled_impacts(recording, recipe, own, harmless)]
+    return found
 
 
-def _with_known_levels(recipe: Recipe, variants: list[list[Array]], recordings: list[Recording]) -> Recipe:
+def _with_known_levels(
+    recipe: Recipe, variants: list[list[Array]], recordings: list[Recording], labels: list[str]
+) -> Recipe:
     """Record the levels that training had, so that a scan can tell when its input is unlike them."""
     backgrounds = []
     for recording in recordings:
@@ -183,7 +205,7 @@ def _with_known_levels(recipe: Recipe, variants: list[list[Array]], recordings: 
             start = recording.read(0, min(recording.length, BACKGROUND_SECONDS * recording.rate))
             backgrounds.append(background_db(start, recording.rate))
     every_window = [window for windows in variants for window in windows]
-    return replace(recipe, heard=heard_in(every_window, backgrounds, recipe.rate))
+    return replace(recipe, heard=heard_in(every_window, backgrounds, recipe.rate, labels))
 
 
 def _file_notes(names: list[Path], recordings: list[Recording], used: set[int], recipe: Recipe) -> list[str]:
@@ -201,7 +223,7 @@ def _read_label_files(
     folder: Path, names: list[Path], recordings: list[Recording]
 ) -> tuple[list[list[Label] | None], list[str]]:
     """Give each recording's labels, or None where its subfolder gives the class, and notes."""
-    marks = [labels_beside(recording.path, recording.seconds) for recording in recordings]
+    marks = [labels_beside(one.path, one.seconds, name) for one, name in zip(recordings, names, strict=True)]
     if loose := [name for name, own in zip(names, marks, strict=True) if len(name.parts) == 1 and own is None]:
         raise UserError(f"{folder}: {listed(loose, 3)} lies in no class's subfolder, and has no label file beside it")
     # An empty label file says that nothing happened, except beside a clip or a take in a class's subfolder.
@@ -234,15 +256,21 @@ def _with_classes(
     return rows, [f"only {fault!r} is labelled, so the {n_unlabelled} impacts with no label have the class {other!r}"]
 
 
-def _groups(y: pd.Series, listed_groups: Array | None, labelled: bool, duplicates: Array | None) -> Array | None:
-    """The manifest's, or else the recordings. Too few labelled ones are each cut into stretches of time."""
+def _groups(y: pd.Series, listed_groups: Array | None, duplicates: Array | None) -> tuple[Array | None, list[str]]:
+    """Give the manifest's groups or else the recordings, and notes. A class's only recording is cut into stretches."""
     files = pd.Series(y.index.get_level_values("file"))
     if listed_groups is not None or files.is_unique:
-        return duplicates if listed_groups is None else listed_groups
-    if labelled and files.groupby(y.to_numpy()).nunique().min() < 2:
-        stretches = files.groupby(files).cumcount() * STRETCHES // files.groupby(files).transform("size")
-        files += " " + stretches.astype(str)
-    return np.asarray(files)
+        return (duplicates if listed_groups is None else listed_groups), []
+    is_alone = (files.groupby(y.to_numpy()).transform("nunique") == 1).to_numpy()
+    if not is_alone.any():
+        return np.asarray(files), []
+    stretches = files.groupby(files).cumcount() * STRETCHES // files.groupby(files).transform("size")
+    groups = files.mask(files.isin(files[is_alone]), files + " " + stretches.astype(str))
+    note = (
+        f"there is only one recording of {listed(y[is_alone].unique())}, so stretches of it are held out; "
+        "that shows little about another day, part or microphone, so record a second take"
+    )
+    return np.asarray(groups), [note]
 
 
 def _manifest_groups(folder: Path, names: list[Path], column: str | None) -> Array | None:

@@ -1,6 +1,6 @@
 """Which windows of a training file become rows, and how long they are."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -62,17 +62,25 @@ def _strikes(impacts: list[Impact], seconds: float) -> list[Impact]:
     return [impact for impact, down in zip(impacts, below, strict=True) if is_take or down <= (4 if short else 20)]
 
 
-def impacts_in(recording: Recording, recipe: Recipe, quiet: list[str]) -> list[Impact]:
-    """At least one. If none stands out, the file's name is added to `quiet`."""
-    if not is_clip(recording, recipe):
-        if impacts := _strikes(list(detect(recording.blocks(4 * recipe.rate), recipe)), recording.seconds):
-            return impacts
-        quiet.append(recording.path.name)
-    return [window_at(recording, recipe, loudest(recording))]
+def _loudest_moment(recording: Recording, recipe: Recipe, start: int = 0, stop: int | None = None) -> Impact:
+    """Cut the window that stands in for an impact. A clip was cut round one, so it needs no detector."""
+    impact = window_at(recording, recipe, loudest(recording, start, stop))
+    return replace(impact, undetected=not is_clip(recording, recipe))
 
 
-def labelled_impacts(recording: Recording, recipe: Recipe, labels: list[Label]) -> list[tuple[Impact, str | None]]:
-    """The strikes under each label, or its loudest moment if the detector finds none. Then the rest, with None."""
+def impacts_in(recording: Recording, recipe: Recipe, *, with_faint: bool = False) -> list[Impact]:
+    """Give the strikes, or `with_faint` all that a scan finds. If there is none, give the loudest moment."""
+    impacts = [] if is_clip(recording, recipe) else list(detect(recording.blocks(4 * recipe.rate), recipe))
+    return (impacts if with_faint else _strikes(impacts, recording.seconds)) or [_loudest_moment(recording, recipe)]
+
+
+def labelled_impacts(
+    recording: Recording, recipe: Recipe, labels: list[Label], harmless: Collection[str] = ()
+) -> list[tuple[Impact, str | None]]:
+    """Give the strikes under each label, or else its loudest moment, and then the other impacts with None.
+
+    Under a `harmless` label the faint impacts count too.
+    """
     found: dict[Label, list[Impact]] = {label: [] for label in labels}
     unlabelled = []
     for impact in detect(recording.blocks(4 * recipe.rate), recipe):
@@ -85,8 +93,6 @@ def labelled_impacts(recording: Recording, recipe: Recipe, labels: list[Label]) 
         start, stop = (
             int(np.clip(t * recipe.rate, 0, recording.length)) for t in (label.start - NEAR, label.end + NEAR)
         )
-        strikes = _strikes(impacts, label.end - label.start)
-        rows += [
-            (one, label.text) for one in strikes or [window_at(recording, recipe, loudest(recording, start, stop))]
-        ]
+        strikes = impacts if label.text in harmless else _strikes(impacts, label.end - label.start)
+        rows += [(one, label.text) for one in strikes or [_loudest_moment(recording, recipe, start, stop)]]
     return rows + [(impact, None) for impact in unlabelled]

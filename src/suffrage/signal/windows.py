@@ -26,11 +26,15 @@ SILENCE = 0.004  # seconds, the shortest digital silence
 
 @dataclass(frozen=True)
 class Impact:
-    """`peak` is a position in the recording. `missing` is the share of the window's decay that lay past the end."""
+    """`peak` is a position in the recording. `missing` is the share of the window's decay that lay past the end.
+
+    An `undetected` one is only the loudest moment of a stretch in which a scan finds nothing.
+    """
 
     peak: int
     window: Array
     missing: float = 0.0
+    undetected: bool = False
 
     @property
     def height(self) -> float:
@@ -58,7 +62,7 @@ class Detector:
         self._samples, self._first, self._analysed = np.empty(0), 0, 0  # `_first` is the position of `_samples[0]`
         self._onsets: list[tuple[int, int]] = []  # stretches that hold a peak
         self._peaks: dict[int, float] = {}  # with their heights
-        self._decided, self._last_fast_onset = 0, -recipe.rate
+        self.decided, self._last_fast_onset = 0, -recipe.rate
 
     def push(self, samples: Array, *, last: bool = False) -> list[Impact]:
         self._samples = np.concatenate([self._samples, samples])
@@ -97,9 +101,9 @@ class Detector:
 
     def _decide(self, until: int, end: int) -> list[Impact]:
         winners = [peak for peak in sorted(self._peaks) if self._wins(peak)]
-        impacts = [self._cut(peak, winners, end) for peak in winners if self._decided <= peak < until]
-        self._decided = max(self._decided, until)
-        keep_from = max(self._first, self._decided - self._dead - 2 * self.recipe.window - self.recipe.rate)
+        impacts = [self._cut(peak, winners, end) for peak in winners if self.decided <= peak < until]
+        self.decided = max(self.decided, until)
+        keep_from = max(self._first, self.decided - self._dead - 2 * self.recipe.window - self.recipe.rate)
         self._peaks = {peak: height for peak, height in self._peaks.items() if peak >= keep_from}
         self._samples, self._first = self._samples[keep_from - self._first :], keep_from
         return impacts

@@ -35,13 +35,14 @@ from suffrage.experiments.methods.competitors import Competitor, plain
 from suffrage.experiments.methods.external_estimators import fit_external, layers, model_size
 from suffrage.experiments.methods.precompilation import warm_up
 from suffrage.experiments.metrics import METRICS
-from suffrage.experiments.predictions import MODELS, model_file, predict_all, prediction_table, zipped
+from suffrage.experiments.predictions import MODELS, model_file, predict_all, prediction_table, silenced, zipped
 from suffrage.experiments.protocols import CrossValidation, Protocol
 from suffrage.experiments.pyfunc import model_files
 from suffrage.experiments.scores import WEIGHT
 from suffrage.learners import METHODS
 from suffrage.model.outcomes import count_classes
 from suffrage.randomness import seeded_globals
+from suffrage.review.labelled import with_silence
 
 TUNING_PROTOCOL = CrossValidation(folds=3)  # Like any protocol, it keeps groups together and a log in order.
 
@@ -231,6 +232,9 @@ class Folds:
         self.splits = run.protocol.splits(run.data, run.seed)
         scored, positions = run.scored_classes
         self.classes, self.names = pd.Index(scored), [category_text(label) for label in scored]
+        self.positive = np.unique(positions[run.positive_positions()]).tolist()
+        if data.undetected is not None:
+            self.names, self.silence = with_silence(self.names, self.positive)
         self.y = positions[pd.Index(data.classes).get_indexer(data.y)]
         self.tested = np.concatenate([test for _, test in self.splits])
         self.are_counts = data.weights is not None and data.weighing.are_counts
@@ -242,10 +246,15 @@ class Folds:
         run, data, y, (train, test) = self.run, self.run.rows, self.y, self.splits[number]
         X, actual, weights = data.X.iloc[test], data.y.iloc[test], self.weights[test]
         with seeded_globals(run.seed):
-            predicted, probabilities = predict_all(fit.estimator, X, self.classes, self.names, _positions(fit, run))
+            predicted, probabilities = predict_all(
+                fit.estimator, X, self.classes, self.names[: len(self.classes)], _positions(fit, run)
+            )
             right_at_stage = right_by_stage(fit.stages, X, actual, weights)
         if (predicted < 0).any():
             raise ValueError(f"{run.competitor.method} predicted a label that is not a class of {data.name}")
+        if data.undetected is not None:
+            predicted = np.where(data.undetected[test], self.silence, predicted)
+            probabilities = silenced(probabilities, data.undetected[test], self.names, self.silence)
         # A prediction's row is counted in the table that the user gave, even if that was written out.
         rows = test if data.listed_rows is None else data.listed_rows[test]
         columns = {"row": rows, "fold": np.full(len(test), number), "actual": y[test], "prediction": predicted}
@@ -298,7 +307,7 @@ class Folds:
 
     def result(self, folds: Sequence[FoldResult]) -> Result:
         run, plan, y, weights, tested = self.run, self.run.rows.plan, self.y, self.weights, self.tested
-        positive = np.unique(run.scored_classes[1][run.positive_positions()]).tolist()
+        positive = self.positive
         n_tested, n_positive = float(weights[tested].sum()), float(weights[tested][np.isin(y[tested], positive)].sum())
         tested = np.unique(tested)
         stages = [dict(fold.right_by_generation) for fold in folds]

@@ -40,6 +40,7 @@ from suffrage.processes import end_with
 from suffrage.progress import progress, say, say_notes, search_progress
 from suffrage.public_model import Model
 from suffrage.review.judging import labelled_by, labelled_by_earlier, purpose_after
+from suffrage.review.labelled import NO_IMPACT
 from suffrage.review.report import Report, report_of
 from suffrage.review.report.opening import rare_class_advice
 
@@ -88,10 +89,13 @@ class Fitted:
         )
         purpose = self.model.purpose if self.model else Purpose(tuple(results[0].positive))
         before = labelled_by_earlier(earlier, data.X, data.y, data.weighing) if earlier else None
-        report = report_of(self.model, first, others, purpose=purpose, before=before)
+        before = before and before.as_scanned(data.undetected, earlier.positive if earlier else ())
+        report = report_of(self.model, first, others, purpose=purpose, before=before, deaf_to=_deaf_to(self.run))
         predicted = set(map(category_text, self.whole.estimator.predict(data.X)))
         never = [
-            name for at, name in enumerate(first.classes) if name not in predicted and at not in first.stray_classes
+            name
+            for at, name in enumerate(first.classes)
+            if name not in {*predicted, NO_IMPACT} and at not in first.stray_classes
         ]
         if not never:
             return report
@@ -99,6 +103,14 @@ class Fitted:
         if not purpose.positive and not any("--positive" in other for other in report.notes):
             note += f"; {rare_class_advice(never[0])}"
         return replace(report, notes=[note, *report.notes])
+
+
+def _deaf_to(run: Run) -> list[str]:
+    """Name the classes that should be heard, and of which a scan would find no more than half."""
+    if run.data.undetected is None:
+        return []
+    shares = pd.Series(run.data.undetected).groupby(run.data.y.to_numpy()).mean()
+    return [name for name in map(str, shares.index[shares >= 0.5]) if name in (run.positive_names or [name])]
 
 
 def _plural(column: str) -> str:
@@ -240,11 +252,13 @@ def held_out_events(run: Run, result: Result) -> "EventTally":
     positive = [result.classes[position] for position in result.positive]
     tally, paths = EventTally(positive, run.data.recipe.agree), recordings_of(run.data)
     tested = result.predictions.drop_duplicates("row")
+    tested["found"] = True if run.data.undetected is None else ~run.data.undetected[tested["row"].to_numpy()]
     tested = tested.set_index(run.data.X.index[tested["row"].to_numpy()]).sort_index().reset_index()
     for file, rows in tested.groupby("file"):
         if (seconds := Recording.open(paths[str(file)]).seconds) > LONGEST_CLIP:
             labels = [Label(time, time, actual) for time, actual in zip(rows["time"], rows["actual"], strict=True)]
-            impacts = list(zip(rows["time"], rows["prediction"], strict=True))
+            found = rows[rows["found"]]
+            impacts = list(zip(found["time"], found["prediction"], strict=True))
             # No alarm can be false in a take of faults alone, so its time would flatter the rate.
             tally.add(str(file), impacts, labels, 0.0 if rows["actual"].isin(positive).all() else seconds)
     return tally

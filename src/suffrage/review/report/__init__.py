@@ -13,7 +13,7 @@ from suffrage.model.data import ModelData
 from suffrage.model.purpose import ACCURACY, Purpose
 from suffrage.review.guarantees import guarantees
 from suffrage.review.judging import focus_of
-from suffrage.review.labelled import Labelled
+from suffrage.review.labelled import NO_IMPACT, Labelled
 from suffrage.review.report import changes, figures, opening, settings
 from suffrage.tables import Table
 
@@ -70,17 +70,19 @@ def report_of(
     *,
     purpose: Purpose | None = None,
     before: Labelled | None = None,
+    deaf_to: Sequence[str] = (),
 ) -> Report:
     """Report on a model, or on a black box if that is None.
 
     `others` hold the same rows out in other ways. `purpose` stands in for the model's own.
-    `before` has an earlier model's predictions for the same rows.
+    `before` has an earlier model's predictions for the same rows. `deaf_to` names the classes whose impacts a scan
+    would mostly not find.
     """
     purpose = purpose or (model.purpose if model else ACCURACY)
     labelled = replace(labelled, focus=focus_of(model)) if model else labelled
     names = model.class_words if model else []
     names += labelled.classes[len(names) :]  # the classes that only the labels have
-    sentences, works = opening.opening(purpose, labelled, names)
+    sentences, works = opening.opening(purpose, labelled, names, deaf_to)
     sections = [Section("What it is for, and whether it does that", sentences)]
     if before:
         sections.append(Section("What changed", changes.sentences(purpose, before, labelled)))
@@ -101,6 +103,6 @@ def report_of(
     sections = [section for section in sections if section.sentences or section.tables or section.details]
     in_force = settings.in_force(model) if model else []
     notes = opening.notes(purpose, labelled, works=works)
-    if model and (new := labelled.classes[len(model.classes) :]):
+    if model and (new := [name for name in labelled.classes[len(model.classes) :] if name != NO_IMPACT]):
         notes.insert(0, f"the model has no class {listed(map(repr, new))}, so those rows count as wrong")
     return Report(sections, works, labelled.origin, notes, in_force)

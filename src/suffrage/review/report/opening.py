@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -124,12 +125,25 @@ def _for_alarm(purpose: Purpose, labelled: Labelled, what: str) -> tuple[list[st
     ], is_clear and may_hold
 
 
-def opening(purpose: Purpose, labelled: Labelled, names: Sequence[str]) -> tuple[list[str], bool]:
+def _deafness(purpose: Purpose, deaf_to: Sequence[str]) -> str:
+    target = "The target was not met. " if purpose.recall else ""
+    return (
+        f"{target}The {'alarm' if purpose.positive else 'model'} would be deaf to {' and '.join(deaf_to)}: "
+        "the detector finds no impact in half or more of those cases. Try a higher --sensitivity, or record closer."
+    )
+
+
+def opening(
+    purpose: Purpose, labelled: Labelled, names: Sequence[str], deaf_to: Sequence[str] = ()
+) -> tuple[list[str], bool]:
     """Return the first sentences of a report, and whether the model does what it is for."""
     if purpose.positive:
-        sentences, works = _for_alarm(purpose, labelled, " or ".join(names[at] for at in purpose.positive))
+        aim = replace(purpose, recall=None) if deaf_to else purpose  # no recall makes up for a fault that goes unheard
+        sentences, works = _for_alarm(aim, labelled, " or ".join(names[at] for at in purpose.positive))
     else:
         sentences, works = _for_accuracy(labelled)
+    if deaf_to:
+        sentences, works = [_deafness(purpose, deaf_to), *sentences], False
     if labelled.is_sample:
         sentences.append("Every figure is weighted. In counts, the weights are scaled to add up to the number of rows.")
     if labelled.origin == TRAINING:
