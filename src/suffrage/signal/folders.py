@@ -165,11 +165,11 @@ def read_recordings(
         groups, group_notes = _groups(y, None if file_groups is None else file_groups[files], duplicates)
     notes = (
         *_quiet_note(quiet),
-        *(group_notes if training else ()),
         *label_notes,
         *class_notes,
         *_file_notes(names, recordings, set(files), recipe),
         *_rate_notes([recordings[file] for file in files], np.array(labels), recipe),
+        *(group_notes if training else ()),
     )
     title = source.stem if source.is_file() else source.resolve().name
     data = Dataset(title, X, y, groups, notes, recipe, duplicates=duplicates, altered=tuple(altered))
