@@ -47,7 +47,7 @@ def test_a_monitor_equals_scan(cli, plant, size, dtype):
     samples = soundfile.read(folder / "take.wav", dtype=dtype)[0]
     rows = Monitor(load_model(folder / "m.json")).scan(samples[at : at + size] for at in range(0, len(samples), size))
     found = [[str(row.time), row.prediction, str(row.probability or ""), row.rule] for row in rows]
-    assert found == table(cli("scan", folder / "m.json", folder / "take.wav").out).to_numpy().tolist()
+    assert found == table(cli("scan", folder / "m.json", folder / "take.wav").out).to_numpy()[:, :4].tolist()
     assert "cannot hear: dead input" in [row[1] for row in found]
 
 
@@ -95,11 +95,74 @@ def test_scan_prints_events_unless_overridden(cli, plant):
 
 @pytest.mark.parametrize(("positive", "expected"), [(["a"], "--aaa--"), ([], "--aaabb"), (["a", "b"], "--xxxxx")])
 def test_two_of_three_agree(positive, expected):
-    agreement, states = Agreement((2, 3), positive), ""
-    for name in "acaabbb":
-        agreement.push(name)
+    agreement, states = Agreement((2, 3), positive, 5), ""
+    for time, name in enumerate("acaabbb"):
+        agreement.push(time, name)
         states += {None: "-", "a": "a", "b": "b"}.get(agreement.current, "x")
     assert states == expected
+
+
+def scan_of_steel(plant, times, seconds, **settings):
+    """The rows that a stream gives before anyone says that it has ended."""
+    rng, steel = np.random.default_rng(0), MATERIALS["steel"]
+    samples, sound = rng.normal(0, 0.02, seconds * RATE), steel.force * strike(steel, 4000, rng)
+    for start in (round(time * RATE) for time in times):
+        samples[start : start + 4000] += sound
+    return Monitor(*plant[1:], agree="2/3", **settings).feed(samples.clip(-1, 1))
+
+
+@pytest.mark.parametrize(
+    ("times", "starts", "ends"),
+    [([1, 4, 7], [], []), ([1, 2, 6, 7], [2, 7], [4, 9]), ([1, 2.95, 4.9, 6.85], [2.95], [8.85])],
+)
+def test_a_quiet_spell_ends_an_event_without_waiting_for_an_impact(plant, times, starts, ends):
+    rows = scan_of_steel(plant, times, 10, quiet_time=2)
+    assert [row.prediction for row in rows if row.is_impact] == ["steel"] * len(times)
+    assert [row.time for row in rows if row.kind == "start"] == pytest.approx(starts, abs=0.02)
+    assert [row.time for row in rows if row.kind == "end"] == pytest.approx(ends, abs=0.02)
+
+
+@pytest.mark.parametrize(("quiet_time", "delays", "missed", "false"), [(5, [1, 1], [120], [181]), (99, [1], [], [])])
+def test_events_are_counted_by_the_same_clock(quiet_time, delays, missed, false):
+    faults, tally = [0, 1, 60, 61, 120], EventTally(["a"], (2, 3), quiet_time)
+    tally.add("f", [(time, "a") for time in [*faults, 180, 181]], [Label(at, at, "a") for at in faults], 200)
+    assert tally.delays == delays
+    assert [time for _, time in tally.missed] == missed
+    assert [time for _, time in tally.false_alarms] == false
+
+
+@pytest.mark.parametrize(
+    ("peaks", "seconds"), [([(0, 0), (0, 40), (0, 80), (1, 900)], 12), ([(0, 0), (0, 1)], 2), ([(0, 1), (1, 500)], 5)]
+)
+def test_the_quiet_time_follows_the_pace_of_training(peaks, seconds):
+    assert Recipe("basic", 10, 4, 1).with_pace_of(peaks).quiet_time == seconds
+
+
+def test_the_commands_take_a_quiet_time(cli, plant):
+    model = plant[0] / "m.json"
+    shutil.copy(plant[0] / "take.wav", "take.wav")
+    Path("take.txt").write_text("1\t3\tsteel")
+    assert "event" not in cli("scan", model, "take.wav", "--quiet-time", "0.5").out
+    assert "(0 of 1) of events" in cli("score", model, "take.wav", "--quiet-time", "0.5").out
+    assert "(1 of 1) of events" in cli("score", model, "take.wav").out
+    assert "quiet time must be above 0" in cli("scan", model, "take.wav", "--quiet-time", "nan").err
+    assert "--quiet-time does not apply to a table" in cli("fit", "iris", "--quiet-time", "3").err
+
+
+def test_a_sound_model_of_an_earlier_release_scans(cli):
+    write_long(Path("take.wav"), [1, 2, 9], 10, "steel")
+    rows = table(cli("scan", Path(__file__).parents[1] / "stored" / "sounds" / "alarm.json", "take.wav").out)
+    assert list(rows.prediction) == ["steel", "steel", "event starts: steel", "event ends: steel", "steel"]
+    assert float(rows.time[3]) == pytest.approx(7, abs=0.02)
+
+
+def test_an_alarms_scan_gives_the_positive_probability_last(cli, plant):
+    write_long(Path("take.wav"), [1], 2, "pebble", peak=0.2)
+    scans = [table(cli("scan", plant[0] / "m.json", path).out) for path in ("take.wav", plant[0] / "take.wav")]
+    assert list(scans[0]) == ["time", "prediction", "probability", "rule", "positive_probability"]
+    harmless, steel = scans[0].iloc[0], scans[1].query("prediction == 'steel'").iloc[0]
+    assert float(harmless.positive_probability) == pytest.approx(1 - float(harmless.probability), abs=0.002)
+    assert steel.positive_probability == steel.probability
 
 
 def test_events_delays_and_false_alarms():
@@ -130,6 +193,7 @@ def test_fit_counts_events_and_score_knows_its_training_audio(cli):
     assert "median 0.50 s" in fitted.out
     assert " in 9 s); 95% interval" in fitted.out
     assert json.loads(Path("m.json").read_text())["model"]["recipe"]["agree"] == [2, 3]
+    assert load_model("m.json").recipe["quiet_time"] == 2
     shutil.copy("takes/steel/0.wav", "renamed.wav")
     Path("renamed.txt").write_text("0.5\t2.1\tsteel")
     assert "trained on renamed.wav" in cli("score", "m.json", "renamed.wav", "--page", "m.html").out

@@ -14,15 +14,28 @@ def subject_of(name: str, positive: Sequence[str]) -> str | None:
 
 
 class Agreement:
-    """`current` is the commonest subject among the last N impacts if it has K of them, and otherwise None."""
+    """`current` is the commonest subject among the last N impacts if it has K of them, and otherwise None.
 
-    def __init__(self, agree: tuple[int, int], positive: Sequence[str]) -> None:
+    The votes expire at the time `expiry`, which is `quiet_time` seconds after the latest impact.
+    """
+
+    def __init__(self, agree: tuple[int, int], positive: Sequence[str], quiet_time: float) -> None:
         self.needed, self.among = agree
         self.current: str | None = None
-        self._positive = positive
+        self.expiry = 0.0
+        self._positive, self._quiet_time = positive, quiet_time
         self._recent = deque[str | None](maxlen=self.among)
 
-    def push(self, name: str) -> None:
+    def wait_until(self, time: float) -> None:
+        """Let time pass with no impact."""
+        if time > self.expiry:
+            self._recent.clear()
+            self.current = None
+
+    def push(self, time: float, name: str) -> None:
+        """Count an impact of this class."""
+        self.wait_until(time)
+        self.expiry = time + self._quiet_time
         self._recent.append(subject_of(name, self._positive))
         votes = Counter(subject for subject in reversed(self._recent) if subject is not None)
         # A tie does not end an event.

@@ -3,12 +3,13 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from scipy.special import gammaincinv
 
 from suffrage.applying.agreement import Agreement, subject_of
 from suffrage.signal.labels import NEAR, Label, label_of
-from suffrage.signal.recipe import ONE_STRIKE
+from suffrage.signal.recipe import ONE_STRIKE, Recipe
 
 Place = tuple[str, float]  # a file's name, and a time in it
 
@@ -18,15 +19,16 @@ def poisson_interval(count: int) -> tuple[float, float]:
     return float(gammaincinv(count, 0.025)) if count else 0.0, float(gammaincinv(count + 1, 0.975))
 
 
-def _events(labels: Sequence[Label], times: Sequence[float], among: int) -> list[Label]:
-    """Labels of one subject are one event unless `among` impacts lie between, enough for any alarm to end."""
+def _events(labels: Sequence[Label], times: Sequence[float], among: int, quiet_time: float) -> list[Label]:
+    """Join labels of one subject, unless `among` impacts or a quiet spell lie between, which would end any alarm."""
     if among == 1:
         return list(labels)
     events, latest = list[Label](), dict[str, int]()
     for label in labels:
         if (at := latest.get(label.text)) is not None:
-            between = bisect_left(times, label.start - NEAR) - bisect_right(times, events[at].end + NEAR)
-            if between < among:
+            between = times[bisect_right(times, events[at].end + NEAR) : bisect_left(times, label.start - NEAR)]
+            gaps = (later - time for time, later in pairwise([events[at].end, *between, label.start]))
+            if len(between) < among and max(gaps) <= quiet_time:
                 events[at] = replace(events[at], end=max(events[at].end, label.end))
                 continue
         latest[label.text] = len(events)
@@ -44,6 +46,7 @@ class EventTally:
 
     positive: Sequence[str]
     agree: tuple[int, int] = ONE_STRIKE
+    quiet_time: float = Recipe.quiet_time
     seconds: float = 0.0
     delays: list[float] = field(default_factory=list)
     missed: list[Place] = field(default_factory=list)
@@ -54,11 +57,12 @@ class EventTally:
     def add(self, file: str, impacts: Sequence[tuple[float, str]], labels: Sequence[Label], seconds: float) -> None:
         """Count a recording, from its impacts' times and predicted classes and its labels, both in order of time."""
         wanted = [replace(one, text=subject) for one in labels if (subject := subject_of(one.text, self.positive))]
-        events = _events(wanted, [time for time, _ in impacts], self.agree[1])
-        agreement, caught = Agreement(self.agree, self.positive), dict[Label, float]()
+        events = _events(wanted, [time for time, _ in impacts], self.agree[1], self.quiet_time)
+        agreement, caught = Agreement(self.agree, self.positive, self.quiet_time), dict[Label, float]()
         for time, name in impacts:
+            agreement.wait_until(time)
             before = agreement.current
-            agreement.push(name)
+            agreement.push(time, name)
             alarm, near = agreement.current, [event for event in events if event.distance(time) <= NEAR]
             if not near:
                 self.harmless += 1

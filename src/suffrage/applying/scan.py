@@ -1,7 +1,7 @@
 """A saved model on a long recording or a live stream."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ from suffrage.model.formulas import with_formulas
 from suffrage.public_model import Model
 from suffrage.signal.input_health import Change, Listener
 from suffrage.signal.labels import WARNINGS
-from suffrage.signal.recipe import ONE_STRIKE, Recipe, parse_agreement
+from suffrage.signal.recipe import ONE_STRIKE, Recipe
 from suffrage.signal.stream import StreamBroke
 from suffrage.signal.windows import Detector, Impact, block_lengths
 
@@ -37,6 +37,8 @@ class Row:
         "impact"; "health", when the model stops or starts hearing; or an event's "start" or "end".
     probability : float, optional
         For an impact, that of the predicted class.
+    positive_probability : float, optional
+        For an impact that an alarm judged, that of the positive classes together, whatever the prediction.
     """
 
     time: float
@@ -44,6 +46,7 @@ class Row:
     rule: str
     kind: Literal["impact", "health", "start", "end"] = "impact"
     probability: float | None = None
+    positive_probability: float | None = None
 
     @property
     def is_impact(self) -> bool:
@@ -68,7 +71,9 @@ def _impact_row(explainer: Explainer, recipe: Recipe, impact: Impact) -> Row:
     remark = "cut short by the end of the recording: " if impact.missing > CUT_SHORT else ""
     winner = int(model.decide(probabilities[None])[0])
     label, reason = model.classes[winner], remark + explainer.strongest(matrix[0], winner)
-    return Row(round(impact.peak / recipe.rate, 4), label, reason, probability=round(float(probabilities.max()), 3))
+    of_positive = round(float(probabilities[list(model.positive)].sum()), 3) if model.positive else None
+    of_winner = round(float(probabilities[winner]), 3)
+    return Row(round(impact.peak / recipe.rate, 4), label, reason, "impact", of_winner, of_positive)
 
 
 def _one_channel(block: Any, channel: int) -> Array:
@@ -98,6 +103,8 @@ class Monitor:
         The training data's `recipe`. A saved model has its own.
     agree : str, optional
         "K/N": an event lasts while K of the last N impacts agree. Default: as in the recipe.
+    quiet_time : float, optional
+        After this many seconds with no impact, an event ends and the count starts again. Default: as in the recipe.
 
     Attributes
     ----------
@@ -105,16 +112,18 @@ class Monitor:
         The samples a second that `feed` must be given.
     """
 
-    def __init__(self, model: Any, recipe: Recipe | None = None, *, agree: str | None = None) -> None:
+    def __init__(
+        self, model: Any, recipe: Recipe | None = None, *, agree: str | None = None, quiet_time: float | None = None
+    ) -> None:
         self.model = getattr(model, "model_", model)
         if not isinstance(self.model, Model):
             raise UserError("a Monitor needs a model from load_model, or one of suffrage's classifiers after fit")
         recipe = Recipe.of_model(self.model.with_recipe(recipe).recipe)
-        self.recipe = recipe if agree is None else replace(recipe, agree=parse_agreement(agree))
+        self.recipe = recipe.with_agreement(agree, quiet_time)
         self.rate, self._explainer = recipe.rate, Explainer(self.model)
         self._detector, self._listener = Detector(recipe), Listener(recipe.heard, recipe.rate)
         positive = [category_text(self.model.classes[position]) for position in self.model.positive]
-        self._agreement = Agreement(self.recipe.agree, positive)
+        self._agreement = Agreement(self.recipe.agree, positive, self.recipe.quiet_time)
         # Health is judged block by block, so samples are gathered into blocks of one length.
         self._block, self._filled = np.empty(block_lengths(recipe.rate)[1]), 0
         self._analysed, self._finished = 0, False
@@ -190,14 +199,26 @@ class Monitor:
 
     def _classify(self, impacts: list[Impact]) -> Iterator[Row]:
         for impact in impacts:
-            yield (row := _impact_row(self._explainer, self.recipe, impact))
+            row = _impact_row(self._explainer, self.recipe, impact)
+            yield from self._quiet_rows(row.time)
+            yield row
             if self.recipe.agree != ONE_STRIKE:
                 yield from self._event_rows(row)
             yield from map(_health_row, self._listener.impact(impact.peak / self.rate, impact.window))
+        # The detector lags behind the sound, and an impact that it has yet to give may keep the event going.
+        yield from self._quiet_rows(self._detector._decided / self.rate)
+
+    def _quiet_rows(self, time: float) -> Iterator[Row]:
+        """End the event if its votes have expired by this time."""
+        agreement, before = self._agreement, self._agreement.current
+        agreement.wait_until(time)
+        if agreement.current != before:
+            reason = f"no impact for {self.recipe.quiet_time:g} s"
+            yield Row(round(agreement.expiry, 4), f"event ends: {before}", reason, "end")
 
     def _event_rows(self, impact: Row) -> Iterator[Row]:
         agreement, before = self._agreement, self._agreement.current
-        agreement.push(category_text(impact.prediction))
+        agreement.push(impact.time, category_text(impact.prediction))
         if (after := agreement.current) == before:
             return
         if before is not None:

@@ -25,7 +25,7 @@ def check_for_recordings(data: str, **settings: Any) -> None:
     from suffrage.data.readers.formats import is_sound
 
     if (given := options.given(**settings)) and not is_sound(data):
-        raise UserError(f"--{next(iter(given))} does not apply to a table; leave it out")
+        raise UserError(f"--{next(iter(given)).replace('_', '-')} does not apply to a table; leave it out")
 
 
 def refuse_overwriting(path: Path | None, option: str, kind: str, beginning: bytes) -> None:

@@ -138,6 +138,7 @@ def fit(
     gain_range: options.GainRange = None,
     copies: options.Copies = None,
     agree: Agree = None,
+    quiet_time: options.QuietTime = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
     store: options.StorePlace = None,
@@ -158,7 +159,7 @@ def fit(
 
     refuse_overwriting(out, "--out", "a model", rb'\W*\{\s*"format":\s*"suffrage-model"')
     check_page(page)
-    check_for_recordings(data, agree=agree)
+    check_for_recordings(data, agree=agree, quiet_time=quiet_time)
     place = Store.find(store)
     place.check_reachable()
     editing.check_options(context.params)
@@ -172,10 +173,8 @@ def fit(
         competitor = _learner(method, params, context.params)
 
     dataset = read()
-    if agree is not None:
-        from suffrage.signal.recipe import parse_agreement
-
-        dataset = replace(dataset, recipe=replace(dataset.recipe, agree=parse_agreement(agree)))
+    if is_sound(data):
+        dataset = replace(dataset, recipe=dataset.recipe.with_agreement(agree, quiet_time))
     before = editing.earlier_model(against, out, dataset) if rules else None
     if row_columns := editing.row_columns_of(before, dataset):
         say_notes([f"taking --{option} {name} from the earlier model" for option, name in row_columns.items()])

@@ -23,6 +23,7 @@ PURPOSES = {
         "gain_range",
         "copies",
         "agree",
+        "quiet_time",
     ),
 }
 

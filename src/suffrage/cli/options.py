@@ -29,6 +29,13 @@ Agree = Annotated[
     str | None,
     Option(metavar="K/N", help="For recordings: an alarm needs K of the last N impacts. Default: the model's, or 1/1."),
 ]
+QuietTime = Annotated[
+    float | None,
+    Option(
+        metavar="SECONDS",
+        help="With --agree: a longer pause ends an event and restarts the count. Default: from the training takes.",
+    ),
+]
 Page = Annotated[
     Path | None, Option(metavar="MODEL.html", help="Write one page about the model, for a reader with no Python.")
 ]

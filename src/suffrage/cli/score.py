@@ -32,6 +32,7 @@ def score(
         str | None, Option(metavar="COLUMN", help="The subject, or none. Default: as in training.")
     ] = None,
     agree: Agree = None,
+    quiet_time: options.QuietTime = None,
     against: Against = None,
     page: options.Page = None,
     misses: Annotated[Path | None, Option(metavar="DIR", help="For recordings: write the wrong clips here.")] = None,
@@ -71,7 +72,7 @@ def score(
     from suffrage.signal import Recipe
     from suffrage.signal.labels import NoLabels
 
-    check_for_recordings(data, agree=agree, misses=misses)
+    check_for_recordings(data, agree=agree, quiet_time=quiet_time, misses=misses)
     check_page(page)
     if misses:
         check_misses_folder(misses, Path(data))
@@ -90,11 +91,13 @@ def score(
         positions = positive_positions(positive, loaded.classes_)
     names = [category_text(loaded.classes[position]) for position in positions]
     if is_sound(data):
+        loaded = loaded.with_recipe(Recipe.of_model(loaded.recipe).with_agreement(agree, quiet_time))
         tally, deaf = scan_against_labels(loaded, Path(data), names, agree, label_map)
         if tally.seconds:
             parts.append(end_to_end_text(tally, deaf))
-        elif agree:
-            say_notes(["--agree changes nothing here, since only recordings with label files are scanned"])
+        elif agree or quiet_time:
+            option = "--agree" if agree else "--quiet-time"
+            say_notes([f"{option} changes nothing here, since only recordings with label files are scanned"])
     with suppress(NoLabels):  # a recording in which nothing happened still has its false alarms
         if is_sound(data):
             dataset = labelled_sounds(loaded, Path(data), names, label_map)

@@ -68,12 +68,13 @@ def scan(
     dead_time: options.DeadTime = None,
     channel: options.Channel = None,
     agree: Agree = None,
+    quiet_time: options.QuietTime = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the marked waveform to this file.")] = None,
     labels: Annotated[Path | None, Option(metavar="FILE", help="Write a new label file, for Audacity.")] = None,
 ) -> None:
-    """Find the impacts in a long recording, and print a CSV of time, prediction, probability and rule. With --agree,
-    rows also say where events start and end. Where the model cannot hear, a row says why, and the exit status is 3.
-    The detector's settings default to the model's.
+    """Find the impacts in a long recording, and print a CSV of time, prediction, probability and rule. An alarm adds
+    the column positive_probability. With --agree, rows also say where events start and end. Where the model cannot
+    hear, a row says why, and the exit status is 3. The detector's settings default to the model's.
 
     Example: suffrage scan alarm.json sounds/monday.wav --plot monday.png > impacts.csv
 
@@ -90,7 +91,7 @@ def scan(
     loaded, live = load_model(model), str(recording) == "-"
     changes = options.given(sensitivity=sensitivity, dead_time=dead_time, channel=channel)
     recipe = replace(Recipe.of_model(loaded.recipe), **changes)
-    monitor = Monitor(loaded, recipe, agree=agree)
+    monitor = Monitor(loaded, recipe, agree=agree, quiet_time=quiet_time)
     if plot:
         check_picture_path(plot)
     if plot and live:
@@ -104,18 +105,21 @@ def scan(
     )
     marks: dict[str, list[float]] = {str(label): [] for label in loaded.classes}
     counts = Counter[str]()
+    columns = ["time", "prediction", "probability", "rule"]
+    if loaded.positive:
+        columns.append("positive_probability")
 
-    def rows(label_file: TextIO | None) -> Iterator[tuple[float, Any, float | None, str]]:
+    def rows(label_file: TextIO | None) -> Iterator[list[Any]]:
         for row in monitor.scan(source.blocks(block_lengths(recipe.rate)[1])):
             counts.update(impacts=row.is_impact, deaf=row.is_deaf)
             if plot:
                 marks.setdefault(str(row.prediction), []).append(row.time)
             if label_file and row.kind in ("impact", "health"):  # `fit` would take an event's row for a class
                 label_file.write(Label(row.time, row.time, str(row.prediction)).line())
-            yield row.time, row.prediction, row.probability, row.rule
+            yield [getattr(row, column) for column in columns]
 
     with labels.open("x", encoding="utf-8", buffering=1) if labels else nullcontext() as label_file:
-        print_csv(["time", "prediction", "probability", "rule"], rows(label_file), live=True)
+        print_csv(columns, rows(label_file), live=True)
     if not counts["impacts"]:
         say_notes([f"no impact stands out on channel {recipe.channel}; see --sensitivity and --channel"])
     if plot and isinstance(source, Recording):

@@ -60,7 +60,8 @@ def _event_lines(tally: "EventTally", prefix: str) -> list[str]:
         lines.append(f"False alarms an hour: {rate:.1f} ({count} in {tally.seconds:.0f} s); {interval}.")
     needed, among = tally.agree
     if among > 1:
-        lines.append(f"An event needs {needed} of the last {among} impacts to agree.")
+        ending = f"A pause of over {tally.quiet_time:g} s ends it."
+        lines.append(f"An event needs {needed} of the last {among} impacts to agree. {ending}")
         if tally.positive and tally.harmless:
             lines.append(f"The alarm was on at {tally.under_alarm} of the {tally.harmless} impacts outside events.")
     return lines

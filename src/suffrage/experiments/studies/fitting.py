@@ -250,7 +250,7 @@ def held_out_events(run: Run, result: Result) -> "EventTally":
 
     assert result.predictions is not None
     positive = [result.classes[position] for position in result.positive]
-    tally, paths = EventTally(positive, run.data.recipe.agree), recordings_of(run.data)
+    tally, paths = EventTally(positive, run.data.recipe.agree, run.data.recipe.quiet_time), recordings_of(run.data)
     tested = result.predictions.drop_duplicates("row")
     tested["found"] = True if run.data.undetected is None else ~run.data.undetected[tested["row"].to_numpy()]
     tested = tested.set_index(run.data.X.index[tested["row"].to_numpy()]).sort_index().reset_index()
