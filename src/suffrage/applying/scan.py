@@ -206,7 +206,7 @@ class Monitor:
                 yield from self._event_rows(row)
             yield from map(_health_row, self._listener.impact(impact.peak / self.rate, impact.window))
         # The detector lags behind the sound, and an impact that it has yet to give may keep the event going.
-        yield from self._quiet_rows(self._detector._decided / self.rate)
+        yield from self._quiet_rows(self._detector.decided / self.rate)
 
     def _quiet_rows(self, time: float) -> Iterator[Row]:
         """End the event if its votes have expired by this time."""
