@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import sys
 from dataclasses import replace
@@ -18,9 +19,11 @@ from helpers import write_long, write_sounds
 from suffrage import FuzzyRulesClassifier, Monitor, UserError, load_model
 from suffrage.applying.agreement import Agreement
 from suffrage.applying.events import EventTally, poisson_interval
-from suffrage.signal import Recipe, read_recordings
+from suffrage.signal import Recipe, find_impacts, read_recordings
 from suffrage.signal.labels import Label
 from suffrage.signal.simulation import MATERIALS, RATE, strike
+
+STORED = Path(__file__).parents[1] / "stored" / "sounds" / "alarm.json"  # saved by release 0.5.0, with --agree 2/3
 
 
 @pytest.fixture(scope="module")
@@ -151,7 +154,7 @@ def test_the_commands_take_a_quiet_time(cli, plant):
 
 def test_a_sound_model_of_an_earlier_release_scans(cli):
     write_long(Path("take.wav"), [1, 2, 9], 10, "steel")
-    rows = table(cli("scan", Path(__file__).parents[1] / "stored" / "sounds" / "alarm.json", "take.wav").out)
+    rows = table(cli("scan", STORED, "take.wav").out)
     assert list(rows.prediction) == ["steel", "steel", "event starts: steel", "event ends: steel", "steel"]
     assert float(rows.time[3]) == pytest.approx(7, abs=0.02)
 
@@ -202,6 +205,35 @@ def test_fit_counts_events_and_score_knows_its_training_audio(cli):
     assert "trained on" not in cli("score", "m.json", "renamed.wav", "--page", "m.html").out
     assert "flatter" not in Path("m.html").read_text()
     assert "does not apply to a table" in cli("fit", "iris", "--agree", "2/3").err
+
+
+def test_score_gives_one_interval_for_one_recall(cli):
+    cli("simulate", "sounds")
+    out = cli("score", STORED, "sounds/monday.wav", "--agree", "1/1").out
+    end_to_end, by_row = re.findall(r"ecall of steel.*interval (\S+ to \S+%)", out)
+    assert "resting on 4 independent rows" in out
+    assert end_to_end == by_row
+
+
+def test_changed_impacts_are_named_by_file_and_time(cli):
+    cli("simulate", "sounds")
+    Path("new.json").write_text(re.sub(r'"threshold": [\d.]+', '"threshold": 0.6', STORED.read_text()))
+    out = cli("score", "new.json", "sounds/monday.wav", "--against", STORED).out
+    assert re.search(r"^monday.wav at \d+\.\d{3} s ", out, re.MULTILINE)
+    assert "np." not in out
+
+
+@pytest.mark.parametrize("form", ["python", "c", "javascript", "sql"])
+def test_an_export_says_that_it_cannot_listen(plant, form):
+    assert "cannot listen" in load_model(plant[0] / "m.json").export(form).splitlines()[0]
+    assert "cannot listen" not in plant[1].model_.export(form)
+
+
+def test_an_export_takes_the_features_that_its_note_points_to(plant):
+    model, module = load_model(plant[0] / "m.json"), {}
+    exec(model.export("python"), module)
+    impacts = find_impacts(plant[0] / "take.wav", model.recipe)
+    assert [module["predict"](features) for _, features in impacts] == ["steel"] * 3
 
 
 def test_score_writes_the_wrong_clips(cli, plant):

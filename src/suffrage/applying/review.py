@@ -55,11 +55,20 @@ def rule_scores_text(model: Model, data: Dataset, weights: Array) -> str:
     return Table("Each rule on these rows", ["rule", "support", "precision"], rows, note=note).text()
 
 
+def _place(data: Dataset, position: int) -> str:
+    """Name a row: an impact by its file and time, and any other by its index."""
+    index, key = data.X.index, data.X.index[position]
+    if list(index.names) == ["file", "time"]:
+        return f"{key[0]} at {key[1]:.3f} s"
+    return ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)
+
+
 def changed_rows_text(purpose: Purpose, before: Labelled, after: Labelled, data: Dataset) -> str:
     """Tabulate the first rows whose prediction changed. It is empty if none did."""
     old, new = predicted_names(before), predicted_names(after)
     changed = np.flatnonzero(changed_rows(purpose, before, after))
-    rows = [[str(data.X.index[at]), category_text(data.y.iloc[at]), old[at], new[at]] for at in changed[:ROWS_SHOWN]]
+    shown = changed[:ROWS_SHOWN]
+    rows = [[_place(data, at), category_text(data.y.iloc[at]), old[at], new[at]] for at in shown]
     more = len(changed) - len(rows)
     note = f"... and {more} more. `suffrage predict` gives each model's answer for every row." if more else ""
     title, header = "Rows that changed, by their place in the file", ["row", "actual", "before", "after"]

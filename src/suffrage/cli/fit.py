@@ -61,8 +61,10 @@ def _print_beside_report(fitted: "Fitted", result: "Result", *, of_recordings: b
 
     if trade_off := getattr(fitted.whole.estimator, "trade_off_", None):
         print(f"\n{trade_off_table(trade_off).text()}", flush=True)
-    if of_recordings and (events := held_out_events_text(held_out_events(fitted.run, result))):
-        print(f"\n{events}", flush=True)
+    if of_recordings:
+        labelled = result.labelled(fitted.figures[0].true_for, held_out=True)
+        if events := held_out_events_text(held_out_events(fitted.run, result), labelled):
+            print(f"\n{events}", flush=True)
 
 
 def _show_front(fitted: "Fitted", result: "Result") -> None:

@@ -82,7 +82,7 @@ def score(
     loaded, parts, doubts, drift = with_row_columns(load_model(model), weight, group), [], [], ""
     label_map = parse_label_map(label or (), loaded.known_labels)
     known = trained_on(loaded, Path(data)) if is_sound(data) else []
-    dataset, deaf = None, list[Any]()
+    dataset, labelled, deaf = None, None, list[Any]()
     layout = options.given(header=header, sheet=sheet, encoding=encoding)
     positions = list(loaded.positive)
     if positive:
@@ -93,9 +93,7 @@ def score(
     if is_sound(data):
         loaded = loaded.with_recipe(Recipe.of_model(loaded.recipe).with_agreement(agree, quiet_time))
         tally, deaf = scan_against_labels(loaded, Path(data), names, agree, label_map)
-        if tally.seconds:
-            parts.append(end_to_end_text(tally, deaf))
-        elif agree or quiet_time:
+        if not tally.seconds and (agree or quiet_time):
             option = "--agree" if agree else "--quiet-time"
             say_notes([f"{option} changes nothing here, since only recordings with label files are scanned"])
     with suppress(NoLabels):  # a recording in which nothing happened still has its false alarms
@@ -134,6 +132,8 @@ def score(
             parts.append(rule_scores_text(loaded, dataset, weighing.weights))
         if before:
             parts.append(changed_rows_text(purpose, before, labelled, dataset))
+    if is_sound(data) and tally.seconds:
+        parts.insert(0, end_to_end_text(tally, deaf, labelled))
     if known:
         parts.insert(0, f"The model was trained on {listed(known, 3)}, so these figures flatter it.")
     print("\n\n".join(filter(None, parts)))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from suffrage.errors import listed
 from suffrage.public_model import Model
-from suffrage.review.labelled import exact_interval
+from suffrage.review.labelled import Labelled, exact_interval
 from suffrage.tables import Table, percent
 
 if TYPE_CHECKING:
@@ -40,13 +40,21 @@ def trade_off_table(pairs: Sequence[tuple[float, float]]) -> Table:
     return Table("What other targets would cost", ["recall %", "false alarms %"], rows, n_labels=0, note=note)
 
 
-def _event_lines(tally: "EventTally", prefix: str) -> list[str]:
+def _independent_rows(tally: "EventTally", labelled: Labelled | None) -> float | None:
+    """Count what the report's interval rests on. Events are made of those rows, so they are no more independent."""
+    if labelled is None:
+        return None
+    positive = [at for at, name in enumerate(labelled.classes) if name in tally.positive]
+    return labelled.n_independent_of(positive) if positive else labelled.n_independent
+
+
+def _event_lines(tally: "EventTally", prefix: str, labelled: Labelled | None) -> list[str]:
     from suffrage.applying.events import poisson_interval  # late, since tables need no signal processing
 
     caught, lines = len(tally.delays), []
     if total := caught + len(tally.missed):
         what = listed(tally.positive) if tally.positive else "labelled impacts, each as its own class"
-        low, high = exact_interval(caught / total, total)
+        low, high = exact_interval(caught / total, min(total, _independent_rows(tally, labelled) or total))
         share = f"{caught / total:.1%} ({caught} of {total})"
         lines.append(f"{prefix} of {what}: {share} of events caught; 95% interval {low:.1%} to {high:.1%}.")
     if caught:
@@ -67,19 +75,19 @@ def _event_lines(tally: "EventTally", prefix: str) -> list[str]:
     return lines
 
 
-def held_out_events_text(tally: "EventTally") -> str:
+def held_out_events_text(tally: "EventTally", labelled: Labelled) -> str:
     """Empty if no recording was longer than a clip."""
     if not (tally.seconds or tally.delays or tally.missed):
         return ""
     caveat = (
         "Only the impacts that became rows count here; `score` scans a new recording whole.\n"
-        "These intervals take each event as independent, so they are too narrow if the recordings differ."
+        "The interval for false alarms takes each as independent, so it is too narrow if the recordings differ."
     )
-    return "\n".join([*_event_lines(tally, "Held-out event recall"), caveat])
+    return "\n".join([*_event_lines(tally, "Held-out event recall", labelled), caveat])
 
 
-def end_to_end_text(tally: "EventTally", deaf: Sequence[tuple[str, "Row"]]) -> str:
-    lines = _event_lines(tally, "End-to-end recall")
+def end_to_end_text(tally: "EventTally", deaf: Sequence[tuple[str, "Row"]], labelled: Labelled | None) -> str:
+    lines = _event_lines(tally, "End-to-end recall", labelled)
     lines += [f"Missed: {name} at {time:.3f} s" for name, time in tally.missed]
     lines += [f"In {name} at {row.time:.3f} s, the model {row.prediction}" for name, row in deaf]
     return "\n".join(lines)

@@ -9,6 +9,7 @@ from typing import Any
 from suffrage.data.columns import category_text
 from suffrage.errors import UserError
 from suffrage.model.exports.printer import SIGNS, StatementPrinter
+from suffrage.model.exports.program import opening_note
 from suffrage.model.expression import Apply, Input, Label, Lookup, Number, apply
 
 # `model_` and `MODEL_` become the name that the user chose.
@@ -194,4 +195,4 @@ def to_c(model: Any, name: str = "model") -> str:
     # The include guard differs for each model, so that a second one of the same name is refused and not skipped.
     digest = hashlib.sha256(repr((name, parts)).encode()).hexdigest()[:8].upper()
     header = re.sub("model_|MODEL_", lambda found: f"{name if found[0].islower() else name.upper()}_", _HEADER)
-    return Template(header).substitute(parts, digest=digest)
+    return opening_note(model, printer.lines["comment"]) + Template(header).substitute(parts, digest=digest)

@@ -8,6 +8,7 @@ from textwrap import indent
 from typing import Any
 
 from suffrage.model.exports.printer import SIGNS, StatementPrinter
+from suffrage.model.exports.program import opening_note
 from suffrage.model.expression import Definition, Input, Name
 
 _SCRIPT = r"""// A classifier that suffrage exported. A row maps column names to values, with null for a gap.
@@ -159,4 +160,5 @@ def to_javascript(model: Any, further: Sequence[Definition] = ()) -> str:
         "};",
     ]
     classes = (printer.text(one) if isinstance(one, str) else json.dumps(one) for one in model.classes)
-    return Template(_SCRIPT).substitute(classes=", ".join(classes), body=indent("\n".join(lines), "    "))
+    script = Template(_SCRIPT).substitute(classes=", ".join(classes), body=indent("\n".join(lines), "    "))
+    return opening_note(model, printer.lines["comment"]) + script

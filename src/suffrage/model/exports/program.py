@@ -8,6 +8,18 @@ from suffrage.model.data import ModelData
 from suffrage.model.expression import Definition, Program, with_inputs_named
 from suffrage.model.kinds import Exportable
 
+_SOUND_NOTE = (
+    "This code cannot listen. It takes the features of one impact, and neither finds impacts nor measures them.",
+    "To classify sound, run `suffrage scan MODEL.json RECORDING.wav`, or use suffrage.Monitor in Python.",
+    "To get the features that this code takes, call suffrage.signal.find_impacts(path, model.recipe).",
+)
+
+
+def opening_note(model: ModelData, comment: str) -> str:
+    """Write the lines that head the export of a model of recordings, each in the template `comment`."""
+    is_for_sound = "rate" in (model.recipe or {})
+    return "".join(comment.format(line) + "\n" for line in _SOUND_NOTE) if is_for_sound else ""
+
 
 def program_of(model: ModelData) -> Program:
     if not isinstance(model.decider, Exportable):

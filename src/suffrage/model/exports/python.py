@@ -4,6 +4,7 @@ from textwrap import indent
 from typing import Any
 
 from suffrage.model.exports.printer import SIGNS, StatementPrinter
+from suffrage.model.exports.program import opening_note
 from suffrage.model.expression import Input, Largest, Number
 from suffrage.model.thresholds import exact_text
 
@@ -151,4 +152,5 @@ def to_python(model: Any) -> str:
     lines += [f"prediction = {printer.show(program.prediction)}", "probabilities = ["]
     lines += [*(f"    {printer.show(share)}," for share in program.probabilities), "]"]
     body = "\n".join([*lines, "return prediction, probabilities"])
-    return _MODULE.format(classes=list(model.classes), body=indent(body, "    "))
+    module = _MODULE.format(classes=list(model.classes), body=indent(body, "    "))
+    return opening_note(model, printer.lines["comment"]) + module

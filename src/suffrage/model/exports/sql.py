@@ -11,6 +11,7 @@ from suffrage.errors import UserError
 from suffrage.model.data import ModelData
 from suffrage.model.exports.dialects import find_dialect
 from suffrage.model.exports.printer import SIGNS, Printer
+from suffrage.model.exports.program import opening_note
 from suffrage.model.exports.sql_steps import chained, check_kept, probability_titles
 from suffrage.model.expression import Apply, Expression, FirstMatch, Input, Largest, Lookup, Name, Number, inputs_in
 from suffrage.model.thresholds import exact_text
@@ -201,6 +202,7 @@ def to_sql(model: ModelData, dialect: str, table: str | None, keep: Sequence[str
     if table is None and (keep or reasons is not None):
         wish = "keeping columns" if keep else "giving reasons"
         raise UserError(f"{wish} needs a whole query; name its table with --table")
+    note = opening_note(model, "/* {0} */")
     if table is None:
-        return InlineSqlPrinter(model, dialect).expression()
-    return _query(model, dialect, table, keep, reasons)
+        return note + InlineSqlPrinter(model, dialect).expression()
+    return note + _query(model, dialect, table, keep, reasons)
