@@ -128,7 +128,11 @@ def read_recordings(
     ungrouped = (group or "").lower() == "none"
     file_groups = None if ungrouped or source.is_file() else _manifest_groups(folder, names, group)
     if recipe is None:
-        recipe = choose_recipe(recordings, [name.parts[0] for name in names], features, window)
+        classes = [
+            None if own is not None and recording.seconds > LONGEST_CLIP else name.parts[0]
+            for name, own, recording in zip(names, marks, recordings, strict=True)
+        ]
+        recipe = choose_recipe(recordings, classes, features, window)
         recipe = replace(recipe, sensitivity=sensitivity, dead_time=dead_time)
     recordings = [replace(recording, rate=recipe.rate) for recording in recordings]
 
@@ -257,17 +261,18 @@ def _with_classes(
 
 
 def _groups(y: pd.Series, listed_groups: Array | None, duplicates: Array | None) -> tuple[Array | None, list[str]]:
-    """Give the manifest's groups or else the recordings, and notes. A class's only recording is cut into stretches."""
-    files = pd.Series(y.index.get_level_values("file"))
-    if listed_groups is not None or files.is_unique:
-        return (duplicates if listed_groups is None else listed_groups), []
-    is_alone = (files.groupby(y.to_numpy()).transform("nunique") == 1).to_numpy()
+    """Give the manifest's groups or else the recordings, and notes. A class's only take is cut into stretches."""
+    files = y.index.get_level_values("file")
+    if listed_groups is None and files.is_unique:
+        return duplicates, []
+    takes = pd.Series(files if listed_groups is None else listed_groups)
+    is_alone = (takes.groupby(y.to_numpy()).transform("nunique") == 1).to_numpy()
     if not is_alone.any():
-        return np.asarray(files), []
-    stretches = files.groupby(files).cumcount() * STRETCHES // files.groupby(files).transform("size")
-    groups = files.mask(files.isin(files[is_alone]), files + " " + stretches.astype(str))
+        return np.asarray(takes), []
+    stretches = takes.groupby(takes).cumcount() * STRETCHES // takes.groupby(takes).transform("size")
+    groups = takes.mask(takes.isin(takes[is_alone]), takes.astype(str) + " " + stretches.astype(str))
     note = (
-        f"there is only one recording of {listed(y[is_alone].unique())}, so stretches of it are held out; "
+        f"there is only one take of {listed(y[is_alone].unique())}, so stretches of it are held out; "
         "that shows little about another day, part or microphone, so record a second take"
     )
     return np.asarray(groups), [note]

@@ -24,9 +24,12 @@ def _badly_trimmed(lengths: pd.Series) -> pd.Series:
 
 
 def choose_recipe(
-    recordings: Sequence[Recording], classes: Sequence[str], features: str, window: float | None
+    recordings: Sequence[Recording], classes: Sequence[str | None], features: str, window: float | None
 ) -> Recipe:
-    """The lowest rate, and a window that the clips of every class fill, or their lengths would give it away."""
+    """The lowest rate, and a window that the clips of every class fill, or their lengths would give it away.
+
+    A long recording with labels has None for its class. Adding one to clips of several classes keeps their window.
+    """
     rate, channel = min(recording.file_rate for recording in recordings), recordings[0].channel
     length = round((WINDOW if window is None else window) * rate)
     usual = Recipe(features, rate, length, min(round(PRE_ROLL * rate), length // 4), channel)
@@ -41,7 +44,8 @@ def choose_recipe(
     sizes["after"] = sizes["all"] - sizes["before"]
     odd = sizes.groupby("class")[["before", "after", "all"]].transform(_badly_trimmed).astype(bool)
     whole = sizes[~odd["all"]]
-    if whole["all"].max() <= 1.01 * whole["all"].min() and len(clips) == len(recordings):
+    only_clips = sizes["class"].nunique() > 1 and len(clips) == sum(name is not None for name in classes)
+    if whole["all"].max() <= 1.01 * whole["all"].min() and (only_clips or len(clips) == len(recordings)):
         length = int(whole["all"].min())
         return Recipe(features, rate, length, min(int(whole["before"].median()), length // 2), channel)
     before, after = (

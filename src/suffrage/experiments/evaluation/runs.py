@@ -15,7 +15,7 @@ from suffrage.budget import recorded_clocks
 from suffrage.constraints import SEED
 from suffrage.data.columns import Array, category_text
 from suffrage.data.dataset import Dataset
-from suffrage.data.labels import match_labels
+from suffrage.data.labels import check_labels_for_the_rest, match_labels
 from suffrage.errors import UserError, naming
 from suffrage.estimator.base import ReadableClassifier, TableClassifier
 from suffrage.estimator.stages import Stages
@@ -94,6 +94,8 @@ class Run:
             with naming(f"the test set of {self.data.name}"):
                 is_strict = len(self.data.classes) == 2 or bool(self.positive_positions())
                 match_labels(self.data.test.y, self.data.classes, strict=is_strict)
+        if self.data.recipe:
+            check_labels_for_the_rest(self.data.classes, self.positive_names)
         params = self.competitor.params
         if not self.positive_positions() and params.get("min_recall", 1) != 1 and "positive_class" not in params:
             raise UserError("min_recall needs a positive class; name one with --positive or positive_class")
