@@ -168,6 +168,13 @@ def test_an_alarms_scan_gives_the_positive_probability_last(cli, plant):
     assert steel.positive_probability == steel.probability
 
 
+def test_an_alarm_under_even_odds_gives_its_own_probability(cli):
+    cli("simulate", "sounds")
+    steel = table(cli("scan", STORED, "sounds/monday.wav").out).query("prediction == 'steel'")
+    assert steel.probability.astype(float).min() < 0.5
+    assert list(steel.probability) == list(steel.positive_probability)
+
+
 def test_events_delays_and_false_alarms():
     actual, predicted = "aaa....a.......", ".aa....a...aaa."
     tally = EventTally(["a"], (2, 3))
@@ -217,7 +224,7 @@ def test_score_gives_one_interval_for_one_recall(cli):
 
 def test_changed_impacts_are_named_by_file_and_time(cli):
     cli("simulate", "sounds")
-    Path("new.json").write_text(re.sub(r'"threshold": [\d.]+', '"threshold": 0.6', STORED.read_text()))
+    Path("new.json").write_text(STORED.read_text().replace('"probability": 0.148', '"probability": 0.6'))
     out = cli("score", "new.json", "sounds/monday.wav", "--against", STORED).out
     assert re.search(r"^monday.wav at \d+\.\d{3} s ", out, re.MULTILINE)
     assert "np." not in out
