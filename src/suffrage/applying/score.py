@@ -106,7 +106,7 @@ def scan_against_labels(
 ) -> tuple[EventTally, list[tuple[str, Row]]]:
     """Scan the recordings that have label files. Returns the tally, and each file and row that says `cannot hear`."""
     recipe = Monitor(model, agree=agree).recipe
-    tally, deaf = EventTally(positive, recipe.agree), []
+    tally, deaf = EventTally(positive, recipe.agree, recipe.quiet_time), []
     for name, path in named_recordings(source).items():
         recording = Recording.open(path, recipe.rate, recipe.channel)
         if (labels := labels_beside(path, recording.seconds, name)) is None:
