@@ -1,0 +1,152 @@
+"""What `fit` and `score` say of recordings is what `scan` does with them."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+from helpers import write_long, write_sounds
+from suffrage import Monitor, ScorecardClassifier, UserError, load_model
+from suffrage.applying.score import labelled_sounds
+from suffrage.data.labels import match_labels
+from suffrage.review.judging import labelled_by
+from suffrage.signal import read_recordings
+from suffrage.signal.simulation import MATERIALS, RATE, Material, simulate_clip
+
+QUICK = ("--set", "generations=0", "--copies", 0, "--jobs", 1)
+
+
+def write_take(path, materials, rng, gains=1.0):
+    """Lay clips half a second apart over faint noise."""
+    samples = rng.normal(0, 0.02, (len(materials) + 2) * RATE // 2)
+    for at, (name, gain) in enumerate(zip(materials, np.broadcast_to(gains, len(materials)), strict=True), 1):
+        clip = simulate_clip(MATERIALS[name], rng)
+        stretch = samples[at * RATE // 2 :][: len(clip)]
+        stretch[:] = gain * clip + np.sqrt(1 - gain**2) * stretch
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples.clip(-1, 1), RATE)
+    return path
+
+
+def write_hiss(path, seed=0):
+    """A steady sound with the spectrum of steel, in which no impact begins."""
+    rng = np.random.default_rng(seed)
+    spectra = np.fft.rfft([simulate_clip(MATERIALS["steel"], rng) for _ in range(100)])
+    gain = np.interp(np.linspace(0, 1, RATE // 2 + 1), np.linspace(0, 1, spectra.shape[1]), np.abs(spectra).mean(0))
+    hiss = np.fft.irfft(np.fft.rfft(rng.normal(size=RATE)) * gain)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, 0.1 * hiss / hiss.std(), RATE)
+
+
+@pytest.fixture(scope="module")
+def alarm(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("takes")
+    data = read_recordings(write_sounds(folder / "sounds", 20), copies=0)
+    ScorecardClassifier(positive_class="steel", random_state=0).fit(data.X, data.y).save(folder / "m.json", data.recipe)
+    return folder / "m.json"
+
+
+def test_a_fault_that_is_not_detected_is_a_miss(cli, alarm):
+    for seed in range(3):
+        write_hiss(Path(f"new/steel/{seed}.wav"), seed)
+    write_sounds(Path("new"), 2, seed=1, materials=["pebble"])
+    model, data = load_model(alarm), read_recordings("new", recipe=load_model(alarm).recipe)
+    assert list(model.predict(data.X)[-3:]) == ["steel"] * 3  # the loudest moment would pass for a catch
+    assert list(data.undetected) == [False] * 2 + [True] * 3
+    assert "caught 0 of 3" in cli("score", alarm, "new", "--misses", "wrong", "--against", alarm).out
+    assert len(list(Path("wrong").glob("*steel-as-pebble*"))) == 3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_score_and_scan_agree_on_every_recording_that_is_no_clip(alarm, tmp_path, seed):
+    model, rng = load_model(alarm), np.random.default_rng(seed)
+    for name in ("steel", "pebble"):
+        write_hiss(tmp_path / name / "hiss.wav", seed)
+        for take in range(3):
+            materials = rng.choice(["steel", "pebble"], rng.integers(0, 5))
+            write_take(tmp_path / name / f"{take}.wav", materials, rng, rng.choice([0.02, 0.3, 1], len(materials)))
+    data = labelled_sounds(model, tmp_path, ["steel"])
+    answers = labelled_by(model, data.X, data.y).as_scanned(data.undetected, model.positive)
+    flags = pd.Series(np.isin(answers.predicted, model.positive), data.X.index)
+    for file in data.X.index.unique("file"):
+        rows = [row for row in Monitor(model).scan([soundfile.read(tmp_path / file)[0]]) if row.is_impact]
+        scanned = {row.time: row.prediction == "steel" for row in rows}
+        scored = {round(time, 4): flag for time, flag in flags[file].items()}
+        if not scanned:
+            assert list(scored.values()) == [False]
+        elif file.startswith("pebble"):
+            assert scored == scanned
+        else:  # a fault's faint bounces are no further faults
+            assert scored.items() <= scanned.items()
+
+
+@pytest.mark.parametrize("positive", [("--positive", "steel"), ()])
+def test_fit_says_that_it_would_be_deaf(cli, positive):
+    for seed in range(3):
+        write_hiss(Path(f"sounds/steel/{seed}.wav"), seed)
+        write_take(Path(f"sounds/pebble/{seed}.wav"), ["pebble"] * 4, np.random.default_rng(seed))
+    done = cli("fit", "sounds", *positive, *QUICK)
+    assert "would be deaf to steel" in done.out
+    assert "was met" not in done.out
+    assert ("caught 0 of 3" if positive else "(no impact)") in done.out
+
+
+def test_scan_correct_retrain_and_scan(cli, monkeypatch):
+    monkeypatch.setitem(MATERIALS, "steel", Material(6000, 0.03, 0.7))  # the usual steel overlaps with the rocks
+    names, rng = ["steel", "pebble", "other"], np.random.default_rng(0)
+    write_sounds(Path("sounds"), 20, materials=names)
+    fit = ("fit", "sounds", "--positive", "steel", *QUICK)
+    cli(*fit, "--no-validate", "--out", "old.json")
+    cli("scan", "old.json", write_take(Path("sounds/day.wav"), names * 6, rng), "--labels", "found.txt")
+    found = pd.read_csv("found.txt", sep="\t", names=["start", "end", "text"])
+    found["text"] = np.where((2 * found.start).round() % 3 == 1, "steel", "not steel")
+    found.to_csv("sounds/day.txt", sep="\t", header=False, index=False)
+    assert cli(*fit, "--out", "new.json").status == 0
+    assert load_model("new.json").recipe["window"] == load_model("old.json").recipe["window"]
+    rows = pd.read_csv(io.StringIO(cli("scan", "new.json", write_take(Path("next.wav"), names * 8, rng)).out))
+    is_steel = (2 * rows.time).round() % 3 == 1
+    assert (rows.prediction[is_steel] == "steel").sum() >= 7
+    assert (rows.prediction[~is_steel] == "steel").sum() <= 2
+    assert "use --positive steel" in cli("fit", "sounds", *QUICK).err
+    assert "use --positive steel" in cli("fit", "sounds", "--positive", "pebble", *QUICK).err
+
+
+def test_of_two_classes_a_label_for_the_rest_is_the_other():
+    assert list(match_labels(["not steel", "steel"], ["pebble", "steel"], strict=True)) == ["pebble", "steel"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "classes"),
+    [
+        (["1", "2", "3"], ["steel"] * 3),
+        (["Label01", "Label02", "Label03"], ["steel"] * 3),
+        (["Sound 1", "nut", "Sound 3"], ["steel", "nut", "steel"]),
+        (["M3", "M4", "M8"], ["M3", "M4", "M8"]),
+        (["1", "2", "1"], ["1", "2", "1"]),
+    ],
+)
+def test_labels_that_only_count_keep_the_folders_class(tmp_path, texts, classes):
+    path = write_long(tmp_path / "steel" / "take.wav", [1, 2, 3], 4)
+    path.with_suffix(".txt").write_text("".join(f"{at}\t{at}\t{text}\n" for at, text in enumerate(texts, 1)))
+    assert list(read_recordings(tmp_path, "basic", copies=0).y) == classes
+
+
+def test_labels_that_only_count_need_a_folder(tmp_path):
+    path = write_long(tmp_path / "take.wav", [1, 2], 3)
+    path.with_suffix(".txt").write_text("1\t1\tSound 1\n2\t2\tSound 2\n")
+    with pytest.raises(UserError, match="name no class"):
+        read_recordings(path)
+
+
+@pytest.mark.parametrize("manifest", ["", "file,group\nsteel/take.wav,a\npebble/take.wav,b\n"])
+def test_one_take_for_each_class_is_validated_on_stretches(cli, manifest):
+    for name in ("steel", "pebble"):
+        write_take(Path(f"sounds/{name}/take.wav"), [name] * 8, np.random.default_rng(0))
+    if manifest:
+        Path("sounds/manifest.csv").write_text(manifest)
+    done = cli("fit", "sounds", "--positive", "steel", *QUICK)
+    assert "held-out rows" in done.out
+    assert "only one take of pebble, steel" in done.err
