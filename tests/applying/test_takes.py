@@ -147,6 +147,7 @@ def test_one_take_for_each_class_is_validated_on_stretches(cli, manifest):
         write_take(Path(f"sounds/{name}/take.wav"), [name] * 8, np.random.default_rng(0))
     if manifest:
         Path("sounds/manifest.csv").write_text(manifest)
-    done = cli("fit", "sounds", "--positive", "steel", *QUICK)
+    done = cli("fit", "sounds", "--positive", "steel", *QUICK, "--out", "m.json")
     assert "held-out rows" in done.out
     assert "only one take of pebble, steel" in done.err
+    assert len(set(labelled_sounds(load_model("m.json"), Path("sounds"), ["steel"]).groups)) == 2

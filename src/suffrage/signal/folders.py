@@ -166,7 +166,9 @@ def read_recordings(
     group_notes: list[str] = []
     if not ungrouped:
         duplicates = None if (patterns := row_patterns(X)).max() + 1 == len(X) else patterns  # never equal by chance
-        groups, group_notes = _groups(y, None if file_groups is None else file_groups[files], duplicates)
+        listed_groups = None if file_groups is None else file_groups[files]
+        may_cut = training or (any(marks) and listed_groups is None)  # cutting adds no evidence to a score
+        groups, group_notes = _groups(y, listed_groups, duplicates, may_cut=may_cut)
     notes = (
         *_quiet_note(quiet),
         *label_notes,
@@ -260,14 +262,16 @@ def _with_classes(
     return rows, [f"only {fault!r} is labelled, so the {n_unlabelled} impacts with no label have the class {other!r}"]
 
 
-def _groups(y: pd.Series, listed_groups: Array | None, duplicates: Array | None) -> tuple[Array | None, list[str]]:
+def _groups(
+    y: pd.Series, listed_groups: Array | None, duplicates: Array | None, *, may_cut: bool
+) -> tuple[Array | None, list[str]]:
     """Give the manifest's groups or else the recordings, and notes. A class's only take is cut into stretches."""
     files = y.index.get_level_values("file")
     if listed_groups is None and files.is_unique:
         return duplicates, []
     takes = pd.Series(files if listed_groups is None else listed_groups)
     is_alone = (takes.groupby(y.to_numpy()).transform("nunique") == 1).to_numpy()
-    if not is_alone.any():
+    if not (may_cut and is_alone.any()):
         return np.asarray(takes), []
     stretches = takes.groupby(takes).cumcount() * STRETCHES // takes.groupby(takes).transform("size")
     groups = takes.mask(takes.isin(takes[is_alone]), takes.astype(str) + " " + stretches.astype(str))
