@@ -1,4 +1,4 @@
-"""Louder, quieter, noisier and slightly shifted variants of a window, since a plant is not a studio."""
+"""Variants of a window with another gain, tone and noise, and slightly shifted, since a plant is not a studio."""
 
 import zlib
 
@@ -9,6 +9,18 @@ from suffrage.data.columns import Array
 GAIN_RANGE, COPIES = 9.0, 2  # dB, and variants of each window
 NOISE_DB = (12.0, 40.0)  # below the window's level
 JITTER = 0.0015  # seconds, either way
+TONE_DB = 6.0  # the most by which one frequency is raised over another
+TONE_KNOTS = (-6, -4, -2, 0)  # in octaves from half the sample rate
+
+
+def _with_another_tone(window: Array, rng: np.random.Generator) -> Array:
+    """Filter by a random smooth curve, as another microphone would, and keep the level."""
+    length = 2 * len(window)  # so that the start does not wrap round to the end
+    spectrum = np.fft.rfft(window - window.mean(), length)
+    knots = rng.uniform(-TONE_DB / 2, TONE_DB / 2, len(TONE_KNOTS))
+    curve = np.interp(np.log2(np.arange(1, len(spectrum) + 1) / len(spectrum)), TONE_KNOTS, knots)
+    filtered = np.fft.irfft(spectrum * 10 ** (curve / 20), length)[: len(window)]
+    return np.asarray(window.mean() + filtered * window.std() / (filtered.std() or 1))
 
 
 def augmented(window: Array, number: int, gain_range: float, rate: int) -> Array:
@@ -23,4 +35,4 @@ def augmented(window: Array, number: int, gain_range: float, rate: int) -> Array
     start = rng.integers(2 * most + 1)
     shifted = np.pad(window, most, "reflect")[start : start + len(window)]
     full_scale = max(1.0, np.abs(window).max())
-    return np.asarray((gain * (shifted + noise)).clip(-full_scale, full_scale))
+    return np.asarray((gain * _with_another_tone(shifted + noise, rng)).clip(-full_scale, full_scale))

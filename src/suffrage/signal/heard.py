@@ -2,13 +2,25 @@
 
 from dataclasses import dataclass
 
+ByClass = tuple[tuple[float, ...], ...]
+
 
 @dataclass(frozen=True)
 class Heard:
-    """The range of training's sounds, in dB of full scale, and the largest share of a window that was clipped."""
+    """The range of training's sounds, in dB of full scale, and the largest share of a window that was clipped.
+
+    `spectra` has each class's typical spectrum, and `decays` says how many dB it fades within a window, in each octave.
+    A model that was saved without them is not checked for a change of tone.
+    """
 
     quietest_peak: float
     loudest_peak: float
     quietest_background: float
     loudest_background: float
     clipped: float
+    spectra: ByClass = ()
+    decays: ByClass = ()
+
+    def __post_init__(self) -> None:
+        for name in ("spectra", "decays"):  # JSON gives lists
+            object.__setattr__(self, name, tuple(map(tuple, getattr(self, name))))

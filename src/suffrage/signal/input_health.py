@@ -11,6 +11,7 @@ from scipy.linalg import solve_toeplitz
 
 from suffrage.data.columns import Array
 from suffrage.signal.heard import Heard
+from suffrage.signal.tone import Tone, class_tones
 
 SILENT_DB = -120.0
 FULL_SCALE = 0.985
@@ -22,6 +23,7 @@ EPISODES, EPISODE_MEMORY = 3, 30.0  # so many brief faults within so many second
 DROPOUT, CLEARLY_ALIVE_DB = 0.005, -73.0  # seconds of dead input, in a background that is at least this loud
 RATTLE_KURTOSIS = 4.0  # noise of any colour has 3
 RATTLE_SECONDS, RATTLE_IMPACTS, RESONANCE_DB = 1.2, 3, 10.0
+NAMED_SECONDS = 3.0  # the longest that a rattle which training heard may go without an impact
 CLEAR_IMPACT_DB = 14.0  # how far a strike stands over its window's background
 STEADY_SPREAD_DB = 3  # Levels that stay within this range are a background.
 WHITENING_ORDER = 12
@@ -89,10 +91,14 @@ def clipped_share(samples: Array) -> float:
 
 
 def heard_in(windows: Sequence[Array], backgrounds: Sequence[float], rate: int, labels: Sequence[str] = ()) -> Heard:
-    """From training's windows, augmented ones too, and the backgrounds of its long recordings."""
+    """Sum up training's windows, augmented ones too, and the backgrounds of its long recordings.
+
+    The original windows come first, and `labels` gives their classes.
+    """
     peaks = [peak_db(window) for window in windows]
     levels = [*backgrounds, *(background_db(window, rate) for window in windows)]
-    return Heard(min(peaks), max(peaks), min(levels), max(levels), max(map(clipped_share, windows)))
+    tones = class_tones(windows[: len(labels)], labels)
+    return Heard(min(peaks), max(peaks), min(levels), max(levels), max(map(clipped_share, windows)), *tones)
 
 
 @dataclass(frozen=True)
@@ -120,6 +126,7 @@ class Listener:
         self._impacts: deque[float] = deque(maxlen=RATTLE_IMPACTS)
         self._busy_since: float | None = None
         self._n_blocks, self._clear_impact_at = 0, 0.0
+        self._tone = Tone(heard, rate) if heard and heard.spectra else None
 
     def _judge(self, samples: Array) -> tuple[str, str]:
         level, background, heard = decibels(samples.std()), background_db(samples, self.rate), self.heard
@@ -185,13 +192,21 @@ class Listener:
         # A part that rolls between its strikes is busy too, but then each strike is still found.
         last_heard = max(self._busy_since, self._clear_impact_at)
         is_rattle = self._reported == "rattle" or last_heard < recent
-        return self._busy_since if is_rattle else None
+        return self._busy_since if is_rattle and not self._is_named(samples) else None
+
+    def _is_named(self, samples: Array) -> bool:
+        """Say whether a rattle is that of a class that rattled in training, and still gives impacts to classify."""
+        if not self._tone or not self._impacts or self._impacts[-1] < self._time - NAMED_SECONDS:
+            return False
+        return self._tone.is_known_rattle(samples)
 
     def block(self, samples: Array) -> list[Change]:
         """A change is reported once it has lasted or keeps coming back, with the time at which it began."""
         (cause, detail), start = self._judge(samples), self._time
         if (began := self._rattle_since(samples)) is not None and not cause:
             cause, detail, start = "rattle", "impacts come too fast to tell apart", began
+        if self._tone and self._tone.moved and not cause:
+            cause, detail = "changed tone", self._tone.moved
         self._time += len(samples) / self.rate
         gated = cause == "dead input" and self._gated
         if cause != self._cause:
@@ -205,7 +220,7 @@ class Listener:
         if self._on_and_off and not cause and self._time - self._since < EPISODE_MEMORY:
             return []
         needed = SILENT_BLOCKS if gated else STEADY_BLOCKS
-        if cause == "rattle":  # A rattle has lasted already by the time it is recognised.
+        if cause in ("rattle", "changed tone"):  # These have lasted already by the time they are recognised.
             needed = 1
         if cause == self._reported or self._streak < needed:
             return []
@@ -238,6 +253,8 @@ class Listener:
             self._faint.append((time, peak))
             return self._faint_run() if len(self._faint) == enough else []
         self._faint, self._any_clear = [], True
+        if self._tone:
+            self._tone.hear(window)
         return []
 
     def _faint_run(self) -> list[Change]:
@@ -250,6 +267,8 @@ class Listener:
         """What a recording was too short to confirm."""
         if self._cause and not self._reported and not self._since:
             return [Change(0.0, self._cause, "throughout")]
+        if self._tone and self._tone.moved and not self._reported:
+            return [Change(self._time, "changed tone", self._tone.moved)]
         if not self._time:
             return [Change(0.0, "dead input", "there are no samples")]
         return self._faint_run() if 0 < len(self._faint) < STEADY_IMPACTS and not self._any_clear else []

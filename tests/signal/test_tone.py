@@ -1,0 +1,88 @@
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from suffrage.signal.augmentation import TONE_DB, augmented
+from suffrage.signal.heard import Heard
+from suffrage.signal.input_health import Listener, heard_in
+from suffrage.signal.tone import spectrum_db
+
+RATE, WINDOW = 44100, 2048
+# Where each part rings, and how dull it is. The dull one has about 15 dB less treble than the others.
+PARTS = {"bright": ((3000, 9000, 15000), 0.0), "dull": ((2200, 6500, 12000), 0.8), "beads": ((4400, 7700, 18000), 0.0)}
+
+
+def ringing(part, length, rng):
+    modes, dullness = PARTS[part]
+    noise = rng.normal(size=length)
+    rings = sum(lfilter([0.3], [1, -1.98 * np.cos(2 * np.pi * mode / RATE), 0.98], noise) for mode in modes)
+    sound = lfilter([1], [1, -dullness], rng.normal(size=length) + rings)
+    return 0.05 * sound / sound.std()
+
+
+def window_of(part, rng):
+    """Beads rattle on, and the other parts fade."""
+    return ringing(part, WINDOW, rng) * np.exp(-np.arange(WINDOW) / (np.inf if part == "beads" else 700))
+
+
+def with_treble(window, decibels):
+    hertz = np.fft.rfftfreq(len(window), 1 / RATE)
+    return np.fft.irfft(np.fft.rfft(window) * 10 ** (decibels / 20 * hertz**4 / (hertz**4 + 8000.0**4)))
+
+
+@pytest.fixture(scope="module")
+def heard():
+    rng, labels = np.random.default_rng(0), [*PARTS] * 15
+    return heard_in([window_of(part, rng) for part in labels], [-60.0], RATE, labels)
+
+
+def causes(heard, windows, rng):
+    listener, found = Listener(heard, RATE), []
+    for number, window in enumerate(windows):
+        found += listener.impact(number / 4, window)
+        found += listener.block(rng.normal(0, 0.001, RATE // 4))
+    return [change.cause for change in found + listener.end()]
+
+
+@pytest.mark.parametrize("part", ["bright", "dull"])
+@pytest.mark.parametrize(("treble", "expected"), [(-11, ["changed tone"]), (0, []), (4, []), (11, ["changed tone"])])
+def test_only_a_large_change_of_tone_is_reported_whatever_the_mix_of_parts(heard, rng, part, treble, expected):
+    assert causes(heard, [with_treble(window_of(part, rng), treble) for _ in range(16)], rng) == expected
+
+
+def test_the_model_hears_again_when_the_tone_is_back(heard, rng):
+    windows = [with_treble(window_of("bright", rng), treble) for treble in [-11] * 14 + [0] * 24]
+    assert causes(heard, windows, rng) == ["changed tone", ""]
+
+
+def test_a_model_without_spectra_is_not_checked_for_tone(rng):
+    windows = [with_treble(window_of("bright", rng), -11) for _ in range(16)]
+    assert causes(Heard(-25, -3, -60, -15, 0), windows, rng) == []
+
+
+def test_spectra_survive_json(heard):
+    assert Heard(**json.loads(json.dumps(asdict(heard)))) == heard
+
+
+@pytest.mark.parametrize(
+    ("part", "impact_times", "expected"),
+    [("beads", [0.3], []), ("bright", [0.3], ["rattle"]), ("beads", [], ["rattle"])],
+)
+def test_a_rattle_is_no_fault_if_training_heard_it_and_it_is_named(heard, rng, part, impact_times, expected):
+    listener, found = Listener(heard, RATE), []
+    for time in impact_times:
+        listener.impact(time, window_of("beads", rng))
+    for _ in range(10):
+        found += listener.block(ringing(part, RATE // 4, rng))
+    assert [change.cause for change in found] == expected
+
+
+def test_variants_differ_in_tone_within_the_range(rng):
+    window = rng.normal(0, 0.05, WINDOW)
+    changes = np.array([spectrum_db(augmented(window, number, 0, RATE)) - spectrum_db(window) for number in range(30)])
+    tilts = changes[:, 100:].mean(axis=1) - changes[:, 6:14].mean(axis=1)
+    assert tilts.std() > TONE_DB / 6
+    assert np.abs(tilts).max() < TONE_DB + 1
