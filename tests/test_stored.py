@@ -13,7 +13,7 @@ from suffrage import load_curves, load_model, load_models, load_predictions, loa
 from suffrage.experiments.pyfunc import model_files
 
 FORMAT_1 = ROOT / "tests" / "stored" / "format-1"
-FORMAT_2, FORMAT_3, FORMAT_4 = (FORMAT_1.with_name(f"format-{number}") for number in (2, 3, 4))
+FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5 = (FORMAT_1.with_name(f"format-{number}") for number in (2, 3, 4, 5))
 needs_the_stores_mlflow = pytest.mark.skipif(
     version("mlflow") < "3.19", reason="MLflow cannot open a store that a later MLflow made"
 )
@@ -61,7 +61,7 @@ def test_stored_mlflow_models_name_a_module_that_must_not_move():
     assert "loader_module: suffrage.experiments.pyfunc\n" in description
 
 
-@pytest.mark.parametrize("folder", [FORMAT_2, FORMAT_3, FORMAT_4], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", [FORMAT_2, FORMAT_3, FORMAT_4, FORMAT_5], ids=lambda folder: folder.name)
 @pytest.mark.parametrize("kind", ["rule-list", "fuzzy-rules"])
 def test_models_of_later_formats_predict_the_same(cli, kind, folder):
     predicted = cli("predict", folder / f"{kind}.json", FORMAT_2 / "plant.csv").out.split()[1:]
