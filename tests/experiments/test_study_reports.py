@@ -245,7 +245,7 @@ def test_a_list_of_runs_keeps_the_niche_runs_too(store):
     assert listed.superseded
 
 
-def test_one_label_with_other_settings_on_another_table_is_two_competitors():
+def test_one_label_with_other_settings_on_another_table_is_two_competitors(store):
     write_table("few", 0)
     ran([cart(1, "a"), cart(3, "b")], datasets=["iris", "few.csv"])
     ran([cart(6, "a"), cart(3, "b")])
@@ -253,7 +253,7 @@ def test_one_label_with_other_settings_on_another_table_is_two_competitors():
     assert sorted(means().index) == ["a (max_depth=1)", "a (max_depth=6)", "b"]
 
 
-def test_a_list_of_runs_is_narrowed_into_another_folder_with_only_its_own_missing_runs():
+def test_a_list_of_runs_is_narrowed_into_another_folder_with_only_its_own_missing_runs(store):
     write_table("few", 0)
     grid = ran([cart(1, "a")], datasets=["iris", "few.csv"])
     grid = replace(grid, methods=[cart(1, "a"), cart(2, "new")])
