@@ -114,3 +114,20 @@ def test_a_store_of_format_4_has_its_figures_and_why_each_search_stopped(tmp_pat
     (run,) = load_runs("study", store="old/mlruns").itertuples()
     assert (run.accuracy, run.stop_reason) == (0.85, "default budget in 3 of 3")
     assert len(load_models(run, store="old/mlruns")) == 3
+
+
+def test_a_model_of_format_5_keeps_the_class_that_it_speaks_of_and_its_constraint():
+    model = load_model(FORMAT_5 / "fuzzy-rules.json")
+    assert model.describe().startswith("POINTS FOR worn, starting from +0.49")
+    assert model.classes[model.focus] == "worn"
+    assert model.monotonic == ((1, 1),)
+
+
+@needs_the_stores_mlflow
+def test_a_store_of_format_5_has_its_budget_and_reports_from_its_list_of_runs(cli):
+    unpack_store(FORMAT_5)
+    (run,) = load_runs("study", store="old/mlruns").itertuples()
+    assert (run.evaluations, run.stop_reason) == (20_000, "max_evaluations in 3 of 3")
+    assert len(load_models(run, store="old/mlruns")) == 3
+    assert cli("report", FORMAT_5 / "runs.json", "--store", "old/mlruns").status == 0
+    assert pd.read_csv("results/study/cv-3-accuracy.csv")["mean"][0] == pytest.approx(88.75)
