@@ -12,7 +12,6 @@ from suffrage.fitness.arithmetic import inner, inverse, product
 from suffrage.model.signatures import Signature, WeightCurves
 
 FEWEST_BANDS = 16
-TONE_SPREAD_DB, TONE_OCTAVES = 1.0, 2.0  # More spread is steadier, but parts do differ in tone, and it hides that.
 _BAND = re.compile(r"spectrum_(\d+)hz_db")
 
 
@@ -30,15 +29,6 @@ def _shrinkage(centred: Array, covariance: Array) -> float:
     return float(min(noise / distance, 1)) if distance else 0.0
 
 
-def _tone_covariance(n_bands: int) -> Array:
-    """Return how the bands move together when the tone changes smoothly. A spectrum's mean level is always 0."""
-    octaves = np.log2(np.arange(n_bands) + 0.5)
-    covariance = TONE_SPREAD_DB**2 * np.exp(-((np.subtract.outer(octaves, octaves) / TONE_OCTAVES) ** 2) / 2)
-    means = covariance.mean(axis=0)
-    # Rounding hides the last digits of exp and log2, which differ between processors.
-    return np.asarray(covariance - np.add.outer(means, means) + means.mean()).round(6)
-
-
 def _discriminants(spectra: Array, y: Array, n_classes: int, n_variants: int) -> tuple[Array, Array, Array]:
     """Weights, offsets and mean spectra by class. The classes count as equally likely, and the rules add the rest."""
     overall = spectra.mean(axis=0)
@@ -50,8 +40,6 @@ def _discriminants(spectra: Array, y: Array, n_classes: int, n_variants: int) ->
     # Ledoit and Wolf's estimate takes the rows for independent, and a row's variants are not.
     shrinkage = np.clip(n_variants * _shrinkage(standard, covariance), FORMULA.least_shrinkage, FORMULA.most_shrinkage)
     correlations = (1 - shrinkage) * covariance + shrinkage * np.eye(len(spread))
-    # This is what endless variants with other tones would add. Shrinkage would undo most of what a few of them teach.
-    correlations += _tone_covariance(len(spread)) / np.outer(spread, spread)
     weights = product((means - overall) / spread, inverse(correlations)) / spread
     return weights, -(weights * (means + overall)).sum(axis=1) / 2, means
 
