@@ -10,10 +10,11 @@ import soundfile
 
 from helpers import write_long, write_sounds
 from suffrage import Monitor, ScorecardClassifier, UserError, load_model
-from suffrage.applying.score import labelled_sounds
+from suffrage.applying.score import labelled_sounds, scan_against_labels
 from suffrage.data.labels import match_labels
 from suffrage.review.judging import labelled_by
 from suffrage.signal import read_recordings
+from suffrage.signal.labels import labels_beside
 from suffrage.signal.simulation import MATERIALS, RATE, Material, simulate_clip
 
 QUICK = ("--set", "generations=0", "--copies", 0, "--jobs", 1)
@@ -151,3 +152,16 @@ def test_one_take_for_each_class_is_validated_on_stretches(cli, manifest):
     assert "held-out rows" in done.out
     assert "only one take of pebble, steel" in done.err
     assert len(set(labelled_sounds(load_model("m.json"), Path("sounds"), ["steel"]).groups)) == 2
+
+
+def test_sizes_in_rising_order_are_classes_and_no_numbering(tmp_path):
+    (tmp_path / "take.txt").write_text("1\t1\tM3\n2\t2\tM4\n3\t3\tM5\n")
+    assert [label.text for label in labels_beside(tmp_path / "take.wav", 5, "nuts/take.wav")] == ["M3", "M4", "M5"]
+
+
+def test_a_take_in_a_folder_is_missed_if_its_impacts_never_agree(alarm, tmp_path, rng):
+    write_take(tmp_path / "takes/steel/one.wav", ["steel"], rng)
+    write_take(tmp_path / "takes/steel/four.wav", ["steel"] * 4, rng)
+    tally, _ = scan_against_labels(load_model(alarm), tmp_path / "takes", ["steel"], "2/3")
+    assert tally.missed == [("steel/one.wav", 0)]
+    assert len(tally.delays) == 1

@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from suffrage.signal.augmentation import TONE_DB, augmented
 from suffrage.signal.heard import Heard
 from suffrage.signal.input_health import Listener, heard_in
-from suffrage.signal.tone import spectrum_db
+from suffrage.signal.tone import spectrum_db, with_known_shifts
 
 RATE, WINDOW = 44100, 2048
 # Where each part rings, and how dull it is. The dull one has about 15 dB less treble than the others.
@@ -51,6 +51,21 @@ def causes(heard, windows, rng):
 @pytest.mark.parametrize(("treble", "expected"), [(-11, ["changed tone"]), (0, []), (4, []), (11, ["changed tone"])])
 def test_only_a_large_change_of_tone_is_reported_whatever_the_mix_of_parts(heard, rng, part, treble, expected):
     assert causes(heard, [with_treble(window_of(part, rng), treble) for _ in range(16)], rng) == expected
+
+
+@pytest.mark.parametrize(("treble", "expected"), [(0, []), (4, []), (14, ["changed tone"])])
+def test_a_short_scan_is_judged_too(heard, rng, treble, expected):
+    assert causes(heard, [with_treble(window_of("bright", rng), treble) for _ in range(8)], rng) == expected
+
+
+@pytest.mark.parametrize(("treble", "expected"), [(0, []), (11, []), (-11, ["changed tone"])])
+def test_a_second_microphone_that_training_heard_is_accepted_beside_the_first(heard, rng, treble, expected):
+    def take(decibels):
+        return [with_treble(window_of(part, rng), decibels) for part in ["bright", "dull"] * 8]
+
+    retrained = with_known_shifts(heard, [take(0), take(11)], RATE)
+    assert len(retrained.shifts) == 1
+    assert causes(retrained, take(treble), rng) == expected
 
 
 def test_the_model_hears_again_when_the_tone_is_back(heard, rng):

@@ -24,7 +24,8 @@ from suffrage.signal import Recipe, read_recordings
 from suffrage.signal.audio import Recording
 from suffrage.signal.digests import audio_digest
 from suffrage.signal.folders import named_recordings
-from suffrage.signal.labels import labels_beside
+from suffrage.signal.labels import Label, labels_beside
+from suffrage.signal.recipe import ONE_STRIKE
 from suffrage.signal.windows import is_clip
 
 
@@ -104,19 +105,27 @@ def trained_on(model: Model, source: Path) -> list[str]:
 def scan_against_labels(
     model: Model, source: Path, positive: Sequence[str], agree: str | None = None, label_map: LabelMap | None = None
 ) -> tuple[EventTally, list[tuple[str, Row]]]:
-    """Scan the recordings that have label files. Returns the tally, and each file and row that says `cannot hear`."""
+    """Scan all but clips. Return the tally of events, and each file and row that says `cannot hear`.
+
+    Events are in label files. If impacts must agree, a take with no such file is one event of its folder's class.
+    """
     recipe = Monitor(model, agree=agree).recipe
     tally, deaf = EventTally(positive, recipe.agree, recipe.quiet_time), []
     for name, path in named_recordings(source).items():
         recording = Recording.open(path, recipe.rate, recipe.channel)
-        if (labels := labels_beside(path, recording.seconds, name)) is None:
+        labels = labels_beside(path, recording.seconds, name)
+        if labels is None and is_clip(recording, recipe):
             continue
+        rows = list(Monitor(model, recipe).scan(recording.blocks(recipe.rate)))
+        deaf += [(name, row) for row in rows if row.is_deaf]
+        if labels is None:
+            if recipe.agree == ONE_STRIKE or "/" not in name:
+                continue
+            labels = [Label(0, recording.seconds, name.partition("/")[0])]
         with naming(f"the labels of {name}"):
             classes = model.as_predicted([label.text for label in labels], label_map)
         pairs = zip(labels, classes, strict=True)
         labels = [replace(one, text=category_text(label)) for one, label in pairs if label is not None]
-        rows = list(Monitor(model, recipe).scan(recording.blocks(recipe.rate)))
         impacts = [(row.time, category_text(row.prediction)) for row in rows if row.is_impact]
         tally.add(name, impacts, labels, recording.seconds)
-        deaf += [(name, row) for row in rows if row.is_deaf]
     return tally, deaf

@@ -95,7 +95,7 @@ def score(
         tally, deaf = scan_against_labels(loaded, Path(data), names, agree, label_map)
         if not tally.seconds and (agree or quiet_time):
             option = "--agree" if agree else "--quiet-time"
-            say_notes([f"{option} changes nothing here, since only recordings with label files are scanned"])
+            say_notes([f"{option} changes nothing here, since no take or label file gives an event to count"])
     with suppress(NoLabels):  # a recording in which nothing happened still has its false alarms
         if is_sound(data):
             dataset = labelled_sounds(loaded, Path(data), names, label_map)
@@ -134,6 +134,9 @@ def score(
             parts.append(changed_rows_text(purpose, before, labelled, dataset))
     if is_sound(data) and tally.seconds:
         parts.insert(0, end_to_end_text(tally, deaf, labelled))
+    elif deaf:
+        names_of_deaf = listed(list(dict.fromkeys(name for name, _ in deaf)), 3)
+        parts.insert(0, f"A scan says `cannot hear` on {names_of_deaf}, so it would not vouch for these figures.")
     if known:
         parts.insert(0, f"The model was trained on {listed(known, 3)}, so these figures flatter it.")
     print("\n\n".join(filter(None, parts)))

@@ -23,6 +23,7 @@ from suffrage.signal.input_health import background_db, heard_in
 from suffrage.signal.labels import Label, NoLabels, labels_beside
 from suffrage.signal.recipe import Recipe
 from suffrage.signal.segmentation import BADLY_TRIMMED, choose_recipe, impacts_in, labelled_impacts
+from suffrage.signal.tone import FEWEST_IMPACTS, with_known_shifts
 from suffrage.signal.windows import LONGEST_CLIP, Impact, is_clip
 
 STRETCHES = 10
@@ -154,7 +155,7 @@ def read_recordings(
     measure = partial(extract_features, rate=recipe.rate, features=recipe.features, version=recipe.version)
     X, *altered = (pd.DataFrame(list(map(measure, own)), index) for own in variants)
     y = pd.Series(labels, index, name="class")
-    recipe = _with_known_levels(recipe, variants, recordings, labels)
+    recipe = _with_known_levels(recipe, variants, recordings, labels, files)
 
     undetected = np.array([impact.undetected for impact in impacts])
     quiet = [
@@ -202,7 +203,7 @@ def _find_impacts(
 
 
 def _with_known_levels(
-    recipe: Recipe, variants: list[list[Array]], recordings: list[Recording], labels: list[str]
+    recipe: Recipe, variants: list[list[Array]], recordings: list[Recording], labels: list[str], files: Array
 ) -> Recipe:
     """Record the levels that training had, so that a scan can tell when its input is unlike them."""
     backgrounds = []
@@ -211,7 +212,10 @@ def _with_known_levels(
             start = recording.read(0, min(recording.length, BACKGROUND_SECONDS * recording.rate))
             backgrounds.append(background_db(start, recording.rate))
     every_window = [window for windows in variants for window in windows]
-    return replace(recipe, heard=heard_in(every_window, backgrounds, recipe.rate, labels))
+    heard = heard_in(every_window, backgrounds, recipe.rate, labels)
+    takes = ([variants[0][at] for at in np.flatnonzero(files == file)] for file in np.unique(files))
+    long_takes = [windows for windows in takes if len(windows) >= FEWEST_IMPACTS]
+    return replace(recipe, heard=with_known_shifts(heard, long_takes, recipe.rate))
 
 
 def _file_notes(names: list[Path], recordings: list[Recording], used: set[int], recipe: Recipe) -> list[str]:

@@ -10,7 +10,8 @@ class Heard:
     """The range of training's sounds, in dB of full scale, and the largest share of a window that was clipped.
 
     `spectra` has each class's typical spectrum, and `decays` says how many dB it fades within a window, in each octave.
-    A model that was saved without them is not checked for a change of tone.
+    A model that was saved without them is not checked for a change of tone. `shifts` has the dB by which each
+    octave differs from those spectra, for each further microphone in the training takes.
     """
 
     quietest_peak: float
@@ -20,7 +21,8 @@ class Heard:
     clipped: float
     spectra: ByClass = ()
     decays: ByClass = ()
+    shifts: tuple[tuple[float, ...], ...] = ()
 
     def __post_init__(self) -> None:
-        for name in ("spectra", "decays"):  # JSON gives lists
+        for name in ("spectra", "decays", "shifts"):  # JSON gives lists
             object.__setattr__(self, name, tuple(map(tuple, getattr(self, name))))

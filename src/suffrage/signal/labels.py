@@ -55,7 +55,8 @@ def _numbering(labels: list[Label], *, in_subfolder: bool) -> set[str]:
     for word, matches in series.items():
         steps = [int(later[2]) - int(earlier[2]) for earlier, later in pairwise(matches)]
         is_rising = all(step > 0 for step in steps)
-        is_counting = is_rising and (steps.count(1) >= 2 or (in_subfolder and not word))
+        is_code = matches[0][1][-1:].isalpha()  # such as M3, M4 and M5
+        is_counting = is_rising and not is_code and (steps.count(1) >= 2 or (in_subfolder and not word))
         if is_counting or (word in _AUDACITY_WORDS and len({match[0] for match in matches}) == len(matches)):
             texts |= {match[0] for match in matches}
     return texts

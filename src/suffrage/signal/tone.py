@@ -5,7 +5,8 @@ class by its peaks, and then its broad shape is compared with that class's. The 
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -21,7 +22,7 @@ COVERED_DB = 7.5  # how far one octave may move against another before signature
 FADING_DB = 0.5  # An octave that fades by less within a window holds the background, and not the impact.
 RATTLING_DB = 2.0  # A class that fades by less in its typical octave never falls quiet between its strikes.
 ALIKE = 0.5  # the least correlation of the peaks of two spectra that are of one kind of part
-FEWEST_IMPACTS, REMEMBERED_IMPACTS = 12, 24
+FEWEST_IMPACTS, ENOUGH_IMPACTS, REMEMBERED_IMPACTS = 6, 12, 24
 RECOVERED = 0.75  # the share of the limit under which a tone that had moved is back
 
 
@@ -55,7 +56,9 @@ def _peaks(spectra: Array) -> Array:
 def class_tones(windows: Sequence[Array], labels: Sequence[str]) -> tuple[ByClass, ByClass]:
     """Return each class's typical spectrum and decay, as `Heard` keeps them."""
     spectra, decays = [], []
-    for label in sorted(set(labels)):
+    # A label such as `not steel` mixes several parts, and so has no spectrum of its own.
+    parts = {label for label in labels if not label.startswith("not ")}
+    for label in sorted(parts or set(labels)):
         own = [window for window, its in zip(windows, labels, strict=True) if its == label]
         levels = np.array([spectrum_db(window) for window in own])
         spectra.append(np.median(levels - levels.mean(axis=1, keepdims=True), axis=0).round(1).tolist())
@@ -71,6 +74,8 @@ class Tone:
         self._peaks, self._band_hertz = _peaks(self._spectra), rate / 2 / BANDS
         self._shifts: deque[Array] = deque(maxlen=REMEMBERED_IMPACTS)
         self._fading: deque[Array] = deque(maxlen=REMEMBERED_IMPACTS)
+        self.known_shifts = [np.zeros(len(OCTAVE_EDGES) - 1), *map(np.array, heard.shifts)]
+        self.shift = self.known_shifts[0]  # of each octave from training's classes, in the latest impacts
         self.moved = ""  # how the tone differs from training's, while that is further than training covered
 
     def hear(self, window: Array) -> None:
@@ -83,10 +88,12 @@ class Tone:
         octaves = np.flatnonzero(np.median(self._fading, axis=0) > FADING_DB)
         if len(self._shifts) < FEWEST_IMPACTS or len(octaves) < 2:
             return
-        typical = np.median(self._shifts, axis=0)
+        self.shift = np.median(self._shifts, axis=0)
+        typical = min((self.shift - known for known in self.known_shifts), key=lambda rest: np.ptp(rest[octaves]))
         down, up = octaves[typical[octaves].argmin()], octaves[typical[octaves].argmax()]
         distance = typical[up] - typical[down]
-        if distance > COVERED_DB:
+        # The median of a few impacts is less sure, so it must move further.
+        if distance > COVERED_DB * max(1, ENOUGH_IMPACTS / len(self._shifts)) ** 0.5:
             self.moved = f"{self._name(up)} has gained {distance:.0f} dB on {self._name(down)} since training"
         elif distance < RECOVERED * COVERED_DB:
             self.moved = ""
@@ -100,3 +107,14 @@ class Tone:
         likeness = self._peaks @ _peaks(spectrum_db(samples))
         nearest = likeness.argmax()
         return bool(likeness[nearest] > ALIKE and np.median(self._decays[nearest]) < RATTLING_DB)
+
+
+def with_known_shifts(heard: Heard, takes: Iterable[Sequence[Array]], rate: int) -> Heard:
+    """Add the tone of each training take that another microphone recorded, so that a scan accepts that one too."""
+    for windows in takes:
+        tone = Tone(heard, rate)
+        for window in windows:
+            tone.hear(window)
+        if tone.moved:
+            heard = replace(heard, shifts=(*heard.shifts, tuple(tone.shift.round(1).tolist())))
+    return heard
