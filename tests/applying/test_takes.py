@@ -165,3 +165,9 @@ def test_a_take_in_a_folder_is_missed_if_its_impacts_never_agree(alarm, tmp_path
     tally, _ = scan_against_labels(load_model(alarm), tmp_path / "takes", ["steel"], "2/3")
     assert tally.missed == [("steel/one.wav", 0)]
     assert len(tally.delays) == 1
+
+
+def test_a_quiet_time_without_agreement_is_said_to_change_nothing(cli, alarm, rng):
+    take = write_take(Path("take.wav"), ["steel"] * 2, rng)
+    assert "changes nothing" in cli("scan", alarm, take, "--quiet-time", 3).err
+    assert "changes nothing" not in cli("scan", alarm, take, "--quiet-time", 3, "--agree", "2/3").err

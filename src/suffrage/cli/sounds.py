@@ -85,6 +85,7 @@ def scan(
     from suffrage.signal import Recipe
     from suffrage.signal.audio import Recording
     from suffrage.signal.labels import Label
+    from suffrage.signal.recipe import ONE_STRIKE
     from suffrage.signal.stream import Stream
     from suffrage.signal.windows import block_lengths
 
@@ -92,6 +93,8 @@ def scan(
     changes = options.given(sensitivity=sensitivity, dead_time=dead_time, channel=channel)
     recipe = replace(Recipe.of_model(loaded.recipe), **changes)
     monitor = Monitor(loaded, recipe, agree=agree, quiet_time=quiet_time)
+    if quiet_time and monitor.recipe.agree == ONE_STRIKE:
+        say_notes(["--quiet-time changes nothing unless several impacts must agree; see --agree"])
     if plot:
         check_picture_path(plot)
     if plot and live:
