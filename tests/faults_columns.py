@@ -4,30 +4,6 @@ import numpy as np
 import pandas as pd
 
 
-def loans(n=2000, seed=0):
-    """More debt, smoking and a worse grade raise the chance of `bad`, and more income lowers it.
-
-    `bad` sorts first and is the rarer class.
-    """
-    rng = np.random.default_rng(seed)
-    table = pd.DataFrame(
-        {
-            "debt": rng.uniform(0, 50, n).round(1),
-            "income": rng.uniform(10, 90, n).round(1),
-            "smoker": rng.integers(2, size=n),
-            "grade": rng.choice(["low", "mid", "high"], n),
-        }
-    )
-    odds = (
-        0.09 * table.debt
-        - 0.04 * table.income
-        + 1.2 * table.smoker
-        + table.grade.map({"low": 0, "mid": 0.5, "high": 1})
-        - 2.5
-    )
-    return table.assign(y=np.where(rng.random(n) < 1 / (1 + np.exp(-odds)), "bad", "good"))
-
-
 def bureau(n=6000, seed=0, blank_share=0.06):
     """Months since a late payment: -7 is "never" (safe), -8 "unknown" (risky) and -9 "no record" (even).
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from loans import loans
 
 
 def patients(seed=0, n=60, visits=10):
@@ -12,27 +13,6 @@ def patients(seed=0, n=60, visits=10):
     table = pd.DataFrame(traits.repeat(visits, 0) + rng.normal(0, 0.05, (n * visits, 4)), columns=list("abcd")).round(3)
     table.insert(0, "patient_id", np.repeat([f"P{seed}-{i}" for i in range(n)], visits))
     return table.assign(state=np.where(ill, "ill", "well").repeat(visits))
-
-
-def loans(n=2000, seed=0):
-    """More debt, smoking and a worse grade raise the chance of `bad`, the rarer class. More income lowers it."""
-    rng = np.random.default_rng(seed)
-    table = pd.DataFrame(
-        {
-            "debt": rng.uniform(0, 50, n).round(1),
-            "income": rng.uniform(10, 90, n).round(1),
-            "smoker": rng.integers(2, size=n),
-            "grade": rng.choice(["low", "mid", "high"], n),
-        }
-    )
-    odds = (
-        0.09 * table.debt
-        - 0.04 * table.income
-        + 1.2 * table.smoker
-        + table.grade.map({"low": 0, "mid": 0.5, "high": 1})
-        - 2.5
-    )
-    return table.assign(y=np.where(rng.random(n) < 1 / (1 + np.exp(-odds)), "bad", "good"))
 
 
 def counted(n=6000, seed=0):

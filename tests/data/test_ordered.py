@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from faults_columns import loans
+from loans import loans
 
 from suffrage import FuzzyRulesClassifier, RuleListClassifier, load_model, read_table
 from suffrage.data.columns import encode, find_columns

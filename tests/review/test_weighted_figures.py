@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from faults_rows import counted, loans, patients, survey
+from faults_rows import counted, patients, survey
+from loans import loans
 from sklearn import metrics
 
 from suffrage import FuzzyRulesClassifier, RuleListClassifier, load_model, read_table
