@@ -83,11 +83,6 @@ def labels_of(rules: Population) -> Array:
     return np.array([rule.label for rule in rules], dtype=np.int64)
 
 
-def confusion_of(rules: Population, space: RuleSpace) -> tuple[Array, Array, Array, Array]:
-    """Each rule's TP, FP, FN and TN on the training rows."""
-    return confusion_counts(space.rows.count(space.cover(rules)), labels_of(rules), space.rows.totals)
-
-
 def has_lift(covers: Array, labels: Array, rows: Rows, min_lift: float = MIN_LIFT) -> Array:
     """Whether each rule covers `min_lift` times as large a share of its own class as of the others.
 
