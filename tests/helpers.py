@@ -71,6 +71,11 @@ def write_sounds(folder, per_class=8, seed=0, materials=("steel", "pebble")):
     return folder
 
 
+def with_treble(window, decibels):
+    hertz = np.fft.rfftfreq(len(window), 1 / RATE)
+    return np.fft.irfft(np.fft.rfft(window) * 10 ** (decibels / 20 * hertz**4 / (hertz**4 + 8000.0**4)))
+
+
 def write_long(path, onsets, seconds, material="steel", rate=RATE, peak=0.2):
     rng = np.random.default_rng(1)
     samples = rng.normal(0, 0.02, int(seconds * rate))

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from noises import background
 
-from suffrage import FuzzyRulesClassifier
+from suffrage import ScorecardClassifier
 from suffrage.applying.scan import Monitor
 from suffrage.signal import read_recordings
 from suffrage.signal.audio import Recording
@@ -27,8 +27,10 @@ SHAPES = {
     "bass": lambda hertz: 1000.0**2 / (hertz**2 + 1000.0**2),
     "slope": lambda hertz: hertz / hertz[-1],
     "bump at 4 kHz": lambda hertz: np.exp(-(np.log2((hertz + 1) / 4000) ** 2)),
+    "peak at 12 kHz": lambda hertz: 1 / (1 + ((hertz - 12_000) / 2000) ** 2),
+    "ripple": lambda hertz: np.sin(np.pi * hertz / 5000) ** 2,
 }
-TONES = [*((shape, gain) for shape in SHAPES for gain in (-6, 6)), ("treble", -10), ("treble", 10)]
+TONES = [*((shape, gain) for shape in SHAPES for gain in (-6, 6)), *(("treble", gain) for gain in (-10, 10, -15, 15))]
 
 
 def cases(clean, rate, rng):
@@ -61,7 +63,7 @@ def one_take(folder, data, take, seed):
     """An impact is one that the clean take gives. If the altered take does not give it, it raises no alarm."""
     files = data.X.index.get_level_values("file")
     train = np.flatnonzero(~files.str.contains(rf"_{take}(?:_hit\d+)?\.wav"))
-    learner = FuzzyRulesClassifier(positive_class="screws", min_recall=0.95, random_state=seed)
+    learner = ScorecardClassifier(positive_class="screws", min_recall=0.95, random_state=seed)
     model = learner.fit(data.X.iloc[train], data.y.iloc[train], **data.fit_params(train)).model_
     recipe = replace(data.recipe, heard=heard_in_files(folder, files[train].unique()))
     rng, block = np.random.default_rng(take), block_lengths(recipe.rate)[1]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import lzma
 import os
 import re
 import shutil
@@ -90,7 +91,8 @@ def test_scan_prints_events_unless_overridden(cli, plant):
     rows = table(cli(*arguments, "--labels", "take.txt").out).set_index("prediction")
     assert float(rows.time["event starts: steel"]) == pytest.approx(2, abs=0.02)
     assert float(rows.time["event ends: steel"]) == pytest.approx(6, abs=0.02)
-    assert rows.rule["steel"].str.fullmatch(r'"sounds like steel" is \S+ \(\+\S+\)').all()
+    reasons = rows.rule["steel"].str.extract(r"^(.+) is \S+ \(\+\S+\)$", expand=False)
+    assert all(f"\n{reason} " in plant[1].describe() for reason in reasons)
     assert "event" not in Path("take.txt").read_text()
     assert "event" not in cli(*arguments, "--agree", "1/1").out
     assert "agree must be K/N" in cli(*arguments, "--agree", "4/3").err
@@ -192,6 +194,17 @@ def test_the_poisson_interval_is_exact(count, interval):
 
 def test_an_older_recipe_means_one_strike():
     assert Recipe.of_model({"features": "basic", "rate": 8000, "window": 400, "pre_roll": 40}).agree == (1, 1)
+
+
+def test_a_signature_that_release_0_5_saved_scans_as_it_did(cli):
+    cli("simulate", "sounds")
+    Path("m.json").write_bytes(lzma.decompress(STORED.with_name("signature.json.xz").read_bytes()))
+    assert cli("scan", "m.json", "sounds/monday.wav").out == STORED.with_name("signature-scan.csv").read_text()
+
+
+def test_features_of_a_later_release_are_refused():
+    with pytest.raises(UserError, match="upgrade suffrage"):
+        Recipe.of_model({"features": "full", "rate": 8000, "window": 400, "pre_roll": 40, "version": 99})
 
 
 def test_fit_counts_events_and_score_knows_its_training_audio(cli):

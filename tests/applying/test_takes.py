@@ -13,9 +13,9 @@ from suffrage import Monitor, ScorecardClassifier, UserError, load_model
 from suffrage.applying.score import labelled_sounds, scan_against_labels
 from suffrage.data.labels import match_labels
 from suffrage.review.judging import labelled_by
-from suffrage.signal import read_recordings
+from suffrage.signal import Recipe, find_impacts, read_recordings
 from suffrage.signal.labels import labels_beside
-from suffrage.signal.simulation import MATERIALS, RATE, Material, simulate_clip
+from suffrage.signal.simulation import MATERIALS, RATE, Material, simulate_clip, strike
 
 QUICK = ("--set", "generations=0", "--copies", 0, "--jobs", 1)
 
@@ -82,6 +82,8 @@ def test_score_and_scan_agree_on_every_recording_that_is_no_clip(alarm, tmp_path
             assert scored == scanned
         else:  # a fault's faint bounces are no further faults
             assert scored.items() <= scanned.items()
+            peaks = {round(time, 4): found["peak_fs"] for time, found in find_impacts(tmp_path / file, model.recipe)}
+            assert all(peaks[time] < min(map(peaks.get, scored)) for time in scanned.keys() - scored)
 
 
 @pytest.mark.parametrize("positive", [("--positive", "steel"), ()])
@@ -95,6 +97,22 @@ def test_fit_says_that_it_would_be_deaf(cli, positive):
     assert ("caught 0 of 3" if positive else "(no impact)") in done.out
 
 
+@pytest.mark.parametrize(("echo_in", "n_false"), [("pebble", 3), ("steel", 0)])
+def test_fit_counts_the_faint_noises_that_would_raise_an_alarm(cli, monkeypatch, rng, echo_in, n_false):
+    monkeypatch.setitem(MATERIALS, "steel", Material(6000, 0.03, 0.7))
+    for name in ("steel", "pebble"):
+        for number in range(12):
+            samples = rng.normal(0, 0.001, 2 * RATE)
+            samples[RATE // 4 :][:4000] += 0.5 * strike(MATERIALS[name], 4000, rng)
+            if name == echo_in and number < 3:  # too faint to become a row
+                samples[RATE:][:4000] += 0.15 * strike(MATERIALS["steel"], 4000, rng)
+            Path("sounds", name).mkdir(parents=True, exist_ok=True)
+            soundfile.write(f"sounds/{name}/{number}.wav", samples, RATE)
+    done = cli("fit", "sounds", "--positive", "steel", "--jobs", 1)
+    assert "(12 of 12) of events caught" in done.out
+    assert f"({n_false} in 24 s)" in done.out
+
+
 def test_scan_correct_retrain_and_scan(cli, monkeypatch):
     monkeypatch.setitem(MATERIALS, "steel", Material(6000, 0.03, 0.7))  # the usual steel overlaps with the rocks
     names, rng = ["steel", "pebble", "other"], np.random.default_rng(0)
@@ -105,7 +123,9 @@ def test_scan_correct_retrain_and_scan(cli, monkeypatch):
     found = pd.read_csv("found.txt", sep="\t", names=["start", "end", "text"])
     found["text"] = np.where((2 * found.start).round() % 3 == 1, "steel", "not steel")
     found.to_csv("sounds/day.txt", sep="\t", header=False, index=False)
-    assert cli(*fit, "--out", "new.json").status == 0
+    retrained = cli(*fit, "--out", "new.json")
+    assert retrained.status == 0
+    assert "only one take" not in retrained.err
     assert load_model("new.json").recipe["window"] == load_model("old.json").recipe["window"]
     rows = pd.read_csv(io.StringIO(cli("scan", "new.json", write_take(Path("next.wav"), names * 8, rng)).out))
     is_steel = (2 * rows.time).round() % 3 == 1
@@ -162,7 +182,9 @@ def test_sizes_in_rising_order_are_classes_and_no_numbering(tmp_path):
 def test_a_take_in_a_folder_is_missed_if_its_impacts_never_agree(alarm, tmp_path, rng):
     write_take(tmp_path / "takes/steel/one.wav", ["steel"], rng)
     write_take(tmp_path / "takes/steel/four.wav", ["steel"] * 4, rng)
-    tally, _ = scan_against_labels(load_model(alarm), tmp_path / "takes", ["steel"], "2/3")
+    model = load_model(alarm)
+    model = model.with_recipe(Recipe.of_model(model.recipe).with_agreement("2/3"))
+    tally, _ = scan_against_labels(model, tmp_path / "takes", ["steel"])
     assert tally.missed == [("steel/one.wav", 0)]
     assert len(tally.delays) == 1
 

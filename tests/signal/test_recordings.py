@@ -138,7 +138,8 @@ def test_from_a_folder_to_a_scan(cli, tmp_path):
     scanned = cli("scan", "m.json", write_long(Path("long.wav"), [0.5, 1.5], 2, peak=0.7), "--plot", "scan.png")
     table = pd.read_csv(io.StringIO(scanned.out))
     assert list(table.time) == pytest.approx([0.5, 1.5], abs=0.005) and set(table.prediction) == {"steel"}
-    assert table.rule.str.contains(r'like steel" is \S+ \(\+').all() and Path("scan.png").stat().st_size > 5000
+    reasons = table.rule.str.extract(r"^(.+) is \S+ \(\+", expand=False)
+    assert all(f"\n{reason} " in fitted.out for reason in reasons) and Path("scan.png").stat().st_size > 5000
     assert cli("features", sounds, "--features", "basic").out.startswith("file,time,peak_fs,energy_fs2s,wavelet")
 
 

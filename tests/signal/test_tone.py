@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from helpers import with_treble
 from suffrage.signal.augmentation import TONE_DB, augmented
 from suffrage.signal.heard import Heard
 from suffrage.signal.input_health import Listener, heard_in
-from suffrage.signal.tone import spectrum_db, with_known_shifts
+from suffrage.signal.recipe import FEATURE_VERSION
+from suffrage.signal.tone import class_tones, spectrum_db, with_known_shifts
 
 RATE, WINDOW = 44100, 2048
 # Where each part rings, and how dull it is. The dull one has about 15 dB less treble than the others.
@@ -28,19 +30,14 @@ def window_of(part, rng):
     return ringing(part, WINDOW, rng) * np.exp(-np.arange(WINDOW) / (np.inf if part == "beads" else 700))
 
 
-def with_treble(window, decibels):
-    hertz = np.fft.rfftfreq(len(window), 1 / RATE)
-    return np.fft.irfft(np.fft.rfft(window) * 10 ** (decibels / 20 * hertz**4 / (hertz**4 + 8000.0**4)))
-
-
 @pytest.fixture(scope="module")
 def heard():
     rng, labels = np.random.default_rng(0), [*PARTS] * 15
     return heard_in([window_of(part, rng) for part in labels], [-60.0], RATE, labels)
 
 
-def causes(heard, windows, rng):
-    listener, found = Listener(heard, RATE), []
+def causes(heard, windows, rng, version=FEATURE_VERSION):
+    listener, found = Listener(heard, RATE, version), []
     for number, window in enumerate(windows):
         found += listener.impact(number / 4, window)
         found += listener.block(rng.normal(0, 0.001, RATE // 4))
@@ -48,7 +45,7 @@ def causes(heard, windows, rng):
 
 
 @pytest.mark.parametrize("part", ["bright", "dull"])
-@pytest.mark.parametrize(("treble", "expected"), [(-11, ["changed tone"]), (0, []), (4, []), (11, ["changed tone"])])
+@pytest.mark.parametrize(("treble", "expected"), [(-11, ["changed tone"]), (0, []), (6, []), (11, ["changed tone"])])
 def test_only_a_large_change_of_tone_is_reported_whatever_the_mix_of_parts(heard, rng, part, treble, expected):
     assert causes(heard, [with_treble(window_of(part, rng), treble) for _ in range(16)], rng) == expected
 
@@ -76,6 +73,19 @@ def test_the_model_hears_again_when_the_tone_is_back(heard, rng):
 def test_a_model_without_spectra_is_not_checked_for_tone(rng):
     windows = [with_treble(window_of("bright", rng), -11) for _ in range(16)]
     assert causes(Heard(-25, -3, -60, -15, 0), windows, rng) == []
+
+
+@pytest.mark.parametrize(("version", "expected"), [(2, ["changed tone"]), (3, [])])
+def test_an_earlier_model_keeps_the_smaller_change_that_its_training_covered(heard, rng, version, expected):
+    assert causes(heard, [with_treble(window_of("bright", rng), -9) for _ in range(16)], rng, version) == expected
+
+
+@pytest.mark.parametrize(
+    ("labels", "n_spectra"),
+    [(["steel", "pebble", "not steel"], 2), (["steel", "not steel"], 2), (["steel", "pebble", "not seated"], 3)],
+)
+def test_a_label_for_the_rest_has_a_spectrum_only_if_no_class_stands_for_it(rng, labels, n_spectra):
+    assert len(class_tones([window_of("bright", rng) for _ in labels], labels)[0]) == n_spectra
 
 
 def test_spectra_survive_json(heard):

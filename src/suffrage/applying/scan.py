@@ -121,7 +121,7 @@ class Monitor:
         recipe = Recipe.of_model(self.model.with_recipe(recipe).recipe)
         self.recipe = recipe.with_agreement(agree, quiet_time)
         self.rate, self._explainer = recipe.rate, Explainer(self.model)
-        self._detector, self._listener = Detector(recipe), Listener(recipe.heard, recipe.rate)
+        self._detector, self._listener = Detector(recipe), Listener(recipe.heard, recipe.rate, recipe.version)
         positive = [category_text(self.model.classes[position]) for position in self.model.positive]
         self._agreement = Agreement(self.recipe.agree, positive, self.recipe.quiet_time)
         # Health is judged block by block, so samples are gathered into blocks of one length.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,7 @@ from suffrage.public_model import Model
 from suffrage.signal import Recipe, read_recordings
 from suffrage.signal.audio import Recording
 from suffrage.signal.digests import audio_digest
-from suffrage.signal.folders import named_recordings
+from suffrage.signal.folders import named_recordings, written_classes
 from suffrage.signal.labels import Label, labels_beside
 from suffrage.signal.recipe import ONE_STRIKE
 from suffrage.signal.windows import is_clip
@@ -83,13 +82,11 @@ def labelled_sounds(
 
     A fault's bounces are no further faults, but every other impact could raise a false alarm.
     """
-    read = partial(read_recordings, source, copies=0, recipe=Recipe.of_model(recipe or model.recipe))
-    data = read()
-    if positive and not all(
-        is_clip(Recording.open(path, data.recipe.rate), data.recipe) for path in named_recordings(source).values()
-    ):
-        pairs = zip(data.y, model.as_predicted(data.y, label_map), strict=True)
-        data = read(harmless={label for label, meant in pairs if category_text(meant) not in positive})
+    recipe, harmless = Recipe.of_model(recipe or model.recipe), set()
+    if positive and (written := sorted(written_classes(source, recipe))):
+        pairs = zip(written, model.as_predicted(written, label_map, strict=False), strict=True)
+        harmless = {label for label, meant in pairs if category_text(meant) not in positive}
+    data = read_recordings(source, copies=0, recipe=recipe, harmless=harmless)
     y = model.matched(data.y, label_map)
     return Dataset(data.name, data.X, y, data.plan.groups, data.notes, undetected=data.undetected)
 
@@ -103,13 +100,13 @@ def trained_on(model: Model, source: Path) -> list[str]:
 
 
 def scan_against_labels(
-    model: Model, source: Path, positive: Sequence[str], agree: str | None = None, label_map: LabelMap | None = None
+    model: Model, source: Path, positive: Sequence[str], label_map: LabelMap | None = None
 ) -> tuple[EventTally, list[tuple[str, Row]]]:
     """Scan all but clips. Return the tally of events, and each file and row that says `cannot hear`.
 
     Events are in label files. If impacts must agree, a take with no such file is one event of its folder's class.
     """
-    recipe = Monitor(model, agree=agree).recipe
+    recipe = Recipe.of_model(model.recipe)
     tally, deaf = EventTally(positive, recipe.agree, recipe.quiet_time), []
     for name, path in named_recordings(source).items():
         recording = Recording.open(path, recipe.rate, recipe.channel)

@@ -57,13 +57,17 @@ def _print_model(fitted: "Fitted", model: "Model", params: dict[str, Any]) -> No
 
 def _print_beside_report(fitted: "Fitted", result: "Result", *, of_recordings: bool) -> None:
     from suffrage.experiments.reporting.summaries import held_out_events_text, trade_off_table
-    from suffrage.experiments.studies.fitting import held_out_events
 
-    if trade_off := getattr(fitted.whole.estimator, "trade_off_", None):
+    if len(trade_off := getattr(fitted.whole.estimator, "trade_off_", ())) > 1:  # One pair leaves nothing to choose.
         print(f"\n{trade_off_table(trade_off).text()}", flush=True)
     if of_recordings:
+        from suffrage.experiments.predictions import MODELS, unpack_models
+        from suffrage.experiments.studies.held_out_events import held_out_events
+
         labelled = result.labelled(fitted.figures[0].true_for, held_out=True)
-        if events := held_out_events_text(held_out_events(fitted.run, result), labelled):
+        models = unpack_models(result.files[MODELS], trust=True) if fitted.model and result.positive else []
+        tally = held_out_events(fitted.run, result, models)
+        if events := held_out_events_text(tally, labelled, only_rows=not models):
             print(f"\n{events}", flush=True)
 
 

@@ -92,7 +92,7 @@ def score(
     names = [category_text(loaded.classes[position]) for position in positions]
     if is_sound(data):
         loaded = loaded.with_recipe(Recipe.of_model(loaded.recipe).with_agreement(agree, quiet_time))
-        tally, deaf = scan_against_labels(loaded, Path(data), names, agree, label_map)
+        tally, deaf = scan_against_labels(loaded, Path(data), names, label_map)
         if not tally.seconds and (agree or quiet_time):
             option = "--agree" if agree else "--quiet-time"
             say_notes([f"{option} changes nothing here, since no take or label file gives an event to count"])

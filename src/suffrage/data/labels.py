@@ -64,7 +64,7 @@ def match_labels(labels: Any, classes: Iterable[Any], label_map: LabelMap | None
             found[text] = stated[key]
         elif (name := _class_of(text, names)) is not None:
             found[text] = name
-        elif (excluded := _excluded_by(text, names)) and len(rest := set(names) - excluded) == 1:
+        elif (excluded := excluded_by(text, names)) and len(rest := set(names) - excluded) == 1:
             (found[text],) = rest
         elif text.strip() and text.strip() not in GAP_MARKS:
             found[text] = text
@@ -74,25 +74,27 @@ def match_labels(labels: Any, classes: Iterable[Any], label_map: LabelMap | None
     return texts.map(found).astype("str")
 
 
-def _excluded_by(label: str, names: Sequence[str]) -> set[str]:
+def joined_in(label: str, names: Sequence[str]) -> set[str]:
+    """Give the classes that an alarm's label names, as in `screws`, `nuts or screws` or `(nuts or screws)`."""
+    joined = {label} if label in names else set(label.removeprefix("(").removesuffix(")").split(" or "))
+    return joined if joined <= set(names) else set()
+
+
+def excluded_by(label: str, names: Sequence[str]) -> set[str]:
     """Give the classes that an alarm's label for the rest rules out, as in `not screws` or `not (nuts or screws)`."""
-    if not label.startswith("not "):
-        return set()
-    inner = label.removeprefix("not ")
-    excluded = {inner} if inner in names else set(inner.removeprefix("(").removesuffix(")").split(" or "))
-    return excluded if excluded <= set(names) else set()
+    return joined_in(label.removeprefix("not "), names) if label.startswith("not ") else set()
 
 
 def check_labels_for_the_rest(classes: Iterable[Any], positive: Sequence[str]) -> None:
     """Refuse to learn a label such as `not screws` as a class beside those that it covers."""
     names = list(map(category_text, classes))
     for name in names:
-        excluded = _excluded_by(name, names)
+        excluded = excluded_by(name, names)
         if excluded and len(names) > len(excluded) + 1 and not (positive and set(positive) <= excluded):
             options = " ".join(f"--positive {shlex.quote(label)}" for label in sorted(excluded))
             raise UserError(
                 f"the label {name!r} means any class but {listed(sorted(excluded))}, so only an alarm can learn "
-                f"from it; use {options}, or give those impacts their own classes"
+                f"from it; use {options} (in Python, positive_class), or give those impacts their own classes"
             )
 
 

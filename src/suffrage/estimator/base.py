@@ -12,12 +12,13 @@ from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
 
 from suffrage.constraints import DERIVE, RANDOM_STATE, Limit
-from suffrage.data.columns import Array, Column
-from suffrage.data.labels import LabelMap
+from suffrage.data.columns import Array, Column, category_text
+from suffrage.data.labels import LabelMap, check_labels_for_the_rest
 from suffrage.errors import UserError, listed
 from suffrage.estimator.building import ModelBuilder
 from suffrage.estimator.crisp_tuner import CrispTuner
 from suffrage.estimator.formulas.finder import FormulaFinder
+from suffrage.estimator.formulas.signatures import spectrum_bands
 from suffrage.estimator.parameters import declared_by, with_parameters
 from suffrage.estimator.provenance import provenance_of
 from suffrage.estimator.required_rules import after_required_rules, required_rules
@@ -168,6 +169,9 @@ class ReadableClassifier(TableClassifier):
         self.classes_, positions = self.predicted_classes(given.classes)
         training = replace(given.with_merged_classes(self.classes_, positions), purpose=self._purpose(given.classes))
         training = replace(self._with_focus(training), budget=given.budget.part(1 / searches_for(training.purpose)))
+        if spectrum_bands(given.columns):  # `scan --labels` writes labels such as `not steel`
+            positive = given.classes[np.isin(positions, training.purpose.positive)]
+            check_labels_for_the_rest(given.classes, list(map(category_text, positive)))
         provenance = provenance_of(self, training)
 
         formulas = self._formula_finder()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from suffrage.data.columns import Array, category_text, marked_if_binary
+from suffrage.data.labels import excluded_by, joined_in
 from suffrage.errors import UserError
 from suffrage.estimator.aiming import WeighingClassifier
 from suffrage.estimator.building import without_unused
@@ -27,9 +28,8 @@ def _named_by_alarm(labels: set[str], classes: Array) -> list[int]:
     """The positive classes that a label such as `not screws` or `brass or steel` spells out."""
     names = list(map(category_text, classes))
     for label in sorted(labels - set(names)):
-        inner = label.removeprefix("not ")
-        parts = [inner] if inner in names else inner.removeprefix("(").removesuffix(")").split(" or ")
-        if set(parts) < set(names):
+        parts = excluded_by(label, names) or joined_in(label, names)
+        if 0 < len(parts) < len(names):
             return sorted(map(names.index, parts))
     return []
 

@@ -7,9 +7,9 @@ import numpy as np
 from suffrage.data.columns import Array
 
 GAIN_RANGE, COPIES = 9.0, 2  # dB, and variants of each window
-NOISE_DB = (12.0, 40.0)  # below the window's level
+NOISE_DB = (6.0, 40.0)  # below the window's level
 JITTER = 0.0015  # seconds, either way
-TONE_DB = 6.0  # the most by which one frequency is raised over another
+TONE_DB = 12.0  # the most by which one frequency is raised over another
 TONE_KNOTS = (-6, -4, -2, 0)  # in octaves from half the sample rate
 
 

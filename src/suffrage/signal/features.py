@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 import pywt
+from scipy.ndimage import uniform_filter1d
 from scipy.signal.windows import tukey
 
 from suffrage.data.columns import Array
@@ -17,6 +18,8 @@ from suffrage.signal.recipe import FEATURE_SETS, FEATURE_VERSION
 FLOOR = 1e-12  # -120 dB, which keeps silence finite
 WAVELET_LEVELS = 6
 MOST_BANDS, FEWEST_LINES = 256, 2  # of the spectrum that signatures weigh, and in each of its bands
+ENVELOPE_SHARE = 1 / 32  # of the window, over which its level is smoothed
+MOST_LEVELLING_DB = 15.0  # What has faded further is more noise than ringing.
 OCTAVES = (125, 250, 500, 1000, 2000, 4000, 8000, 16_000)
 ATTACK = 0.003  # seconds, a quarter of them before the peak
 # The nominal centres of the third-octave bands, in Hz. The first is 1000 x 10^(-10/10).
@@ -55,8 +58,10 @@ def extract_features(
         for group in (_shape, _spectrum, _octaves, _attack):
             found.update(group(wave, rate))
         found.update(_wavelet_levels(wave, version))
-        if version > 1:
-            found.update(_narrow_bands(wave, rate))
+        if version == 2:
+            found.update(_narrow_bands(wave, rate, "spectrum"))
+        elif version > 2:
+            found.update(_narrow_bands(levelled(wave), rate, "ringing"))
     return {name: float(value) for name, value in found.items()}
 
 
@@ -174,7 +179,17 @@ def _wavelet_levels(wave: Array, version: int) -> Iterator[tuple[str, float]]:
         yield f"wavelet_{level}_peak_fs", np.abs(detail).max()
 
 
-def _narrow_bands(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
+def levelled(wave: Array) -> Array:
+    """Divide by the envelope, so that the whole decay counts in a spectrum, and not only the loud first moment.
+
+    That moment is too short to resolve a part's modes, and its spectrum differs by chance from strike to strike.
+    """
+    length = max(1, round(ENVELOPE_SHARE * len(wave)))
+    power = uniform_filter1d(uniform_filter1d(wave**2, length), length)
+    return np.asarray(wave / np.sqrt(power + (power.max() or 1) * 10 ** (-MOST_LEVELLING_DB / 10)))
+
+
+def _narrow_bands(wave: Array, rate: int, name: str) -> Iterator[tuple[str, float]]:
     """The spectrum in equal bands, in dB less their mean, so that the gain drops out."""
     power = _tapered_spectrum(wave, rate)[0][1:]
     n_bands = min(MOST_BANDS, len(power) // FEWEST_LINES, rate // 4)
@@ -185,4 +200,4 @@ def _narrow_bands(wave: Array, rate: int) -> Iterator[tuple[str, float]]:
         np.add.reduceat(power, starts) / np.diff(starts, append=len(power)) + FLOOR * (power.sum() or 1)
     )
     centres = (np.arange(n_bands) + 0.5) * rate / 2 / n_bands
-    yield from zip((f"spectrum_{centre:.0f}hz_db" for centre in centres.tolist()), levels - levels.mean(), strict=True)
+    yield from zip((f"{name}_{centre:.0f}hz_db" for centre in centres.tolist()), levels - levels.mean(), strict=True)

@@ -14,6 +14,7 @@ from suffrage.constraints import number, whole
 from suffrage.data.columns import Array
 from suffrage.data.dataset import Dataset
 from suffrage.data.duplicates import row_patterns
+from suffrage.data.labels import excluded_by
 from suffrage.data.readers.formats import read_raw
 from suffrage.errors import UserError, listed, naming, unknown
 from suffrage.signal.audio import Recording
@@ -55,6 +56,15 @@ def named_recordings(source: Path) -> dict[str, Path]:
     if not source.is_dir():
         return {source.name: source}
     return {path.relative_to(source).as_posix(): path for path in list_recordings(source)}
+
+
+def written_classes(source: Path, recipe: Recipe) -> set[str]:
+    """List every class that a label file or a subfolder names, without listening."""
+    classes = set()
+    for name, path in named_recordings(source).items():
+        labels = labels_beside(path, Recording.open(path, recipe.rate, recipe.channel).seconds, name)
+        classes |= {label.text for label in labels} if labels else set(Path(name).parts[:-1][:1])
+    return classes
 
 
 def measure_files(source: Path, recipe: Recipe) -> tuple[pd.DataFrame, list[str]]:
@@ -279,11 +289,14 @@ def _groups(
         return np.asarray(takes), []
     stretches = takes.groupby(takes).cumcount() * STRETCHES // takes.groupby(takes).transform("size")
     groups = takes.mask(takes.isin(takes[is_alone]), takes.astype(str) + " " + stretches.astype(str))
+    # A label such as `not steel` is no part that could be recorded again.
+    names = list(y.unique())
+    parts = [name for name in y[is_alone].unique() if len(names) == 2 or not excluded_by(name, names)]
     note = (
-        f"there is only one take of {listed(y[is_alone].unique())}, so stretches of it are held out; "
+        f"there is only one take of {listed(parts)}, so stretches of it are held out; "
         "that shows little about another day, part or microphone, so record a second take"
     )
-    return np.asarray(groups), [note]
+    return np.asarray(groups), [note] if parts else []
 
 
 def _manifest_groups(folder: Path, names: list[Path], column: str | None) -> Array | None:

@@ -11,6 +11,7 @@ from scipy.linalg import solve_toeplitz
 
 from suffrage.data.columns import Array
 from suffrage.signal.heard import Heard
+from suffrage.signal.recipe import FEATURE_VERSION
 from suffrage.signal.tone import Tone, class_tones
 
 SILENT_DB = -120.0
@@ -113,7 +114,7 @@ class Change:
 class Listener:
     """Judges each block and each impact. Without `heard`, it knows only dead input, clipping and rattles."""
 
-    def __init__(self, heard: Heard | None, rate: int) -> None:
+    def __init__(self, heard: Heard | None, rate: int, version: int = FEATURE_VERSION) -> None:
         self.heard, self.rate = heard, rate
         self._time, self._usual = 0.0, SILENT_DB
         self._cause, self._since, self._streak, self._reported = "", 0.0, 0, ""
@@ -126,7 +127,7 @@ class Listener:
         self._impacts: deque[float] = deque(maxlen=RATTLE_IMPACTS)
         self._busy_since: float | None = None
         self._n_blocks, self._clear_impact_at = 0, 0.0
-        self._tone = Tone(heard, rate) if heard and heard.spectra else None
+        self._tone = Tone(heard, rate, version) if heard and heard.spectra else None
 
     def _judge(self, samples: Array) -> tuple[str, str]:
         level, background, heard = decibels(samples.std()), background_db(samples, self.rate), self.heard

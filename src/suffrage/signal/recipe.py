@@ -12,7 +12,8 @@ from suffrage.errors import UserError, unknown
 from suffrage.signal.heard import Heard
 
 FEATURE_SETS = ("basic", "full")
-FEATURE_VERSION = 2  # version 1 had no spectrum, and wavelet features that moved with the window
+# Version 1 had no spectrum, and wavelet features that moved with the window. Version 2 did not level the window.
+FEATURE_VERSION = 3
 ONE_STRIKE = (1, 1)
 MOST_AGREEING = 1000
 SHORTEST_CHOSEN_QUIET_TIME = 2.0  # seconds
@@ -76,6 +77,8 @@ class Recipe:
             raise UserError(
                 "the channel counts from 0, and a window must outlast its pre-roll and be at most 10 s, such as 0.05"
             )
+        if self.version not in range(1, FEATURE_VERSION + 1):
+            raise UserError(f"this release does not know version {self.version} of the features; upgrade suffrage")
         if not 0 < self.sensitivity <= 100:
             raise UserError(f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
         if not 0 <= self.dead_time <= 60:

@@ -13,12 +13,15 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from suffrage.data.columns import Array
+from suffrage.data.labels import excluded_by
 from suffrage.signal.heard import ByClass, Heard
+from suffrage.signal.recipe import FEATURE_VERSION
 
 BANDS = 128  # of equal width, up to half the sample rate
 OCTAVE_EDGES = (2, 6, 12, 24, 48, 88, 128)  # in bands; each step is about an octave
 PEAK_BANDS = 11  # what is broader than this is tone
-COVERED_DB = 7.5  # how far one octave may move against another before signatures fail
+COVERED_DB = 10.0  # how far one octave may move against another before signatures fail
+COVERED_DB_BEFORE_LEVELLING = 7.5  # the same, for a model with version 2 of the features
 FADING_DB = 0.5  # An octave that fades by less within a window holds the background, and not the impact.
 RATTLING_DB = 2.0  # A class that fades by less in its typical octave never falls quiet between its strikes.
 ALIKE = 0.5  # the least correlation of the peaks of two spectra that are of one kind of part
@@ -56,9 +59,9 @@ def _peaks(spectra: Array) -> Array:
 def class_tones(windows: Sequence[Array], labels: Sequence[str]) -> tuple[ByClass, ByClass]:
     """Return each class's typical spectrum and decay, as `Heard` keeps them."""
     spectra, decays = [], []
-    # A label such as `not steel` mixes several parts, and so has no spectrum of its own.
-    parts = {label for label in labels if not label.startswith("not ")}
-    for label in sorted(parts or set(labels)):
+    # A label such as `not steel` mixes several parts. It gets a spectrum only if nothing else stands for them.
+    names = sorted(set(labels))
+    for label in (name for name in names if len(names) == 2 or not excluded_by(name, names)):
         own = [window for window, its in zip(windows, labels, strict=True) if its == label]
         levels = np.array([spectrum_db(window) for window in own])
         spectra.append(np.median(levels - levels.mean(axis=1, keepdims=True), axis=0).round(1).tolist())
@@ -69,7 +72,8 @@ def class_tones(windows: Sequence[Array], labels: Sequence[str]) -> tuple[ByClas
 class Tone:
     """Compares the latest impacts with the classes that training heard."""
 
-    def __init__(self, heard: Heard, rate: int) -> None:
+    def __init__(self, heard: Heard, rate: int, version: int = FEATURE_VERSION) -> None:
+        self._covered_db = COVERED_DB if version > 2 else COVERED_DB_BEFORE_LEVELLING
         self._spectra, self._decays = np.array(heard.spectra), np.array(heard.decays)
         self._peaks, self._band_hertz = _peaks(self._spectra), rate / 2 / BANDS
         self._shifts: deque[Array] = deque(maxlen=REMEMBERED_IMPACTS)
@@ -93,9 +97,9 @@ class Tone:
         down, up = octaves[typical[octaves].argmin()], octaves[typical[octaves].argmax()]
         distance = typical[up] - typical[down]
         # The median of a few impacts is less sure, so it must move further.
-        if distance > COVERED_DB * max(1, ENOUGH_IMPACTS / len(self._shifts)) ** 0.5:
+        if distance > self._covered_db * max(1, ENOUGH_IMPACTS / len(self._shifts)) ** 0.5:
             self.moved = f"{self._name(up)} has gained {distance:.0f} dB on {self._name(down)} since training"
-        elif distance < RECOVERED * COVERED_DB:
+        elif distance < RECOVERED * self._covered_db:
             self.moved = ""
 
     def _name(self, octave: int) -> str:

@@ -8,11 +8,11 @@ import numpy as np
 from suffrage.data.columns import Array, Column, category_text
 from suffrage.estimator.formulas.tuning import FORMULA
 from suffrage.estimator.training import Training
-from suffrage.fitness.arithmetic import inner, inverse, product
+from suffrage.fitness.arithmetic import exps, inner, inverse, logs, product
 from suffrage.model.signatures import Signature, WeightCurves
 
 FEWEST_BANDS = 16
-_BAND = re.compile(r"spectrum_(\d+)hz_db")
+_BAND = re.compile(r"(?:ringing|spectrum)_(\d+)hz_db")  # Version 2 of the features had the second name.
 
 
 def spectrum_bands(columns: Sequence[Column]) -> dict[int, float]:
@@ -29,19 +29,33 @@ def _shrinkage(centred: Array, covariance: Array) -> float:
     return float(min(noise / distance, 1)) if distance else 0.0
 
 
-def _discriminants(spectra: Array, y: Array, n_classes: int, n_variants: int) -> tuple[Array, Array, Array]:
-    """Weights, offsets and mean spectra by class. The classes count as equally likely, and the rules add the rest."""
-    overall = spectra.mean(axis=0)
-    means = np.array([spectra[y == label].mean(axis=0) if label in y else overall for label in range(n_classes)])
+def _tone_covariance(hertz: Array) -> Array:
+    """Return the covariance that random smooth changes of tone add to the bands, which are in dB less their mean.
+
+    Adding it to that of the rows does what endless augmented rows would do.
+    """
+    octaves = logs(np.maximum(hertz, 1)) / logs(np.array([2.0]))
+    covariance = FORMULA.tone_db**2 * exps(-0.5 * ((octaves[:, None] - octaves) / FORMULA.tone_octaves) ** 2)
+    by_band = covariance.mean(axis=0)
+    return np.asarray(covariance - by_band - by_band[:, None] + by_band.mean())
+
+
+def _class_means(spectra: Array, y: Array, n_classes: int) -> Array:
+    return np.array([(spectra[y == label] if label in y else spectra).mean(axis=0) for label in range(n_classes)])
+
+
+def _discriminants(spectra: Array, y: Array, n_classes: int, n_variants: int, tone: Array) -> tuple[Array, Array]:
+    """Weights and offsets by class. The classes count as equally likely, and the rules add the rest."""
+    overall, means = spectra.mean(axis=0), _class_means(spectra, y, n_classes)
     scatter = spectra - means[y]
     spread = np.maximum(scatter.std(axis=0), 1e-3)
     standard = scatter / spread
     covariance = inner(standard.T, standard.T, is_symmetric=True) / len(y)
     # Ledoit and Wolf's estimate takes the rows for independent, and a row's variants are not.
     shrinkage = np.clip(n_variants * _shrinkage(standard, covariance), FORMULA.least_shrinkage, FORMULA.most_shrinkage)
-    correlations = (1 - shrinkage) * covariance + shrinkage * np.eye(len(spread))
+    correlations = (1 - shrinkage) * covariance + shrinkage * np.eye(len(spread)) + tone / np.outer(spread, spread)
     weights = product((means - overall) / spread, inverse(correlations)) / spread
-    return weights, -(weights * (means + overall)).sum(axis=1) / 2, means
+    return weights, -(weights * (means + overall)).sum(axis=1) / 2
 
 
 def _rounded(values: Array) -> tuple[float, ...]:
@@ -61,14 +75,17 @@ def learn_signatures(training: Training, bands: dict[int, float], seed: int) -> 
     splits = training.plan(y).folds_of_every_row(FORMULA.signature_folds, seed)
     if not splits:
         return [], np.empty((len(y), 0))
+    tone = _tone_covariance(np.array(list(bands.values())))
+    if training.n_variants == 1:  # Without augmented rows, the microphone is taken to stay as it is.
+        tone = np.zeros_like(tone)
     for train, test in (map(training.with_variants_of, split) for split in splits):
-        weights, offsets, _ = _discriminants(spectra[train], y[train], n_classes, training.n_variants)
+        weights, offsets = _discriminants(spectra[train], y[train], n_classes, training.n_variants, tone)
         scores[test] = inner(spectra[test], weights) + offsets
     leads = np.column_stack([scores[:, k] - np.delete(scores, k, axis=1).max(axis=1) for k in range(n_classes)])
     scale = float(leads.std()) or 1.0  # so that thresholds are small numbers
-    weights, offsets, _ = _discriminants(spectra, y, n_classes, training.n_variants)
+    weights, offsets = _discriminants(spectra, y, n_classes, training.n_variants, tone)
     originals = slice(training.n_originals)
-    means = _discriminants(spectra[originals], y[originals], n_classes, 1)[2].round(1)
+    means = _class_means(spectra[originals], y[originals], n_classes).round(1)
     names = tuple(map(category_text, named.classes))
     curves = WeightCurves(
         tuple(bands),

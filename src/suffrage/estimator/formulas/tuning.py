@@ -29,8 +29,10 @@ class FormulaTuning:
     fewest_groups: int = 20  # With fewer groups, a group's rows may fall in both halves.
     most_rows: int = 6000  # A larger sample finds fainter formulas, slowly.
     signature_folds: int = 5  # More give held-out scores that are nearer to the final ones, slowly.
-    least_shrinkage: float = 0.4  # More makes a signature steadier, and less sharp.
+    least_shrinkage: float = 0.6  # More makes a signature steadier, and less sharp.
     most_shrinkage: float = 0.9  # Its ceiling.
+    tone_db: float = 2.0  # How much microphones differ at one frequency. More ignores more of a part's own tone.
+    tone_octaves: float = 1.0  # How broad their differences are. Less ignores narrower traits of a part too.
 
 
 FORMULA = FormulaTuning()

@@ -75,15 +75,17 @@ def _event_lines(tally: "EventTally", prefix: str, labelled: Labelled | None) ->
     return lines
 
 
-def held_out_events_text(tally: "EventTally", labelled: Labelled) -> str:
+def held_out_events_text(tally: "EventTally", labelled: Labelled, *, only_rows: bool) -> str:
     """Empty if no recording was longer than a clip."""
     if not (tally.seconds or tally.delays or tally.missed):
         return ""
-    caveat = (
-        "Only the impacts that became rows count here; `score` scans a new recording whole.\n"
+    lines = _event_lines(tally, "Held-out event recall", labelled)
+    if only_rows:
+        lines.append("Only the impacts that became rows count here, and a scan hears bounces and faint noises too.")
+    lines.append(
         "The interval for false alarms takes each as independent, so it is too narrow if the recordings differ."
     )
-    return "\n".join([*_event_lines(tally, "Held-out event recall", labelled), caveat])
+    return "\n".join(lines)
 
 
 def end_to_end_text(tally: "EventTally", deaf: Sequence[tuple[str, "Row"]], labelled: Labelled | None) -> str:

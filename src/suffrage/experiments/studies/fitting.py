@@ -12,7 +12,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import joblib
 import numpy as np
@@ -31,7 +30,6 @@ from suffrage.experiments.execution.executors import can_travel, pickled
 from suffrage.experiments.execution.runner import check_runs
 from suffrage.experiments.execution.worker import unpickled
 from suffrage.experiments.predictions import MODELS, unpack_models
-from suffrage.experiments.studies.sources import recordings_of
 from suffrage.experiments.tracking.store import Store
 from suffrage.files import check_output_path, write_whole
 from suffrage.model.purpose import Purpose
@@ -43,9 +41,6 @@ from suffrage.review.judging import labelled_by, labelled_by_earlier, purpose_af
 from suffrage.review.labelled import NO_IMPACT
 from suffrage.review.report import Report, report_of
 from suffrage.review.report.opening import rare_class_advice
-
-if TYPE_CHECKING:
-    from suffrage.applying.events import EventTally
 
 PAGE = "model.html"
 YEARS, MOST_UNNAMED_YEARS = range(1900, 2101), 30
@@ -239,29 +234,6 @@ def validate(fitted: Fitted, jobs: int | None = None) -> list[Result]:
         first = folds.stored_result(_do_folds(folds, jobs), fitted.whole)
         others = (Folds(figure.run) for figure in fitted.figures[1:])
         return [first, *(other.result(_do_folds(other, jobs)) for other in others)]
-
-
-def held_out_events(run: Run, result: Result) -> "EventTally":
-    """Replay each recording's held-out predictions in order of time. A clip has no duration to speak of."""
-    from suffrage.applying.events import EventTally
-    from suffrage.signal.audio import Recording
-    from suffrage.signal.labels import Label
-    from suffrage.signal.windows import LONGEST_CLIP
-
-    assert result.predictions is not None
-    positive = [result.classes[position] for position in result.positive]
-    tally, paths = EventTally(positive, run.data.recipe.agree, run.data.recipe.quiet_time), recordings_of(run.data)
-    tested = result.predictions.drop_duplicates("row")
-    tested["found"] = True if run.data.undetected is None else ~run.data.undetected[tested["row"].to_numpy()]
-    tested = tested.set_index(run.data.X.index[tested["row"].to_numpy()]).sort_index().reset_index()
-    for file, rows in tested.groupby("file"):
-        if (seconds := Recording.open(paths[str(file)]).seconds) > LONGEST_CLIP:
-            labels = [Label(time, time, actual) for time, actual in zip(rows["time"], rows["actual"], strict=True)]
-            found = rows[rows["found"]]
-            impacts = list(zip(found["time"], found["prediction"], strict=True))
-            # No alarm can be false in a take of faults alone, so its time would flatter the rate.
-            tally.add(str(file), impacts, labels, 0.0 if rows["actual"].isin(positive).all() else seconds)
-    return tally
 
 
 def with_page(fitted: Fitted, result: Result, report: Report, path: Path | None = None) -> Result:

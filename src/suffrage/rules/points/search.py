@@ -22,7 +22,6 @@ from suffrage.estimator.training import Training, class_weights
 from suffrage.model.directions import EITHER_WAY
 from suffrage.model.fuzzy_rules import FuzzyRule, FuzzyRules
 from suffrage.model.scorecard import Scorecard
-from suffrage.model.signatures import Signature
 from suffrage.randomness import make_generator
 from suffrage.rules.points.axes import Axis, find_axes
 from suffrage.rules.points.finishing import FrontModel, finish_front, finished
@@ -142,9 +141,6 @@ class PointsSearchClassifier(PointsClassifier, BudgetedClassifier):
             constant = FrontModel(_constant(points.tolist(), view.label), 0.0, 0)
             return constant, lambda: [constant]
         discount = min(1.0, max(regression.weights.sum(), len(regression.y) / training.n_variants) / POINTS.few_rows)
-        if any(isinstance(formula, Signature) for formula in training.formulas):
-            surcharge = POINTS.feature_surcharge * discount**2
-            axes = [replace(a, surcharge=surcharge) if a.column < training.n_inputs else a for a in axes]
         kind, scale = self._kind_of_space(training.n_classes), discount * self.penalty
         usual = usual_price(len(axes), float(regression.weights.sum()), scale)
         prices = kind.prices_for(usual, scale, for_ranking=penalties is RANKING)

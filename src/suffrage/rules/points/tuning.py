@@ -16,7 +16,6 @@ class PointsTuning:
     short_table: int = 3000  # Past so many rows the price grows, since a longer search finds more by chance.
     price_growth: float = 0.15  # The power of the rows that it grows with.
     few_rows: int = 30  # Fewer rows could not repay even one condition, so they get a discount.
-    feature_surcharge: float = 6.0  # Nats against a recording's plain features, whose scores are not held out.
     most_classes_dense: int = 8  # Past this, only promising points are fitted, which is quicker.
     point_price: float = 0.7  # Nats that a class's points must save. More leaves fewer to read.
     least_kept: float = 0.3  # The least share of its points that a rule keeps when they are shrunk.
