@@ -1,6 +1,7 @@
 """What `fit` and `score` say of recordings is what `scan` does with them."""
 
 import io
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -187,6 +188,30 @@ def test_a_take_in_a_folder_is_missed_if_its_impacts_never_agree(alarm, tmp_path
     tally, _ = scan_against_labels(model, tmp_path / "takes", ["steel"])
     assert tally.missed == [("steel/one.wav", 0)]
     assert len(tally.delays) == 1
+
+
+@pytest.mark.parametrize(
+    ("agree", "n_strikes", "verdict"),
+    [("3/3", 2, "was not met. An alarm needs 3"), ("3/3", 5, "was met. An alarm needs 3"), ("1/3", 2, "was met. It")],
+)
+def test_with_agreement_the_target_is_judged_on_events(cli, monkeypatch, rng, agree, n_strikes, verdict):
+    monkeypatch.setitem(MATERIALS, "steel", Material(6000, 0.03, 0.7))
+    for folder, name, take in product(("sounds", "new"), ("steel", "pebble"), range(10)):
+        write_take(Path(folder, name, f"{take}.wav"), [name] * n_strikes, rng, 0.99)
+    fit = ("fit", "sounds", "--positive", "steel", "--set", "min_recall=0.7", *QUICK, "--agree", agree)
+    assert f"The target of 70% recall {verdict}" in cli(*fit, "--out", "m.json").out
+    assert f"The target of 70% recall {verdict}" in cli("score", "m.json", "new").out
+    assert ("target of recall is untested" in cli(*fit, "--no-validate").out) == (agree == "3/3")
+
+
+def test_a_labelled_take_needs_no_row_in_the_manifest(tmp_path):
+    folder = write_sounds(tmp_path / "sounds", 4)
+    rows = [f"{name}/{number}.wav,{name} {number % 2}" for name in ("steel", "pebble") for number in range(4)]
+    (folder / "manifest.csv").write_text("\n".join(["file,group", *rows]))
+    write_long(folder / "day.wav", [1, 2], 3).with_suffix(".txt").write_text("1\t1\tsteel\n2\t2\tpebble\n")
+    assert list(read_recordings(folder, "basic", copies=0).groups[:3]) == ["day.wav", "day.wav", "pebble 0"]
+    with pytest.raises(UserError, match="must give one group for day"):
+        read_recordings(folder, "basic", copies=0, group="group")
 
 
 def test_a_quiet_time_without_agreement_is_said_to_change_nothing(cli, alarm, rng):

@@ -10,7 +10,7 @@ from helpers import SHARED, needs_shared, with_treble, write_sounds
 from suffrage import CartClassifier, FuzzyRulesClassifier, ScorecardClassifier, UserError, load_model
 from suffrage.model.scorecard import Scorecard
 from suffrage.signal import Recipe, extract_features, read_recordings
-from suffrage.signal.simulation import MATERIALS, RATE, strike
+from suffrage.signal.simulation import MATERIALS, RATE, simulate_impacts, strike
 
 
 def spectra(rng, n, difference=0.6):
@@ -95,14 +95,14 @@ def test_levelling_steadies_the_spectrum_of_a_sound_that_fades(rng):
     assert quiet.to_numpy() == pytest.approx(levelled.filter(like="ringing_").iloc[0].to_numpy())
 
 
-def test_in_python_too_only_an_alarm_learns_from_a_label_for_the_rest(rng):
-    X, y = spectra(rng, 150)
-    y = np.where(y == "sphere", "not screw", y)
-    for positive in (None, "nut"):
-        with pytest.raises(UserError, match="means any class but screw"):
+def test_in_python_too_only_an_alarm_learns_from_a_label_for_the_rest():
+    data = simulate_impacts()
+    X, y = data.X, data.y.replace("other", "not steel")
+    for positive in (None, "pebble"):
+        with pytest.raises(UserError, match="means any class but steel"):
             FuzzyRulesClassifier(positive_class=positive).fit(X, y)
-    assert list(ScorecardClassifier(positive_class="screw").fit(X, y).classes_) == ["not screw", "screw"]
-    assert len(FuzzyRulesClassifier().fit(X.add_prefix("answer ").iloc[:, :4], y).classes_) == 3  # no recordings
+    assert list(ScorecardClassifier(positive_class="steel").fit(X, y).classes_) == ["not steel", "steel"]
+    assert len(FuzzyRulesClassifier().fit(X.to_numpy(), y).classes_) == 4  # as in any other table
 
 
 def test_wavelet_features_do_not_move_with_the_window(rng):

@@ -54,6 +54,10 @@ class EventTally:
     harmless: int = 0
     under_alarm: int = 0
 
+    @property
+    def caught_and_total(self) -> tuple[int, int]:
+        return len(self.delays), len(self.delays) + len(self.missed)
+
     def add(self, file: str, impacts: Sequence[tuple[float, str]], labels: Sequence[Label], seconds: float) -> None:
         """Count a recording, from its impacts' times and predicted classes and its labels, both in order of time."""
         wanted = [replace(one, text=subject) for one in labels if (subject := subject_of(one.text, self.positive))]

@@ -15,6 +15,7 @@ from suffrage.cli.options import Against, Agree
 from suffrage.errors import UserError
 
 if TYPE_CHECKING:  # Commands import these late, so that --help starts quickly.
+    from suffrage.applying.events import EventTally
     from suffrage.experiments.evaluation.results import Result
     from suffrage.experiments.methods.competitors import Competitor
     from suffrage.experiments.studies.fitting import Fitted
@@ -55,19 +56,22 @@ def _print_model(fitted: "Fitted", model: "Model", params: dict[str, Any]) -> No
     say_notes(options.unused_formula_notes(model, params, hasattr(estimator, "require")))
 
 
-def _print_beside_report(fitted: "Fitted", result: "Result", *, of_recordings: bool) -> None:
+def _events_of(fitted: "Fitted", result: "Result") -> "EventTally":
+    from suffrage.experiments.predictions import MODELS, unpack_models
+    from suffrage.experiments.studies.held_out_events import held_out_events
+
+    models = unpack_models(result.files[MODELS], trust=True) if fitted.model and result.positive else []
+    return held_out_events(fitted.run, result, models)
+
+
+def _print_beside_report(fitted: "Fitted", result: "Result", tally: "EventTally | None") -> None:
     from suffrage.experiments.reporting.summaries import held_out_events_text, trade_off_table
 
     if len(trade_off := getattr(fitted.whole.estimator, "trade_off_", ())) > 1:  # One pair leaves nothing to choose.
         print(f"\n{trade_off_table(trade_off).text()}", flush=True)
-    if of_recordings:
-        from suffrage.experiments.predictions import MODELS, unpack_models
-        from suffrage.experiments.studies.held_out_events import held_out_events
-
+    if tally:
         labelled = result.labelled(fitted.figures[0].true_for, held_out=True)
-        models = unpack_models(result.files[MODELS], trust=True) if fitted.model and result.positive else []
-        tally = held_out_events(fitted.run, result, models)
-        if events := held_out_events_text(tally, labelled, only_rows=not models):
+        if events := held_out_events_text(tally, labelled, only_rows=not (fitted.model and result.positive)):
             print(f"\n{events}", flush=True)
 
 
@@ -201,10 +205,12 @@ def fit(
         print(f"{method} has no readable model.", end="\n\n", flush=True)
 
     results = fitting.validate(fitted, jobs)
-    result, report = results[0], fitted.report(results, before)
+    result = results[0]
+    tally = _events_of(fitted, result) if validate and is_sound(data) else None
+    report = fitted.report(results, before, tally.caught_and_total if tally else (0, 0))
     print(report.text(), flush=True)
     if validate:
-        _print_beside_report(fitted, result, of_recordings=is_sound(data))
+        _print_beside_report(fitted, result, tally)
     elif result.positive and not rules:
         say("note: the alarm was not tested on held-out rows; drop --no-validate to see whether it holds.")
     if rules and fitted.model:

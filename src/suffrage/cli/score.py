@@ -125,7 +125,8 @@ def score(
         before = before and before.as_scanned(dataset.undetected, old.positive if old else ())
         if known:
             labelled = replace(labelled, origin=UNKNOWN)
-        report = report_of(loaded, labelled, purpose=purpose, before=before)
+        events = tally.caught_and_total if is_sound(data) else (0, 0)
+        report = report_of(loaded, labelled, purpose=purpose, before=before, events=events)
         parts.append(report.text())
         say_notes(report.notes)
         if loaded.has_rules:

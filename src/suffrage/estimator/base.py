@@ -18,7 +18,6 @@ from suffrage.errors import UserError, listed
 from suffrage.estimator.building import ModelBuilder
 from suffrage.estimator.crisp_tuner import CrispTuner
 from suffrage.estimator.formulas.finder import FormulaFinder
-from suffrage.estimator.formulas.signatures import spectrum_bands
 from suffrage.estimator.parameters import declared_by, with_parameters
 from suffrage.estimator.provenance import provenance_of
 from suffrage.estimator.required_rules import after_required_rules, required_rules
@@ -34,6 +33,7 @@ from suffrage.syntax.rules import WrittenRule
 
 P = ParamSpec("P")
 T = TypeVar("T")
+FEATURE_OF_RECORDINGS = "wavelet_peak_fs"  # Every set of features has it.
 MOST_CELLS_KEPT = 2_000_000  # for an unfinished front. That of a larger table is finished in `fit`.
 
 
@@ -169,7 +169,8 @@ class ReadableClassifier(TableClassifier):
         self.classes_, positions = self.predicted_classes(given.classes)
         training = replace(given.with_merged_classes(self.classes_, positions), purpose=self._purpose(given.classes))
         training = replace(self._with_focus(training), budget=given.budget.part(1 / searches_for(training.purpose)))
-        if spectrum_bands(given.columns):  # `scan --labels` writes labels such as `not steel`
+        # `scan --labels` writes labels such as `not steel`. In any other table, such a label may be a class.
+        if any(column.name == FEATURE_OF_RECORDINGS for column in given.columns):
             positive = given.classes[np.isin(positions, training.purpose.positive)]
             check_labels_for_the_rest(given.classes, list(map(category_text, positive)))
         provenance = provenance_of(self, training)

@@ -137,7 +137,10 @@ def read_recordings(
     recordings = [Recording.open(path, rate, channel) for path in paths]
     marks, label_notes = _read_label_files(folder, names, recordings)
     ungrouped = (group or "").lower() == "none"
-    file_groups = None if ungrouped or source.is_file() else _manifest_groups(folder, names, group)
+    takes = [
+        name for name, own, one in zip(names, marks, recordings, strict=True) if own and one.seconds > LONGEST_CLIP
+    ]
+    file_groups = None if ungrouped or source.is_file() else _manifest_groups(folder, names, group, takes)
     if recipe is None:
         classes = [
             None if own is not None and recording.seconds > LONGEST_CLIP else name.parts[0]
@@ -299,7 +302,9 @@ def _groups(
     return np.asarray(groups), [note] if parts else []
 
 
-def _manifest_groups(folder: Path, names: list[Path], column: str | None) -> Array | None:
+def _manifest_groups(folder: Path, names: list[Path], column: str | None, takes: list[Path]) -> Array | None:
+    """Unless a `column` is named, one of the labelled `takes` that the manifest lacks is a group of its own."""
+    optional = [] if column else takes
     path = next((p for p in folder.iterdir() if p.name.lower() == "manifest.csv"), folder / "manifest.csv")
     with naming(path):
         manifest = read_raw(path, header=True).frame().rename(columns=str.lower) if path.exists() else pd.DataFrame()
@@ -316,8 +321,11 @@ def _manifest_groups(folder: Path, names: list[Path], column: str | None) -> Arr
         if pd.notna(group):
             listings.setdefault(PureWindowsPath(normalize("NFC", file)).parts, set()).add(group)
     groups = []
-    for name in (Path(normalize("NFC", str(name))) for name in names):
+    for written in names:
+        name = Path(normalize("NFC", str(written)))
         found = next((listings[k] for k in (name.parts, (folder.name, *name.parts), (name.name,)) if k in listings), ())
+        if not found and written in optional:
+            found = {name.as_posix()}
         if len(found) != 1:
             raise UserError(f"{path} must give one {column} for {name.as_posix()}, in a row that names it under `file`")
         groups.append(min(found))

@@ -32,10 +32,12 @@ def _shrinkage(centred: Array, covariance: Array) -> float:
 def _tone_covariance(hertz: Array) -> Array:
     """Return the covariance that random smooth changes of tone add to the bands, which are in dB less their mean.
 
-    Adding it to that of the rows does what endless augmented rows would do.
+    Adding it to that of the rows does what endless augmented rows would do. One change is smooth over octaves, and
+    another over hertz, since half of the bands lie in the top octave, where microphones differ most.
     """
     octaves = logs(np.maximum(hertz, 1)) / logs(np.array([2.0]))
-    covariance = FORMULA.tone_db**2 * exps(-0.5 * ((octaves[:, None] - octaves) / FORMULA.tone_octaves) ** 2)
+    scales = (octaves / FORMULA.tone_octaves, hertz / np.ptp(hertz) / FORMULA.tone_share)
+    covariance = FORMULA.tone_db**2 * np.sum([exps(-0.5 * (at[:, None] - at) ** 2) for at in scales], axis=0)
     by_band = covariance.mean(axis=0)
     return np.asarray(covariance - by_band - by_band[:, None] + by_band.mean())
 

@@ -33,6 +33,7 @@ class FormulaTuning:
     most_shrinkage: float = 0.9  # Its ceiling.
     tone_db: float = 2.0  # How much microphones differ at one frequency. More ignores more of a part's own tone.
     tone_octaves: float = 1.0  # How broad their differences are. Less ignores narrower traits of a part too.
+    tone_share: float = 0.15  # The same, as a share of the whole spectrum.
 
 
 FORMULA = FormulaTuning()

@@ -51,8 +51,8 @@ def _independent_rows(tally: "EventTally", labelled: Labelled | None) -> float |
 def _event_lines(tally: "EventTally", prefix: str, labelled: Labelled | None) -> list[str]:
     from suffrage.applying.events import poisson_interval  # late, since tables need no signal processing
 
-    caught, lines = len(tally.delays), []
-    if total := caught + len(tally.missed):
+    (caught, total), lines = tally.caught_and_total, []
+    if total:
         what = listed(tally.positive) if tally.positive else "labelled impacts, each as its own class"
         low, high = exact_interval(caught / total, min(total, _independent_rows(tally, labelled) or total))
         share = f"{caught / total:.1%} ({caught} of {total})"

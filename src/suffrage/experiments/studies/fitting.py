@@ -75,7 +75,7 @@ class Fitted:
         data = self.run.data
         return labelled_by(self.model, data.X, data.y, data.weighing).tally(self.model.positive).false_alarm_rate
 
-    def report(self, results: list[Result], earlier: Model | None = None) -> Report:
+    def report(self, results: list[Result], earlier: Model | None = None, events: tuple[int, int] = (0, 0)) -> Report:
         """Report on the results of `validate`, and compare the model with an `earlier` one on the same rows."""
         data, held_out = self.run.data, self.run.protocol.held_out
         first, *others = (
@@ -85,7 +85,8 @@ class Fitted:
         purpose = self.model.purpose if self.model else Purpose(tuple(results[0].positive))
         before = labelled_by_earlier(earlier, data.X, data.y, data.weighing) if earlier else None
         before = before and before.as_scanned(data.undetected, earlier.positive if earlier else ())
-        report = report_of(self.model, first, others, purpose=purpose, before=before, deaf_to=_deaf_to(self.run))
+        deaf_to = _deaf_to(self.run)
+        report = report_of(self.model, first, others, purpose=purpose, before=before, deaf_to=deaf_to, events=events)
         predicted = set(map(category_text, self.whole.estimator.predict(data.X)))
         never = [
             name

@@ -71,18 +71,21 @@ def report_of(
     purpose: Purpose | None = None,
     before: Labelled | None = None,
     deaf_to: Sequence[str] = (),
+    events: tuple[int, int] = (0, 0),
 ) -> Report:
     """Report on a model, or on a black box if that is None.
 
     `others` hold the same rows out in other ways. `purpose` stands in for the model's own.
     `before` has an earlier model's predictions for the same rows. `deaf_to` names the classes whose impacts a scan
-    would mostly not find.
+    would mostly not find. `events` says how many events an alarm on sounds caught, and of how many.
     """
     purpose = purpose or (model.purpose if model else ACCURACY)
     labelled = replace(labelled, focus=focus_of(model)) if model else labelled
     names = model.class_words if model else []
     names += labelled.classes[len(names) :]  # the classes that only the labels have
-    sentences, works = opening.opening(purpose, labelled, names, deaf_to)
+    needed, among = (model.recipe or {}).get("agree", (1, 1)) if model else (1, 1)
+    agreed = opening.Events(needed, among, *events) if needed > 1 else None
+    sentences, works = opening.opening(purpose, labelled, names, deaf_to, agreed)
     sections = [Section("What it is for, and whether it does that", sentences)]
     if before:
         sections.append(Section("What changed", changes.sentences(purpose, before, labelled)))

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,15 @@ SMALL_GAIN = 0.1  # likewise, the most that is called a small lead
 SMALL_SHORTFALL = 0.05  # of recall
 BARELY = "is little better than raising the alarm at random"
 NEAR_CHANCE = 0.25  # the recall less the false-alarm rate, which is 0 for an alarm that is raised at random
+
+
+class Events(NamedTuple):
+    """An alarm that waits until `needed` of the last `among` impacts agree, and the events that it was tested on."""
+
+    needed: int
+    among: int
+    caught: int = 0
+    total: int = 0
 
 
 def beside_target(share: float, target: float | None) -> str:
@@ -133,13 +143,32 @@ def _deafness(purpose: Purpose, deaf_to: Sequence[str]) -> str:
     )
 
 
+def _for_events(recall: float, events: Events) -> tuple[str, bool]:
+    """Judge the target on events, since a flagged impact alone raises no alarm."""
+    rule = f"An alarm needs {events.needed} of the last {events.among} impacts to agree"
+    rest = "The figures that follow count single impacts."
+    if not events.total:
+        return f"{rule}, and no events were counted, so its target of recall is untested. {rest}", False
+    is_met = events.caught / events.total >= recall
+    verdict = f"The target of {100 * recall:g}% recall was {'met' if is_met else 'not met'}."
+    return f"{verdict} {rule}, and it caught {events.caught} of {counted(events.total, 'event')}. {rest}", is_met
+
+
 def opening(
-    purpose: Purpose, labelled: Labelled, names: Sequence[str], deaf_to: Sequence[str] = ()
+    purpose: Purpose,
+    labelled: Labelled,
+    names: Sequence[str],
+    deaf_to: Sequence[str] = (),
+    events: Events | None = None,
 ) -> tuple[list[str], bool]:
     """Return the first sentences of a report, and whether the model does what it is for."""
     if purpose.positive:
-        aim = replace(purpose, recall=None) if deaf_to else purpose  # no recall makes up for a fault that goes unheard
+        # The rows' recall cannot make up for a fault that goes unheard, or whose impacts never agree.
+        aim = replace(purpose, recall=None) if deaf_to or events else purpose
         sentences, works = _for_alarm(aim, labelled, " or ".join(names[at] for at in purpose.positive))
+        if events and purpose.recall and not deaf_to:
+            verdict, is_met = _for_events(purpose.recall, events)
+            sentences, works = [verdict, *sentences], works and is_met
     else:
         sentences, works = _for_accuracy(labelled)
     if deaf_to:
