@@ -85,6 +85,11 @@ def excluded_by(label: str, names: Sequence[str]) -> set[str]:
     return joined_in(label.removeprefix("not "), names) if label.startswith("not ") else set()
 
 
+def without_labels_for_the_rest(names: Sequence[str]) -> list[str]:
+    """Leave out a label such as `not screws`, which mixes several classes, unless it is one of only two."""
+    return [name for name in names if len(names) == 2 or not excluded_by(name, names)]
+
+
 def check_labels_for_the_rest(classes: Iterable[Any], positive: Sequence[str]) -> None:
     """Refuse to learn a label such as `not screws` as a class beside those that it covers."""
     names = list(map(category_text, classes))

@@ -58,7 +58,7 @@ def _best_score(logbook: Any, population: Population) -> float:
 
 def _predicted(build: Callable[[], Model], X: Any) -> Array:
     model = build()
-    return np.asarray(model.classes_[model.decide(model.probabilities_in(model.encode(X)))])
+    return np.asarray(model.classes_[model.decide_rows(X)])
 
 
 def readable(population: Population, space: Any) -> Population:

@@ -223,12 +223,13 @@ def settings_of(module: ModuleType) -> dict[str, Any]:
 def pack(value: Any) -> Parcel:
     """Pickle a value, with the classes that a script made for it in `creator`, and its modules' plain settings."""
     (pickler := _Pickler()).dump(value)
-    text = b"\n".join(text for _, _, text in _sources(pickler.modules)).decode(errors="replace")
+    sources = _sources(pickler.modules)
+    text = b"\n".join(text for _, _, text in sources).decode(errors="replace")
     used = pickler.names | set(re.findall(r"creator\.(\w+)", text))
     made = set(re.findall(r"""create\(\s*["'](\w+)""", text)) - pickler.names
     classes = {name: one for name, one in script_classes().items() if name in used - made}
     # A script may have set a module's constant after importing it.
-    settings = {name: settings_of(sys.modules[name]) for name, _, _ in _sources(pickler.modules)}
+    settings = {name: settings_of(sys.modules[name]) for name, _, _ in sources}
     pickler.dump((classes, {name: one for name, one in classes.items() if name in pickler.names}, settings))
     roots = tuple(name for name in pickler.modules if name != "__main__")
     return Parcel(_sources(roots), roots, pickler.content.getvalue())

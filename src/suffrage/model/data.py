@@ -187,6 +187,10 @@ class ModelData:
             return self.structure.decide(probabilities)
         return np.asarray(probabilities.argmax(axis=1))
 
+    def decide_rows(self, X: Any) -> Array:
+        """The position of each row's class, with no warning of doubts or drift."""
+        return self.decide(self.probabilities_in(self.encode(X)))
+
     @cached_property
     def has_rules(self) -> bool:
         """Whether it falls into separate rules, as a fuzzy tree does not."""

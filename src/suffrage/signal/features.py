@@ -61,7 +61,7 @@ def extract_features(
         if version == 2:
             found.update(_narrow_bands(wave, rate, "spectrum"))
         elif version > 2:
-            found.update(_narrow_bands(levelled(wave), rate, "ringing"))
+            found.update(_narrow_bands(_levelled(wave), rate, "ringing"))
     return {name: float(value) for name, value in found.items()}
 
 
@@ -179,7 +179,7 @@ def _wavelet_levels(wave: Array, version: int) -> Iterator[tuple[str, float]]:
         yield f"wavelet_{level}_peak_fs", np.abs(detail).max()
 
 
-def levelled(wave: Array) -> Array:
+def _levelled(wave: Array) -> Array:
     """Divide by the envelope, so that the whole decay counts in a spectrum, and not only the loud first moment.
 
     That moment is too short to resolve a part's modes, and its spectrum differs by chance from strike to strike.

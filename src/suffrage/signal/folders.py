@@ -14,7 +14,7 @@ from suffrage.constraints import number, whole
 from suffrage.data.columns import Array
 from suffrage.data.dataset import Dataset
 from suffrage.data.duplicates import row_patterns
-from suffrage.data.labels import excluded_by
+from suffrage.data.labels import without_labels_for_the_rest
 from suffrage.data.readers.formats import read_raw
 from suffrage.errors import UserError, listed, naming, unknown
 from suffrage.signal.audio import Recording
@@ -63,7 +63,10 @@ def written_classes(source: Path, recipe: Recipe) -> set[str]:
     classes = set()
     for name, path in named_recordings(source).items():
         labels = labels_beside(path, Recording.open(path, recipe.rate, recipe.channel).seconds, name)
-        classes |= {label.text for label in labels} if labels else set(Path(name).parts[:-1][:1])
+        if labels:
+            classes |= {label.text for label in labels}
+        elif "/" in name:
+            classes.add(name.partition("/")[0])
     return classes
 
 
@@ -292,9 +295,8 @@ def _groups(
         return np.asarray(takes), []
     stretches = takes.groupby(takes).cumcount() * STRETCHES // takes.groupby(takes).transform("size")
     groups = takes.mask(takes.isin(takes[is_alone]), takes.astype(str) + " " + stretches.astype(str))
-    # A label such as `not steel` is no part that could be recorded again.
-    names = list(y.unique())
-    parts = [name for name in y[is_alone].unique() if len(names) == 2 or not excluded_by(name, names)]
+    recordable = without_labels_for_the_rest(list(y.unique()))
+    parts = [name for name in y[is_alone].unique() if name in recordable]
     note = (
         f"there is only one take of {listed(parts)}, so stretches of it are held out; "
         "that shows little about another day, part or microphone, so record a second take"

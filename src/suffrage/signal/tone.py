@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from suffrage.data.columns import Array
-from suffrage.data.labels import excluded_by
+from suffrage.data.labels import without_labels_for_the_rest
 from suffrage.signal.heard import ByClass, Heard
 from suffrage.signal.recipe import FEATURE_VERSION
 
@@ -59,9 +59,7 @@ def _peaks(spectra: Array) -> Array:
 def class_tones(windows: Sequence[Array], labels: Sequence[str]) -> tuple[ByClass, ByClass]:
     """Return each class's typical spectrum and decay, as `Heard` keeps them."""
     spectra, decays = [], []
-    # A label such as `not steel` mixes several parts. It gets a spectrum only if nothing else stands for them.
-    names = sorted(set(labels))
-    for label in (name for name in names if len(names) == 2 or not excluded_by(name, names)):
+    for label in without_labels_for_the_rest(sorted(set(labels))):
         own = [window for window, its in zip(windows, labels, strict=True) if its == label]
         levels = np.array([spectrum_db(window) for window in own])
         spectra.append(np.median(levels - levels.mean(axis=1, keepdims=True), axis=0).round(1).tolist())

@@ -77,9 +77,8 @@ def learn_signatures(training: Training, bands: dict[int, float], seed: int) -> 
     splits = training.plan(y).folds_of_every_row(FORMULA.signature_folds, seed)
     if not splits:
         return [], np.empty((len(y), 0))
-    tone = _tone_covariance(np.array(list(bands.values())))
-    if training.n_variants == 1:  # Without augmented rows, the microphone is taken to stay as it is.
-        tone = np.zeros_like(tone)
+    # Without augmented rows, the microphone is taken to stay as it is.
+    tone = _tone_covariance(np.array(list(bands.values()))) if training.n_variants > 1 else np.zeros(1)
     for train, test in (map(training.with_variants_of, split) for split in splits):
         weights, offsets = _discriminants(spectra[train], y[train], n_classes, training.n_variants, tone)
         scores[test] = inner(spectra[test], weights) + offsets

@@ -66,7 +66,7 @@ def mean_curves(folds: list[dict[str, list[float]]]) -> dict[str, list[float]]:
 def _are_right(models: Sequence[Model], X: pd.DataFrame, actual: Array) -> Array:
     """Say by model and row whether the prediction is right."""
     # Each model encodes the rows itself, since it knows only the categories of the columns that it uses.
-    predicted = (model.decide(model.probabilities_in(model.encode(X))) for model in models)
+    predicted = (model.decide_rows(X) for model in models)
     return np.array([models[0].classes_.astype(object)[own] == actual for own in predicted])
 
 

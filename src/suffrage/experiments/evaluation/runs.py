@@ -343,9 +343,10 @@ class Folds:
         run, started, folds = self.run, time.perf_counter(), sorted(folds, key=lambda fold: fold.number)
         result, files = self.result(folds), folds[0].files
         if whole:
-            focus = getattr(whole.model(run), "focus", None)
+            model = whole.model(run)
+            focus = getattr(model, "focus", None)
             result = replace(result, model_text=whole.text(), focus=[] if focus is None else [focus])
-            files = model_picture(whole.model(run), run.data.name)
+            files = model_picture(model, run.data.name)
         if run.log_model:
             final = whole or fit_rows(run, np.arange(len(run.data.y)))
             files = files | model_files(final.model(run), run.data.X, run.data.y)

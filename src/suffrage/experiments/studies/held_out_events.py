@@ -32,8 +32,8 @@ def _other_impacts(
         if time in times or label_of(time, faults):
             continue
         model = fold_models[rows["fold"].iloc[np.abs(times - time).argmin()]]
-        probabilities = model.probabilities_in(model.encode(pd.DataFrame([impact.features(recipe)])))
-        yield time, category_text(model.classes[model.decide(probabilities)[0]])
+        (winner,) = model.decide_rows(pd.DataFrame([impact.features(recipe)]))
+        yield time, category_text(model.classes[winner])
 
 
 def held_out_events(run: Run, result: Result, fold_models: Sequence[Model] = ()) -> EventTally:

@@ -24,8 +24,8 @@ class Events(NamedTuple):
 
     needed: int
     among: int
-    caught: int = 0
-    total: int = 0
+    caught: int
+    total: int
 
 
 def beside_target(share: float, target: float | None) -> str:
